@@ -1,0 +1,1 @@
+"""From scores to ranks, verdicts and studies."""

@@ -1,0 +1,1 @@
+"""The `mlregret` command, a thin door to the workflow."""

@@ -1,0 +1,1 @@
+"""Data sets: downloading, reading, generating and splitting them."""

@@ -1,0 +1,86 @@
+"""The header of an ARFF file.
+
+liac-arff lacks relational attributes, comments after a declaration and escapes in names, and can
+hang on a long nominal list. So the header is read here, and liac-arff gets the rows.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from mlregret.data.text_file import TextFile
+
+QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_BEFORE_COMMENT = re.compile(rf"""(?:[^%'"]++|{QUOTED}|['"])*+""")
+_NAME_AND_TYPE = re.compile(rf"({QUOTED}|[^\s{{]+)\s*(.*)")
+_NOMINAL_VALUE = re.compile(rf"{QUOTED}|[^,\s]+")
+_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
+
+
+@dataclass
+class Attribute:
+    name: str
+    kind: str  #: numeric, nominal, string, date or relational
+    values: list[str] = field(default_factory=list)
+    inner: list["Attribute"] = field(default_factory=list)
+
+
+def without_comment(line: str) -> str:
+    before = _BEFORE_COMMENT.match(line) if "%" in line else None
+    return (before.group() if before else line).strip()
+
+
+def read_header(file: TextFile, lines: Iterator[tuple[int, str]]) -> tuple[str, list[Attribute]]:
+    """The relation's name and its attributes. Leaves `lines` at the first row."""
+    relation = ""
+    attributes: list[Attribute] = []
+    declared = attributes
+    for number, line in lines:
+        if not without_comment(line):
+            continue
+        keyword, *others = line.split(maxsplit=1)
+        keyword, rest = without_comment(keyword).lower(), "".join(others).strip()
+        if keyword == "@relation":
+            relation = _unquoted(without_comment(rest))
+        elif keyword == "@attribute":
+            attribute = _attribute(file, number, rest)
+            if attribute.kind == "relational" and declared is not attributes:
+                raise file.error(f"'{attribute.name}' is a bag within a bag", number)
+            declared.append(attribute)
+            if attribute.kind == "relational":
+                declared = attribute.inner
+        elif keyword == "@end":
+            declared = attributes
+        elif keyword == "@data" and attributes and not without_comment(rest):
+            return relation, attributes
+        else:
+            raise file.error(
+                f"expected @relation, @attribute or @data, not {keyword[:30]!r}", number
+            )
+    raise file.error("no @data line; the file is empty or cut off")
+
+
+def _attribute(file: TextFile, number: int, declaration: str) -> Attribute:
+    parts = _NAME_AND_TYPE.match(declaration)
+    if not parts:
+        raise file.error("@attribute needs a name and a type", number)
+    name, kind = _unquoted(parts[1]), without_comment(parts[2])
+    if kind.startswith("{"):
+        values = [_unquoted(value) for value in _NOMINAL_VALUE.findall(kind[1:-1])]
+        if not kind.endswith("}") or not values or len(set(values)) < len(values):
+            raise file.error(f"'{name}' needs a list of distinct values, closed by }}", number)
+        return Attribute(name, "nominal", values)
+    word = re.split(r"[\s\[(]", kind)[0].lower()
+    if word in ("numeric", "real", "integer"):
+        return Attribute(name, "numeric")
+    if word in ("string", "date", "relational"):
+        return Attribute(name, word)
+    raise file.error(
+        f"'{name}' has the unknown type '{kind}' (a name with spaces needs quotes)", number
+    )
+
+
+def _unquoted(token: str) -> str:
+    if not re.fullmatch(QUOTED, token):
+        return token
+    return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), token[1:-1])

@@ -1,0 +1,32 @@
+"""A multi-label data set in memory."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Features and labels, before any encoding or scaling.
+
+    Attributes
+    ----------
+    X : array or `scipy.sparse.csr_array` of shape (instances, attributes)
+        A missing value is NaN. A nominal column holds positions in its `categories`.
+    Y : 0/1 array of shape (instances, labels)
+    label_names, feature_names : in the file's order
+    categories : the values of each nominal column of X, by column number
+    groups : a number per row, equal for rows that belong together; or None
+    """
+
+    X: Any
+    Y: np.ndarray
+    label_names: list[str]
+    feature_names: list[str]
+    categories: dict[int, tuple[str, ...]] = field(default_factory=dict)
+    groups: np.ndarray | None = None
+
+    def _take(self, rows: np.ndarray) -> Self:
+        groups = None if self.groups is None else self.groups[rows]
+        return replace(self, X=self.X[rows], Y=self.Y[rows], groups=groups)

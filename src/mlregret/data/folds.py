@@ -1,0 +1,43 @@
+"""Mulan's cross-validation folds, so that WEKA can be run on the same rows."""
+
+import numpy as np
+
+_MULTIPLIER, _MASK = 0x5DEECE66D, 2**48 - 1
+
+
+class JavaRandom:
+    """`java.util.Random`, from the specification in its documentation."""
+
+    def __init__(self, seed: int) -> None:
+        self._state = (seed ^ _MULTIPLIER) & _MASK
+
+    def next_int(self, bound: int) -> int:
+        while True:
+            self._state = (self._state * _MULTIPLIER + 0xB) & _MASK
+            bits = self._state >> 17
+            if bound & (bound - 1) == 0:
+                return bound * bits >> 31
+            # Java rejects the last, incomplete run of `bound` values.
+            if bits - bits % bound + bound <= 2**31:
+                return bits % bound
+
+
+def shuffled(count: int, seed: int) -> np.ndarray:
+    random, order = JavaRandom(seed), list(range(count))
+    for j in range(count - 1, 0, -1):
+        other = random.next_int(j + 1)
+        order[j], order[other] = order[other], order[j]
+    return np.array(order)
+
+
+def cross_validation(
+    rows: int, folds: int, seed: int, groups: np.ndarray | None = None
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Training and test rows per fold. With `groups`, whole groups are shuffled and cut."""
+    if groups is None:
+        blocks = np.array_split(shuffled(rows, seed), folds)
+    else:
+        _, first_rows = np.unique(groups, return_index=True)
+        order = groups[np.sort(first_rows)][shuffled(len(first_rows), seed)]
+        blocks = [np.isin(groups, block).nonzero()[0] for block in np.array_split(order, folds)]
+    return [(np.concatenate(blocks[:i] + blocks[i + 1 :]), blocks[i]) for i in range(folds)]

@@ -1,0 +1,83 @@
+"""The three problems of section 4.2, whose distributions are known."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from mlregret.data.dataset import Dataset
+from mlregret.label_matrix import all_label_sets
+from mlregret.seeds import derive_seed
+
+
+@dataclass(frozen=True)
+class Problem:
+    name: str
+    features: int
+    labels: int
+    half_width: float  #: features are uniform on [-half_width, half_width]
+    #: Each label's probability of being 1, given X and one label set's earlier labels.
+    conditionals: Callable[[np.ndarray, np.ndarray], list[np.ndarray]]
+
+    @property
+    def label_sets(self) -> np.ndarray:
+        return all_label_sets(self.labels)
+
+    def probabilities(self, X: np.ndarray) -> np.ndarray:
+        """Instances by `label_sets`, by the product rule."""
+        columns = []
+        for y in self.label_sets:
+            factors = zip(self.conditionals(X, y), y, strict=True)
+            columns.append(np.prod([p if present else 1 - p for p, present in factors], axis=0))
+        return np.column_stack(columns)
+
+    def sample(self, instances: int, *seed_names: str | int) -> Dataset:
+        random = np.random.default_rng(derive_seed(self.name, *seed_names))
+        # Rounded, so that the written file holds the very same numbers.
+        X = random.uniform(-self.half_width, self.half_width, (instances, self.features)).round(8)
+        bounds = self.probabilities(X).cumsum(axis=1)[:, :-1]
+        return self.dataset(X, self.label_sets[(random.random((instances, 1)) >= bounds).sum(1)])
+
+    def dataset(self, X: np.ndarray, Y: np.ndarray) -> Dataset:
+        label_names = [f"y{i + 1}" for i in range(self.labels)]
+        return Dataset(X, Y.astype(int), label_names, [f"x{i + 1}" for i in range(self.features)])
+
+    def lattice(self, order: int) -> np.ndarray:
+        """Points whose plain mean integrates over the features: Fibonacci(order) of them.
+
+        No two share a coordinate, so a boundary along an axis is resolved far more finely than
+        by a square grid.
+        """
+        step, count = 1, 1
+        for _ in range(order - 2):
+            step, count = count, step + count
+        cells = np.arange(count)[:, None] * np.array([1, step]) % count
+        # Off the cell's centre, which for one cell would be the very boundary of XOR.
+        unit = (cells[:, : self.features] + 0.499999) / count
+        return (2 * unit - 1) * self.half_width
+
+
+def _logistic(f: np.ndarray) -> np.ndarray:
+    return 1 / (1 + np.exp(-f))
+
+
+def _independent(X: np.ndarray, y: np.ndarray) -> list[np.ndarray]:
+    x1, x2 = X.T
+    return [_logistic(x1 + x2), _logistic(-x1 + x2), _logistic(x1 - x2)]
+
+
+def _dependent(X: np.ndarray, y: np.ndarray) -> list[np.ndarray]:
+    x = X[:, 0]
+    return [_logistic(x), _logistic(-x - 2 * y[0] + 1), _logistic(x + 12 * y[0] - 2 * y[1] - 11)]
+
+
+def _xor(X: np.ndarray, y: np.ndarray) -> list[np.ndarray]:
+    x1, x2 = X.T
+    return [(x1 < 0).astype(float), ((x1 > 0) ^ (x2 > 0)).astype(float)]
+
+
+PROBLEMS = {
+    "independent": Problem("independent", 2, 3, 0.5, _independent),
+    "dependent": Problem("dependent", 1, 3, 0.5, _dependent),
+    "xor": Problem("xor", 2, 2, 1.0, _xor),
+}

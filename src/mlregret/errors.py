@@ -1,0 +1,14 @@
+"""The error that a user can mend."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """A file, setting or argument cannot be used. The message says which, and what to do."""
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A hint to append to a message about an unknown name."""
+    matches = get_close_matches(word, list(known), n=1)
+    return f" (did you mean '{matches[0]}'?)" if matches else ""

@@ -1,0 +1,13 @@
+"""Seeds derived from names, so that adding a method or a data set moves no other number."""
+
+import hashlib
+
+
+def derive_seed(*names: str | int) -> int:
+    digest = hashlib.sha256("/".join(map(str, names)).encode()).digest()
+    return int.from_bytes(digest[:4], "big")
+
+
+def repeat_seed(seed: int, repeat: int) -> int:
+    """Repeat r is the experiment that a single run would make at seed + r - 1."""
+    return seed + repeat - 1

@@ -1,0 +1,1 @@
+"""The paper's propositions, as checks that can be run."""
