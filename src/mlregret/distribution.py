@@ -85,6 +85,10 @@ class LabelSetDistribution:
 
     def risk(self, prediction: Any, loss: LossLike) -> np.ndarray:
         """The expected loss of one prediction, or of one prediction per instance."""
+        return self._shaped((self._batch * self._losses_of(prediction, loss)).sum(axis=1))
+
+    def _losses_of(self, prediction: Any, loss: LossLike) -> np.ndarray:
+        """Instances by label sets: the prediction's loss if that label set is the truth."""
         instances, labels = len(self._batch), self.support.shape[1]
         if np.shape(prediction) not in {(labels,), (instances, labels)}:
             raise InputError(
@@ -96,8 +100,7 @@ class LabelSetDistribution:
             distinct, position = distinct_label_sets(rows.astype(np.int8))
         else:
             distinct, position = np.unique(rows, axis=0, return_inverse=True)
-        table = decoding.loss_table(resolve(loss), self.support, distinct)
-        return self._shaped((self._batch * table[position]).sum(axis=1))
+        return decoding.loss_table(resolve(loss), self.support, distinct)[position]
 
     def regret(self, prediction: Any, loss: LossLike, search: str = "all") -> np.ndarray:
         """How far the prediction's risk exceeds that of `optimal_prediction(loss, search)`."""

@@ -7,12 +7,10 @@ from sklearn.utils import check_random_state
 
 from mlregret.errors import InputError
 from mlregret.learners.base import BaseLearner
-from mlregret.learners.coupling import couple
+from mlregret.learners.calibration import PlattCalibration, WekaCalibration
 from mlregret.learners.pair_machines import fit_machines
-from mlregret.learners.sigmoids import CALIBRATIONS, fit_sigmoids
+from mlregret.learners.sigmoids import CALIBRATIONS
 from mlregret.learners.svm import gram_matrix
-
-_PLATT_FOLDS = 5
 
 
 class PairwiseSVM(BaseLearner):
@@ -51,12 +49,13 @@ class PairwiseSVM(BaseLearner):
         X, y = self._training_data(X, y)
         gram = gram_matrix(X)
         self._machines = fit_machines(X, y, self.C, gram)
-        self._counts = np.bincount(y)
+        self._calibration: PlattCalibration | WekaCalibration
         if self.calibration == "platt":
-            outputs = self._held_out_outputs(X, y, gram)
+            random = check_random_state(self.random_state)
+            self._calibration = PlattCalibration(X, y, self.C, gram, random)
         else:
             outputs = self._machines.own_outputs(X, y, gram)
-        self._slopes, self._offsets = fit_sigmoids(outputs, y, self.calibration)
+            self._calibration = WekaCalibration(outputs, y, self.calibration)
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -71,29 +70,4 @@ class PairwiseSVM(BaseLearner):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         X = self._features(X)
-        blocks = []
-        for outputs in self._machines.outputs(X):
-            with np.errstate(over="ignore"):
-                pairwise = 1 / (1 + np.exp(outputs * -self._slopes - self._offsets))
-            blocks.append(couple(pairwise, self._counts))
-        return np.vstack(blocks)
-
-    def _held_out_outputs(self, X: Any, y: np.ndarray, gram: np.ndarray | None) -> np.ndarray:
-        """Each row's own outputs, from machines that were fitted without it."""
-        shuffled = check_random_state(self.random_state).permutation(len(y))
-        by_class = shuffled[np.argsort(y[shuffled], kind="stable")]
-        outputs = np.empty((len(y), len(self.classes_)))
-        for fold in range(min(_PLATT_FOLDS, len(y))):
-            held = by_class[fold::_PLATT_FOLDS]
-            kept = np.setdiff1d(shuffled, held)
-            seen, kept_y = np.unique(y[kept], return_inverse=True)
-            # A machine that lacks one of its two classes gives the other a margin of 1.
-            known = np.isin(np.arange(len(self.classes_)), seen).astype(float)
-            outputs[held] = known[y[held], None] - known
-            held = held[np.isin(y[held], seen)]
-            if len(seen) > 1 and len(held):
-                kept_gram = None if gram is None else gram[np.ix_(kept, kept)]
-                machines = fit_machines(X[kept], kept_y, self.C, kept_gram)
-                held_y = np.searchsorted(seen, y[held])
-                outputs[np.ix_(held, seen)] = machines.own_outputs(X[held], held_y)
-        return outputs
+        return np.vstack([self._calibration(outputs) for outputs in self._machines.outputs(X)])

@@ -9,14 +9,17 @@ from scipy import sparse
 #: Added to the summed Hessian, so that a rule covering few rows gets little weight.
 DAMPING = 5.0
 _MIN_GAIN = 1e-8
+_ONE = np.uint64(1)
 
 
 class SortedColumns(NamedTuple):
     """Each column's non-zero values in ascending order, missing ones last.
 
-    One entry in every column, at the extra row n, stands for all the zeros.
+    One entry in every column, at the extra row n, stands for all the zeros. Constant columns are
+    left out.
     """
 
+    features: np.ndarray
     starts: np.ndarray
     rows: np.ndarray
     values: np.ndarray
@@ -26,13 +29,15 @@ def sort_columns(X: Any) -> SortedColumns:
     entries = sparse.csc_array(X, copy=True)
     entries.sum_duplicates()
     entries.eliminate_zeros()
+    features = (entries.max(axis=0).toarray() != entries.min(axis=0).toarray()).ravel().nonzero()[0]
+    entries = entries[:, features]
     rows = np.insert(entries.indices, entries.indptr[1:], X.shape[0]).astype(np.uint32)
     values = np.insert(entries.data, entries.indptr[1:], 0)
-    starts = entries.indptr + np.arange(X.shape[1] + 1)
+    starts = entries.indptr + np.arange(len(features) + 1)
     for column in map(slice, starts[:-1], starts[1:]):
         order = np.argsort(values[column], kind="stable")
         rows[column], values[column] = rows[column][order], values[column][order]
-    return SortedColumns(starts, rows, values)
+    return SortedColumns(np.ascontiguousarray(features), starts.astype(np.uint64), rows, values)
 
 
 @njit(cache=True)
@@ -44,89 +49,100 @@ def grow_rule(
     Returns the conditions as (feature, at_least, threshold), and which of all rows they cover.
     """
     n = len(g)
-    # The entries of rows still in play, as positions in `columns`; they thin out as it grows.
-    entries = np.arange(len(columns.rows), dtype=np.uint32)
-    ends = columns.starts[1:].copy()
     g, h = np.append(g, 0.0), np.append(h, 0.0)
     active, covered = np.append(sample, True), np.ones(n, dtype=np.bool_)
+    remaining, space = columns, _like(columns)
     conditions = []
     score = 0.0
     while True:
-        count, G, H = 0, 0.0, 0.0
-        for row in range(n):
-            if active[row]:
-                count, G, H = count + 1, G + g[row], H + h[row]
-        best, condition = score + _MIN_GAIN, (-1, False, 0.0)
-        for feature in range(len(ends)):
-            start = columns.starts[feature]
-            ends[feature] = start + _thin_out(entries[start : ends[feature]], columns.rows, active)
-            column = entries[start : ends[feature]]
-            if len(column) > 1:
-                found, at_least, cut = _best_cut(columns, column, g, h, count, G, H, newton, best)
-                if found > best:
-                    best, condition = found, (feature, at_least, cut)
-        if condition[0] < 0:
+        remaining = _thin_out(remaining, active, space)
+        score, feature, at_least, threshold = _best_condition(
+            remaining, active, g, h, newton, score + _MIN_GAIN
+        )
+        if feature < 0:
             return conditions, covered
-        conditions.append(condition)
-        score = best
-        holds = _holds(columns, n, *condition)
+        conditions.append((feature, at_least, threshold))
+        holds = _holds(columns, n, feature, at_least, threshold)
         for row in range(n):
             covered[row] &= holds[row]
             active[row] &= holds[row]
 
 
 @njit(cache=True)
-def _thin_out(entries: np.ndarray, rows: np.ndarray, active: np.ndarray) -> int:
-    kept = np.uint64(0)
-    for entry in entries:
-        # No branch: half of the rows go at random, which no processor can predict.
-        entries[kept] = entry
-        kept += np.uint64(active[rows[entry]])
-    return int(np.int64(kept))
+def _like(columns: SortedColumns) -> SortedColumns:
+    features, starts, rows, values = columns
+    return SortedColumns(features.copy(), starts.copy(), np.empty_like(rows), np.empty_like(values))
 
 
 @njit(cache=True)
-def _best_cut(
+def _thin_out(columns: SortedColumns, active: np.ndarray, space: SortedColumns) -> SortedColumns:
+    """The entries of active rows, written into `space`, less the columns left with only zeros."""
+    features, starts, rows, values = columns
+    kept_features, kept_starts, kept_rows, kept_values = space
+    # Unsigned positions spare numba's test for negative indices.
+    count, kept, start = 0, np.uint64(0), starts[0]
+    for column in range(len(features)):
+        first, end = kept, starts[column + 1]
+        for entry in range(start, end):
+            # No branch: half of the rows go at random, which no processor can predict.
+            row = rows[entry]
+            kept_rows[kept], kept_values[kept] = row, values[entry]
+            kept += np.uint64(active[row])
+        start = end
+        if kept - first > 1:
+            kept_features[count], kept_starts[count + 1] = features[column], kept
+            count += 1
+        else:
+            kept = first
+    return SortedColumns(kept_features[:count], kept_starts[: count + 1], kept_rows, kept_values)
+
+
+@njit(cache=True)
+def _best_condition(
     columns: SortedColumns,
-    entries: np.ndarray,
+    active: np.ndarray,
     g: np.ndarray,
     h: np.ndarray,
-    count: int,
-    G: float,
-    H: float,
     newton: bool,
     best: float,
-) -> tuple[float, bool, float]:
-    """The best (score, at_least, threshold) on one column, if it beats `best`."""
-    rows, values, zeros = columns.rows, columns.values, len(g) - 1
-    has_zeros = count > len(entries) - 1
-    g[zeros] = h[zeros] = 0.0
-    if has_zeros:
-        zero_g, zero_h = G, H
-        for entry in entries:
-            zero_g, zero_h = zero_g - g[rows[entry]], zero_h - h[rows[entry]]
-        g[zeros], h[zeros] = zero_g, zero_h
-    end = len(entries)
-    while np.isnan(values[entries[end - 1]]):
-        end -= 1
-        G, H = G - g[rows[entries[end]]], H - h[rows[entries[end]]]
+) -> tuple[float, int, bool, float]:
+    """(score, feature, at_least, threshold), with feature -1 if nothing beats `best`."""
+    features, starts, rows, values = columns
+    zeros = len(g) - 1
+    count, total_g, total_h = 0, 0.0, 0.0
+    for row in range(zeros):
+        count += active[row]
+        total_g, total_h = total_g + g[row] * active[row], total_h + h[row] * active[row]
 
-    at_least, threshold = False, 0.0
-    below_g = below_h = 0.0
-    previous = np.inf
-    for entry in entries[:end]:
-        row, value = rows[entry], values[entry]
-        if row == zeros and not has_zeros:
-            continue
-        if value > previous:
-            if _beats(below_g, below_h, newton, best):
+    feature, at_least, threshold = -1, False, 0.0
+    for column in range(len(features)):
+        start, end = starts[column], starts[column + 1]
+        has_zeros = count >= end - start
+        g[zeros] = h[zeros] = 0.0
+        if has_zeros:
+            zero_g, zero_h = total_g, total_h
+            for entry in range(start, end):
+                zero_g, zero_h = zero_g - g[rows[entry]], zero_h - h[rows[entry]]
+            g[zeros], h[zeros] = zero_g, zero_h
+        G, H = total_g, total_h
+        while np.isnan(values[end - _ONE]):
+            end -= _ONE
+            G, H = G - g[rows[end]], H - h[rows[end]]
+
+        below_g = below_h = 0.0
+        previous = np.inf
+        for entry in range(start, end):
+            row, value = rows[entry], values[entry]
+            if row == zeros and not has_zeros:
+                continue
+            if _beats(below_g, below_h, newton, best) and value > previous:
                 best = _score(below_g, below_h, newton)
-                at_least, threshold = False, _between(value, previous)
-            if _beats(G - below_g, H - below_h, newton, best):
+                feature, at_least, threshold = features[column], False, _between(value, previous)
+            if _beats(G - below_g, H - below_h, newton, best) and value > previous:
                 best = _score(G - below_g, H - below_h, newton)
-                at_least, threshold = True, _between(previous, value)
-        below_g, below_h, previous = below_g + g[row], below_h + h[row], value
-    return best, at_least, threshold
+                feature, at_least, threshold = features[column], True, _between(previous, value)
+            below_g, below_h, previous = below_g + g[row], below_h + h[row], value
+    return best, feature, at_least, threshold
 
 
 @njit(cache=True, inline="always")
@@ -152,7 +168,8 @@ def _holds(
     columns: SortedColumns, n: int, feature: int, at_least: bool, threshold: float
 ) -> np.ndarray:
     holds = np.full(n + 1, threshold <= 0 if at_least else threshold >= 0)
-    for entry in range(columns.starts[feature], columns.starts[feature + 1]):
+    column = np.searchsorted(columns.features, feature)
+    for entry in range(columns.starts[column], columns.starts[column + 1]):
         value = columns.values[entry]
         holds[columns.rows[entry]] = value >= threshold if at_least else value <= threshold
     return holds

@@ -24,6 +24,16 @@ def fit_sigmoids(
     return _fit_pairs(by_class, starts, CALIBRATIONS.index(calibration))
 
 
+def apply_sigmoids(outputs: np.ndarray, slopes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """Overwrites `outputs`, which is large."""
+    outputs *= -slopes
+    outputs -= offsets
+    with np.errstate(over="ignore"):
+        np.exp(outputs, out=outputs)
+    outputs += 1
+    return np.reciprocal(outputs, out=outputs)
+
+
 @njit(cache=True)
 def _fit_pairs(
     by_class: np.ndarray, starts: np.ndarray, calibration: int

@@ -4,8 +4,9 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
+from sklearn import config_context
 from sklearn.svm import SVC
-from sklearn.utils import Tags, check_array
+from sklearn.utils import Tags, assert_all_finite, check_array
 
 from mlregret.learners.base import BaseLearner, dense
 
@@ -29,7 +30,10 @@ def gram_matrix(X: Any) -> np.ndarray | None:
 
 def solve(X: Any, y: np.ndarray, C: float, gram: np.ndarray | None) -> SVC:
     if gram is not None:
-        return SVC(C=C, kernel="precomputed", random_state=0).fit(gram, y)
+        # No entry exceeds the diagonal, which spares scanning the matrix for every label.
+        assert_all_finite(gram.diagonal(), input_name="the squared length of a row")
+        with config_context(assume_finite=True):
+            return SVC(C=C, kernel="precomputed", random_state=0).fit(gram, y)
     if sparse.issparse(X):
         X = sparse.csr_array((X.data, *sparse.safely_cast_index_arrays(X)), shape=X.shape)
     return SVC(C=C, kernel="linear", random_state=0).fit(X, y)

@@ -1,0 +1,89 @@
+# The paper's experiment. config/README.md explains every key.
+seed: 1
+folds: 3
+repeats: 1
+alpha: 0.95
+losses: [hamming, subset]
+
+# A list of names, or "default": all those defined below or in an overlay, except optional ones.
+datasets: default
+methods: default
+
+results: results
+mirrors: [../shared/data]
+download: {timeout: 10, attempts: 3}
+folds_per_job: null
+limits: {file_mb: 1000, dense_cells: 200000000, label_sets: 4000}
+
+synthetic: {pairs: 30, instances: 1000}
+theory: {distributions: 1000, max_labels: 8, sizes: [30, 100, 300, 1000, 3000], samples: 5}
+audit: {repeats: 10}
+
+dataset_definitions:
+  independent: {synthetic: independent}
+  dependent: {synthetic: dependent}
+  xor: {synthetic: xor}
+  image:
+    benchmark: image
+    labels: [desert, mountains, sea, sunset, trees]
+    ignore: [id]
+    bags: flatten
+  scene: {benchmark: scene}
+  emotions: {benchmark: emotions}
+  reuters:
+    benchmark: reuters
+    labels: &reuters_labels [label1, label2, label3, label4, label5, label6, label7]
+    ignore: [id]
+    bags: rows
+    split_groups: true # as in the paper, a document's rows fall into different folds
+  yeast: {benchmark: yeast}
+  genbase: {benchmark: genbase}
+  slashdot: {benchmark: slashdot}
+  medical: {benchmark: medical}
+  reuters_grouped:
+    benchmark: reuters
+    labels: *reuters_labels
+    ignore: [id]
+    bags: rows
+    optional: true
+
+# LP methods with the same learner and parameters share one fit.
+method_definitions:
+  br_svm:
+    title: BR SVM
+    type: br
+    learner: mlregret.LinearSVM
+    parameters: {C: 1}
+  br_mlrules:
+    title: BR MLRules
+    type: br
+    learner: mlregret.MLRules
+    parameters: {n_rules: 50, shrinkage: 0.5, criterion: newton} # inferred: see docs/method.md
+    preprocessing: encode
+  lp_plus:
+    title: LP+ pSVM
+    type: lp_plus
+    learner: mlregret.PairwiseSVM
+    parameters: {C: 1}
+  lp_psvm:
+    title: LP pSVM
+    type: lp_mode
+    learner: mlregret.PairwiseSVM
+    parameters: {C: 1}
+  lp_svm:
+    title: LP SVM
+    type: lp
+    learner: mlregret.PairwiseSVM
+    parameters: {C: 1}
+  pcc:
+    title: PCC
+    type: pcc
+    learner: sklearn.linear_model.LogisticRegression
+    parameters: {max_iter: 1000}
+    optional: true
+  lp_plus_platt:
+    title: LP+ Platt
+    type: lp_plus
+    learner: mlregret.PairwiseSVM
+    parameters: {C: 1, calibration: platt}
+    optional: true

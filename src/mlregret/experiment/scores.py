@@ -1,0 +1,96 @@
+"""One data set's stored scores: a CSV file, and beside it a JSON file that vouches for it."""
+
+import csv
+import hashlib
+import io
+import json
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import fmean
+from typing import NamedTuple, Self
+
+from mlregret.files import StrPath, csv_text, unguarded, write_json, write_text
+from mlregret.storage import FORMAT_VERSION, check_version, damaged
+
+
+class Score(NamedTuple):
+    method: str
+    repeat: int
+    fold: int
+    loss: str
+    value: float
+
+
+@dataclass(frozen=True)
+class Scores:
+    dataset: str
+    scores: list[Score]
+    methods: list[str]  #: the fitted ones, in the order of `covariances`
+    synthetic: bool
+    #: By loss and repeat, the covariance matrix of the methods' mean losses.
+    covariances: dict[str, list[list[list[float]]]]
+    #: By loss, the variance of the Bayes classifier's loss on one instance.
+    bayes_variance: dict[str, float]
+    #: By method with a distribution: how often its modes "differ", and it is "confident".
+    modes: dict[str, dict[str, float]]
+
+    @property
+    def repeats(self) -> int:
+        return max(score.repeat for score in self.scores)
+
+    @property
+    def folds(self) -> int:
+        return max(score.fold for score in self.scores)
+
+    def has(self, method: str) -> bool:
+        return any(score.method == method for score in self.scores)
+
+    def mean(self, method: str, loss: str) -> float:
+        return fmean(s.value for s in self.scores if s.method == method and s.loss == loss)
+
+    def standard_error(self, weights: dict[str, float], loss: str) -> float:
+        """Of a weighted sum of the methods' means, such as a paired difference."""
+        fitted = [(i, weights[name]) for i, name in enumerate(self.methods) if name in weights]
+        variance = fmean(
+            sum(v * w * matrix[i][j] for i, v in fitted for j, w in fitted)
+            for matrix in self.covariances[loss]
+        )
+        # A repeat draws new synthetic samples, but sees a real data set's instances again.
+        return max(variance / (self.repeats if self.synthetic else 1), 0) ** 0.5
+
+    def of_repeat(self, repeat: int) -> Self:
+        return replace(
+            self,
+            scores=[score._replace(repeat=1) for score in self.scores if score.repeat == repeat],
+            covariances={loss: [each[repeat - 1]] for loss, each in self.covariances.items()},
+        )
+
+
+def details_path(path: StrPath) -> Path:
+    return Path(path).with_suffix(".json")
+
+
+def write_scores(path: StrPath, scores: Scores) -> None:
+    text = csv_text([("dataset", *Score._fields), *((scores.dataset, *s) for s in scores.scores)])
+    details = {key: value for key, value in vars(scores).items() if key != "scores"}
+    header = {"format_version": FORMAT_VERSION, "sha256": hashlib.sha256(text.encode()).hexdigest()}
+    write_json(details_path(path), header | details)
+    write_text(path, text)
+
+
+def read_scores(path: StrPath) -> Scores:
+    try:
+        details = json.loads(details_path(path).read_bytes())
+    except ValueError as error:
+        raise damaged(details_path(path)) from error
+    check_version(details_path(path), details)
+    content = Path(path).read_bytes()
+    if hashlib.sha256(content).hexdigest() != details.pop("sha256"):
+        raise damaged(path)
+    del details["format_version"]
+    _, *rows = csv.reader(io.StringIO(content.decode()))
+    scores = [
+        Score(unguarded(method), int(repeat), int(fold), loss, float(value))
+        for _, method, repeat, fold, loss, value in rows
+    ]
+    return Scores(scores=scores, **details)

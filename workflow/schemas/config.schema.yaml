@@ -1,0 +1,113 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+description: The default config with any overlay merged into it.
+type: object
+additionalProperties: false
+properties:
+  seed: {type: integer}
+  folds: {type: integer, minimum: 2}
+  repeats: {$ref: "#/$defs/count"}
+  alpha: {$ref: "#/$defs/alpha"}
+  losses:
+    type: array
+    uniqueItems: true
+    items: {enum: [hamming, subset, f1, rank, normalized_rank]}
+  datasets: {$ref: "#/$defs/selection"}
+  methods: {$ref: "#/$defs/selection"}
+  results: {$ref: "#/$defs/text"}
+  mirrors: {$ref: "#/$defs/names"}
+  folds_per_job: {type: [integer, "null"], minimum: 1}
+  download:
+    type: object
+    additionalProperties: false
+    properties:
+      timeout: {$ref: "#/$defs/positive"}
+      attempts: {$ref: "#/$defs/count"}
+  limits:
+    type: object
+    additionalProperties: false
+    properties:
+      file_mb: {$ref: "#/$defs/positive"}
+      dense_cells: {$ref: "#/$defs/positive"}
+      label_sets: {$ref: "#/$defs/count"}
+  synthetic:
+    type: object
+    additionalProperties: false
+    properties:
+      pairs: {type: integer, minimum: 2}
+      instances: {type: integer, minimum: 10}
+  theory:
+    type: object
+    additionalProperties: false
+    properties:
+      distributions: {$ref: "#/$defs/count"}
+      max_labels: {type: integer, minimum: 4, maximum: 10}
+      sizes: {type: array, minItems: 1, uniqueItems: true, items: {type: integer, minimum: 10}}
+      samples: {type: integer, minimum: 2}
+  audit:
+    type: object
+    additionalProperties: false
+    properties:
+      repeats: {type: integer, minimum: 2}
+  dataset_definitions:
+    type: object
+    propertyNames: {type: string}
+    additionalProperties: {$ref: "#/$defs/dataset"}
+  method_definitions:
+    type: object
+    propertyNames: {type: string}
+    additionalProperties: {$ref: "#/$defs/method"}
+
+$defs:
+  count: {type: integer, minimum: 1}
+  positive: {type: number, exclusiveMinimum: 0}
+  text: {type: string, minLength: 1}
+  names: {type: array, items: {type: string}}
+  alpha:
+    if: {const: search}
+    else: {type: number, minimum: 0, maximum: 1}
+  selection:
+    if: {const: default}
+    else: {type: array, minItems: 1, uniqueItems: true, items: {type: string}}
+  url: {type: string, pattern: "^https?://"}
+  sha256: {type: string, pattern: "^[0-9a-fA-F]{64}$"}
+  file:
+    type: object
+    additionalProperties: false
+    dependentRequired: {url: [sha256], sha256: [url]}
+    properties:
+      path: {$ref: "#/$defs/text"}
+      url: {$ref: "#/$defs/url"}
+      sha256: {$ref: "#/$defs/sha256"}
+  dataset:
+    type: object
+    additionalProperties: false
+    dependentRequired: {url: [sha256], sha256: [url]}
+    properties:
+      synthetic: {enum: [independent, dependent, xor]}
+      benchmark: {enum: [image, scene, emotions, reuters, yeast, genbase, slashdot, medical]}
+      path: {$ref: "#/$defs/text"}
+      url: {$ref: "#/$defs/url"}
+      sha256: {$ref: "#/$defs/sha256"}
+      test: {$ref: "#/$defs/file"}
+      xml: {$ref: "#/$defs/file"}
+      labels: {$ref: "#/$defs/names"}
+      ignore: {$ref: "#/$defs/names"}
+      nominal: {$ref: "#/$defs/names"}
+      group: {$ref: "#/$defs/text"}
+      split_groups: {type: boolean}
+      bags: {enum: [flatten, rows]}
+      decimal: {enum: [".", ","]}
+      encoding: {$ref: "#/$defs/text"}
+      optional: {type: boolean}
+  method:
+    type: object
+    additionalProperties: false
+    required: [type, learner]
+    properties:
+      title: {$ref: "#/$defs/text"}
+      type: {enum: [br, lp, lp_mode, lp_plus, pcc, estimator]}
+      learner: {$ref: "#/$defs/text"}
+      parameters: {type: object, propertyNames: {type: string}}
+      preprocessing: {enum: [scale, encode]}
+      alpha: {$ref: "#/$defs/alpha"}
+      optional: {type: boolean}
