@@ -1,4 +1,4 @@
-"""The error that a user can mend."""
+"""The errors that a user can mend."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -6,6 +6,10 @@ from difflib import get_close_matches
 
 class InputError(ValueError):
     """A file, setting or argument cannot be used. The message says which, and what to do."""
+
+
+class Unavailable(InputError):
+    """No mirror and no URL gave a data file."""
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

@@ -8,8 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from mlregret.errors import InputError
+from mlregret.errors import InputError, Unavailable
 from mlregret.files import atomic, sha256
+
+_NO_ANSWER = "no answer"
 
 
 @dataclass(frozen=True)
@@ -25,10 +27,6 @@ class Source:
                 f"{self.path} does not match its SHA-256 checksum. To fetch it anew, run the same "
                 f"command again after: rm {shlex.quote(str(self.path.absolute()))}"
             )
-
-
-class Unavailable(InputError):
-    """No mirror and no URL gave the file."""
 
 
 def fetch(
@@ -59,9 +57,6 @@ def fetch(
         note.parent.mkdir(parents=True, exist_ok=True)
         note.touch()
     raise Unavailable(f"{source.path}: {'; '.join(reasons)}")
-
-
-_NO_ANSWER = "no answer"
 
 
 def _download(source: Source, url: str, timeout: float, attempts: int) -> str | None:

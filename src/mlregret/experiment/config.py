@@ -17,8 +17,7 @@ Config = dict[str, Any]
 
 # A definition with one of these keys starts afresh instead of amending the default one.
 _REDEFINING_KEYS = {"path", "url", "learner"}
-#: Names that Snakemake or the tables already use.
-RESERVED_DATASETS = frozenset(
+_TARGETS = frozenset(
     "all audit diff figure1 report synthetic table1 table2 table3 table4 theory".split()
 )
 # The schema's standard would take 3.0 for an integer and NaN for a number.
@@ -38,12 +37,12 @@ def load_config(overlay: Config | None = None) -> Config:
     )
     _validate(config)
     for name, method in config["method_definitions"].items():
-        _check_name("method_definitions", name, frozenset({"bayes"}))
+        _check_name("method", name, frozenset({"bayes"}))
         method["parameters"] = _with_numbers(method.get("parameters", {}))
         if "alpha" in method and method["type"] != "lp_plus":
             raise InputError(f"config key method_definitions.{name}.alpha: only for type lp_plus")
     for name, dataset in config["dataset_definitions"].items():
-        _check_name("dataset_definitions", name, RESERVED_DATASETS)
+        check_dataset_name(name)
         _check_source(f"dataset_definitions.{name}", dataset)
     for kind in ("dataset", "method"):
         config[f"{kind}s"] = _selected(kind, config[f"{kind}s"], config[f"{kind}_definitions"])
@@ -111,12 +110,16 @@ def _with_numbers(value: Any) -> Any:
     return value
 
 
-def _check_name(section: str, name: str, reserved: frozenset[str]) -> None:
+def check_dataset_name(name: str) -> None:
+    _check_name("data set", name, _TARGETS)
+
+
+def _check_name(kind: str, name: str, reserved: frozenset[str]) -> None:
     if name in reserved:
-        raise InputError(f"{section}: the name '{name}' is taken by a target or a table row")
+        raise InputError(f"the {kind} name '{name}' is taken by a target or a table row")
     if not re.fullmatch(r"(?![.\-\s])[^/\\{}\x00-\x1f]+", name) or len(name.encode()) > 150:
         raise InputError(
-            f"{section}: the name {name!r} must be at most 150 bytes, hold no slash or brace, and "
+            f"the {kind} name {name!r} must be at most 150 bytes, hold no slash or brace, and "
             "start with no dot, dash or space"
         )
 

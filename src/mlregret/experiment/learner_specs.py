@@ -1,5 +1,6 @@
 """From a learner's name and parameters in the config to a scikit-learn estimator."""
 
+import os
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -8,12 +9,16 @@ from typing import Any
 from mlregret.errors import InputError
 
 
+def own_modules_folder() -> str:
+    """Where a user's own learners may be: the folder in which the command was given."""
+    return os.environ.get("MLREGRET_LEARNERS") or str(Path.cwd())
+
+
 def build_learner(spec: dict[str, Any], seed: int | None = None) -> Any:
     """Any `random_state` that the config leaves open becomes `seed`."""
     name = spec["learner"]
-    # A user's own module may sit in the folder of the run.
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
+    if own_modules_folder() not in sys.path:
+        sys.path.append(own_modules_folder())
     module, _, attribute = name.rpartition(".")
     try:
         constructor = getattr(import_module(module), attribute)

@@ -12,6 +12,8 @@ from typing import NamedTuple, Self
 from mlregret.files import StrPath, csv_text, unguarded, write_json, write_text
 from mlregret.storage import FORMAT_VERSION, check_version, damaged
 
+BAYES = "bayes"
+
 
 class Score(NamedTuple):
     method: str

@@ -9,9 +9,8 @@ from mlregret import losses
 from mlregret.data.synthetic import PROBLEMS
 from mlregret.distribution import LabelSetDistribution
 from mlregret.experiment.method_decoding import MethodFold, method_folds
-from mlregret.experiment.scores import Score, Scores
+from mlregret.experiment.scores import BAYES, Score, Scores
 
-BAYES = "bayes"
 # 121,393 points, which integrate the synthetic risks to five decimals.
 _BAYES_LATTICE = 26
 

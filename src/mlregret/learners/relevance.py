@@ -3,8 +3,8 @@
 from typing import Any, Self
 
 import numpy as np
-from skmultilearn import problem_transform
 from sklearn.utils.metaestimators import available_if
+from skmultilearn import problem_transform
 
 from mlregret.learners.base import MultiLabelClassifier, fit_unless_constant, probability_of_one
 

@@ -1,0 +1,8 @@
+include: "workflow/Snakefile"
+
+
+rule all:
+    """Tables 1-4, Figure 1, the comparison, the claims, the theory and the report."""
+    default_target: True
+    input:
+        outputs.default(),

@@ -1,0 +1,18 @@
+import pandas as pd
+
+from mlregret.orchestration.job import snakemake_job
+from mlregret.presentation import theory_figures
+from mlregret.presentation.plotting import save
+from mlregret.records import write_records
+from mlregret.theory import propositions, tightness
+
+with snakemake_job() as job:
+    seed, count, max_labels = (job.settings[key] for key in ("seed", "distributions", "max_labels"))
+    extremal = pd.DataFrame(tightness.extremal_regrets(max_labels))
+    suprema = pd.DataFrame(tightness.suprema(max_labels))
+    write_records(job.output.propositions, propositions.check_all(seed, count, max_labels))
+    write_records(job.output.extremal, extremal)
+    write_records(job.output.suprema, suprema)
+    save(theory_figures.bounds_figure(seed, count), job.output.proposition2_plot)
+    save(theory_figures.extremal_figure(extremal), job.output.extremal_plot)
+    save(theory_figures.suprema_figure(suprema), job.output.suprema_plot)

@@ -1,0 +1,7 @@
+from mlregret.orchestration.job import snakemake_job
+from mlregret.presentation.plotting import save
+from mlregret.presentation.xor_figure import xor_figure
+
+with snakemake_job() as job:
+    settings = job.settings
+    save(xor_figure(settings["methods"], dict(settings["titles"]), settings["design"]), *job.output)

@@ -1,0 +1,5 @@
+from mlregret.data.samples import write_samples
+from mlregret.orchestration.job import snakemake_job
+
+with snakemake_job() as job:
+    write_samples(job.output[0], **job.settings["samples"])

@@ -1,0 +1,23 @@
+from mlregret.analysis.studies import run_studies
+from mlregret.experiment.scores import read_scores
+from mlregret.orchestration.job import snakemake_job
+from mlregret.presentation.plotting import save
+from mlregret.presentation.study_figures import shrinkage_figure, spread_figure
+from mlregret.records import write_records
+
+with snakemake_job() as job:
+    names = "repeats", "variants", "scores", "grouped"
+    scores = [list(map(read_scores, job.input[name])) for name in names]
+    tables = run_studies(
+        scores[0],
+        scores[1],
+        scores[2] + scores[3],
+        dict(job.settings["searching"]),
+        job.settings["in_paper"],
+    )
+    for name, table in tables.items():
+        write_records(job.output[name], table)
+    if path := job.output.get("spread_plot"):
+        save(spread_figure(tables["spread"], dict(job.settings["titles"])), path)
+    if path := job.output.get("shrinkage_plot"):
+        save(shrinkage_figure(tables["shrinkage"]), path)

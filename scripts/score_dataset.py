@@ -1,0 +1,10 @@
+from mlregret.experiment.scores import write_scores
+from mlregret.experiment.scoring import score_dataset
+from mlregret.orchestration.job import snakemake_job
+
+with snakemake_job() as job:
+    settings = job.settings
+    scores = score_dataset(
+        settings["dataset"], dict(settings["methods"]), settings["losses"], settings["problem"]
+    )
+    write_scores(job.output.table, scores)

@@ -1,0 +1,57 @@
+"""What all figures share."""
+
+import warnings
+from itertools import cycle
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from mlregret.files import StrPath, atomic
+
+#: Okabe and Ito's palette, which colour-blind readers can tell apart. Shapes say the same again.
+COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#000000")
+MARKERS = "os^DvPX*"
+_UNDATED = {".pdf": {"CreationDate": None}, ".svg": {"Date": None}}
+
+matplotlib.rcParams.update(
+    {
+        "font.size": 9,
+        "axes.titlesize": 10,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "legend.frameon": False,
+        "savefig.dpi": 150,
+        "text.parse_math": False,  # a $ in a name is a $
+        "svg.fonttype": "none",  # the browser has more scripts than our font
+        "svg.hashsalt": "mlregret",
+    }
+)
+
+
+def panels(count: int, columns: int, width: float, height: float) -> tuple[Figure, list[Any]]:
+    """`count` axes in a grid; the size is that of one."""
+    columns = min(columns, count)
+    rows = -(-count // columns)
+    figure = Figure((width * columns, height * rows + 0.4), layout="constrained")
+    return figure, [figure.add_subplot(rows, columns, position + 1) for position in range(count)]
+
+
+def styles(names: Any) -> dict[Any, dict[str, Any]]:
+    pairs = zip(names, cycle(COLOURS), cycle(MARKERS), strict=False)
+    return {name: {"color": colour, "marker": marker} for name, colour, marker in pairs}
+
+
+def add_legend(figure: Figure, entries: list[tuple[str, dict[str, Any]]], columns: int = 5) -> None:
+    handles = [Line2D([], [], **{"linestyle": "none", **style}) for _, style in entries]
+    labels = [label for label, _ in entries]
+    figure.legend(handles, labels, loc="outside lower center", ncols=columns)
+
+
+def save(figure: Figure, *paths: StrPath) -> None:
+    for path in map(Path, paths):
+        with atomic(path) as stream, warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")
+            figure.savefig(stream, format=path.suffix[1:], metadata=_UNDATED.get(path.suffix))

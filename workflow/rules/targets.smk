@@ -1,0 +1,86 @@
+rule synthetic:
+    """Table 1 and Figure 1. Needs no download."""
+    input:
+        outputs.table("table1"),
+        outputs.table("figure1"),
+
+
+rule theory:
+    """The propositions, and exact regret. Needs no download."""
+    input:
+        list(outputs.theory.values()),
+
+
+rule report:
+    """The HTML report."""
+    input:
+        path("report.html"),
+
+
+for table in PAPER_TABLES:
+
+    rule:
+        name:
+            table
+        input:
+            outputs.table(table),
+
+
+# The remaining targets have no output, so that they run every time they are called.
+rule diff:
+    """Print our cells beside the paper's, with verdicts."""
+    input:
+        outputs.comparison["comparison"],
+    log:
+        path("logs/diff.log"),
+    localrule: True
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        **LIGHT,
+    script:
+        "../../scripts/show_comparison.py"
+
+
+rule audit:
+    """The slower studies. Puts the report with their sections in the usual one's place."""
+    input:
+        outputs.default(),
+        audited=path("audit/report.html"),
+        usual=path("report.html"),
+    log:
+        path("logs/audit.log"),
+    localrule: True
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        **LIGHT,
+    script:
+        "../../scripts/publish_audit.py"
+
+
+for dataset in plan.definitions:
+    if workflow.is_rule(dataset):
+        hooks.stop(f"the data set name '{dataset}' is taken by a rule")
+
+    rule:
+        """Score this data set alone, and show the result."""
+        name:
+            dataset
+        input:
+            stored_files(plan.scored_methods(dataset)),
+            **outputs.score_files([dataset]),
+        log:
+            path(f"logs/show/{dataset}.log"),
+        localrule: True
+        conda:
+            ENVIRONMENT
+        threads: 1
+        resources:
+            **LIGHT,
+        params:
+            settings={"titles": plan.titles},
+        script:
+            "../../scripts/show_scores.py"

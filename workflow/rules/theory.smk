@@ -1,0 +1,76 @@
+rule check_propositions:
+    """The propositions on random and extremal distributions, and their true suprema."""
+    output:
+        **with_captions(outputs.theory_tables | outputs.theory_plots, "propositions", "Theory"),
+    log:
+        path("logs/check_propositions.log"),
+    localrule: True
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        **LIGHT,
+    params:
+        settings=tracked(
+            "check_propositions",
+            seed=experiment["seed"],
+            distributions=experiment["theory"]["distributions"],
+            max_labels=experiment["theory"]["max_labels"],
+        ),
+    script:
+        "../../scripts/check_propositions.py"
+
+
+rule fit_curves:
+    """One model on growing samples of each synthetic problem."""
+    output:
+        **{name: path(f"probes/curves/{{model}}/{name}.npz") for name in PROBLEMS},
+    log:
+        path("logs/fit/curves/{model}.log"),
+    priority: 1
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=1000,
+        runtime=30,
+    params:
+        settings=lambda w: tracked(
+            "fit_probes",
+            probe="curves",
+            model=plan.models[w.model],
+            design={
+                "seed": experiment["seed"],
+                "sizes": experiment["theory"]["sizes"],
+                "samples": experiment["theory"]["samples"],
+            },
+        ),
+        context=untracked(fit_context),
+    script:
+        "../../scripts/fit_probes.py"
+
+
+rule integrate_regret:
+    """Each fitted method's exact regret, against the size of the training set."""
+    input:
+        stored_files(*(plan.probed_methods("curves", name) for name in PROBLEMS)),
+    output:
+        **with_captions(outputs.regret, "regret", "Theory"),
+    log:
+        path("logs/integrate_regret.log"),
+    priority: 2
+    localrule: True
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        **LIGHT,
+    params:
+        settings=tracked(
+            "integrate_regret",
+            methods={name: plan.probed_methods("curves", name) for name in PROBLEMS},
+            titles=list(plan.titles.items()),
+            sizes=experiment["theory"]["sizes"],
+        ),
+    script:
+        "../../scripts/integrate_regret.py"
