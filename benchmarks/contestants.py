@@ -70,7 +70,7 @@ def _weka(split: Split) -> Result:
 
 
 def _plain_stack(split: Split) -> Result:
-    """Given every advantage that it can take: sparse input, and one fit for all three LP methods."""
+    """With every advantage open to it: sparse input, and one fit for all three LP methods."""
     from scipy.sparse import csr_matrix
 
     X, X_test = _preprocessed(split, scale=True)

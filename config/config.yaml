@@ -16,7 +16,7 @@ folds_per_job: null
 limits: {file_mb: 1000, dense_cells: 200000000, label_sets: 4000}
 
 synthetic: {pairs: 30, instances: 1000}
-theory: {distributions: 1000, max_labels: 8, sizes: [30, 100, 300, 1000, 3000], samples: 5}
+theory: {distributions: 1000, max_labels: 8, sizes: [30, 100, 300, 1000], samples: 5}
 audit: {repeats: 10}
 
 dataset_definitions:

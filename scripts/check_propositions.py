@@ -1,12 +1,13 @@
-import pandas as pd
-
 from mlregret.orchestration.job import snakemake_job
-from mlregret.presentation import theory_figures
-from mlregret.presentation.plotting import save
-from mlregret.records import write_records
-from mlregret.theory import propositions, tightness
 
 with snakemake_job() as job:
+    import pandas as pd
+
+    from mlregret.presentation import theory_figures
+    from mlregret.presentation.plotting import save
+    from mlregret.records import write_records
+    from mlregret.theory import propositions, tightness
+
     seed, count, max_labels = (job.settings[key] for key in ("seed", "distributions", "max_labels"))
     extremal = pd.DataFrame(tightness.extremal_regrets(max_labels))
     suprema = pd.DataFrame(tightness.suprema(max_labels))

@@ -1,5 +1,6 @@
-from mlregret.data.download import fetch
 from mlregret.orchestration.job import NOTES, snakemake_job
 
 with snakemake_job() as job:
+    from mlregret.data.download import fetch
+
     fetch(**job.context, silent_hosts=NOTES / "silent")

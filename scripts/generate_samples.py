@@ -1,5 +1,6 @@
-from mlregret.data.samples import write_samples
 from mlregret.orchestration.job import snakemake_job
 
 with snakemake_job() as job:
+    from mlregret.data.samples import write_samples
+
     write_samples(job.output[0], **job.settings["samples"])

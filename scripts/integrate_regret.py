@@ -1,12 +1,13 @@
-import pandas as pd
-
 from mlregret.orchestration.job import snakemake_job
-from mlregret.presentation.plotting import save
-from mlregret.presentation.theory_figures import regret_figure
-from mlregret.records import write_records
-from mlregret.theory.regret import regret_curves
 
 with snakemake_job() as job:
+    import pandas as pd
+
+    from mlregret.presentation.plotting import save
+    from mlregret.presentation.theory_figures import regret_figure
+    from mlregret.records import write_records
+    from mlregret.theory.regret import regret_curves
+
     regrets = pd.DataFrame(
         row
         for problem, methods in job.settings["methods"].items()

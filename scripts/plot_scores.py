@@ -1,13 +1,14 @@
-import pandas as pd
-
-from mlregret.analysis.summary import summarise
-from mlregret.experiment.scores import read_scores
 from mlregret.orchestration.job import snakemake_job
-from mlregret.presentation.plotting import save
-from mlregret.presentation.result_figures import agreement_figure, tradeoff_figure
-from mlregret.records import read_records
 
 with snakemake_job() as job:
+    import pandas as pd
+
+    from mlregret.analysis.summary import summarise
+    from mlregret.experiment.scores import read_scores
+    from mlregret.presentation.plotting import save
+    from mlregret.presentation.result_figures import agreement_figure, tradeoff_figure
+    from mlregret.records import read_records
+
     summary = pd.DataFrame(summarise(map(read_scores, job.input.scores)))
     save(tradeoff_figure(summary, dict(job.settings["titles"])), job.output.tradeoff)
     if job.input.comparison:

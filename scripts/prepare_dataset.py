@@ -1,12 +1,13 @@
-from pathlib import Path
-
-from mlregret.experiment.prepared import write_prepared
-from mlregret.experiment.preparing import check_dataset, describe, read_dataset
-from mlregret.files import sha256
-from mlregret.limits import Limits
 from mlregret.orchestration.job import snakemake_job
 
 with snakemake_job() as job:
+    from pathlib import Path
+
+    from mlregret.experiment.prepared import write_prepared
+    from mlregret.experiment.preparing import check_dataset, describe, read_dataset
+    from mlregret.files import sha256
+    from mlregret.limits import Limits
+
     limits = Limits(**job.context["limits"])
     data, test_start = read_dataset(job.settings["reading"], limits)
     check_dataset(data, job.input[0], job.context["folds"], limits, job.context["one_vs_one"])

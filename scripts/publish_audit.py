@@ -1,9 +1,10 @@
-from pathlib import Path
-
-from mlregret.files import write_text
 from mlregret.orchestration.job import snakemake_job
 
 with snakemake_job() as job:
+    from pathlib import Path
+
+    from mlregret.files import write_text
+
     # The default run cannot depend on the audit, or any change would rerun the slow studies.
     write_text(job.input.usual, Path(job.input.audited).read_text(encoding="utf-8"))
     print(f"The audit's sections are in {job.input.usual}")

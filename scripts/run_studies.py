@@ -1,11 +1,12 @@
-from mlregret.analysis.studies import run_studies
-from mlregret.experiment.scores import read_scores
 from mlregret.orchestration.job import snakemake_job
-from mlregret.presentation.plotting import save
-from mlregret.presentation.study_figures import shrinkage_figure, spread_figure
-from mlregret.records import write_records
 
 with snakemake_job() as job:
+    from mlregret.analysis.studies import run_studies
+    from mlregret.experiment.scores import read_scores
+    from mlregret.presentation.plotting import save
+    from mlregret.presentation.study_figures import shrinkage_figure, spread_figure
+    from mlregret.records import write_records
+
     names = "repeats", "variants", "scores", "grouped"
     scores = [list(map(read_scores, job.input[name])) for name in names]
     tables = run_studies(

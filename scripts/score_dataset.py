@@ -1,8 +1,9 @@
-from mlregret.experiment.scores import write_scores
-from mlregret.experiment.scoring import score_dataset
 from mlregret.orchestration.job import snakemake_job
 
 with snakemake_job() as job:
+    from mlregret.experiment.scores import write_scores
+    from mlregret.experiment.scoring import score_dataset
+
     settings = job.settings
     scores = score_dataset(
         settings["dataset"], dict(settings["methods"]), settings["losses"], settings["problem"]

@@ -1,6 +1,7 @@
 from mlregret.orchestration.job import snakemake_job
-from mlregret.presentation.terminal import show_comparison
-from mlregret.records import read_records
 
 with snakemake_job() as job:
+    from mlregret.presentation.terminal import show_comparison
+    from mlregret.records import read_records
+
     show_comparison(list(read_records(job.input[0]).itertuples(index=False)))

@@ -1,9 +1,10 @@
 from mlregret.orchestration.job import snakemake_job
-from mlregret.presentation.layouts import dataset_table
-from mlregret.presentation.rendering import write_table
-from mlregret.storage import read_header
 
 with snakemake_job() as job:
+    from mlregret.presentation.layouts import dataset_table
+    from mlregret.presentation.rendering import write_table
+    from mlregret.storage import read_header
+
     descriptions = [read_header(path)["description"] for path in job.input]
     write_table(
         job.output, dataset_table(dict(zip(job.settings["datasets"], descriptions, strict=True)))

@@ -1,9 +1,10 @@
-from mlregret.analysis.summary import summarise
-from mlregret.experiment.scores import read_scores
 from mlregret.orchestration.job import snakemake_job
-from mlregret.presentation.layouts import loss_table
-from mlregret.presentation.rendering import write_table
 
 with snakemake_job() as job:
+    from mlregret.analysis.summary import summarise
+    from mlregret.experiment.scores import read_scores
+    from mlregret.presentation.layouts import loss_table
+    from mlregret.presentation.rendering import write_table
+
     cells = summarise(map(read_scores, job.input.scores))
     write_table(job.output, loss_table(job.settings["table"], cells, dict(job.settings["titles"])))

@@ -1,7 +1,8 @@
 from mlregret.orchestration.job import snakemake_job
-from mlregret.presentation.layouts import printed_table
-from mlregret.presentation.rendering import write_table
 
 with snakemake_job() as job:
+    from mlregret.presentation.layouts import printed_table
+    from mlregret.presentation.rendering import write_table
+
     for table, paths in job.output.items():
         write_table(paths, printed_table(table, job.settings["titles"]))

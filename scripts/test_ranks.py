@@ -1,12 +1,13 @@
-from mlregret.analysis.friedman import Friedman, friedman_test
-from mlregret.analysis.summary import average_ranks, summarise
-from mlregret.experiment.scores import read_scores
 from mlregret.orchestration.job import snakemake_job
-from mlregret.presentation.plotting import save
-from mlregret.presentation.result_figures import critical_difference_figure
-from mlregret.records import write_records
 
 with snakemake_job() as job:
+    from mlregret.analysis.friedman import Friedman, friedman_test
+    from mlregret.analysis.summary import average_ranks, summarise
+    from mlregret.experiment.scores import read_scores
+    from mlregret.presentation.plotting import save
+    from mlregret.presentation.result_figures import critical_difference_figure
+    from mlregret.records import write_records
+
     cells = summarise(map(read_scores, job.input.scores))
     tests = [friedman_test(cells, loss) for loss in ("hamming", "subset")]
     write_records(job.output.friedman, tests, Friedman)

@@ -25,5 +25,8 @@ def _cell(value: Any) -> Any:
     return value
 
 
-def read_records(path: StrPath, text: Iterable[str] = _NAMES) -> pd.DataFrame:
-    return pd.read_csv(path, converters=dict.fromkeys(text, unguarded))
+def read_records(path: StrPath) -> pd.DataFrame:
+    frame = pd.read_csv(path, dtype=dict.fromkeys(_NAMES, str), keep_default_na=False, na_values="")
+    for column in frame.columns.intersection(list(_NAMES)):
+        frame[column] = frame[column].fillna("").map(unguarded)
+    return frame

@@ -16,7 +16,8 @@ outputs = Outputs(plan)
 path = plan.path
 experiment = plan.config
 
-ENVIRONMENT = str(PROJECT / "envs" / "environment.yaml")
+# The environment that envs/environment.yaml creates. Only `--sdm conda` looks for it.
+ENVIRONMENT = "mlregret"
 PRINTED = folder_digest(PROJECT / "data" / "paper")
 TEMPLATES = folder_digest(PACKAGE / "presentation" / "templates")
 LIGHT = {"mem_mb": 1000, "runtime": 10}

@@ -34,7 +34,7 @@ def judge_claims(results: Iterable[Scores]) -> list[ClaimResult]:
             claim.statement,
             claim.where,
             "; ".join(map(_describe, claim.conditions)),
-            "; ".join(f"{_printed_difference(c, printed):+.4f}" for c in claim.conditions),
+            "; ".join(f"Δ = {_printed_difference(c, printed):+.4f}" for c in claim.conditions),
             *_judge(claim, by_name),
         )
         for number, claim in enumerate(CLAIMS, start=1)
@@ -57,7 +57,7 @@ def _judge(claim: Claim, results: dict[str, Scores]) -> tuple[str, str]:
         scores = [results[dataset] for dataset in condition.datasets]
         interval = paired_difference(scores, condition.weights, condition.loss)
         verdicts.append(_verdict(interval, condition))
-        parts.append("{:+.4f} [{:+.4f}, {:+.4f}] ".format(*interval) + verdicts[-1])
+        parts.append("Δ = {:+.4f} [{:+.4f}, {:+.4f}], ".format(*interval) + verdicts[-1])
     return "; ".join(parts), max(verdicts, key=[HOLDS, UNCLEAR, REFUTED].index)
 
 
@@ -87,4 +87,4 @@ def _describe(condition: Condition) -> str:
         bound = f"above {condition.low:g}"
     else:
         bound = f"between {condition.low:g} and {condition.high:g}"
-    return f"{place}, {condition.loss}: {first} - {second} {bound}"
+    return f"{place}, {condition.loss}: Δ = {first} − {second} is {bound}"

@@ -88,8 +88,11 @@ def read_feature(
     remedy = "; correct it, or name the column under --nominal or --ignore"
     if len(others) < len(present):
         return refused(others[0], f"is not a number like the others in its column{remedy}")
-    for text in filter(_DECORATED_NUMBER.match, others):
-        return refused(text, f"looks like a date or an amount, but is no plain number{remedy}")
+    decorated = list(filter(_DECORATED_NUMBER.match, others))
+    if 2 * len(decorated) > len(others):
+        return refused(
+            decorated[0], f"looks like a date or an amount, but is no plain number{remedy}"
+        )
     values = [text for text in distinct if text.lower() not in _MISSING]
     if "NA" in distinct and all(re.fullmatch("[A-Z]{2}", text) for text in values):
         values.append("NA")  # among two-letter codes, it is one of them

@@ -18,7 +18,8 @@ Config = dict[str, Any]
 # A definition with one of these keys starts afresh instead of amending the default one.
 _REDEFINING_KEYS = {"path", "url", "learner"}
 _TARGETS = frozenset(
-    "all audit diff figure1 report synthetic table1 table2 table3 table4 theory".split()
+    {"all", "audit", "diff", "figure1", "report", "synthetic", "theory"}
+    | {f"table{n}" for n in "1234"}
 )
 # The schema's standard would take 3.0 for an integer and NaN for a number.
 _TYPES = Draft202012Validator.TYPE_CHECKER.redefine_many(

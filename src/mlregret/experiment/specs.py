@@ -76,7 +76,9 @@ def reading_spec(definition: Spec) -> tuple[Spec, list[Source]]:
         published = _benchmark_sources(definition["benchmark"])
         sources += published
         spec["files"] = [str(s.path) for s in published if s.path.suffix != ".xml"]
-        spec |= {"xml": str(s.path) for s in published if s.path.suffix == ".xml"}
+        for source in published:
+            if source.path.suffix == ".xml":
+                spec["xml"] = str(source.path)
     else:
         spec["files"] = [located(definition)]
         if not definition.keys() & {"labels", "xml"} and (

@@ -79,7 +79,13 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
         if Y is None:
             raise InputError("fit requires y to be passed, but the target y is None")
         X = self._features(X, reset=True)
-        Y = as_labels(Y, "Y")
+        try:
+            Y = as_labels(Y, "Y")
+        except InputError as error:
+            raise InputError(
+                f"{error}. Only binary classification is supported, with one column per label "
+                "and no continuous target."
+            ) from error
         check_consistent_length(X, Y)
         # As in OneVsRestClassifier: scorers take the labels for the classes.
         self.classes_ = np.arange(Y.shape[1])

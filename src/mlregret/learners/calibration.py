@@ -32,7 +32,7 @@ class _InnerFit(NamedTuple):
 
 
 class PlattCalibration:
-    """Sigmoids fitted to cross-validated outputs with smoothed targets, then least-squares coupling.
+    """Sigmoids with smoothed targets on cross-validated outputs, then least-squares coupling.
 
     Smoothing leaves every rare class a little probability, and with dozens of them the result is
     too flat. One exponent, fitted to the same held-out rows, corrects that.

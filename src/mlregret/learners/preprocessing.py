@@ -20,7 +20,9 @@ class Preprocessor(TransformerMixin, BaseEstimator):
     more than two values is one-hot encoded, after all the other columns.
     """
 
-    def __init__(self, categories: dict[int, tuple[str, ...]] | None = None, scale: bool = True):
+    def __init__(
+        self, categories: dict[int, tuple[str, ...]] | None = None, scale: bool = True
+    ) -> None:
         self.categories = categories
         self.scale = scale
 

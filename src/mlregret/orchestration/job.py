@@ -1,5 +1,6 @@
 """The frame around every script: its log, and one plain line if it fails."""
 
+import gc
 import os
 import sys
 import traceback
@@ -33,6 +34,9 @@ def tell(message: str) -> None:
 
 @contextmanager
 def snakemake_job() -> Iterator[Job]:
+    """Scripts import the library inside this frame, where it is quicker and errors are logged."""
+    # Collecting garbage while importing scikit-learn, and again at exit, costs a second per job.
+    gc.set_threshold(200_000)
     snakemake = sys.modules["__main__"].snakemake
     parameters, log = dict(snakemake.params.items()), Path(snakemake.log[0])
     context = parameters.get("context", {})
@@ -49,6 +53,7 @@ def snakemake_job() -> Iterator[Job]:
     except Exception as error:
         _report(error, context.get("about"), log)
         sys.exit(1)
+    gc.freeze()
 
 
 def _report(error: Exception, about: str | None, log: Path) -> None:

@@ -37,9 +37,7 @@ def findings(files: Mapping[str, Any], titles: Titles) -> dict[str, Any]:
         name: part(read_records(files[name])) for name, part in parts.items() if name in files
     }
     if "claims" in files:
-        found["claims"] = read_records(files["claims"], ("test", "paper", "ours")).to_dict(
-            "records"
-        )
+        found["claims"] = read_records(files["claims"]).to_dict("records")
     return found
 
 

@@ -1,0 +1,50 @@
+PYTHON ?= python3
+CORES ?= all
+BIN := .venv/bin
+SNAKEMAKE := $(BIN)/snakemake --cores $(CORES)
+
+.PHONY: demo run audit test lint snapshot bench bench-run bench-growth
+
+demo: .venv/installed
+	$(BIN)/mlregret run synthetic diff --cores $(CORES) --config 'datasets=[independent,dependent,xor]'
+	@echo "The tables are in results/tables, and Figure 1 is results/figures/figure1.png"
+
+run: .venv/installed
+	$(BIN)/mlregret run all diff --cores $(CORES)
+	@echo "Open results/report.html"
+
+audit: .venv/installed
+	$(BIN)/mlregret run audit --cores $(CORES)
+
+test: .venv/dev-installed
+	$(BIN)/pytest -n 2 --dist loadgroup $(ARGS)
+
+lint: .venv/dev-installed
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile workflow
+	$(SNAKEMAKE) --lint
+
+# Rewrites the generated pages and pictures under docs/, and the README's headline. Needs Chromium.
+snapshot: audit .venv/dev-installed
+	$(BIN)/python docs/snapshot.py
+
+bench: .venv/installed
+	$(BIN)/python -m benchmarks.side_by_side $(ARGS)
+
+bench-run: .venv/installed
+	$(BIN)/python -m benchmarks.whole_run
+
+bench-growth: .venv/installed
+	$(BIN)/python -m benchmarks.growth
+
+.venv/installed: envs/requirements.txt pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -r envs/requirements.txt
+	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
+	touch $@
+
+.venv/dev-installed: .venv/installed envs/requirements-dev.txt
+	$(BIN)/pip install --quiet -r envs/requirements-dev.txt
+	touch $@

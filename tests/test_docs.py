@@ -1,0 +1,24 @@
+import doctest
+import re
+
+import pytest
+
+from mlregret.locations import PROJECT
+
+PAGES = [*PROJECT.glob("*.md"), *PROJECT.glob("docs/*.md"), PROJECT / "config/README.md"]
+
+
+@pytest.mark.parametrize("page", ["theory.md", "library.md"])
+def test_the_code_in_the_docs_runs(page, monkeypatch):
+    monkeypatch.chdir(PROJECT)
+    text = (PROJECT / "docs" / page).read_text(encoding="utf-8").replace("```", "\n")
+    outcome = doctest.DocTestRunner().run(
+        doctest.DocTestParser().get_doctest(text, {}, page, page, 0)
+    )
+    assert outcome.attempted and not outcome.failed
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []

@@ -1,0 +1,194 @@
+"""Files as users save them give the right data."""
+
+import csv
+import gzip
+import json
+from pathlib import Path
+from xml.sax.saxutils import quoteattr
+
+import arff
+import numpy as np
+import pytest
+from scipy import sparse
+
+from mlregret import InputError, load_dataset
+from mlregret.data.joining import join
+from mlregret.learners.base import dense
+
+CASES = sorted(path for path in (Path(__file__).parent / "data/inputs").iterdir() if path.is_dir())
+
+
+def values(data):
+    def value(column, x):
+        return (
+            None
+            if np.isnan(x)
+            else data.categories[column][int(x)]
+            if column in data.categories
+            else x
+        )
+
+    return [[value(column, x) for column, x in enumerate(row)] for row in dense(data.X)]
+
+
+def load(tmp_path, text, name="d.csv", labels="y", **options):
+    (tmp_path / name).write_bytes(text.encode(options.get("encoding", "utf-8")))
+    return load_dataset(tmp_path / name, labels, **options)
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
+def test_stored_cases(case):
+    expected = json.loads((case / "expected.json").read_text())
+    is_csv = (case / "data.csv").exists()
+    arguments = (case / "data.csv", expected["labels"]) if is_csv else (case / "data.arff",)
+    if "error" in expected:
+        with pytest.raises(InputError) as refusal:
+            load_dataset(*arguments)
+        assert expected["error"] in str(refusal.value).replace(str(case), "")
+        return
+    data = load_dataset(*arguments)
+    assert data.X.shape == (expected["instances"], expected["attributes"])
+    assert (data.label_names, data.Y.tolist()) == (expected["labels"], expected["Y"])
+    assert values(data) == json.loads((case / "expected_X.json").read_text())
+    assert sparse.issparse(data.X) == ("sparse" in case.name)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a\tb\ty\n1234.5\tx\t1\n-2\tz\t0\n",
+        "a|b|y\n1234.5|x|TRUE\n-2|z|FALSE",
+        "\ufeffa;b;Y\r\n1.234,5;x;Yes\r\n-2;z;no\r\n",
+        'a,b,y\n"1234,5",x,1.0\n-2,z,0.0\n',
+        'a, b, y\n"1,234.5", x, 1\n−2, z, 0\n',
+        "sep=;\nPlots, 2020;;\n\na;b;y;\n;;;\n1 234,5;x;1;\n\n-2;z;0;\n",
+        '"","a","b","y"\r"1",1.2345E3,"x",T\r"2",-2,"z",F\r',
+    ],
+)
+def test_spreadsheet_forms(tmp_path, text):
+    data = load(tmp_path, text)
+    assert (values(data), data.Y.tolist()) == ([[1234.5, "x"], [-2, "z"]], [[1], [0]])
+    assert data.feature_names == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    "text, options, expected",
+    [
+        ("a;y\n1,234;1\n2;0", {"decimal": ","}, [1.234, 2]),
+        ("a;y\n1,234;1\n2;0", {"decimal": "."}, [1234, 2]),
+        ("a;y\n1,234;1\n0,5;0", {}, [1.234, 0.5]),
+        ("a,y\n1.234,1\n2,0", {}, [1.234, 2]),
+        ("a,y\nNA,1\n2,0\n#N/A,0\n,1", {}, [None, 2, None, None]),
+        ("a,y\nNA,1\nclay,0", {}, [None, "clay"]),
+        ("a,y\nNA,1\nEU,0", {}, ["NA", "EU"]),
+        ("a,y\nTrue,1\nFALSE,0", {}, [1, 0]),
+        ("a,y\n10-19,1\n7,0", {"nominal": ["a"]}, ["10-19", "7"]),
+        ("d,a,y\n2020-01-02,1,1\n2020-01-03,2,0", {"ignore": "d"}, [1, 2]),
+        ("a,y\nforêt,1\nlac,0", {"encoding": "cp1252"}, ["forêt", "lac"]),
+        ("a\ty\n1\t1\n2\t0", {"encoding": "utf-16"}, [1, 2]),
+    ],
+)
+def test_a_columns_meaning(tmp_path, text, options, expected):
+    assert values(load(tmp_path, text, **options)) == [[value] for value in expected]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "1.5,'5% off',1\n0,b,0",
+        "1.5\t'5% off'\t1\n0 , b , 0 , % it's b",
+        "{0 1.5 , 1 '5% off', 2 1,}\n{ }",
+    ],
+)
+def test_arff_forms(tmp_path, rows):
+    header = "@RELATION\tr\n@Attribute\ta\tINTEGER\n@attribute b{b, '5% off'} % it's {odd}\n@attribute y real\n"
+    data = load(tmp_path, f"{header}@DATA % rows\n{rows}", "d.ARFF")
+    assert (values(data), data.Y.tolist()) == ([[1.5, "5% off"], [0, "b"]], [[1], [0]])
+
+
+BAGS = """@relation r
+@attribute id {p,q}
+@attribute bag relational
+  @attribute f numeric
+  @attribute g numeric
+@end bag
+@attribute y {0,1}
+@data
+p,"1,2\\n3,4",1
+q,"5,6\\n7,8",0
+"""
+
+
+def test_bags(tmp_path):
+    flat = load(tmp_path, BAGS, "d.arff", bags="flatten", ignore="id")
+    assert (values(flat), flat.groups) == ([[1, 2, 3, 4], [5, 6, 7, 8]], None)
+    rows = load(tmp_path, BAGS, "d.arff", bags="rows", ignore="id")
+    assert values(rows) == [[1, 2], [3, 4], [5, 6], [7, 8]]
+    assert (rows.Y.ravel().tolist(), rows.groups.tolist()) == ([1, 1, 0, 0], [0, 0, 1, 1])
+    with pytest.raises(InputError, match="--bags"):
+        load(tmp_path, BAGS, "d.arff")
+
+
+def test_a_group_column_is_no_feature(tmp_path):
+    data = load(tmp_path, "doc,a,y\nd7,1,1\nd2,2,0\nd7,3,0", group="doc")
+    assert (data.feature_names, data.groups.tolist()) == (["a"], [1, 0, 1])
+
+
+def test_joined_files_agree_on_their_categories(tmp_path):
+    train, test = load(tmp_path, "a,y\nsand,1\nclay,0"), load(tmp_path, "a,y\nsand,1\nloam,0\n,0")
+    assert values(join(train, test, "t")) == [["sand"], ["clay"], ["sand"], ["loam"], [None]]
+    with pytest.raises(InputError, match="columns differ"):
+        join(train, load(tmp_path, "b,y\nsand,1"), "t")
+
+
+WORDS = ["clay", "it's", "a b", "50% x", 'say "hi"', "p,q", "é|<", "=sum", "{set}", "back\\slash"]
+
+
+@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("form", ["mulan", "sparse", "meka", "gzip", "csv", "tsv", "semicolon"])
+def test_random_data_survive_every_format(tmp_path, form, seed):
+    random = np.random.default_rng(seed)
+    n, d, m = random.integers(3, 12), random.integers(1, 4), random.integers(1, 4)
+    numbers = (
+        random.normal(size=(n, d))
+        * 10.0 ** random.integers(-9, 9, d)
+        * (random.random((n, d)) < 0.7)
+    )
+    words = [word for word in WORDS if form in ("csv", "tsv", "semicolon") or word != "{set}"]
+    X = [
+        [None if random.random() < 0.1 else x for x in row] + [str(random.choice(words))]
+        for row in numbers.tolist()
+    ]
+    Y = random.integers(2, size=(n, m)).tolist()
+    labels = [f"{word} {i}" for i, word in enumerate(random.choice(WORDS[:4] + WORDS[5:8], m))]
+    names, rows = (
+        [f"x{i}" for i in range(d + 1)] + labels,
+        [x + y for x, y in zip(X, Y, strict=True)],
+    )
+
+    if form in ("csv", "tsv", "semicolon"):
+        path = tmp_path / "d.csv"
+        if form == "semicolon":
+            rows = [
+                [str(x).replace(".", ",") if isinstance(x, float) else x for x in row]
+                for row in rows
+            ]
+        with path.open("w", newline="", encoding="utf-8") as stream:
+            delimiter = {"csv": ",", "tsv": "\t", "semicolon": ";"}[form]
+            csv.writer(stream, delimiter=delimiter).writerows([names, *rows])
+        data = load_dataset(path, labels[::-1])
+    else:
+        kinds = ["NUMERIC"] * d + [words] + [["0", "1"]] * m
+        if form == "sparse":
+            rows = [{i: x for i, x in enumerate(row) if x not in (0, words[0])} for row in rows]
+        relation = f"r: -C -{m}" if form == "meka" else "r"
+        text = arff.dumps(
+            {"relation": relation, "attributes": list(zip(names, kinds, strict=True)), "data": rows}
+        )
+        path = tmp_path / ("d.arff.gz" if form == "gzip" else "d.arff")
+        path.write_bytes(gzip.compress(text.encode()) if form == "gzip" else text.encode())
+        if form != "meka":
+            elements = "".join(f"<label name={quoteattr(label)}/>" for label in labels)
+            (tmp_path / "d.xml").write_text(f"<labels>{elements}</labels>", encoding="utf-8")
+        data = load_dataset(path)
+    assert (values(data), data.Y.tolist(), data.label_names) == (X, Y, labels)

@@ -1,0 +1,49 @@
+"""scikit-learn's estimator checks. Those that cannot apply are listed, and must in fact fail."""
+
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import mlregret
+from mlregret.learners.preprocessing import Preprocessor
+
+ESTIMATORS = [
+    Preprocessor(),
+    mlregret.LinearSVM(),
+    mlregret.PairwiseSVM(),
+    mlregret.MLRules(n_rules=20),
+    mlregret.BinaryRelevance(LogisticRegression()),
+    mlregret.LabelPowerset(LogisticRegression()),
+    mlregret.LPPlus(LogisticRegression()),
+    mlregret.ProbabilisticClassifierChain(LogisticRegression()),
+]
+
+
+NOT_ZERO_ONE = "it fits on labels that are not 0 and 1"
+ONE_TARGET = "it expects the shapes of a single-label classifier"
+MULTI_LABEL = {
+    "check_classifier_data_not_an_array": NOT_ZERO_ONE,
+    "check_classifiers_classes": NOT_ZERO_ONE,
+    "check_estimators_dtypes": NOT_ZERO_ONE,
+    "check_fit2d_1feature": NOT_ZERO_ONE,
+    "check_classifiers_one_label": ONE_TARGET,
+    "check_classifiers_train": ONE_TARGET,
+    "check_estimator_sparse_array": ONE_TARGET,
+    "check_estimator_sparse_matrix": ONE_TARGET,
+}
+JOINT_MODE = {"check_classifier_multioutput": "it expects the marginal modes, not the joint mode"}
+CANNOT_APPLY = {
+    "PairwiseSVM": {"check_classifiers_train": "votes need not agree with the probabilities"},
+    "BinaryRelevance": MULTI_LABEL,
+    "LPPlus": MULTI_LABEL,
+    "LabelPowerset": MULTI_LABEL | JOINT_MODE,
+    "ProbabilisticClassifierChain": MULTI_LABEL | JOINT_MODE,
+}
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@parametrize_with_checks(
+    ESTIMATORS, expected_failed_checks=lambda each: CANNOT_APPLY.get(type(each).__name__, {})
+)
+def test_estimator_check(estimator, check):
+    check(estimator)

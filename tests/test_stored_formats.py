@@ -1,0 +1,60 @@
+"""Files stored by a release must open in every later one. Never regenerate tests/data/format1."""
+
+import shutil
+import zipfile
+from pathlib import Path
+
+import pytest
+import yaml
+
+from mlregret import InputError
+from mlregret.experiment.config import load_config
+from mlregret.experiment.predictions import read_predictions
+from mlregret.experiment.scores import read_scores, write_scores
+from mlregret.experiment.scoring import score_dataset
+from mlregret.orchestration.plan import Plan
+
+STORED = Path(__file__).parent / "data" / "format1"
+
+
+def test_format_1_opens_and_scores_the_same(monkeypatch):
+    monkeypatch.chdir(STORED)
+    plan = Plan(load_config(yaml.safe_load(Path("config.yaml").read_text())))
+    methods = {
+        name: method | {"files": {"model": [f"{method['model']['type']}.npz"]}}
+        for name, method in plan.methods.items()
+    }
+    stored = read_scores("tiny.csv")
+    again = score_dataset("tiny", methods, plan.config["losses"], None)
+    assert (
+        len(stored.scores) == 24 and again.scores == stored.scores and again.modes == stored.modes
+    )
+
+
+def test_a_newer_version_is_refused_by_name(tmp_path):
+    with zipfile.ZipFile(tmp_path / "new.npz", "w") as archive:
+        archive.writestr("header.json", '{"format_version": 2}')
+    with pytest.raises(InputError, match="new.npz has format version 2"):
+        list(read_predictions([tmp_path / "new.npz"]))
+    (tmp_path / "new.json").write_text('{"format_version": 2}')
+    with pytest.raises(InputError, match="new.json has format version 2"):
+        read_scores(tmp_path / "new.csv")
+
+
+@pytest.mark.parametrize("name", ["lp.npz", "tiny.csv", "tiny.json"])
+def test_no_cut_passes_for_a_result(tmp_path, name):
+    shutil.copytree(STORED, tmp_path, dirs_exist_ok=True)
+    whole = (STORED / name).read_bytes()
+    line_ends = [i + 1 for i, byte in enumerate(whole[:-2]) if byte == 10]
+    for length in [*range(0, len(whole) - 1, 97), *line_ends]:
+        (tmp_path / name).write_bytes(whole[:length])
+        with pytest.raises(InputError, match=f"{name} is cut short"):
+            list(read_predictions([tmp_path / "lp.npz"]))
+            read_scores(tmp_path / "tiny.csv")
+
+
+def test_scores_keep_odd_names(tmp_path):
+    scores = read_scores(STORED / "tiny.csv")
+    scores.scores[:2] = [scores.scores[0]._replace(method=name) for name in ("=a,b", "'NA")]
+    write_scores(tmp_path / "s.csv", scores)
+    assert read_scores(tmp_path / "s.csv") == scores

@@ -1,0 +1,65 @@
+"""The real benchmarks against WEKA. Skipped where the data files are absent."""
+
+import csv
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from mlregret import losses
+from mlregret.analysis.printed import printed_datasets
+from mlregret.data.download import fetch
+from mlregret.experiment.config import load_config, mirrors
+from mlregret.experiment.fitting import fit_splits
+from mlregret.experiment.method_decoding import MethodFold
+from mlregret.experiment.preparing import describe, read_dataset
+from mlregret.experiment.specs import RAW, model_name, models_of, reading_spec
+from mlregret.experiment.splits import dataset_splits
+from mlregret.limits import DEFAULT_LIMITS
+from mlregret.locations import PROJECT
+from mlregret.orchestration.plan import Plan
+
+DISTANCES = {
+    "br_svm": (0.002, 0.008),
+    "lp_svm": (0.002, 0.008),
+    "lp_psvm": (0.003, 0.015),
+    "lp_plus": (0.003, 0.015),
+    "br_mlrules": (0.005, 0.02),
+}
+REFERENCE = {}
+for table in sorted((Path(__file__).parent / "data").glob("weka-*.csv")):
+    for row in csv.DictReader(table.read_text().splitlines()):
+        REFERENCE.setdefault((row["dataset"], int(row["seed"])), []).append(row)
+
+
+@pytest.mark.parametrize("dataset, seed", REFERENCE)
+def test_agreement(dataset, seed, tmp_path, monkeypatch):
+    config = load_config()
+    folders = [str(PROJECT / folder) for folder in [*mirrors(config), RAW]]
+    reading, sources = reading_spec(config["dataset_definitions"][dataset])
+    monkeypatch.chdir(tmp_path)
+    for source in sources:
+        if not any(Path(folder, source.path.name).exists() for folder in folders):
+            pytest.skip(
+                "the benchmark files are not in data/raw or a mirror, so WEKA is not compared"
+            )
+        fetch(replace(source, urls=()), folders, 0, 0, tmp_path)
+    data, _ = read_dataset(reading, DEFAULT_LIMITS)
+    assert describe(data) == pytest.approx(printed_datasets()[dataset], abs=0.0005)
+
+    methods = {
+        row["method"]: Plan(config).methods[row["method"]] for row in REFERENCE[dataset, seed]
+    }
+    splits = list(dataset_splits(data, 3, seed))
+    outputs = {name: list(fit_splits(model, splits)) for name, model in models_of(methods).items()}
+    for row in REFERENCE[dataset, seed]:
+        method = methods[row["method"]]
+        folds = outputs[model_name(method["model"])]
+        for loss, distance in zip(
+            (losses.hamming, losses.subset), DISTANCES[row["method"]], strict=True
+        ):
+            ours = sum(loss(f.truth, MethodFold(method, f).predict(loss.name)) for f in folds) / 3
+            assert ours == pytest.approx(float(row[loss.name]), abs=distance), (
+                row["method"],
+                loss.name,
+            )

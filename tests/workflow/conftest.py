@@ -1,0 +1,96 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from mlregret.locations import PROJECT
+
+EXAMPLE = PROJECT / "examples" / "orchard"
+
+
+class Folder:
+    """A user's folder, with an overlay that selects one small data set and two models."""
+
+    def __init__(self, path):
+        self.path = path
+        path.mkdir(parents=True, exist_ok=True)
+        shutil.copy(EXAMPLE / "orchard.csv", path)
+        shutil.copy(Path(__file__).with_name("own_learner.py"), path)
+        self.environment = os.environ | {"MLREGRET_MIRROR": "", "NO_PROXY": "127.0.0.1"}
+        self.environment.setdefault("NUMBA_CACHE_DIR", str(PROJECT / ".pytest_cache" / "numba"))
+        self.dataset = {"path": "orchard.csv", "labels": ["scab", "mildew", "canker"]}
+        self.config = {
+            "datasets": ["orchard"],
+            "methods": ["br_svm", "mine"],
+            "mirrors": [],
+            "dataset_definitions": {"orchard": self.dataset},
+            "method_definitions": {"mine": {"type": "lp_plus", "learner": "own_learner.Gated"}},
+        }
+
+    def start(self, *arguments, **options):
+        command = [sys.executable, "-m", "mlregret.cli", *arguments]
+        if arguments[0] == "run":
+            overlay = yaml.safe_dump(self.config, sort_keys=False)
+            (self.path / "overlay.yaml").write_text(overlay)
+            command += ["--configfile", "overlay.yaml"]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        return subprocess.Popen(
+            command, cwd=self.path, env=self.environment, start_new_session=True, **pipes, **options
+        )
+
+    def mlregret(self, *arguments, fails=False, **options):
+        """Everything printed but progress. Checks the exit status, and that no traceback shows."""
+        process = self.start(*arguments, **options)
+        output = "".join(process.communicate(timeout=600))
+        assert (process.returncode != 0) == fails and "Traceback" not in output, output
+        return "".join(line for line in output.splitlines(keepends=True) if " steps (" not in line)
+
+    def run(self, *arguments, **options):
+        return self.mlregret("run", *arguments, **options)
+
+    def pending(self, *targets):
+        """The log of each job that a run would start."""
+        lines = self.run(*targets, "--dry-run").splitlines()
+        return [line.split("results/logs/")[1] for line in lines if line.startswith("    log: ")]
+
+    def files(self, pattern):
+        found = sorted((self.path / "results").glob(pattern))
+        return {
+            str(path.relative_to(self.path)): path.read_bytes() for path in found if path.is_file()
+        }
+
+    def fit_times(self):
+        return {
+            path: path.stat().st_mtime_ns for path in self.path.glob("results/predictions/**/*.npz")
+        }
+
+    def copy_to(self, path):
+        other = Folder(path)
+        shutil.copytree(self.path, path, dirs_exist_ok=True)
+        return other
+
+
+@pytest.fixture(scope="session")
+def new_folder(tmp_path_factory):
+    return lambda: Folder(tmp_path_factory.mktemp("run") / "my work")
+
+
+@pytest.fixture
+def folder(new_folder):
+    return new_folder()
+
+
+@pytest.fixture(scope="session")
+def undisturbed(new_folder):
+    folder = new_folder()
+    folder.run("table3", "--cores", "1")
+    return folder
+
+
+@pytest.fixture
+def finished(undisturbed, tmp_path):
+    return undisturbed.copy_to(tmp_path / "copy")
