@@ -4,4 +4,4 @@ with snakemake_job() as job:
     from mlregret.presentation.terminal import show_comparison
     from mlregret.records import read_records
 
-    show_comparison(list(read_records(job.input[0]).itertuples(index=False)))
+    show_comparison(list(read_records(job.input.comparison).itertuples(index=False)))

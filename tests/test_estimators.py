@@ -31,8 +31,8 @@ X, Y = make_multilabel_classification(90, 8, n_classes=3, random_state=0)
 
 
 def test_the_public_names():
-    expected = """BinaryRelevance Dataset InputError LPPlus LabelPowerset LabelSetDistribution LinearSVM
-    MLRules PairwiseSVM ProbabilisticClassifierChain load_dataset make_method"""
+    expected = """BinaryRelevance Dataset InputError LPPlus LabelPowerset LabelSetDistribution
+    LinearSVM MLRules PairwiseSVM ProbabilisticClassifierChain load_dataset make_method"""
     assert [getattr(mlregret, name).__name__ for name in mlregret.__all__] == expected.split()
 
 

@@ -81,6 +81,8 @@ def test_spreadsheet_forms(tmp_path, text):
         ("a,y\nNA,1\n2,0\n#N/A,0\n,1", {}, [None, 2, None, None]),
         ("a,y\nNA,1\nclay,0", {}, [None, "clay"]),
         ("a,y\nNA,1\nEU,0", {}, ["NA", "EU"]),
+        ("a,y\n\u00e9,1\ne\u0301,0", {}, ["\u00e9", "\u00e9"]),
+        ("a,y\n3rd,1\ncrew,0", {}, ["3rd", "crew"]),
         ("a,y\nTrue,1\nFALSE,0", {}, [1, 0]),
         ("a,y\n10-19,1\n7,0", {"nominal": ["a"]}, ["10-19", "7"]),
         ("d,a,y\n2020-01-02,1,1\n2020-01-03,2,0", {"ignore": "d"}, [1, 2]),
@@ -101,7 +103,8 @@ def test_a_columns_meaning(tmp_path, text, options, expected):
     ],
 )
 def test_arff_forms(tmp_path, rows):
-    header = "@RELATION\tr\n@Attribute\ta\tINTEGER\n@attribute b{b, '5% off'} % it's {odd}\n@attribute y real\n"
+    header = "@RELATION\tr\n@Attribute\ta\tINTEGER\n@attribute b{b, '5% off'} % it's {odd}\n"
+    header += "@attribute y real\n"
     data = load(tmp_path, f"{header}@DATA % rows\n{rows}", "d.ARFF")
     assert (values(data), data.Y.tolist()) == ([[1.5, "5% off"], [0, "b"]], [[1], [0]])
 

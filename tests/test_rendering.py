@@ -53,7 +53,8 @@ def test_latex_compiles_alone_and_in_a_document(tmp_path):
     (tmp_path / "names.tex").write_text(to_latex(TABLE), encoding="utf-8")
     (tmp_path / "table1.tex").write_text(to_latex(printed_table("table1", TITLES)))
     (tmp_path / "paper.tex").write_text(
-        r"\documentclass{article}\begin{document}\input{table1}\newpage\input{names}\newpage end\end{document}"
+        r"\documentclass{article}\begin{document}"
+        r"\input{table1}\newpage\input{names}\newpage end\end{document}"
     )
     for name, pages in (("names", "1 page"), ("table1", "1 page"), ("paper", "3 pages")):
         command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", name]

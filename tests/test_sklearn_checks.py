@@ -26,18 +26,16 @@ MULTI_LABEL = {
     "check_classifiers_classes": NOT_ZERO_ONE,
     "check_estimators_dtypes": NOT_ZERO_ONE,
     "check_fit2d_1feature": NOT_ZERO_ONE,
-    "check_classifiers_one_label": ONE_TARGET,
     "check_classifiers_train": ONE_TARGET,
     "check_estimator_sparse_array": ONE_TARGET,
     "check_estimator_sparse_matrix": ONE_TARGET,
 }
-JOINT_MODE = {"check_classifier_multioutput": "it expects the marginal modes, not the joint mode"}
 CANNOT_APPLY = {
     "PairwiseSVM": {"check_classifiers_train": "votes need not agree with the probabilities"},
     "BinaryRelevance": MULTI_LABEL,
     "LPPlus": MULTI_LABEL,
-    "LabelPowerset": MULTI_LABEL | JOINT_MODE,
-    "ProbabilisticClassifierChain": MULTI_LABEL | JOINT_MODE,
+    "LabelPowerset": MULTI_LABEL,
+    "ProbabilisticClassifierChain": MULTI_LABEL,
 }
 
 

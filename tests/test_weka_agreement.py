@@ -40,9 +40,7 @@ def test_agreement(dataset, seed, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for source in sources:
         if not any(Path(folder, source.path.name).exists() for folder in folders):
-            pytest.skip(
-                "the benchmark files are not in data/raw or a mirror, so WEKA is not compared"
-            )
+            pytest.skip("no benchmark files in data/raw or a mirror, so WEKA is not compared")
         fetch(replace(source, urls=()), folders, 0, 0, tmp_path)
     data, _ = read_dataset(reading, DEFAULT_LIMITS)
     assert describe(data) == pytest.approx(printed_datasets()[dataset], abs=0.0005)

@@ -52,6 +52,12 @@ def test_editing_a_users_file(finished, edited, expected):
     assert sorted(fits(finished)) == expected
 
 
+def test_a_failed_run_is_not_forgotten(finished):
+    finished.dataset["labels"] = ["scab", "rust"]
+    for _ in range(2):
+        assert "no column 'rust'" in finished.run("table3", fails=True)
+
+
 def test_editing_the_library_reruns_the_stages_that_it_affects(finished, tmp_path):
     copy = tmp_path / "checkout"
     for part in ("src", "scripts", "workflow", "config", "profiles", "data/paper"):

@@ -16,8 +16,7 @@ outputs = Outputs(plan)
 path = plan.path
 experiment = plan.config
 
-# The environment that envs/environment.yaml creates. Only `--sdm conda` looks for it.
-ENVIRONMENT = "mlregret"
+ENVIRONMENT = str(PROJECT / "envs" / "environment.yaml")
 PRINTED = folder_digest(PROJECT / "data" / "paper")
 TEMPLATES = folder_digest(PACKAGE / "presentation" / "templates")
 LIGHT = {"mem_mb": 1000, "runtime": 10}

@@ -8,13 +8,13 @@ rule synthetic:
 rule theory:
     """The propositions, and exact regret. Needs no download."""
     input:
-        list(outputs.theory.values()),
+        outputs.theory_files(),
 
 
 rule report:
-    """The HTML report."""
+    """The HTML report, which needs all the rest."""
     input:
-        path("report.html"),
+        outputs.default(),
 
 
 for table in PAPER_TABLES:
@@ -30,7 +30,8 @@ for table in PAPER_TABLES:
 rule diff:
     """Print our cells beside the paper's, with verdicts."""
     input:
-        outputs.comparison["comparison"],
+        outputs.behind(plan.in_paper),
+        comparison=outputs.comparison["comparison"],
     log:
         path("logs/diff.log"),
     localrule: True
@@ -46,7 +47,7 @@ rule diff:
 rule audit:
     """The slower studies. Puts the report with their sections in the usual one's place."""
     input:
-        outputs.default(),
+        outputs.behind_audit(),
         audited=path("audit/report.html"),
         usual=path("report.html"),
     log:
@@ -70,7 +71,7 @@ for dataset in plan.definitions:
         name:
             dataset
         input:
-            stored_files(plan.scored_methods(dataset)),
+            outputs.behind([dataset]),
             **outputs.score_files([dataset]),
         log:
             path(f"logs/show/{dataset}.log"),

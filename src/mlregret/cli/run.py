@@ -40,7 +40,8 @@ def run_workflow(arguments: Sequence[str]) -> int:
 
 def _follow(output: Iterable[str]) -> tuple[bool, list[str]]:
     """Show progress. Returns whether any job was started, and all other lines."""
-    started, lines = False, []
+    started = False
+    lines: list[str] = []
     for line in map(str.rstrip, output):
         if line == PREFIX + STARTED:
             started, lines = True, []

@@ -98,8 +98,8 @@ def read_feature(
         values.append("NA")  # among two-letter codes, it is one of them
     spelling: dict[str, str] = {}
     for text in values:
-        if (first := spelling.setdefault(folded(text), text)) != text:
-            return refused(text, f"differs from {first!r} only in case or spacing{remedy}")
+        if (first := spelling.setdefault(folded(text).rstrip("."), text)) != text:
+            return refused(text, f"differs from {first!r} only in case or typography{remedy}")
     return _categories(name, cells, values)
 
 

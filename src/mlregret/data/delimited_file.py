@@ -4,6 +4,7 @@ The header is the row that holds the label names. That settles the separator, an
 """
 
 import csv
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
@@ -34,8 +35,8 @@ def read_delimited(
     rows, lines = [], []
     for line, row in _rows(file, islice(file.lines(), header_line, None), separator, header_line):
         if len(row) < len(names) or any(row[len(names) :]):
-            problem = f"{len(row)} values where the header has {len(names)}"
-            raise file.error(f"{problem}; the row is ragged or cut off", line)
+            problem = f"the header has {len(names)} columns and this row {len(row)}"
+            raise file.error(f"{problem}; it is ragged or cut off", line)
         rows.append(row[: len(names)])
         lines.append(line)
     if not rows:
@@ -86,7 +87,7 @@ def _rows(
     file: TextFile, lines: Iterable[str], separator: str, skipped: int, strict: bool = True
 ) -> Iterator[tuple[int, list[str]]]:
     """The rows that are not empty, each with its last line."""
-    trimmed = (line.rstrip(" \n") + "\n" for line in lines)
+    trimmed = (unicodedata.normalize("NFC", line).rstrip(" \n") + "\n" for line in lines)
     reader = csv.reader(trimmed, delimiter=separator, skipinitialspace=True, strict=strict)
     line = skipped
     try:

@@ -42,7 +42,7 @@ class Table:
 
 def folded(name: str) -> str:
     """A name without the differences that retyping or resaving brings."""
-    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def find_columns(path: Path, names: Sequence[str], wanted: Iterable[str], role: str) -> list[int]:

@@ -52,7 +52,7 @@ def grow_rule(
     g, h = np.append(g, 0.0), np.append(h, 0.0)
     active, covered = np.append(sample, True), np.ones(n, dtype=np.bool_)
     remaining, space = columns, _like(columns)
-    conditions = []
+    conditions: list[tuple[int, bool, float]] = []
     score = 0.0
     while True:
         remaining = _thin_out(remaining, active, space)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from mlregret.data.synthetic import PROBLEMS
 from mlregret.orchestration.plan import Plan, stored_files
 from mlregret.presentation.rendering import FORMATS
 
@@ -52,6 +53,28 @@ class Outputs:
         tables, prefix = self.scores(datasets, study), study or "scores"
         return {prefix: tables, f"{prefix}_details": [f"{path[:-3]}json" for path in tables]}
 
+    def behind(self, datasets: Iterable[str], study: str | None = None) -> list[str]:
+        """These data sets' scores, and every stored file that leads to them.
+
+        Targets name them all. Snakemake rebuilds a missing file only if something asks for it, so
+        after a failed job it would otherwise take the old tables for up to date.
+        """
+        plan, datasets = self._plan, list(datasets)
+        files = [path for paths in self.score_files(datasets, study).values() for path in paths]
+        files += [plan.prepared(name) for name in datasets if not plan.problem(name)]
+        return files + stored_files(*(plan.scored_methods(name, study) for name in datasets))
+
+    def behind_audit(self) -> list[str]:
+        files = self.behind(self._plan.datasets, "repeats") + self.behind(
+            self._plan.real, "variants"
+        )
+        files += self.behind(["reuters_grouped"] * self.has_leakage, "grouped")
+        return [*self.default(), *files, *self.studies.values(), *self.study_plots.values()]
+
+    def theory_files(self) -> list[str]:
+        curves = (self._plan.probed_methods("curves", problem) for problem in PROBLEMS)
+        return [*self.theory.values(), *stored_files(*curves)]
+
     def table_datasets(self, table: str) -> list[str]:
         if table in _SYNTHETIC_TABLES:
             return [name for name in self._plan.in_paper if name in _SYNTHETIC_TABLES[table]]
@@ -62,11 +85,12 @@ class Outputs:
         return [self._path(f"{folder}/{table}.{suffix}") for suffix in FORMATS]
 
     def table(self, table: str) -> list[str]:
-        files = self.table_files(table)
+        files = self.table_files(table) + self.behind(self.table_datasets(table))
         if self._plan.in_paper and table in PAPER_TABLES:
             files += self.table_files(table, "paper")
         if table == "figure1" and self.table_datasets(table):
             files += self.figure1.values()
+            files += stored_files(self._plan.probed_methods("regions", "xor"))
         return files
 
     @property
@@ -88,9 +112,9 @@ class Outputs:
         return inputs | self.studies | self.study_plots if audit else inputs
 
     def default(self) -> list[str]:
-        """Every stored file is named, so that a deleted one is rebuilt."""
         files = [self._path("report.html"), self._path("summary.csv")]
-        files += stored_files(*map(self._plan.scored_methods, self._plan.datasets))
+        files += self.behind(self._plan.datasets)
+        files += self.theory_files() if self.has_theory else []
         files += [path for table in self.tables for path in self.table(table)]
         for paths in self.report_inputs().values():
             files += [paths] if isinstance(paths, str) else paths
