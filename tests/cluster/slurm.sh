@@ -5,6 +5,11 @@
 set -euo pipefail
 checkout=$(realpath "$(dirname "$0")/../..")
 export PATH=$checkout/.venv/bin:$PATH:/usr/sbin
+# SLURM listens on the address of the host's name.
+getent ahostsv4 "$(hostname)" | grep -q '^127\.' || {
+  echo "$(hostname) must resolve to a loopback address" >&2
+  exit 1
+}
 
 state=$(mktemp -d)
 chmod 755 "$state"
@@ -33,6 +38,15 @@ MinJobAge=43200
 NodeName=node NodeHostname=$(hostname -s) NodeAddr=127.0.0.1 CPUs=2 RealMemory=4000
 PartitionName=main Nodes=node Default=YES State=UP
 EOF
+
+# The executor clears SLURM_* from a job's environment, so each command is given the config anew.
+mkdir "$state/bin"
+for command in sbatch scancel scontrol sinfo squeue srun; do
+  printf '#!/bin/sh\nSLURM_CONF=%q exec %q "$@"\n' "$SLURM_CONF" "$(command -v $command)" \
+    >"$state/bin/$command"
+done
+chmod +x "$state"/bin/*
+PATH=$state/bin:$PATH
 
 wait_until() {
   for _ in $(seq 60); do
