@@ -21,9 +21,9 @@ def either_solver(request, monkeypatch):
 
 
 @pytest.mark.parametrize("container", [np.array, sparse.csr_array])
-@pytest.mark.parametrize("classes", [2, 5])
-def test_outputs_and_votes_are_libsvms(either_solver, container, classes):
-    X, y = make_blobs(120, 3, centers=classes, cluster_std=5, random_state=0)
+@pytest.mark.parametrize("classes, features", [(2, 3), (5, 3), (2, 40), (5, 40)])
+def test_outputs_and_votes_are_libsvms(either_solver, container, classes, features):
+    X, y = make_blobs(120, features, centers=classes, cluster_std=5, random_state=0)
     X /= 10
     reference = SVC(kernel="linear", decision_function_shape="ovo").fit(X, y)
     expected, X = reference.decision_function(X), container(X)

@@ -16,6 +16,7 @@ from mlregret.label_matrix import all_label_sets
 TIE = 1e-12
 MAX_SEARCHED_LABELS = 12
 _BLOCK_ROWS = 256
+_BLOCK_CELLS = 2**18
 
 
 def marginals(support: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
@@ -98,7 +99,10 @@ def is_built_in(loss: losses.Loss) -> bool:
 
 def loss_table(loss: losses.Loss, truths: np.ndarray, predictions: np.ndarray) -> np.ndarray:
     """The loss of every prediction (rows) against every truth (columns)."""
-    table = np.array([loss.per_instance(truths, np.tile(h, (len(truths), 1))) for h in predictions])
+    step = max(1, _BLOCK_CELLS // truths.size)
+    blocks = [predictions[start : start + step] for start in range(0, len(predictions), step)]
+    pairs = ((np.tile(truths, (len(block), 1)), block.repeat(len(truths), 0)) for block in blocks)
+    table = np.concatenate([loss.per_instance(*pair) for pair in pairs]).reshape(-1, len(truths))
     if not np.isfinite(table).all():
         raise InputError(f"{loss.name} loss must be finite for every pair of label sets")
     return table

@@ -96,7 +96,7 @@ class LabelSetDistribution:
                 f"not {(labels,)} or {(instances, labels)}"
             )
         rows = np.broadcast_to(prediction, (instances, labels))
-        if np.isin(rows, (0, 1)).all():
+        if ((rows == 0) | (rows == 1)).all():
             distinct, position = distinct_label_sets(rows.astype(np.int8))
         else:
             distinct, position = np.unique(rows, axis=0, return_inverse=True)

@@ -39,6 +39,6 @@ def distinct_label_sets(Y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The distinct rows in lexicographic order, and each row's position among them."""
     # Sorting packed bytes is many times faster than numpy.unique(axis=0).
     packed = np.ascontiguousarray(np.packbits(Y, axis=1))
-    keys = packed.view(f"V{packed.shape[1]}").ravel()
+    keys = packed.view(f"V{packed.shape[1]}" if packed.shape[1] > 1 else np.uint8).ravel()
     _, first, position = np.unique(keys, return_index=True, return_inverse=True)
     return Y[first], position

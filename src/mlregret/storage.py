@@ -3,7 +3,7 @@
 import json
 import shlex
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -53,11 +53,11 @@ def read_header(path: StrPath) -> dict[str, Any]:
     return header
 
 
-def read_arrays(path: StrPath, prefix: str = "") -> dict[str, np.ndarray]:
-    """The arrays whose names start with `prefix`, under the rest of their names."""
+def read_arrays(path: StrPath) -> Iterator[tuple[str, np.ndarray]]:
+    """One by one, in the order of writing."""
+    read_header(path)
     try:
         with np.load(path, allow_pickle=False) as archive:
-            names = [name for name in archive if name.startswith(prefix) and name != "header.json"]
-            return {name.removeprefix(prefix): archive[name] for name in names}
+            yield from ((name, archive[name]) for name in archive if name != "header.json")
     except (zipfile.BadZipFile, ValueError, EOFError) as error:
         raise damaged(path) from error

@@ -19,6 +19,12 @@ experiment = plan.config
 ENVIRONMENT = str(PROJECT / "envs" / "environment.yaml")
 PRINTED = folder_digest(PROJECT / "data" / "paper")
 TEMPLATES = folder_digest(PACKAGE / "presentation" / "templates")
+PROBE_DESIGN = {
+    "seed": experiment["seed"],
+    "instances": experiment["synthetic"]["instances"],
+    "sizes": experiment["theory"]["sizes"],
+    "samples": experiment["theory"]["samples"],
+}
 LIGHT = {"mem_mb": 1000, "runtime": 10}
 
 

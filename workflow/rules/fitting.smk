@@ -54,25 +54,22 @@ rule score_dataset:
         "../../scripts/score_dataset.py"
 
 
-rule fit_regions:
-    """One model on the first XOR sample, predicting on a grid for Figure 1."""
+rule fit_probes:
+    """One model on the synthetic problems, for Figure 1's regions and the regret curves."""
     output:
-        xor=path("probes/regions/{model}/xor.npz"),
+        regions=path("probes/regions/{model}/xor.npz"),
+        curves=[path(f"probes/curves/{{model}}/{name}.npz") for name in PROBLEMS],
     log:
-        path("logs/fit/regions/{model}.log"),
+        path("logs/fit/probes/{model}.log"),
     priority: 1
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        **LIGHT,
+        mem_mb=1000,
+        runtime=30,
     params:
-        settings=lambda w: tracked(
-            "fit_probes",
-            probe="regions",
-            model=plan.models[w.model],
-            design={"seed": experiment["seed"], "instances": experiment["synthetic"]["instances"]},
-        ),
+        settings=lambda w: tracked("fit_probes", model=plan.models[w.model], design=PROBE_DESIGN),
         context=untracked(fit_context),
     script:
         "../../scripts/fit_probes.py"

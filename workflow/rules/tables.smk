@@ -99,7 +99,7 @@ rule draw_figure1:
             "draw_figure1",
             methods=plan.probed_methods("regions", "xor"),
             titles=list(plan.titles.items()),
-            design={"seed": experiment["seed"], "instances": experiment["synthetic"]["instances"]},
+            design=PROBE_DESIGN,
         ),
     script:
         "../../scripts/draw_figure1.py"

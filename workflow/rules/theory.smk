@@ -21,35 +21,6 @@ rule check_propositions:
         "../../scripts/check_propositions.py"
 
 
-rule fit_curves:
-    """One model on growing samples of each synthetic problem."""
-    output:
-        **{name: path(f"probes/curves/{{model}}/{name}.npz") for name in PROBLEMS},
-    log:
-        path("logs/fit/curves/{model}.log"),
-    priority: 1
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=1000,
-        runtime=30,
-    params:
-        settings=lambda w: tracked(
-            "fit_probes",
-            probe="curves",
-            model=plan.models[w.model],
-            design={
-                "seed": experiment["seed"],
-                "sizes": experiment["theory"]["sizes"],
-                "samples": experiment["theory"]["samples"],
-            },
-        ),
-        context=untracked(fit_context),
-    script:
-        "../../scripts/fit_probes.py"
-
-
 rule integrate_regret:
     """Each fitted method's exact regret, against the size of the training set."""
     input:

@@ -1,13 +1,16 @@
 """What a fit leaves behind: enough to decode and score any loss without refitting."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import groupby
+from posixpath import basename, dirname
 from typing import Any
 
 import numpy as np
 
 from mlregret.files import StrPath
-from mlregret.storage import read_arrays, read_header, write_archive
+from mlregret.storage import read_arrays, write_archive
 
 
 @dataclass(frozen=True)
@@ -39,9 +42,6 @@ def write_predictions(path: StrPath, about: dict[str, Any], outputs: Iterable[Fo
 def read_predictions(paths: Iterable[StrPath]) -> Iterator[FoldOutput]:
     """One fold at a time, in the order of writing."""
     for path in paths:
-        read_header(path)
-        with np.load(path) as archive:
-            prefixes = [name.removesuffix("rows") for name in archive if name.endswith("/rows")]
-        for prefix in prefixes:
-            repeat, fold = prefix.removeprefix("repeat").rstrip("/").split("/fold")
-            yield FoldOutput(int(repeat), int(fold), **read_arrays(path, prefix))
+        for folder, members in groupby(read_arrays(path), lambda member: dirname(member[0])):
+            repeat, fold = map(int, re.findall(r"\d+", folder))
+            yield FoldOutput(repeat, fold, **{basename(name): array for name, array in members})

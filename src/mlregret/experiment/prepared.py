@@ -33,7 +33,7 @@ def write_prepared(
 
 def read_prepared(path: StrPath) -> tuple[Dataset, int | None]:
     """The data set, and the row at which a fixed test set starts."""
-    header, arrays = read_header(path), read_arrays(path)
+    header, arrays = read_header(path), dict(read_arrays(path))
     X = arrays.get("X")
     if X is None:
         from scipy import sparse

@@ -1,7 +1,8 @@
 """The outputs of all one-vs-one machines, from one row of inner products.
 
 The machine for classes i and j outputs pull[i, j] - pull[j, i] + intercept[i, j], where pull[i, j]
-sums class i's support vectors. So no machine's weight vector is ever formed.
+sums class i's support vectors.
+With many classes, that is far cheaper than a weight vector per pair.
 """
 
 from collections.abc import Iterator
@@ -19,8 +20,8 @@ _BLOCK_CELLS = 2**19
 
 @dataclass(frozen=True)
 class PairMachines:
-    vectors: Any  #: the support vectors
-    vector_rows: np.ndarray  #: their rows in the training data
+    vectors: Any  #: the support vectors, or each class's copy of the unit vectors
+    vector_rows: np.ndarray | None  #: their rows in the training data, if they are such rows
     vector_classes: np.ndarray
     weights: np.ndarray  #: [s, j]: vector s in the machine of its class against class j
     intercepts: np.ndarray  #: [i, j], antisymmetric
@@ -42,7 +43,7 @@ class PairMachines:
         step = max(1, _BLOCK_CELLS // max(output_cells, len(self.weights)))
         for start in range(0, X.shape[0], step):
             rows = slice(start, start + step)
-            if gram is None:
+            if gram is None or self.vector_rows is None:
                 yield rows, inner_products(X[rows], self.vectors)
             else:
                 yield rows, gram[rows].take(self.vector_rows, axis=1)
@@ -59,8 +60,14 @@ def fit_machines(X: Any, y: np.ndarray, C: float, gram: np.ndarray | None) -> Pa
     upper = np.zeros((classes, classes))
     # scikit-learn flips libsvm's sign when there are two classes.
     upper[np.triu_indices(classes, 1)] = solution.intercept_ * (-1 if classes == 2 else 1)
-    rows = solution.support_
-    return PairMachines(X[rows], rows, vector_classes, weights, upper - upper.T)
+    vectors, features = X[solution.support_], X.shape[1]
+    if classes * features >= len(weights):
+        return PairMachines(vectors, solution.support_, vector_classes, weights, upper - upper.T)
+    # With few features, it is cheaper to sum each class's vectors once and for all.
+    members = [vector_classes == i for i in range(classes)]
+    summed = np.vstack([vectors[rows].T @ weights[rows] for rows in members])
+    units = np.tile(np.eye(features), (classes, 1))
+    return PairMachines(units, None, np.arange(classes).repeat(features), summed, upper - upper.T)
 
 
 @njit(cache=True)

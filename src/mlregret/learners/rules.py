@@ -102,7 +102,7 @@ class MLRules(BaseLearner):
         """The log-odds of the second class."""
         X = self._features(X)
         used = sorted({feature for rule in self._rules for feature, _, _ in rule.conditions})
-        columns = dict(zip(used, dense(X[:, used]).T, strict=True))
+        columns = dict(zip(used, np.ascontiguousarray(dense(X[:, used]).T), strict=True))
         log_odds = np.zeros(X.shape[0])
         for conditions, weight in self._rules:
             covered = np.ones(X.shape[0], dtype=bool)

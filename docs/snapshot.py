@@ -1,0 +1,59 @@
+"""Fills docs/results.md, docs/findings.md and the README's headline from a finished audit."""
+
+import re
+import shutil
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from playwright.sync_api import sync_playwright
+
+from mlregret.experiment.config import load_config
+from mlregret.orchestration.outputs import Outputs
+from mlregret.orchestration.plan import Plan
+from mlregret.presentation.findings import findings
+from mlregret.presentation.layouts import LOSS_TITLES
+from mlregret.presentation.rendering import to_markdown
+from mlregret.records import read_records
+
+DOCS, README, RESULTS = Path("docs"), Path("README.md"), Path("results")
+
+
+def write_pages() -> None:
+    plan = Plan(load_config())
+    files = Outputs(plan).report_inputs(audit=True)
+    environment = Environment(
+        loader=FileSystemLoader(DOCS / "templates"),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters.update(markdown=to_markdown, four="{:.4f}".format)
+    environment.globals.update(
+        found=findings(files, plan.titles),
+        config=plan.config,
+        titles=plan.titles,
+        losses=LOSS_TITLES,
+        table=lambda name: (RESULTS / "tables" / f"{name}.md").read_text(encoding="utf-8"),
+        records=lambda name: read_records(RESULTS / name),
+    )
+    for page in ("results.md", "findings.md"):
+        (DOCS / page).write_text(environment.get_template(page).render(), encoding="utf-8")
+    headline = environment.get_template("headline.md").render()
+    between_marks = re.compile(r"(?<=<!-- headline -->\n).*(?=<!-- /headline -->)", re.DOTALL)
+    text = between_marks.sub(lambda _: headline, README.read_text(encoding="utf-8"))
+    README.write_text(text, encoding="utf-8")
+
+
+def take_pictures() -> None:
+    shutil.copy(RESULTS / "figures" / "figure1.png", DOCS / "images")
+    with sync_playwright() as playwright:
+        offline = ["--host-resolver-rules=MAP * ~NOTFOUND"]
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=offline)
+        page = browser.new_page(viewport={"width": 960, "height": 760})
+        page.goto((RESULTS / "report.html").absolute().as_uri())
+        page.screenshot(path=DOCS / "images" / "report.png")
+
+
+if __name__ == "__main__":
+    write_pages()
+    take_pictures()
