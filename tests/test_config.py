@@ -35,6 +35,7 @@ def own(name, **definition):
         (own("../up"), "slash"),
         (own(".."), "dot"),
         (own("a{b}"), "brace"),
+        (own("d", path="{x}/d.csv"), "braces in a path"),
         (own("d"), "d.csv: no such file"),
     ],
 )
@@ -83,7 +84,7 @@ def test_every_key_is_documented():
     schema = yaml.safe_load((PROJECT / "workflow/schemas/config.schema.yaml").read_text())
     words = set(
         re.findall(
-            r"\w+", " ".join(re.findall("`[^`]+`", (PROJECT / "config/README.md").read_text()))
+            r"\w+", " ".join(re.findall(r"`[^`\n]+`", (PROJECT / "config/README.md").read_text()))
         )
     )
     for section in [schema, *schema["properties"].values(), *schema["$defs"].values()]:

@@ -46,7 +46,13 @@ class Plan:
             if not self.problem(name):
                 self.readings[name], sources = specs.reading_spec(self.definitions[name])
                 self.sources |= {str(source.path): source for source in sources}
-        for path in (path for name in self.real for path in specs.files_of(self.readings[name])):
+        files = [path for name in self.real for path in specs.files_of(self.readings[name])]
+        for path in [config["results"], *files]:
+            if {"{", "}"} & set(path):
+                raise InputError(
+                    f"{path}: Snakemake cannot take braces in a path; rename or link it"
+                )
+        for path in files:
             if path not in self.sources and not Path(path).is_file():
                 raise InputError(f"{path}: no such file (paths start from {Path.cwd()})")
 

@@ -12,8 +12,8 @@ from mlregret.seeds import derive_seed
 from mlregret.theory.propositions import random_distributions, risks_of_random_predictions
 
 _REGRETS = {
-    "Proposition 3": "subset 0/1 regret of the marginal modes",
-    "Proposition 4": "Hamming regret of the joint mode",
+    "Proposition 3": "subset 0/1 regret\nof the marginal modes",
+    "Proposition 4": "Hamming regret\nof the joint mode",
 }
 
 
@@ -41,7 +41,8 @@ def extremal_figure(extremal: pd.DataFrame) -> Figure:
         for m, curve in curves.groupby("labels"):
             axes.plot(curve.delta, curve.regret, markersize=4, linewidth=1, **style[m])
             axes.axhline(curve.bound.iloc[0], linestyle=":", linewidth=1, color="grey")
-        axes.set(title=name, xscale="log", xlabel="δ", ylabel=_REGRETS[name])
+        title = f"{name} (the same for every m)" if curves.bound.nunique() == 1 else name
+        axes.set(title=title, xscale="log", xlabel="δ", ylabel=_REGRETS[name])
         axes.xaxis.set_major_formatter("{x:g}")
         axes.invert_xaxis()
     bound = "bound", {"linestyle": ":", "color": "grey"}

@@ -16,7 +16,7 @@ def xor_figure(methods: dict[str, Any], titles: dict[str, str], design: dict[str
     problem, shown = PROBLEMS["xor"], synthetic_rows("figure1", titles)
     sample, style = first_training_sample(problem, design), styles(range(4))
     classes = sample.Y @ [2, 1]
-    figure, (data_axes, *region_axes) = panels(1 + len(shown), 4, 2.6, 2.8)
+    figure, (data_axes, *region_axes) = panels(1 + len(shown), 4, 2.6, 3.0)
     data_axes.set(title="Training data", ylabel="x₂")
     for number in range(4):
         data_axes.scatter(*sample.X[classes == number].T, s=8, linewidths=0, **style[number])
@@ -41,7 +41,5 @@ def xor_figure(methods: dict[str, Any], titles: dict[str, str], design: dict[str
             xlim=(-1, 1), ylim=(-1, 1), xticks=[-1, 0, 1], yticks=[-1, 0, 1], xlabel="x₁", aspect=1
         )
     entries = [(f"y = ({y1}, {y2})", style[2 * y1 + y2]) for y1, y2 in problem.label_sets]
-    add_legend(
-        figure, [*entries, ("hatched: wrong label set", {"marker": "$///$", "color": "black"})]
-    )
+    add_legend(figure, [*entries, ("hatched: wrong label set", {})])
     return figure
