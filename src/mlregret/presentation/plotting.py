@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 from mlregret.files import StrPath, atomic
 
 #: Okabe and Ito's palette, which colour-blind readers can tell apart. Shapes say the same again.
-COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#000000")
+COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#000000", "#999999")
 MARKERS = "os^DvPX*"
 _UNDATED = {".pdf": {"CreationDate": None}, ".svg": {"Date": None}}
 

@@ -13,6 +13,7 @@ from mlregret.presentation.plotting import COLOURS, add_legend, panels, styles
 def agreement_figure(comparison: pd.DataFrame) -> Figure:
     figure, all_axes = panels(2, 2, 3.6, 3.4)
     style = styles(VERDICTS)
+    style["differs"]["color"] = "black"
     for axes, (loss, cells) in zip(all_axes, comparison.groupby("loss"), strict=True):
         axes.axline((0, 0), slope=1, color="grey", linewidth=0.8, zorder=0)
         for verdict in VERDICTS:
@@ -56,7 +57,7 @@ def critical_difference_figure(
         left = position < half
         y, edge = 0.5 * len(bars) + 1 + (position if left else k - 1 - position), 1 if left else k
         axes.plot([rank, rank, edge], [0, y, y], color="black", linewidth=0.8, clip_on=False)
-        label = f"  {titles[method]} ({two_decimals(rank)})  "
+        label = f"\u00a0{titles[method]} ({two_decimals(rank)})\u00a0"
         axes.text(edge, y, label, ha="right" if left else "left", va="center")
     for level, bar in enumerate(bars, start=1):
         axes.plot(bar, [0.5 * level] * 2, color=COLOURS[0], linewidth=4, clip_on=False)

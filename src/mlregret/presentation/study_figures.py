@@ -42,6 +42,7 @@ def shrinkage_figure(shrinkage: pd.DataFrame) -> Figure:
             axes.plot(curve.alpha, change, markersize=3, linewidth=1, **style[dataset])
         axes.axhline(0, color="grey", linewidth=0.8, zorder=0)
         axes.set_yscale("symlog", linthresh=0.01)
+        axes.autoscale_view()
         axes.yaxis.set_major_formatter("{x:g}")
         axes.set(title=LOSS_TITLES[loss], xlabel="α", ylabel="change from α = 1 (log beyond 0.01)")
     add_legend(figure, list(style.items()), columns=4)
