@@ -10,6 +10,6 @@ with snakemake_job() as job:
 
     limits = Limits(**job.context["limits"])
     data, test_start = read_dataset(job.settings["reading"], limits)
-    check_dataset(data, job.input[0], job.context["folds"], limits, job.context["one_vs_one"])
+    check_dataset(data, job.input[0], job.settings["folds"], limits, job.context["one_vs_one"])
     checksums = [(Path(file).name, sha256(file)) for file in job.input]
     write_prepared(job.output[0], data, test_start, describe(data) | {"checksums": checksums})

@@ -7,15 +7,12 @@ with snakemake_job() as job:
     from mlregret.presentation.study_figures import shrinkage_figure, spread_figure
     from mlregret.records import write_records
 
-    names = "repeats", "variants", "scores", "grouped"
-    scores = [list(map(read_scores, job.input[name])) for name in names]
-    tables = run_studies(
-        scores[0],
-        scores[1],
-        scores[2] + scores[3],
-        dict(job.settings["searching"]),
-        job.settings["in_paper"],
+    repeated, variants, by_row, by_group = (
+        list(map(read_scores, job.input[name]))
+        for name in ("repeats", "variants", "scores", "grouped")
     )
+    searching, in_paper = dict(job.settings["searching"]), job.settings["in_paper"]
+    tables = run_studies(repeated, variants, by_row + by_group, searching, in_paper)
     for name, table in tables.items():
         write_records(job.output[name], table)
     if path := job.output.get("spread_plot"):

@@ -53,9 +53,9 @@ def test_editing_a_users_file(finished, edited, expected):
 
 
 def test_a_failed_run_is_not_forgotten(finished):
-    finished.dataset["labels"] = ["scab", "rust"]
+    finished.config["folds"] = 301
     for _ in range(2):
-        assert "no column 'rust'" in finished.run("table3", fails=True)
+        assert "fewer rows (300) than folds (301)" in finished.run("table3", fails=True)
 
 
 def test_editing_the_library_reruns_the_stages_that_it_affects(finished, tmp_path):

@@ -43,10 +43,13 @@ rule prepare_dataset:
         mem_mb=memory(500, 15),
         runtime=lambda w, input: int(10 + input.size_mb / 20),
     params:
-        settings=lambda w: tracked("prepare_dataset", reading=plan.readings[dataset_of(w)]),
+        settings=lambda w: tracked(
+            "prepare_dataset",
+            reading=plan.readings[dataset_of(w)],
+            folds=plan.folds(dataset_of(w)),
+        ),
         context=untracked(
             lambda w: {
-                "folds": plan.folds(dataset_of(w)),
                 "limits": experiment["limits"],
                 "one_vs_one": any(map(is_one_vs_one, models_of(plan.methods).values())),
             }
