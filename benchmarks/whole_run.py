@@ -14,7 +14,7 @@ from mlregret.experiment.specs import RAW
 
 def main() -> None:
     folders = json.dumps(
-        [str(Path(folder).absolute()) for folder in [*mirrors(load_config()), RAW]]
+        [str(Path(folder).absolute()) for folder in [*mirrors(load_config()), str(RAW)]]
     )
     rows, contents = [], []
     with tempfile.TemporaryDirectory() as scratch:
