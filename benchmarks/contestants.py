@@ -24,8 +24,8 @@ from mlregret.experiment.prepared import read_prepared
 from mlregret.experiment.specs import method_spec, model_name, models_of
 from mlregret.experiment.splits import Split, dataset_splits
 from mlregret.label_matrix import distinct_label_sets
-from mlregret.learners.base import dense
 from mlregret.learners.preprocessing import Preprocessor
+from mlregret.sparsity import dense
 
 CONFIG = load_config()
 METHODS = {

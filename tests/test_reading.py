@@ -13,7 +13,7 @@ from scipy import sparse
 
 from mlregret import InputError, load_dataset
 from mlregret.data.joining import join
-from mlregret.learners.base import dense
+from mlregret.sparsity import dense
 
 CASES = sorted(path for path in (Path(__file__).parent / "data/inputs").iterdir() if path.is_dir())
 

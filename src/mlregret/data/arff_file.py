@@ -9,6 +9,7 @@ from mlregret.data.arff_header import Attribute, read_header, without_comment
 from mlregret.data.arff_rows import Row, RowReader
 from mlregret.data.table import Column, Table, check_distinct
 from mlregret.data.text_file import TextFile
+from mlregret.sparsity import dense
 
 
 def read_arff(file: TextFile, bags: str | None) -> tuple[Table, str]:
@@ -77,8 +78,7 @@ def _unpacked(file: TextFile, table: Table, position: int, bag: Attribute, how: 
         sizes.append(len(lines))
         if how == "flatten" and sizes[-1] != sizes[0]:
             raise table.error(row, position, "bags of different sizes cannot be flattened")
-    inner = _matrix(instances, len(bag.inner))
-    inner = inner.toarray() if hasattr(inner, "toarray") else inner
+    inner = dense(_matrix(instances, len(bag.inner)))
     columns = _columns(bag.inner, reader)
     rows = np.arange(len(sizes))
     if how == "flatten":

@@ -7,6 +7,7 @@ import numpy as np
 from mlregret.data.cells import category_order
 from mlregret.data.dataset import Dataset
 from mlregret.errors import InputError
+from mlregret.sparsity import dense
 
 
 def join(first: Dataset, second: Dataset, source: str) -> Dataset:
@@ -45,11 +46,10 @@ def _renumbered(part: Dataset, categories: dict[int, tuple[str, ...]]) -> np.nda
     changed = [column for column in categories if categories[column] != part.categories[column]]
     if not changed:
         return part.X
-    is_dense = isinstance(part.X, np.ndarray)
-    X = part.X.copy() if is_dense else part.X.tolil()
+    X = part.X.copy() if isinstance(part.X, np.ndarray) else part.X.tolil()
     for column in changed:
         position = {value: i for i, value in enumerate(categories[column])}
         new = np.array([*(position[value] for value in part.categories[column]), np.nan])
-        old = X[:, [column]] if is_dense else X[:, [column]].toarray()
+        old = dense(X[:, [column]])
         X[:, [column]] = new[np.nan_to_num(old, nan=-1).astype(int)]
     return X

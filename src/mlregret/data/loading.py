@@ -15,6 +15,7 @@ from mlregret.data.text_file import TextFile, without_gz
 from mlregret.errors import InputError
 from mlregret.files import StrPath
 from mlregret.limits import Limits
+from mlregret.sparsity import dense
 
 _DELIMITED = (".csv", ".tsv", ".tab", ".txt")
 
@@ -121,8 +122,7 @@ def _dataset(
 
 
 def _label_matrix(table: Table, positions: list[int]) -> np.ndarray:
-    block = table.values[:, positions]
-    block = block if isinstance(block, np.ndarray) else block.toarray()
+    block = dense(table.values[:, positions])
     for values, position in zip(block.T, positions, strict=True):
         for row in np.isnan(values).nonzero()[0]:
             raise table.error(row, position, "the label is missing")

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from mlregret.errors import InputError, suggestion
+from mlregret.sparsity import dense
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,7 @@ class Table:
     lines: np.ndarray  #: each row's line in the file
 
     def column(self, position: int) -> np.ndarray:
-        values = self.values[:, [position]]
-        return (values.toarray() if hasattr(values, "toarray") else values).ravel()
+        return dense(self.values[:, [position]]).ravel()
 
     def positions(self, wanted: Iterable[str], role: str) -> list[int]:
         return find_columns(self.path, [column.name for column in self.columns], wanted, role)

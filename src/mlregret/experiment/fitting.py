@@ -17,6 +17,7 @@ from mlregret.learners.powerset import LabelPowerset
 from mlregret.learners.preprocessing import Preprocessor
 from mlregret.learners.relevance import BinaryRelevance
 from mlregret.limits import DEFAULT_LIMITS, Limits, is_one_vs_one
+from mlregret.sparsity import with_32_bit_indices
 
 Arrays = dict[str, np.ndarray]
 
@@ -56,8 +57,7 @@ def _fit_split(model: dict[str, Any], split: Split, limits: Limits) -> FoldOutpu
 
 def _for_learner(learner: Any, X: Any, limits: Limits) -> Any:
     if hasattr(learner, "__sklearn_tags__") and get_tags(learner).input_tags.sparse:
-        # Many of scikit-learn's learners take only 32-bit indices.
-        return sparse.csr_array((X.data, *sparse.safely_cast_index_arrays(X)), shape=X.shape)
+        return with_32_bit_indices(X)
     rows, columns = X.shape
     limits.check_dense(rows, columns, "this learner needs dense features", "Choose another")
     return X.toarray()

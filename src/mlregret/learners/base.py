@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.dummy import DummyClassifier
 from sklearn.utils import Tags, check_consistent_length, get_tags
@@ -12,10 +11,6 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mlregret.errors import InputError
 from mlregret.label_matrix import as_labels
-
-
-def dense(matrix: Any) -> np.ndarray:
-    return matrix.toarray() if sparse.issparse(matrix) else np.asarray(matrix)
 
 
 def fit_unless_constant(estimator: Any, X: Any, y: np.ndarray, **fit_parameters: Any) -> Any:

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from mlregret.learners.base import dense
 from mlregret.learners.svm import inner_products, solve
+from mlregret.sparsity import dense
 
 _BLOCK_CELLS = 2**19
 

@@ -9,8 +9,9 @@ from sklearn.utils import Tags, check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from mlregret.errors import InputError
-from mlregret.learners.base import BaseLearner, dense
+from mlregret.learners.base import BaseLearner
 from mlregret.learners.rule_growth import DAMPING, SortedColumns, grow_rule, sort_columns
+from mlregret.sparsity import dense
 
 _MAX_DRAWS = 10
 

@@ -8,7 +8,8 @@ from sklearn import config_context
 from sklearn.svm import SVC
 from sklearn.utils import Tags, assert_all_finite, check_array
 
-from mlregret.learners.base import BaseLearner, dense
+from mlregret.learners.base import BaseLearner
+from mlregret.sparsity import dense, with_32_bit_indices
 
 # Up to 288 MB. Beyond this, libsvm computes inner products as it needs them.
 MAX_GRAM_ROWS = 6000
@@ -35,7 +36,7 @@ def solve(X: Any, y: np.ndarray, C: float, gram: np.ndarray | None) -> SVC:
         with config_context(assume_finite=True):
             return SVC(C=C, kernel="precomputed", random_state=0).fit(gram, y)
     if sparse.issparse(X):
-        X = sparse.csr_array((X.data, *sparse.safely_cast_index_arrays(X)), shape=X.shape)
+        X = with_32_bit_indices(X)
     return SVC(C=C, kernel="linear", random_state=0).fit(X, y)
 
 

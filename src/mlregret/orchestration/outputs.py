@@ -22,7 +22,9 @@ class Outputs:
         self.comparison = self._named("{}.csv", "comparison", "ranks")
         self.rank_tests = self._named("{}.csv", "friedman")
         self.rank_tests |= self._named("figures/{}.svg", "ranks_hamming", "ranks_subset")
-        self.plots = self._named("figures/{}.svg", "tradeoff", *["agreement"][: len(plan.in_paper)])
+        self.plots = self._named("figures/{}.svg", "tradeoff")
+        if plan.in_paper:
+            self.plots |= self._named("figures/{}.svg", "agreement")
         self.theory_tables = self._named("theory/{}.csv", "propositions", "extremal", "suprema")
         self.theory_plots = self._named(
             "theory/{}.png", "proposition2", "extremal", "suprema", key="{}_plot"
