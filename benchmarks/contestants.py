@@ -15,6 +15,8 @@ from skmultilearn import problem_transform
 
 from benchmarks.weka import run_weka
 from mlregret import BinaryRelevance, losses
+from mlregret.core.label_matrix import distinct_label_sets
+from mlregret.core.sparsity import dense
 from mlregret.data.synthetic import PROBLEMS
 from mlregret.experiment.config import load_config
 from mlregret.experiment.fitting import fit_splits
@@ -23,9 +25,7 @@ from mlregret.experiment.predictions import FoldOutput
 from mlregret.experiment.prepared import read_prepared
 from mlregret.experiment.specs import method_spec, model_name, models_of
 from mlregret.experiment.splits import Split, dataset_splits
-from mlregret.label_matrix import distinct_label_sets
 from mlregret.learners.preprocessing import Preprocessor
-from mlregret.sparsity import dense
 
 CONFIG = load_config()
 METHODS = {

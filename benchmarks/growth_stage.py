@@ -12,12 +12,12 @@ import pandas as pd
 from benchmarks.contestants import METHODS, warm_up
 from mlregret import load_dataset
 from mlregret.analysis.summary import summarise
+from mlregret.core.label_matrix import distinct_label_sets
+from mlregret.experiment.evaluation import score_dataset
 from mlregret.experiment.fitting import fit_splits
 from mlregret.experiment.predictions import write_predictions
 from mlregret.experiment.prepared import read_prepared, write_prepared
-from mlregret.experiment.scoring import score_dataset
 from mlregret.experiment.splits import dataset_splits
-from mlregret.label_matrix import distinct_label_sets
 
 FITS = {"BR SVM": "br_svm", "BR MLRules": "br_mlrules", "LP pSVM": "lp_plus"}
 

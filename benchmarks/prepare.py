@@ -3,12 +3,12 @@
 import sys
 from pathlib import Path
 
+from mlregret.core.limits import DEFAULT_LIMITS
 from mlregret.data.download import fetch
 from mlregret.experiment.config import load_config, mirrors
 from mlregret.experiment.prepared import write_prepared
 from mlregret.experiment.preparing import read_dataset
 from mlregret.experiment.specs import reading_spec
-from mlregret.limits import DEFAULT_LIMITS
 
 if __name__ == "__main__":
     config, path = load_config(), Path(sys.argv[2])

@@ -9,7 +9,7 @@ from mlregret import losses
 from mlregret.data.synthetic import PROBLEMS
 from mlregret.experiment.method_decoding import MethodFold
 from mlregret.experiment.splits import read_splits
-from mlregret.orchestration.plan import Plan
+from mlregret.workflow.plan import Plan
 
 
 def weka_scores(problem: str) -> Iterator[tuple[str, str, str, float]]:

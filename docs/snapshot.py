@@ -8,12 +8,12 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from playwright.sync_api import sync_playwright
 
 from mlregret.experiment.config import load_config
-from mlregret.orchestration.outputs import Outputs
-from mlregret.orchestration.plan import Plan
-from mlregret.presentation.findings import findings
-from mlregret.presentation.layouts import LOSS_TITLES
+from mlregret.paper.findings import findings
+from mlregret.paper.layouts import LOSS_TITLES
 from mlregret.presentation.rendering import to_markdown
-from mlregret.records import read_records
+from mlregret.storage.spreadsheets import read_records
+from mlregret.workflow.outputs import Outputs
+from mlregret.workflow.plan import Plan
 
 DOCS, README, RESULTS = Path("docs"), Path("README.md"), Path("results")
 

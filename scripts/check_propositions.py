@@ -1,12 +1,12 @@
-from mlregret.orchestration.job import snakemake_job
+from mlregret.workflow.job import snakemake_job
 
 with snakemake_job() as job:
     import pandas as pd
 
-    from mlregret.presentation import theory_figures
+    from mlregret.paper.theory import figures as theory_figures
+    from mlregret.paper.theory import propositions, tightness
     from mlregret.presentation.plotting import save
-    from mlregret.records import write_records
-    from mlregret.theory import propositions, tightness
+    from mlregret.storage.spreadsheets import write_records
 
     seed, count, max_labels = (job.settings[key] for key in ("seed", "distributions", "max_labels"))
     extremal = pd.DataFrame(tightness.extremal_regrets(max_labels))

@@ -1,4 +1,4 @@
-from mlregret.orchestration.job import NOTES, snakemake_job
+from mlregret.workflow.job import NOTES, snakemake_job
 
 with snakemake_job() as job:
     from mlregret.data.download import fetch

@@ -1,10 +1,10 @@
-from mlregret.orchestration.job import snakemake_job
+from mlregret.workflow.job import snakemake_job
 
 with snakemake_job() as job:
+    from mlregret.core.limits import Limits
     from mlregret.experiment.fitting import fit_splits
     from mlregret.experiment.predictions import write_predictions
     from mlregret.experiment.splits import read_splits
-    from mlregret.limits import Limits
 
     splits = read_splits(job.input, job.settings["design"])
     outputs = fit_splits(job.settings["model"], splits, Limits(**job.context["limits"]))

@@ -1,10 +1,10 @@
-from mlregret.orchestration.job import snakemake_job
+from mlregret.workflow.job import snakemake_job
 
 with snakemake_job() as job:
     from mlregret.data.synthetic import PROBLEMS
     from mlregret.experiment.fitting import fit_splits
     from mlregret.experiment.predictions import write_predictions
-    from mlregret.experiment.probes import probe_splits
+    from mlregret.paper.probes import probe_splits
 
     curves = zip(["curves"] * len(PROBLEMS), PROBLEMS, job.output.curves, strict=True)
     for probe, problem, path in [("regions", "xor", job.output.regions), *curves]:

@@ -1,12 +1,12 @@
-from mlregret.orchestration.job import snakemake_job
+from mlregret.workflow.job import snakemake_job
 
 with snakemake_job() as job:
     import pandas as pd
 
+    from mlregret.paper.theory.figures import regret_figure
+    from mlregret.paper.theory.regret import regret_curves
     from mlregret.presentation.plotting import save
-    from mlregret.presentation.theory_figures import regret_figure
-    from mlregret.records import write_records
-    from mlregret.theory.regret import regret_curves
+    from mlregret.storage.spreadsheets import write_records
 
     regrets = pd.DataFrame(
         row

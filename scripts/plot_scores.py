@@ -1,4 +1,4 @@
-from mlregret.orchestration.job import snakemake_job
+from mlregret.workflow.job import snakemake_job
 
 with snakemake_job() as job:
     import pandas as pd
@@ -7,7 +7,7 @@ with snakemake_job() as job:
     from mlregret.experiment.scores import read_scores
     from mlregret.presentation.plotting import save
     from mlregret.presentation.result_figures import agreement_figure, tradeoff_figure
-    from mlregret.records import read_records
+    from mlregret.storage.spreadsheets import read_records
 
     summary = pd.DataFrame(summarise(map(read_scores, job.input.scores)))
     save(tradeoff_figure(summary, dict(job.settings["titles"])), job.output.tradeoff)

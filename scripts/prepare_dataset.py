@@ -1,12 +1,12 @@
-from mlregret.orchestration.job import snakemake_job
+from mlregret.workflow.job import snakemake_job
 
 with snakemake_job() as job:
     from pathlib import Path
 
+    from mlregret.core.limits import Limits
     from mlregret.experiment.prepared import write_prepared
     from mlregret.experiment.preparing import check_dataset, describe, read_dataset
-    from mlregret.files import sha256
-    from mlregret.limits import Limits
+    from mlregret.storage.atomic import sha256
 
     limits = Limits(**job.context["limits"])
     data, test_start = read_dataset(job.settings["reading"], limits)

@@ -1,9 +1,9 @@
-from mlregret.orchestration.job import snakemake_job
+from mlregret.workflow.job import snakemake_job
 
 with snakemake_job() as job:
     from pathlib import Path
 
-    from mlregret.files import write_text
+    from mlregret.storage.atomic import write_text
 
     # The default run cannot depend on the audit, or any change would rerun the slow studies.
     write_text(job.input.usual, Path(job.input.audited).read_text(encoding="utf-8"))

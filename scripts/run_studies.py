@@ -1,11 +1,11 @@
-from mlregret.orchestration.job import snakemake_job
+from mlregret.workflow.job import snakemake_job
 
 with snakemake_job() as job:
-    from mlregret.analysis.studies import run_studies
     from mlregret.experiment.scores import read_scores
+    from mlregret.paper.audit.figures import shrinkage_figure, spread_figure
+    from mlregret.paper.audit.studies import run_studies
     from mlregret.presentation.plotting import save
-    from mlregret.presentation.study_figures import shrinkage_figure, spread_figure
-    from mlregret.records import write_records
+    from mlregret.storage.spreadsheets import write_records
 
     repeated, variants, by_row, by_group = (
         list(map(read_scores, job.input[name]))

@@ -1,8 +1,8 @@
-from mlregret.orchestration.job import snakemake_job
+from mlregret.workflow.job import snakemake_job
 
 with snakemake_job() as job:
+    from mlregret.experiment.evaluation import score_dataset
     from mlregret.experiment.scores import write_scores
-    from mlregret.experiment.scoring import score_dataset
 
     settings = job.settings
     scores = score_dataset(

@@ -1,7 +1,7 @@
-from mlregret.orchestration.job import snakemake_job
+from mlregret.workflow.job import snakemake_job
 
 with snakemake_job() as job:
     from mlregret.presentation.terminal import show_comparison
-    from mlregret.records import read_records
+    from mlregret.storage.spreadsheets import read_records
 
     show_comparison(list(read_records(job.input.comparison).itertuples(index=False)))

@@ -1,4 +1,4 @@
-from mlregret.orchestration.job import snakemake_job
+from mlregret.workflow.job import snakemake_job
 
 with snakemake_job() as job:
     from mlregret.experiment.scores import read_scores

@@ -1,9 +1,9 @@
-from mlregret.orchestration.job import snakemake_job
+from mlregret.workflow.job import snakemake_job
 
 with snakemake_job() as job:
-    from mlregret.presentation.layouts import dataset_table
+    from mlregret.paper.layouts import dataset_table
     from mlregret.presentation.rendering import write_table
-    from mlregret.storage import read_header
+    from mlregret.storage.archives import read_header
 
     descriptions = [read_header(path)["description"] for path in job.input]
     write_table(

@@ -1,9 +1,9 @@
-from mlregret.orchestration.job import snakemake_job
+from mlregret.workflow.job import snakemake_job
 
 with snakemake_job() as job:
     from mlregret.analysis.summary import summarise
     from mlregret.experiment.scores import read_scores
-    from mlregret.presentation.layouts import loss_table
+    from mlregret.paper.layouts import loss_table
     from mlregret.presentation.rendering import write_table
 
     cells = summarise(map(read_scores, job.input.scores))

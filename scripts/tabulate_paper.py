@@ -1,7 +1,7 @@
-from mlregret.orchestration.job import snakemake_job
+from mlregret.workflow.job import snakemake_job
 
 with snakemake_job() as job:
-    from mlregret.presentation.layouts import printed_table
+    from mlregret.paper.layouts import printed_table
     from mlregret.presentation.rendering import write_table
 
     for table, paths in job.output.items():

@@ -1,4 +1,4 @@
-from mlregret.orchestration.job import snakemake_job
+from mlregret.workflow.job import snakemake_job
 
 with snakemake_job() as job:
     from mlregret.analysis.friedman import Friedman, friedman_test
@@ -6,7 +6,7 @@ with snakemake_job() as job:
     from mlregret.experiment.scores import read_scores
     from mlregret.presentation.plotting import save
     from mlregret.presentation.result_figures import critical_difference_figure
-    from mlregret.records import write_records
+    from mlregret.storage.spreadsheets import write_records
 
     cells = summarise(map(read_scores, job.input.scores))
     tests = [friedman_test(cells, loss) for loss in ("hamming", "subset")]

@@ -4,16 +4,16 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from mlregret.analysis import printed
-from mlregret.analysis.claims import judge_claims
-from mlregret.analysis.comparison import compare_cells, compare_ranks, verdict, z_score
 from mlregret.analysis.differences import best_methods, paired_difference
 from mlregret.analysis.friedman import friedman_test
 from mlregret.analysis.summary import ranks, summarise
+from mlregret.experiment.evaluation import score_dataset
 from mlregret.experiment.predictions import FoldOutput, write_predictions
 from mlregret.experiment.scores import Score, Scores
-from mlregret.experiment.scoring import score_dataset
-from mlregret.presentation.layouts import loss_table
+from mlregret.paper import printed
+from mlregret.paper.claims import judge_claims
+from mlregret.paper.comparison import compare_cells, compare_ranks, verdict, z_score
+from mlregret.paper.layouts import loss_table
 
 LOSSES = ("hamming", "subset")
 

@@ -5,8 +5,8 @@ import gzip
 import pytest
 
 from mlregret import InputError, load_dataset
+from mlregret.core.limits import Limits
 from mlregret.experiment.preparing import check_dataset
-from mlregret.limits import Limits
 
 HEAD = "@relation r\n@attribute a numeric\n@attribute y {0,1}\n@data\n"
 

@@ -4,11 +4,11 @@ import pytest
 import yaml
 
 from mlregret import InputError
+from mlregret.core.locations import PROJECT
 from mlregret.experiment.config import load_config
 from mlregret.experiment.estimators import check_method
 from mlregret.experiment.specs import models_of
-from mlregret.locations import PROJECT
-from mlregret.orchestration.plan import Plan
+from mlregret.workflow.plan import Plan
 
 
 def own(name, **definition):

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from mlregret.locations import PROJECT
+from mlregret.core.locations import PROJECT
 
 PAGES = [*PROJECT.glob("*.md"), *PROJECT.glob("docs/*.md"), PROJECT / "config/README.md"]
 

@@ -2,8 +2,8 @@ import hashlib
 
 import pytest
 
+from mlregret.core.errors import InputError, Unavailable
 from mlregret.data.download import Source, fetch
-from mlregret.errors import InputError, Unavailable
 from mlregret.experiment.config import load_config, mirrors
 
 CONTENT = b"the right bytes"

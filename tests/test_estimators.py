@@ -23,8 +23,8 @@ from mlregret import (
     losses,
     make_method,
 )
-from mlregret.label_matrix import all_label_sets
-from mlregret.learners import chain_model
+from mlregret.core.label_matrix import all_label_sets
+from mlregret.learners.chain import prefix_tree as chain_model
 
 METHODS = ["br_svm", "br_mlrules", "lp_svm", "lp_psvm", "lp_plus", "lp_plus_platt", "pcc"]
 X, Y = make_multilabel_classification(90, 8, n_classes=3, random_state=0)

@@ -10,7 +10,7 @@ from mlregret.experiment.fitting import fit_splits
 from mlregret.experiment.method_decoding import method_folds
 from mlregret.experiment.predictions import write_predictions
 from mlregret.experiment.splits import dataset_splits, validation_split
-from mlregret.orchestration.plan import Plan
+from mlregret.workflow.plan import Plan
 
 X, Y = make_multilabel_classification(120, 6, n_classes=4, random_state=0)
 SPLIT = next(dataset_splits(Dataset(X, Y, list("abcd"), list("uvwxyz")), 3, 1))

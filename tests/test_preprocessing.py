@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from mlregret.core.sparsity import dense
 from mlregret.learners.preprocessing import Preprocessor
-from mlregret.sparsity import dense
 
 NAN = np.nan
 CATEGORIES = {2: ("no", "yes"), 3: ("a", "b", "c")}

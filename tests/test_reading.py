@@ -12,8 +12,8 @@ import pytest
 from scipy import sparse
 
 from mlregret import InputError, load_dataset
+from mlregret.core.sparsity import dense
 from mlregret.data.joining import join
-from mlregret.sparsity import dense
 
 CASES = sorted(path for path in (Path(__file__).parent / "data/inputs").iterdir() if path.is_dir())
 

@@ -6,8 +6,8 @@ import subprocess
 import pytest
 from markdown_it import MarkdownIt
 
-from mlregret.analysis.printed import METHODS
-from mlregret.presentation.layouts import printed_table
+from mlregret.paper.layouts import printed_table
+from mlregret.paper.printed import METHODS
 from mlregret.presentation.rendering import TextTable, to_csv, to_latex, to_markdown
 
 NAMES = [

@@ -4,7 +4,7 @@ import pytest
 from scipy import sparse
 
 from mlregret import MLRules
-from mlregret.learners.rule_growth import grow_rule, sort_columns
+from mlregret.learners.rules.growth import grow_rule, sort_columns
 
 
 def brute_force_rule(X, sample, g, h, newton):

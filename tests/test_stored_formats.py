@@ -9,10 +9,10 @@ import yaml
 
 from mlregret import InputError
 from mlregret.experiment.config import load_config
+from mlregret.experiment.evaluation import score_dataset
 from mlregret.experiment.predictions import read_predictions
 from mlregret.experiment.scores import read_scores, write_scores
-from mlregret.experiment.scoring import score_dataset
-from mlregret.orchestration.plan import Plan
+from mlregret.workflow.plan import Plan
 
 STORED = Path(__file__).parent / "data" / "format1"
 

@@ -8,10 +8,10 @@ from sklearn.metrics import log_loss
 from sklearn.svm import SVC
 
 from mlregret import LinearSVM, PairwiseSVM
-from mlregret.learners import svm
-from mlregret.learners.coupling import couple, couple_least_squares
-from mlregret.learners.pair_machines import fit_machines
-from mlregret.learners.sigmoids import fit_sigmoids
+from mlregret.learners.svm import linear as svm
+from mlregret.learners.svm.coupling import couple, couple_least_squares
+from mlregret.learners.svm.machines import fit_machines
+from mlregret.learners.svm.sigmoids import fit_sigmoids
 
 
 @pytest.fixture(params=["gram", "too large for a gram"])

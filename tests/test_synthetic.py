@@ -5,7 +5,7 @@ from scipy.special import expit
 from mlregret import LabelSetDistribution
 from mlregret.data.samples import read_samples, write_samples
 from mlregret.data.synthetic import PROBLEMS
-from mlregret.experiment.scoring import bayes_risks
+from mlregret.experiment.evaluation import bayes_risks
 
 
 def distribution(name):

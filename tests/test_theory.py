@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from mlregret import LabelSetDistribution
-from mlregret.theory import propositions, tightness
-from mlregret.theory.propositions import PROPOSITION_3, PROPOSITION_4
+from mlregret.paper.theory import propositions, tightness
+from mlregret.paper.theory.propositions import PROPOSITION_3, PROPOSITION_4
 
 
 @pytest.fixture

@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from mlregret import losses
-from mlregret.analysis.printed import printed_datasets
+from mlregret.core.limits import DEFAULT_LIMITS
+from mlregret.core.locations import PROJECT
 from mlregret.data.download import fetch
 from mlregret.experiment.config import load_config, mirrors
 from mlregret.experiment.fitting import fit_splits
@@ -15,9 +16,8 @@ from mlregret.experiment.method_decoding import MethodFold
 from mlregret.experiment.preparing import describe, read_dataset
 from mlregret.experiment.specs import RAW, model_name, models_of, reading_spec
 from mlregret.experiment.splits import dataset_splits
-from mlregret.limits import DEFAULT_LIMITS
-from mlregret.locations import PROJECT
-from mlregret.orchestration.plan import Plan
+from mlregret.paper.printed import printed_datasets
+from mlregret.workflow.plan import Plan
 
 DISTANCES = {
     "br_svm": (0.002, 0.008),

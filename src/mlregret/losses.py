@@ -17,8 +17,8 @@ from typing import Any
 
 import numpy as np
 
-from mlregret.errors import InputError
-from mlregret.label_matrix import as_labels, as_matrix
+from mlregret.core.errors import InputError
+from mlregret.core.label_matrix import as_labels, as_matrix
 
 __all__ = [
     "Loss",

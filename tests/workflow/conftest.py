@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from mlregret.locations import PROJECT
+from mlregret.core.locations import PROJECT
 
 EXAMPLE = PROJECT / "examples" / "orchard"
 

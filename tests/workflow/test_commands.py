@@ -12,8 +12,8 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
 
+from mlregret.core.locations import PROJECT
 from mlregret.data.folds import cross_validation
-from mlregret.locations import PROJECT
 
 LABELS = ["scab", "mildew", "canker"]
 

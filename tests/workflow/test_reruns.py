@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from mlregret.locations import PROJECT
+from mlregret.core.locations import PROJECT
 
 
 def fits(folder):
@@ -72,8 +72,8 @@ def test_editing_the_library_reruns_the_stages_that_it_affects(finished, tmp_pat
         return sorted(log.split("/")[0] for log in finished.pending("table3"))
 
     assert stages_after_editing("presentation/rendering.py") == ["tabulate"]
-    assert stages_after_editing("decoding.py") == ["score", "tabulate"]
-    assert stages_after_editing("learners/svm.py") == ["fit", "score", "tabulate"]
+    assert stages_after_editing("core/decoding.py") == ["score", "tabulate"]
+    assert stages_after_editing("learners/svm/linear.py") == ["fit", "score", "tabulate"]
 
 
 def test_cores_batches_and_the_order_of_targets_change_no_byte(folder, undisturbed):

@@ -3,13 +3,13 @@ import re
 from mlregret.data.synthetic import PROBLEMS
 from mlregret.experiment.config import mirrors
 from mlregret.experiment.specs import files_of, models_of
-from mlregret.limits import is_one_vs_one
-from mlregret.locations import PACKAGE, PROJECT
-from mlregret.orchestration import hooks
-from mlregret.orchestration.digests import folder_digest, source_digest
-from mlregret.orchestration.outputs import PAPER_TABLES, Outputs
-from mlregret.orchestration.plan import stored_files
-from mlregret.seeds import repeat_seed
+from mlregret.core.limits import is_one_vs_one
+from mlregret.core.locations import PACKAGE, PROJECT
+from mlregret.workflow import hooks
+from mlregret.workflow.digests import folder_digest, source_digest
+from mlregret.workflow.outputs import PAPER_TABLES, Outputs
+from mlregret.workflow.plan import stored_files
+from mlregret.core.seeds import repeat_seed
 
 plan = hooks.make_plan(config)
 outputs = Outputs(plan)

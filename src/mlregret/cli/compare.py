@@ -7,15 +7,15 @@ from typing import Any
 import yaml
 
 from mlregret.cli.run import run_workflow
+from mlregret.core.errors import InputError
 from mlregret.data.label_sources import split_names
 from mlregret.data.text_file import without_gz
-from mlregret.errors import InputError
 from mlregret.experiment.config import Config, check_dataset_name, load_config
 from mlregret.experiment.scores import read_scores
 from mlregret.experiment.specs import fingerprint
-from mlregret.files import write_json
-from mlregret.orchestration.plan import Plan
 from mlregret.presentation.terminal import show_scores
+from mlregret.storage.atomic import write_json
+from mlregret.workflow.plan import Plan
 
 
 def compare(options: argparse.Namespace) -> int:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from mlregret import __version__
-from mlregret.errors import InputError
+from mlregret.core.errors import InputError
 
 
 class _Parser(argparse.ArgumentParser):

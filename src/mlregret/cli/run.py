@@ -8,8 +8,8 @@ import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from mlregret.locations import PROJECT
-from mlregret.orchestration.job import PREFIX, STARTED
+from mlregret.core.locations import PROJECT
+from mlregret.workflow.job import PREFIX, STARTED
 
 _PROGRESS = re.compile(r"\d+ of \d+ steps \(.*\) done")
 _ERROR_HEADING = re.compile(r"\w*(Error|Exception)\b.*")

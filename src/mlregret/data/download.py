@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from mlregret.errors import InputError, Unavailable
-from mlregret.files import atomic, sha256
+from mlregret.core.errors import InputError, Unavailable
+from mlregret.storage.atomic import atomic, sha256
 
 _NO_ANSWER = "no answer"
 

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from mlregret.core.errors import InputError
+from mlregret.core.sparsity import dense
 from mlregret.data.cells import category_order
 from mlregret.data.dataset import Dataset
-from mlregret.errors import InputError
-from mlregret.sparsity import dense
 
 
 def join(first: Dataset, second: Dataset, source: str) -> Dataset:

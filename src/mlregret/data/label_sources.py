@@ -6,7 +6,7 @@ from pathlib import Path
 
 from defusedxml import DefusedXmlException, ElementTree
 
-from mlregret.errors import InputError
+from mlregret.core.errors import InputError
 
 
 def split_names(text: str) -> list[str]:

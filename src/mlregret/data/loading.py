@@ -5,17 +5,17 @@ from pathlib import Path
 
 import numpy as np
 
-from mlregret.data.arff_file import read_arff
+from mlregret.core.errors import InputError
+from mlregret.core.limits import Limits
+from mlregret.core.sparsity import dense
 from mlregret.data.cells import truth_value
 from mlregret.data.dataset import Dataset
-from mlregret.data.delimited_file import read_delimited
 from mlregret.data.label_sources import meka_labels, split_names, xml_beside, xml_labels
+from mlregret.data.readers.arff_file import read_arff
+from mlregret.data.readers.delimited_file import read_delimited
 from mlregret.data.table import Table
 from mlregret.data.text_file import TextFile, without_gz
-from mlregret.errors import InputError
-from mlregret.files import StrPath
-from mlregret.limits import Limits
-from mlregret.sparsity import dense
+from mlregret.storage.atomic import StrPath
 
 _DELIMITED = (".csv", ".tsv", ".tab", ".txt")
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from mlregret.data.dataset import Dataset
 from mlregret.data.synthetic import PROBLEMS
-from mlregret.files import StrPath, atomic
-from mlregret.storage import damaged
+from mlregret.storage.archives import damaged
+from mlregret.storage.atomic import StrPath, atomic
 
 
 def write_samples(path: StrPath, problem: str, seed: int, pairs: int, instances: int) -> None:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mlregret.core.label_matrix import all_label_sets
+from mlregret.core.seeds import derive_seed
 from mlregret.data.dataset import Dataset
-from mlregret.label_matrix import all_label_sets
-from mlregret.seeds import derive_seed
 
 
 @dataclass(frozen=True)

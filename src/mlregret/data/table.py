@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from mlregret.errors import InputError, suggestion
-from mlregret.sparsity import dense
+from mlregret.core.errors import InputError, suggestion
+from mlregret.core.sparsity import dense
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from mlregret.errors import InputError
-from mlregret.limits import Limits
+from mlregret.core.errors import InputError
+from mlregret.core.limits import Limits
 
 
 def without_gz(path: Path) -> Path:

@@ -10,8 +10,8 @@ from typing import Any
 import yaml
 from jsonschema import Draft202012Validator, ValidationError, validators
 
-from mlregret.errors import InputError, suggestion
-from mlregret.locations import PROJECT
+from mlregret.core.errors import InputError, suggestion
+from mlregret.core.locations import PROJECT
 
 Config = dict[str, Any]
 

@@ -4,12 +4,12 @@ from typing import Any
 
 from sklearn.pipeline import Pipeline
 
-from mlregret.errors import InputError
+from mlregret.core.errors import InputError
 from mlregret.experiment.config import load_config
 from mlregret.experiment.learner_specs import build_learner
 from mlregret.experiment.specs import Spec, method_spec
 from mlregret.learners.base import require_probabilities
-from mlregret.learners.chain import ProbabilisticClassifierChain
+from mlregret.learners.chain.probabilistic import ProbabilisticClassifierChain
 from mlregret.learners.lp_plus import LPPlus
 from mlregret.learners.powerset import LabelPowerset
 from mlregret.learners.preprocessing import Preprocessor

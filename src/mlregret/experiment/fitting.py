@@ -7,17 +7,17 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import get_tags
 
-from mlregret.errors import InputError
+from mlregret.core.errors import InputError
+from mlregret.core.label_matrix import as_labels, distinct_label_sets
+from mlregret.core.limits import DEFAULT_LIMITS, Limits, is_one_vs_one
+from mlregret.core.sparsity import with_32_bit_indices
 from mlregret.experiment.learner_specs import build_learner
 from mlregret.experiment.predictions import FoldOutput
 from mlregret.experiment.splits import Split, validation_split
-from mlregret.label_matrix import as_labels, distinct_label_sets
-from mlregret.learners.chain_model import ChainModel
+from mlregret.learners.chain.prefix_tree import ChainModel
 from mlregret.learners.powerset import LabelPowerset
 from mlregret.learners.preprocessing import Preprocessor
 from mlregret.learners.relevance import BinaryRelevance
-from mlregret.limits import DEFAULT_LIMITS, Limits, is_one_vs_one
-from mlregret.sparsity import with_32_bit_indices
 
 Arrays = dict[str, np.ndarray]
 

@@ -6,7 +6,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from mlregret.errors import InputError
+from mlregret.core.errors import InputError
 
 
 def own_modules_folder() -> str:

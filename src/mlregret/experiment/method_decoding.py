@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from mlregret.distribution import LabelSetDistribution
+from mlregret.core.distribution import LabelSetDistribution
+from mlregret.core.shrinkage import best_alpha, shrink
 from mlregret.experiment.predictions import FoldOutput, read_predictions
-from mlregret.files import StrPath
-from mlregret.shrinkage import best_alpha, shrink
+from mlregret.storage.atomic import StrPath
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from mlregret.files import StrPath
-from mlregret.storage import read_arrays, write_archive
+from mlregret.storage.archives import read_arrays, write_archive
+from mlregret.storage.atomic import StrPath
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from mlregret.data.dataset import Dataset
-from mlregret.files import StrPath
-from mlregret.storage import read_arrays, read_header, write_archive
+from mlregret.storage.archives import read_arrays, read_header, write_archive
+from mlregret.storage.atomic import StrPath
 
 _SPARSE_PARTS = ("data", "indices", "indptr")
 

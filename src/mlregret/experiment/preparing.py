@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from mlregret.core.errors import InputError
+from mlregret.core.label_matrix import distinct_label_sets
+from mlregret.core.limits import Limits
 from mlregret.data.dataset import Dataset
 from mlregret.data.joining import join
 from mlregret.data.loading import load_dataset
-from mlregret.errors import InputError
-from mlregret.label_matrix import distinct_label_sets
-from mlregret.limits import Limits
 
 
 def read_dataset(reading: dict[str, Any], limits: Limits) -> tuple[Dataset, int | None]:

@@ -9,8 +9,8 @@ from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple, Self
 
-from mlregret.files import StrPath, csv_text, unguarded, write_json, write_text
-from mlregret.storage import FORMAT_VERSION, check_version, damaged
+from mlregret.storage.archives import FORMAT_VERSION, check_version, damaged
+from mlregret.storage.atomic import StrPath, csv_text, unguarded, write_json, write_text
 
 BAYES = "bayes"
 

@@ -11,9 +11,9 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
+from mlregret.core.locations import PROJECT
 from mlregret.data.download import Source
 from mlregret.data.label_sources import xml_beside
-from mlregret.locations import PROJECT
 
 Spec = dict[str, Any]
 

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from mlregret.core.errors import InputError
+from mlregret.core.seeds import derive_seed, repeat_seed
 from mlregret.data.dataset import Dataset
 from mlregret.data.folds import cross_validation
 from mlregret.data.samples import read_samples
-from mlregret.errors import InputError
 from mlregret.experiment.prepared import read_prepared
-from mlregret.files import StrPath
-from mlregret.seeds import derive_seed, repeat_seed
+from mlregret.storage.atomic import StrPath
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from sklearn.utils import Tags, check_consistent_length, get_tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from mlregret.errors import InputError
-from mlregret.label_matrix import as_labels
+from mlregret.core.errors import InputError
+from mlregret.core.label_matrix import as_labels
 
 
 def fit_unless_constant(estimator: Any, X: Any, y: np.ndarray, **fit_parameters: Any) -> Any:

@@ -6,12 +6,12 @@ from typing import Any, Self
 import numpy as np
 from sklearn.model_selection import train_test_split
 
-from mlregret.distribution import LabelSetDistribution
-from mlregret.errors import InputError
+from mlregret.core.distribution import LabelSetDistribution
+from mlregret.core.errors import InputError
+from mlregret.core.shrinkage import best_alpha, shrink
 from mlregret.learners.base import MultiLabelClassifier, require_probabilities
 from mlregret.learners.powerset import LabelPowerset
 from mlregret.losses import LossLike, resolve
-from mlregret.shrinkage import best_alpha, shrink
 
 
 class LPPlus(MultiLabelClassifier):

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from mlregret.analysis.differences import best_methods
 from mlregret.analysis.summary import summarise
 from mlregret.experiment.scores import BAYES, Scores
-from mlregret.presentation.layouts import LOSS_TITLES
+from mlregret.paper.layouts import LOSS_TITLES
 from mlregret.presentation.rendering import TextTable
 
 

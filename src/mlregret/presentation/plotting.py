@@ -9,7 +9,7 @@ import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from mlregret.files import StrPath, atomic
+from mlregret.storage.atomic import StrPath, atomic
 
 #: Okabe and Ito's palette, which colour-blind readers can tell apart. Shapes say the same again.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#000000", "#999999")

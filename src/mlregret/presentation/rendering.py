@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
-from mlregret.files import StrPath, csv_text, write_text
+from mlregret.storage.atomic import StrPath, csv_text, write_text
 
 FORMATS = ("csv", "md", "tex")
 

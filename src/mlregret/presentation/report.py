@@ -11,14 +11,14 @@ from typing import Any
 import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from mlregret.analysis.printed import printed_datasets
 from mlregret.analysis.summary import Cell, summarise
 from mlregret.experiment.scores import read_scores
+from mlregret.paper.findings import findings
+from mlregret.paper.layouts import LOSS_TITLES, dataset_table, loss_table
+from mlregret.paper.printed import printed_datasets
 from mlregret.presentation.advice import advice, ranked_table
-from mlregret.presentation.findings import findings
-from mlregret.presentation.layouts import LOSS_TITLES, dataset_table, loss_table
 from mlregret.presentation.rendering import TextTable
-from mlregret.storage import read_header
+from mlregret.storage.archives import read_header
 
 MARKS = {"reproduced": "✓", "close": "≈", "differs": "✗"}
 MARKS |= {"holds": "✓", "not distinguishable": "≈", "refuted": "✗", "not run": "–"}

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import pandas as pd
 from matplotlib.figure import Figure
 
-from mlregret.analysis.comparison import VERDICTS
-from mlregret.presentation.layouts import LOSS_TITLES, two_decimals
+from mlregret.paper.comparison import VERDICTS
+from mlregret.paper.layouts import LOSS_TITLES, two_decimals
 from mlregret.presentation.plotting import COLOURS, add_legend, panels, styles
 
 

@@ -10,8 +10,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from mlregret.analysis.comparison import VERDICTS, Comparison
 from mlregret.experiment.scores import Scores
+from mlregret.paper.comparison import VERDICTS, Comparison
 from mlregret.presentation.advice import advice, ranked_table
 from mlregret.presentation.rendering import TextTable
 

@@ -1,0 +1,1 @@
+"""Label matrices, distributions, decoders, measures and errors."""

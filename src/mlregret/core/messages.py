@@ -1,0 +1,24 @@
+"""What the library tells its user. The commands and the workflow decide how it is shown."""
+
+import logging
+import warnings
+
+LOGGER = logging.getLogger("mlregret")
+
+
+class InputWarning(UserWarning):
+    """The input was used, but may not be what its owner meant."""
+
+
+def say(message: str) -> None:
+    """A choice that was made for the user, such as how a column was read."""
+    LOGGER.info(message)
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, InputWarning, stacklevel=3)
+
+
+def progress(task: str, done: float, total: float) -> None:
+    """Cheap enough to call for every block of rows."""
+    LOGGER.debug(task, extra={"share": done / total if total else 1.0})

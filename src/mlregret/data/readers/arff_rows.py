@@ -1,0 +1,93 @@
+"""The rows of an ARFF file, tidied for liac-arff and converted to numbers."""
+
+import csv
+import math
+import re
+from collections.abc import Callable, Iterator
+from itertools import chain
+from typing import Any
+
+import arff
+import numpy as np
+
+from mlregret.data.readers.arff_header import QUOTED, Attribute
+from mlregret.data.text_file import TextFile
+
+_WEIGHT = re.compile(r"[,\s}]\{[^{}]*\}$")
+_DENSE_SEPARATOR = re.compile(rf"({QUOTED})|\s*,\s*|\s+")
+_SPARSE_SEPARATOR = re.compile(rf"({QUOTED})|\s*,\s*")
+
+#: The positions of a sparse row's values, or None for a dense row; and the values.
+Row = tuple[np.ndarray | None, np.ndarray]
+
+
+class RowReader:
+    """Reads rows one at a time, so that dense and sparse ones can mix and errors have a line."""
+
+    def __init__(self, file: TextFile, attributes: list[Attribute]) -> None:
+        self._file, self._attributes = file, attributes
+        #: Each text attribute's values with their positions. Undeclared ones grow as rows come.
+        self.positions = [{value: i for i, value in enumerate(a.values)} for a in attributes]
+        self._converters = list(map(_converter, attributes, self.positions))
+        self._pending: list[str] = []
+        self._dense, self._sparse = self._decoder(arff.DENSE_GEN), self._decoder(arff.LOD_GEN)
+
+    def read(self, line: str, number: int) -> Row:
+        if line.endswith("}") and _WEIGHT.search(line):
+            raise self._file.error("instance weights are not supported; remove them", number)
+        if not line.startswith("{"):
+            texts = self._decoded(self._dense, _tidy(line, _DENSE_SEPARATOR), number)
+            return None, self._converted(range(len(texts)), texts, number)
+        if not line.endswith("}"):
+            raise self._file.error("the sparse row is cut off before its }", number)
+        items = _tidy(line[1:-1].strip(), _SPARSE_SEPARATOR)
+        entries = self._decoded(self._sparse, f"{{{items}}}", number)
+        if items and len(entries) != re.sub(QUOTED, "", items).count(",") + 1:
+            raise self._file.error("the sparse row gives one attribute twice", number)
+        values = self._converted(entries, entries.values(), number)
+        return np.array(list(entries), dtype=np.int32), values
+
+    def _decoder(self, kind: int) -> Iterator[Any]:
+        declarations = (f"@attribute a{i} string" for i in range(len(self._attributes)))
+        lines = chain(["@relation rows"], declarations, ["@data"], iter(self._pending.pop, None))
+        return arff.load(lines, return_type=kind)["data"]
+
+    def _decoded(self, decoder: Iterator[Any], line: str, number: int) -> Any:
+        self._pending.append(line or "?")
+        try:
+            return next(decoder)
+        except arff.BadDataFormat as error:
+            problem = f"the row does not match the {len(self._attributes)} declared attributes"
+            raise self._file.error(f"{problem}; it is ragged or cut off", number) from error
+        except (arff.ArffException, ValueError, csv.Error) as error:
+            raise self._file.error("the row has a stray quote, brace or escape", number) from error
+
+    def _converted(self, columns: Any, texts: Any, number: int) -> np.ndarray:
+        values = []
+        for column, text in zip(columns, texts, strict=True):
+            try:
+                values.append(math.nan if text is None else self._converters[column](text))
+            except (KeyError, ValueError) as error:
+                attribute = self._attributes[column]
+                expected = "a number" if attribute.kind == "numeric" else "a declared value"
+                problem = f"{text[:40]!r} is not {expected} of '{attribute.name}'"
+                raise self._file.error(problem, number) from error
+        return np.array(values, dtype=float)
+
+
+def _converter(attribute: Attribute, positions: dict[str, int]) -> Callable[[str], float]:
+    if attribute.kind == "numeric":
+        return float
+    if attribute.kind == "nominal":
+        return positions.__getitem__
+    # Position 0 is for the value that a sparse row leaves out.
+    positions[""] = 0
+    return lambda text: positions.setdefault(text, len(positions))
+
+
+def _tidy(line: str, separator: re.Pattern[str]) -> str:
+    """Plain commas between the values, and none after the last."""
+    line = line.replace(", ", ",") if "'" not in line and '"' not in line else line
+    if " " in line or "\t" in line:
+        line = separator.sub(lambda match: match[1] or ",", line)
+    return line.removesuffix(",")

@@ -1,0 +1,150 @@
+"""Maximum likelihood rule ensembles (Dembczyński, Kotłowski, Słowiński, ICML 2008)."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from scipy.special import expit
+from sklearn.utils import Tags, check_array, check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from mlregret.core.errors import InputError
+from mlregret.core.sparsity import dense
+from mlregret.learners.base import BaseLearner
+from mlregret.learners.rules.growth import DAMPING, SortedColumns, grow_rule, sort_columns
+
+_MAX_DRAWS = 10
+
+
+class Rule(NamedTuple):
+    conditions: list[tuple[int, bool, float]]  #: (feature, at_least, threshold)
+    weight: float
+
+
+class MLRules(BaseLearner):
+    """A binary classifier whose log-odds are a sum of weighted rules.
+
+    A missing value (NaN) fails every condition.
+
+    Parameters
+    ----------
+    n_rules : int
+        How many rules follow the default rule. Learning ends sooner if ten draws in a row find
+        none.
+    shrinkage : float
+        The factor on each rule's Newton step.
+    criterion : {"newton", "gradient"}
+        The score by which conditions are chosen.
+    random_state : int, RandomState or None
+        Draws the half of the rows on which each rule is grown.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"depth": [1, 2] * 20})
+    >>> model = MLRules(n_rules=1, random_state=0).fit(X, [0, 1] * 20)
+    >>> print(model.format_rules())
+    +0.000  always
+    +0.500  if depth >= 1.5
+    """
+
+    def __init__(
+        self,
+        n_rules: int = 50,
+        shrinkage: float = 0.5,
+        criterion: str = "newton",
+        random_state: Any = None,
+    ) -> None:
+        self.n_rules = n_rules
+        self.shrinkage = shrinkage
+        self.criterion = criterion
+        self.random_state = random_state
+
+    def _share_between_labels(self, X: Any) -> SortedColumns:
+        return sort_columns(check_array(X, **self._feature_checks()))
+
+    def fit(self, X: Any, y: Any, *, _shared: SortedColumns | None = None) -> Self:
+        if self.criterion not in ("newton", "gradient"):
+            raise InputError(f"criterion must be 'newton' or 'gradient', not {self.criterion!r}")
+        if self.n_rules < 0 or self.shrinkage <= 0:
+            raise InputError("n_rules must not be negative, and shrinkage must be positive")
+        X, y = self._training_data(X, y)
+        columns = sort_columns(X) if _shared is None else _shared
+        random = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
+
+        log_odds = np.zeros(len(y))
+        self._rules = [Rule([], self._weight(*_derivatives(y, log_odds)))]
+        log_odds += self._rules[0].weight
+        for _ in range(self.n_rules):
+            found = self._next_rule(columns, *_derivatives(y, log_odds), random)
+            if found is None:
+                break
+            rule, covered = found
+            self._rules.append(rule)
+            log_odds += rule.weight * covered
+        return self
+
+    def _next_rule(
+        self, columns: SortedColumns, g: np.ndarray, h: np.ndarray, random: np.random.Generator
+    ) -> tuple[Rule, np.ndarray] | None:
+        sign = 1.0 if g.sum() >= 0 else -1.0
+        for _ in range(_MAX_DRAWS):
+            half = random.permutation(len(g)) < len(g) // 2
+            conditions, covered = grow_rule(columns, half, sign * g, h, self.criterion == "newton")
+            weight = self._weight(g[covered], h[covered])
+            if conditions and sign * weight > 0:
+                return Rule(conditions, weight), covered
+        return None
+
+    def _weight(self, g: np.ndarray, h: np.ndarray) -> float:
+        return float(self.shrinkage * g.sum() / (DAMPING + h.sum()))
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """The log-odds of the second class."""
+        X = self._features(X)
+        used = sorted({feature for rule in self._rules for feature, _, _ in rule.conditions})
+        columns = dict(zip(used, np.ascontiguousarray(dense(X[:, used]).T), strict=True))
+        log_odds = np.zeros(X.shape[0])
+        for conditions, weight in self._rules:
+            covered = np.ones(X.shape[0], dtype=bool)
+            for feature, at_least, cut in conditions:
+                covered &= columns[feature] >= cut if at_least else columns[feature] <= cut
+            log_odds += weight * covered
+        return log_odds
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        log_odds = self.decision_function(X)
+        return expit(np.column_stack([-log_odds, log_odds]))
+
+    def predict(self, X: Any) -> np.ndarray:
+        positive = self.decision_function(X) > 0
+        return self.classes_[positive.astype(int)]
+
+    def format_rules(self, feature_names: Sequence[str] | None = None) -> str:
+        """One rule per line, with its weight. Names default to the training DataFrame's."""
+        check_is_fitted(self)
+        numbered = [f"x{feature}" for feature in range(self.n_features_in_)]
+        names = getattr(self, "feature_names_in_", numbered)
+        if feature_names is not None:
+            if len(feature_names) != len(names):
+                raise InputError(f"{len(feature_names)} names for {len(names)} features")
+            names = feature_names
+        lines = []
+        for conditions, weight in self._rules:
+            body = " and ".join(
+                f"{names[feature]} {'>=' if at_least else '<='} {cut:g}"
+                for feature, at_least, cut in conditions
+            )
+            lines.append(f"{weight:+.3f}  " + (f"if {body}" if body else "always"))
+        return "\n".join(lines)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.classifier_tags.multi_class = False
+        return tags
+
+
+def _derivatives(y: np.ndarray, log_odds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    p = expit(log_odds)
+    return y - p, p * (1 - p) + 1e-5

@@ -1,0 +1,84 @@
+"""Two ways from the one-vs-one machines' outputs to class probabilities."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax, softmax
+
+from mlregret.learners.svm.coupling import couple, couple_least_squares
+from mlregret.learners.svm.machines import PairMachines, fit_machines
+from mlregret.learners.svm.sigmoids import apply_sigmoids, fit_sigmoids
+
+_INNER_FOLDS = 5
+
+
+class WekaCalibration:
+    """Sigmoids fitted to the training outputs, then Hastie-Tibshirani coupling."""
+
+    def __init__(self, own_outputs: np.ndarray, y: np.ndarray, optimiser: str) -> None:
+        self.sigmoids = fit_sigmoids(own_outputs, y, optimiser)
+        self.counts = np.bincount(y)
+
+    def __call__(self, outputs: np.ndarray) -> np.ndarray:
+        return couple(apply_sigmoids(outputs, *self.sigmoids), self.counts)
+
+
+class _InnerFit(NamedTuple):
+    machines: PairMachines
+    classes: np.ndarray  #: those that it saw
+    rows: np.ndarray  #: the held-out rows of those classes
+    y: np.ndarray  #: their positions in `classes`
+
+
+class PlattCalibration:
+    """Sigmoids with smoothed targets on cross-validated outputs, then least-squares coupling.
+
+    Smoothing leaves every rare class a little probability, and with dozens of them the result is
+    too flat. One exponent, fitted to the same held-out rows, corrects that.
+    """
+
+    def __init__(
+        self, X: Any, y: np.ndarray, C: float, gram: np.ndarray | None, random: Any
+    ) -> None:
+        shuffled = random.permutation(len(y))
+        by_class = shuffled[np.argsort(y[shuffled], kind="stable")]
+        outputs = np.empty((len(y), y.max() + 1))
+        fits = []
+        for fold in range(min(_INNER_FOLDS, len(y))):
+            held = by_class[fold::_INNER_FOLDS]
+            kept = np.setdiff1d(shuffled, held)
+            seen, kept_y = np.unique(y[kept], return_inverse=True)
+            # A machine that lacks one of its two classes gives the other a margin of 1.
+            known = np.isin(np.arange(y.max() + 1), seen).astype(float)
+            outputs[held] = known[y[held], None] - known
+            held = held[np.isin(y[held], seen)]
+            if len(seen) > 1 and len(held):
+                kept_gram = None if gram is None else gram[np.ix_(kept, kept)]
+                machines = fit_machines(X[kept], kept_y, C, kept_gram)
+                fits.append(_InnerFit(machines, seen, held, np.searchsorted(seen, y[held])))
+                outputs[np.ix_(held, seen)] = machines.own_outputs(X[held], fits[-1].y)
+        self.sigmoids = fit_sigmoids(outputs, y, "platt")
+        self.exponent = self._likeliest_exponent(X, fits) if fits else 1.0
+
+    def __call__(self, outputs: np.ndarray) -> np.ndarray:
+        return softmax(self.exponent * _log_probabilities(outputs, *self.sigmoids), axis=1)
+
+    def _likeliest_exponent(self, X: Any, fits: list[_InnerFit]) -> float:
+        held_out = []
+        for fit in fits:
+            sigmoids = [part[np.ix_(fit.classes, fit.classes)] for part in self.sigmoids]
+            blocks = fit.machines.outputs(X[fit.rows])
+            held_out.append((np.vstack([_log_probabilities(b, *sigmoids) for b in blocks]), fit.y))
+
+        def log_loss(exponent: float) -> float:
+            return -sum(
+                log_softmax(exponent * logs, axis=1)[np.arange(len(y)), y].sum()
+                for logs, y in held_out
+            )
+
+        return float(minimize_scalar(log_loss, bounds=(0.25, 8), options={"xatol": 1e-3}).x)
+
+
+def _log_probabilities(outputs: np.ndarray, slopes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    return np.log(couple_least_squares(apply_sigmoids(outputs, slopes, offsets)))

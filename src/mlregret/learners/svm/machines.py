@@ -1,0 +1,111 @@
+"""The outputs of all one-vs-one machines, from one row of inner products.
+
+The machine for classes i and j outputs pull[i, j] - pull[j, i] + intercept[i, j], where pull[i, j]
+sums class i's support vectors.
+With many classes, that is far cheaper than a weight vector per pair.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+from mlregret.core.sparsity import dense
+from mlregret.learners.svm.linear import inner_products, solve
+
+_BLOCK_CELLS = 2**19
+
+
+@dataclass(frozen=True)
+class PairMachines:
+    vectors: Any  #: the support vectors, or each class's copy of the unit vectors
+    vector_rows: np.ndarray | None  #: their rows in the training data, if they are such rows
+    vector_classes: np.ndarray
+    weights: np.ndarray  #: [s, j]: vector s in the machine of its class against class j
+    intercepts: np.ndarray  #: [i, j], antisymmetric
+
+    def outputs(self, X: Any) -> Iterator[np.ndarray]:
+        """Blocks of rows; [row, i, j] is positive where the machine prefers i to j."""
+        for _, products in self._product_blocks(X, self.intercepts.size):
+            yield _all_outputs(products, self.vector_classes, self.weights, self.intercepts)
+
+    def own_outputs(self, X: Any, y: np.ndarray, gram: np.ndarray | None = None) -> np.ndarray:
+        """[row, j]: the output of the machine for the row's own class against class j."""
+        parts = self.vector_classes, self.weights, self.intercepts
+        blocks = self._product_blocks(X, len(self.intercepts), gram)
+        return np.vstack([_own_outputs(products, y[rows], *parts) for rows, products in blocks])
+
+    def _product_blocks(
+        self, X: Any, output_cells: int, gram: np.ndarray | None = None
+    ) -> Iterator[tuple[slice, np.ndarray]]:
+        step = max(1, _BLOCK_CELLS // max(output_cells, len(self.weights)))
+        for start in range(0, X.shape[0], step):
+            rows = slice(start, start + step)
+            if gram is None or self.vector_rows is None:
+                yield rows, inner_products(X[rows], self.vectors)
+            else:
+                yield rows, gram[rows].take(self.vector_rows, axis=1)
+
+
+def fit_machines(X: Any, y: np.ndarray, C: float, gram: np.ndarray | None) -> PairMachines:
+    """y holds every class from 0 to k - 1."""
+    solution = solve(X, y, C, gram)
+    classes, vector_classes = len(solution.classes_), y[solution.support_]
+    # libsvm lists each vector's k - 1 opponents in order, skipping its own class.
+    weights = np.zeros((len(vector_classes), classes))
+    opponents = np.arange(classes) != vector_classes[:, None]
+    weights[opponents] = np.abs(dense(solution.dual_coef_)).T.ravel()
+    upper = np.zeros((classes, classes))
+    # scikit-learn flips libsvm's sign when there are two classes.
+    upper[np.triu_indices(classes, 1)] = solution.intercept_ * (-1 if classes == 2 else 1)
+    vectors, features = X[solution.support_], X.shape[1]
+    if classes * features >= len(weights):
+        return PairMachines(vectors, solution.support_, vector_classes, weights, upper - upper.T)
+    # With few features, it is cheaper to sum each class's vectors once and for all.
+    members = [vector_classes == i for i in range(classes)]
+    summed = np.vstack([vectors[rows].T @ weights[rows] for rows in members])
+    units = np.tile(np.eye(features), (classes, 1))
+    return PairMachines(units, None, np.arange(classes).repeat(features), summed, upper - upper.T)
+
+
+@njit(cache=True)
+def _all_outputs(
+    products: np.ndarray, vector_classes: np.ndarray, weights: np.ndarray, intercepts: np.ndarray
+) -> np.ndarray:
+    classes = len(intercepts)
+    outputs = np.zeros((len(products), classes, classes))
+    for row in range(len(products)):
+        pull = outputs[row]
+        for vector, i in enumerate(vector_classes):
+            product = products[row, vector]
+            if product != 0:
+                for j in range(classes):
+                    pull[i, j] += weights[vector, j] * product
+        for i in range(classes):
+            for j in range(i):
+                pull[i, j] += intercepts[i, j] - pull[j, i]
+                pull[j, i] = -pull[i, j]
+    return outputs
+
+
+@njit(cache=True)
+def _own_outputs(
+    products: np.ndarray,
+    y: np.ndarray,
+    vector_classes: np.ndarray,
+    weights: np.ndarray,
+    intercepts: np.ndarray,
+) -> np.ndarray:
+    outputs = np.empty((len(y), len(intercepts)))
+    for row, own in enumerate(y):
+        for j in range(len(intercepts)):
+            outputs[row, j] = intercepts[own, j]
+        for vector, i in enumerate(vector_classes):
+            if i == own:
+                for j in range(len(intercepts)):
+                    outputs[row, j] += weights[vector, j] * products[row, vector]
+            else:
+                outputs[row, i] -= weights[vector, own] * products[row, vector]
+    return outputs

@@ -1,0 +1,73 @@
+"""The one-vs-one SVM, with votes and coupled probabilities."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from mlregret.core.errors import InputError
+from mlregret.learners.base import BaseLearner
+from mlregret.learners.svm.calibration import PlattCalibration, WekaCalibration
+from mlregret.learners.svm.linear import gram_matrix
+from mlregret.learners.svm.machines import fit_machines
+from mlregret.learners.svm.sigmoids import CALIBRATIONS
+
+
+class PairwiseSVM(BaseLearner):
+    """A linear SVM for each pair of classes. One fit gives both votes and probabilities.
+
+    `predict` counts votes, so it can differ from the most probable class.
+
+    Parameters
+    ----------
+    C : float
+        The weight of the hinge loss.
+    calibration : {"early_stopped", "converged", "platt"}
+        How each pair's sigmoid is fitted: to the training outputs, stopping where WEKA does (the
+        paper's method) or at the optimum; or to cross-validated outputs with Platt's targets.
+    random_state : int, RandomState or None
+        Draws the inner folds of "platt".
+
+    Examples
+    --------
+    >>> X, y = [[0], [1], [4], [5], [8], [9]], list("aabbcc")
+    >>> svm = PairwiseSVM().fit(X, y)
+    >>> svm.predict([[4.5]]).tolist(), svm.predict_proba([[4.5]]).round(1).tolist()
+    (['b'], [[0.0, 1.0, 0.0]])
+    """
+
+    def __init__(
+        self, C: float = 1.0, calibration: str = "early_stopped", random_state: Any = None
+    ) -> None:
+        self.C = C
+        self.calibration = calibration
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any) -> Self:
+        if self.calibration not in CALIBRATIONS:
+            raise InputError(f"calibration must be one of {CALIBRATIONS}, not {self.calibration!r}")
+        X, y = self._training_data(X, y)
+        gram = gram_matrix(X)
+        self._machines = fit_machines(X, y, self.C, gram)
+        self._calibration: PlattCalibration | WekaCalibration
+        if self.calibration == "platt":
+            random = check_random_state(self.random_state)
+            self._calibration = PlattCalibration(X, y, self.C, gram, random)
+        else:
+            outputs = self._machines.own_outputs(X, y, gram)
+            self._calibration = WekaCalibration(outputs, y, self.calibration)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The class with most votes; the first of several."""
+        X = self._features(X)
+        wins_a_draw = np.tri(len(self.classes_), k=-1, dtype=bool).T
+        votes = [
+            ((outputs > 0) | ((outputs == 0) & wins_a_draw)).sum(axis=2)
+            for outputs in self._machines.outputs(X)
+        ]
+        return self.classes_[np.vstack(votes).argmax(axis=1)]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        X = self._features(X)
+        return np.vstack([self._calibration(outputs) for outputs in self._machines.outputs(X)])

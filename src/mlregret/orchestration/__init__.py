@@ -1,1 +1,0 @@
-"""What the Snakemake rules need: paths, digests, resources and failure notes."""

@@ -1,0 +1,1 @@
+"""What the paper's results owe to its folds and its tools."""

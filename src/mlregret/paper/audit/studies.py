@@ -1,0 +1,119 @@
+"""The audit's studies: what the paper's results owe to its folds and its tools."""
+
+from collections import Counter
+from collections.abc import Sequence
+from statistics import fmean
+from typing import Any
+
+import pandas as pd
+
+from mlregret import losses
+from mlregret.analysis.differences import paired_difference
+from mlregret.analysis.summary import summarise
+from mlregret.core.shrinkage import SEARCHED_ALPHAS
+from mlregret.experiment.method_decoding import MethodFold, method_folds
+from mlregret.experiment.scores import Scores
+from mlregret.paper import claims
+from mlregret.paper.printed import printed_cells
+
+LOSSES = ("hamming", "subset")
+#: A printed cell this many standard deviations from our mean is within the spread of the folds.
+WITHIN_DEVIATIONS = 3.2
+
+
+def run_studies(
+    repeated: Sequence[Scores],
+    variants: Sequence[Scores],
+    by_row_and_group: Sequence[Scores],
+    searching_methods: dict[str, Any],
+    in_paper: Sequence[str],
+) -> dict[str, pd.DataFrame]:
+    """Every study for which there are scores."""
+    tables = {}
+    if variants:
+        tables["spread"] = fold_spread(repeated, in_paper)
+        tables["calibration"] = calibration(variants)
+        tables["shrinkage"] = shrinkage(searching_methods)
+        tables["modes"] = modes(variants)
+    if in_paper:
+        tables["claim_counts"] = claims_over_repeats([s for s in repeated if s.dataset in in_paper])
+    if by_row_and_group:
+        tables["leakage"] = leakage(*by_row_and_group)
+    return tables
+
+
+def fold_spread(results: Sequence[Scores], paper_datasets: Sequence[str]) -> pd.DataFrame:
+    """Each cell over repeated cross-validations, with the printed value where there is one."""
+    real = [scores for scores in results if not scores.synthetic]
+    cells = summarise(s.of_repeat(repeat + 1) for s in real for repeat in range(s.repeats))
+    keys = ["dataset", "method", "loss"]
+    spread = pd.DataFrame(cells).groupby(keys, sort=False)["mean"].agg(mean="mean", sd="std")
+    printed = {c[:3]: c.mean for _, c in printed_cells() if c.dataset in paper_datasets}
+    spread["paper"] = [printed.get(key, float("nan")) for key in spread.index]
+    spread["deviations"] = (spread["paper"] - spread["mean"]) / spread["sd"]
+    spread["within"] = spread["deviations"].abs() <= WITHIN_DEVIATIONS
+    return spread.reset_index()
+
+
+def claims_over_repeats(results: Sequence[Scores]) -> pd.DataFrame:
+    repeats = results[0].repeats
+    runs = [claims.judge_claims(s.of_repeat(r + 1) for s in results) for r in range(repeats)]
+    rows = []
+    for outcomes in zip(*runs, strict=True):
+        counts = Counter(outcome.verdict for outcome in outcomes)
+        verdicts = claims.HOLDS, claims.UNCLEAR, claims.REFUTED, claims.NOT_RUN
+        row = {"number": outcomes[0].number, "claim": outcomes[0].claim}
+        rows.append(row | {verdict: counts[verdict] for verdict in verdicts})
+    return pd.DataFrame(rows)
+
+
+def calibration(variants: Sequence[Scores]) -> pd.DataFrame:
+    """Each calibration's losses, and Platt's paired difference from the paper's LP+."""
+    rows = []
+    for loss in LOSSES:
+        for scores in variants:
+            gain = paired_difference([scores], {"lp_plus_platt": 1, "lp_plus": -1}, loss)
+            means = {method: scores.mean(method, loss) for method in scores.methods}
+            rows.append(
+                {"dataset": scores.dataset, "loss": loss, **means}
+                | {"platt_difference": gain.estimate, "low": gain.low, "high": gain.high}
+                | {"platt_lower": round(means["lp_plus_platt"], 4) < round(means["lp_plus"], 4)}
+            )
+    return pd.DataFrame(rows)
+
+
+def leakage(by_row: Scores, by_group: Scores) -> pd.DataFrame:
+    pairs = zip(summarise([by_row]), summarise([by_group]), strict=True)
+    rows = [
+        (a.method, a.loss, a.mean, a.rank, b.mean, b.rank) for a, b in pairs if a.loss in LOSSES
+    ]
+    columns = ["method", "loss", "row_folds", "row_rank", "document_folds", "document_rank"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def shrinkage(searching_methods: dict[str, Any]) -> pd.DataFrame:
+    """By data set: LP+'s test loss at each alpha, and at the alphas that validation chose."""
+    rows = []
+    for dataset, method in searching_methods.items():
+        searched = list(method_folds(method, method["files"]))
+        for loss in LOSSES:
+            for alpha in SEARCHED_ALPHAS[::-1]:
+                fixed = [MethodFold(method | {"alpha": alpha}, fold.output) for fold in searched]
+                rows.append((dataset, loss, "fixed", alpha, _mean_loss(fixed, loss)))
+            chosen = [MethodFold(method | {"alpha": f.alpha(loss)}, f.output) for f in searched]
+            mean_alpha = fmean(fold.alpha(loss) for fold in chosen)
+            rows.append((dataset, loss, "validation", mean_alpha, _mean_loss(chosen, loss)))
+    return pd.DataFrame(rows, columns=["dataset", "loss", "choice", "alpha", "value"])
+
+
+def _mean_loss(folds: Sequence[MethodFold], loss: str) -> float:
+    return fmean(losses.resolve(loss)(fold.output.truth, fold.predict(loss)) for fold in folds)
+
+
+def modes(variants: Sequence[Scores]) -> pd.DataFrame:
+    """Proposition 1 on real data, under the paper's probabilities and under Platt's."""
+    return pd.DataFrame(
+        {"dataset": scores.dataset, "method": method, **scores.modes[method]}
+        for scores in variants
+        for method in ("lp_plus", "lp_plus_platt")
+    )

@@ -1,0 +1,166 @@
+"""The counts and tables that the report and the docs both quote."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from mlregret.paper.audit.studies import WITHIN_DEVIATIONS
+from mlregret.paper.comparison import VERDICTS
+from mlregret.paper.layouts import LOSS_TITLES, two_decimals
+from mlregret.presentation.rendering import TextTable
+from mlregret.storage.spreadsheets import read_records
+
+Titles = Mapping[str, str]
+_CALIBRATIONS = {"": "early-stopped", "_converged": "converged", "_platt": "Platt"}
+
+
+def findings(files: Mapping[str, Any], titles: Titles) -> dict[str, Any]:
+    """A part for each result file that is there, under that file's name."""
+    parts = {
+        "comparison": _cells,
+        "ranks": lambda frame: _ranks(frame, titles),
+        "claim_counts": _claim_counts,
+        "spread": lambda frame: _spread(frame, titles),
+        "calibration": _calibration,
+        "leakage": lambda frame: _leakage(frame, titles),
+        "shrinkage": _shrinkage,
+        "modes": _modes,
+        "friedman": lambda frame: frame.to_dict("records"),
+        "propositions": lambda frame: {
+            "checked": frame.distributions.sum(),
+            "violations": frame.violations.sum(),
+        },
+        "suprema": lambda frame: frame[~frame.tight].to_dict("records"),
+    }
+    found: dict[str, Any] = {
+        name: part(read_records(files[name])) for name, part in parts.items() if name in files
+    }
+    if "claims" in files:
+        found["claims"] = read_records(files["claims"]).to_dict("records")
+    return found
+
+
+def _cells(comparison: pd.DataFrame) -> dict[str, Any]:
+    learned = comparison[comparison.method != "bayes"]
+    return {
+        "total": len(comparison),
+        **{name: int((comparison.verdict == name).sum()) for name in VERDICTS},
+        "learned": len(learned),
+        "learned_reproduced": int((learned.verdict == "reproduced").sum()),
+        "others": comparison[comparison.verdict != "reproduced"].to_dict("records"),
+        "by_cell": {(r.dataset, r.method, r.loss): r for r in comparison.itertuples()},
+    }
+
+
+def _ranks(ranks: pd.DataFrame, titles: Titles) -> dict[str, Any]:
+    cells, averages = ranks[ranks.dataset != "average"], ranks[ranks.dataset == "average"]
+    rows = [
+        [f"Table {r.table[-1]}", titles[r.method], two_decimals(r.ours), f"{r.paper:g}", r.note]
+        for r in averages.itertuples()
+    ]
+    return {
+        "total": len(cells),
+        "equal": int((cells.paper == cells.ours).sum()),
+        "inconsistent": [
+            f"Table {table[-1]}" for table in averages.table[averages.note != ""].unique()
+        ],
+        "table": TextTable(["table", "method", "ours", "printed", "note"], rows),
+    }
+
+
+def _claim_counts(counts: pd.DataFrame) -> TextTable:
+    rows = [[f"{number}. {claim}", *map(str, rest)] for number, claim, *rest in counts.values]
+    return TextTable(["claim", *counts.columns[2:]], rows)
+
+
+def _spread(spread: pd.DataFrame, titles: Titles) -> dict[str, Any]:
+    printed = spread.dropna(subset="paper")
+    rules = printed.method == "br_mlrules"
+    tables = {}
+    for loss, cells in spread.groupby("loss", sort=False):
+        rows = [
+            [name, *(f"{c.mean:.4f} ± {c.sd:.4f}" + _printed_note(c) for c in row.itertuples())]
+            for name, row in cells.groupby("dataset", sort=False)
+        ]
+        tables[LOSS_TITLES[loss]] = TextTable(["data set", *titles.values()], rows)
+    return {
+        "limit": WITHIN_DEVIATIONS,
+        "svm": (int(printed.within[~rules].sum()), int((~rules).sum())),
+        "rules": (int(printed.within[rules].sum()), int(rules.sum())),
+        "outside": printed[~printed.within].to_dict("records"),
+        "tables": tables,
+    }
+
+
+def _printed_note(cell: Any) -> str:
+    return "" if pd.isna(cell.paper) else f"\n{'✓' if cell.within else '✗'} {cell.paper:.4f}"
+
+
+def _calibration(calibration: pd.DataFrame) -> dict[str, Any]:
+    parts = {}
+    for loss, cells in calibration.groupby("loss"):
+        rows = [
+            [
+                c["dataset"],
+                *(f"{c[f'lp_plus{suffix}']:.4f}" for suffix in _CALIBRATIONS),
+                f"{c['lp_svm']:.4f}",
+            ]
+            + ["{platt_difference:+.4f} [{low:+.4f}, {high:+.4f}]".format(**c)]
+            for c in cells.to_dict("records")
+        ]
+        header = ["data set", *_CALIBRATIONS.values(), "LP SVM (votes)", "Platt − early-stopped"]
+        parts[loss] = {
+            "table": TextTable(header, rows),
+            "lower": int(cells.platt_lower.sum()),
+            "total": len(cells),
+            "not_lower": list(cells.dataset[~cells.platt_lower]),
+            "behind_votes": {
+                name: (cells[f"lp_psvm{s}"] - cells.lp_svm).mean()
+                for s, name in _CALIBRATIONS.items()
+            },
+        }
+    return parts
+
+
+def _leakage(leakage: pd.DataFrame, titles: Titles) -> TextTable:
+    rows = {method: [title] for method, title in titles.items()}
+    for r in leakage.itertuples():
+        rows[r.method] += [
+            f"{r.row_folds:.4f}({r.row_rank:g})",
+            f"{r.document_folds:.4f}({r.document_rank:g})",
+        ]
+    groups = ["", *[LOSS_TITLES["hamming"]] * 2, *[LOSS_TITLES["subset"]] * 2]
+    return TextTable(["method", *["by row", "by document"] * 2], list(rows.values()), groups)
+
+
+def _shrinkage(shrinkage: pd.DataFrame) -> dict[str, Any]:
+    rows: dict[str, list[str]] = {}
+    lower = dict.fromkeys(shrinkage.loss, 0)
+    for (dataset, loss), curve in shrinkage.groupby(["dataset", "loss"], sort=False):
+        fixed = curve[curve.choice == "fixed"].set_index("alpha").value
+        chosen = curve[curve.choice == "validation"].iloc[0]
+        cells = (
+            f"{fixed[1]:.4f}",
+            f"{fixed[0.95]:.4f}",
+            f"{chosen.value:.4f} (α {chosen.alpha:.2f})",
+        )
+        rows.setdefault(dataset, [dataset]).extend(cells)
+        lower[loss] += round(chosen.value, 4) < round(fixed[0.95], 4)
+    groups = ["", *[LOSS_TITLES["hamming"]] * 3, *[LOSS_TITLES["subset"]] * 3]
+    header = ["data set", *["α = 1", "α = 0.95", "validated"] * 2]
+    return {
+        "table": TextTable(header, list(rows.values()), groups),
+        "lower": lower,
+        "total": len(rows),
+    }
+
+
+def _modes(modes: pd.DataFrame) -> TextTable:
+    rows: dict[str, list[str]] = {}
+    for r in modes.itertuples():
+        rows.setdefault(r.dataset, [r.dataset]).extend([f"{r.confident:.1%}", f"{r.differ:.1%}"])
+    groups = ["", *["early-stopped"] * 2, *["Platt"] * 2]
+    return TextTable(
+        ["data set", *["P(mode) ≥ 0.5", "modes differ"] * 2], list(rows.values()), groups
+    )

@@ -1,0 +1,105 @@
+"""The paper's table layouts, filled with any cells: ours, or the printed ones."""
+
+from collections.abc import Callable, Mapping, Sequence
+from decimal import ROUND_HALF_UP, Decimal
+
+from mlregret.analysis.summary import Cell, average_ranks
+from mlregret.core.errors import InputError
+from mlregret.experiment.scores import BAYES
+from mlregret.paper import printed
+from mlregret.presentation.rendering import TextTable
+
+LOSS_TITLES = {
+    "hamming": "Hamming loss",
+    "subset": "subset 0/1 loss",
+    "f1": "1 − F1",
+    "rank": "rank loss",
+    "normalized_rank": "normalized rank loss",
+}
+_SYNTHETIC_ROWS = {
+    "table1": {"br_svm": "BR", "lp_svm": "LP", "lp_plus": "LP+"},
+    "figure1": {"br_svm": "BR Linear SVM", "br_mlrules": "BR MLRules", "lp_svm": "LP Linear SVM"},
+}
+_SYNTHETIC_GROUPS = {
+    "independent": "Conditional independence",
+    "dependent": "Conditional dependence",
+}
+_RANKED_LOSSES = {table: loss for loss, table in printed.RANKED_TABLES.items()}
+
+
+def synthetic_rows(table: str, titles: Mapping[str, str]) -> dict[str, str]:
+    """The paper's rows for this table, then the methods that the paper does not have."""
+    own = {name: title for name, title in titles.items() if name not in printed.METHODS}
+    return {name: row for name, row in _SYNTHETIC_ROWS[table].items() if name in titles} | own
+
+
+def loss_table(
+    name: str,
+    cells: Sequence[Cell],
+    titles: Mapping[str, str],
+    averages: Mapping[str, float] | None = None,
+    note: Callable[[Cell], str] = lambda cell: "",
+) -> TextTable:
+    """`name` is table1, figure1, table3, table4, or a further loss. `note` follows each cell."""
+    if not cells:
+        raise InputError(f"{name} needs data sets that the config key datasets leaves out")
+    if name in _SYNTHETIC_ROWS:
+        return _synthetic_table(cells, synthetic_rows(name, titles) | {BAYES: "B-O"}, note)
+    loss = _RANKED_LOSSES.get(name, name)
+    averages = averages or average_ranks(cells, loss)
+    found = {(cell.dataset, cell.method): cell for cell in cells if cell.loss == loss}
+    rows = [
+        [dataset, *(_with_rank(found[dataset, m]) + note(found[dataset, m]) for m in titles)]
+        for dataset in dict.fromkeys(cell.dataset for cell in cells)
+    ]
+    footer = ["Avg. Rank", *(two_decimals(averages[method]) for method in titles)]
+    return TextTable(["data set", *titles.values()], [*rows, footer], has_footer=True)
+
+
+def _synthetic_table(
+    cells: Sequence[Cell], row_titles: Mapping[str, str], note: Callable[[Cell], str]
+) -> TextTable:
+    texts = {cell[:3]: _with_error(cell) + note(cell) for cell in cells}
+    datasets = dict.fromkeys(cell.dataset for cell in cells)
+    columns = [(dataset, loss) for dataset in datasets for loss in ("hamming", "subset")]
+    rows = [
+        [title, *(texts[dataset, method, loss] for dataset, loss in columns)]
+        for method, title in row_titles.items()
+    ]
+    groups = ["", *(_SYNTHETIC_GROUPS.get(dataset, "") for dataset, _ in columns)]
+    header = ["classifier", *(LOSS_TITLES[loss] for _, loss in columns)]
+    return TextTable(header, rows, groups if any(groups) else (), has_footer=True)
+
+
+def _with_rank(cell: Cell) -> str:
+    return f"{cell.mean:.4f}({cell.rank:g})"
+
+
+def _with_error(cell: Cell) -> str:
+    if cell.method == BAYES:
+        return f"{cell.mean:.4f}" if cell.mean else "0"
+    return f"{cell.mean:.4f}({f'{cell.standard_error:.4f}'.removeprefix('0')})"
+
+
+def two_decimals(value: float) -> str:
+    """Halves go up, as in the paper: 4.125 is 4.13."""
+    return str(Decimal(value).quantize(Decimal("0.01"), ROUND_HALF_UP))
+
+
+def dataset_table(descriptions: Mapping[str, Mapping[str, float]]) -> TextTable:
+    if not descriptions:
+        raise InputError("table2 needs data sets that the config key datasets leaves out")
+    counts = "instances", "attributes", "labels"
+    rows = [
+        [name, *(f"{about[key]:.0f}" for key in counts), f"{about['cardinality']:.3f}"]
+        for name, about in descriptions.items()
+    ]
+    return TextTable(["data set", "# inst.", "# attr.", "# labels", "card."], rows)
+
+
+def printed_table(name: str, titles: Mapping[str, str]) -> TextTable:
+    if name == "table2":
+        return dataset_table(printed.printed_datasets())
+    cells = [cell for table, cell in printed.printed_cells() if table == name]
+    paper_titles = {method: titles[method] for method in printed.METHODS}
+    return loss_table(name, cells, paper_titles, printed.printed_average_ranks(name))

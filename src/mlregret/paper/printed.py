@@ -1,0 +1,48 @@
+"""The figures printed in the paper. Nothing that fits or scores may import this module."""
+
+import csv
+from typing import NamedTuple
+
+from mlregret.analysis.summary import Cell
+from mlregret.core.locations import PROJECT
+
+#: The columns of Tables 3 and 4.
+METHODS = ("br_svm", "br_mlrules", "lp_plus", "lp_psvm", "lp_svm")
+RANKED_TABLES = {"hamming": "table3", "subset": "table4"}
+
+
+class PrintedCell(NamedTuple):
+    table: str
+    cell: Cell
+
+
+def _rows(name: str) -> list[dict[str, str]]:
+    with (PROJECT / "data" / "paper" / name).open(encoding="utf-8") as stream:
+        return list(csv.DictReader(stream))
+
+
+def printed_cells() -> list[PrintedCell]:
+    return [
+        PrintedCell(
+            row["table"],
+            Cell(
+                row["dataset"],
+                row["method"],
+                row["loss"],
+                mean=float(row["value"]),
+                standard_error=float(row["standard_error"] or "nan"),
+                rank=float(row["rank"] or "nan"),
+            ),
+        )
+        for row in _rows("losses.csv")
+    ]
+
+
+def printed_average_ranks(table: str) -> dict[str, float]:
+    rows = [row for row in _rows("average_ranks.csv") if row["table"] == table]
+    return {row["method"]: float(row["average_rank"]) for row in rows}
+
+
+def printed_datasets() -> dict[str, dict[str, float]]:
+    rows = {row.pop("dataset"): row for row in _rows("datasets.csv")}
+    return {name: {key: float(value) for key, value in row.items()} for name, row in rows.items()}

@@ -1,0 +1,127 @@
+"""The propositions of section 3, checked on seeded random distributions.
+
+Each check takes the decoders or bounds that it is about, so a wrong one can be seen to fail.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from mlregret.core.distribution import LabelSetDistribution
+from mlregret.core.label_matrix import all_label_sets
+from mlregret.core.seeds import derive_seed
+
+Decoder = Callable[[LabelSetDistribution], np.ndarray]
+Bound = Callable[[int], float]
+_SLACK = 1e-9
+
+
+class Check(NamedTuple):
+    proposition: str
+    labels: int
+    distributions: int
+    violations: int
+    holds: bool
+
+
+def _check(proposition: str, p: LabelSetDistribution, satisfied: np.ndarray) -> Check:
+    violations = int((~satisfied).sum())
+    return Check(proposition, p.support.shape[1], len(satisfied), violations, not violations)
+
+
+def random_distributions(
+    labels: int, count: int, random: np.random.Generator
+) -> LabelSetDistribution:
+    """From nearly uniform to concentrated on a few label sets."""
+    sharpness = random.uniform(0, 3 * labels, (count, 1))
+    weights = random.exponential(size=(count, 2**labels)) ** sharpness
+    return LabelSetDistribution(all_label_sets(labels), weights / weights.sum(1, keepdims=True))
+
+
+def independent_distributions(
+    labels: int, count: int, random: np.random.Generator
+) -> LabelSetDistribution:
+    marginals, sets = random.random((count, 1, labels)), all_label_sets(labels)
+    return LabelSetDistribution(sets, np.where(sets, marginals, 1 - marginals).prod(axis=2))
+
+
+def dominated_distributions(
+    labels: int, count: int, random: np.random.Generator, least: float
+) -> LabelSetDistribution:
+    """One label set has a probability of at least `least`."""
+    rest = random_distributions(labels, count, random)
+    share = random.uniform(least, 1, count)
+    probabilities = rest.probabilities * (1 - share[:, None])
+    probabilities[np.arange(count), random.integers(2**labels, size=count)] += share
+    return LabelSetDistribution(rest.support, probabilities)
+
+
+def check_same_minimiser(
+    proposition: str,
+    p: LabelSetDistribution,
+    for_hamming: Decoder = LabelSetDistribution.marginal_modes,
+    for_subset: Decoder = LabelSetDistribution.joint_mode,
+) -> Check:
+    """Proposition 1 and Corollary 1."""
+    return _check(proposition, p, (for_hamming(p) == for_subset(p)).all(axis=1))
+
+
+def risks_of_random_predictions(
+    p: LabelSetDistribution, random: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Subset 0/1 and Hamming risk. Half the predictions are the mode, to reach the low risks."""
+    predictions = p.joint_mode()
+    predictions[::2] = random.integers(2, size=predictions[::2].shape)
+    return p.risk(predictions, "subset"), p.risk(predictions, "hamming")
+
+
+def check_mutual_bounds(
+    p: LabelSetDistribution,
+    random: np.random.Generator,
+    lower: Bound = lambda m: 1 / m,
+    upper: Bound = lambda m: 1,
+) -> Check:
+    """Proposition 2. The bounds are factors on the subset 0/1 risk."""
+    subset, hamming = risks_of_random_predictions(p, random)
+    m = p.support.shape[1]
+    inside = (lower(m) * subset - _SLACK <= hamming) & (hamming <= upper(m) * subset + _SLACK)
+    return _check("Proposition 2", p, inside)
+
+
+class RegretBound(NamedTuple):
+    """Decoding for the other loss costs less than `bound` in `loss`, from `least_labels` on."""
+
+    proposition: str
+    loss: str
+    decoder: Decoder
+    bound: Bound
+    least_labels: int
+
+    def regret(self, p: LabelSetDistribution) -> np.ndarray:
+        return p.regret(self.decoder(p), self.loss)
+
+    def check(self, p: LabelSetDistribution) -> Check:
+        return _check(self.proposition, p, self.regret(p) < self.bound(p.support.shape[1]))
+
+
+PROPOSITION_3 = RegretBound(
+    "Proposition 3", "subset", LabelSetDistribution.marginal_modes, lambda m: 0.5, 2
+)
+PROPOSITION_4 = RegretBound(
+    "Proposition 4", "hamming", LabelSetDistribution.joint_mode, lambda m: (m - 2) / (m + 2), 4
+)
+
+
+def check_all(seed: int, count: int, max_labels: int) -> Iterator[Check]:
+    for m in range(2, max_labels + 1):
+        random = np.random.default_rng(derive_seed(seed, "propositions", m))
+        for name, special in (
+            ("Proposition 1 (independent labels)", independent_distributions(m, count, random)),
+            ("Proposition 1 (dominant mode)", dominated_distributions(m, count, random, 0.5)),
+            ("Corollary 1", dominated_distributions(m, count, random, 1)),
+        ):
+            yield check_same_minimiser(name, special)
+        p = random_distributions(m, count, random)
+        yield check_mutual_bounds(p, random)
+        yield from (b.check(p) for b in (PROPOSITION_3, PROPOSITION_4) if m >= b.least_labels)

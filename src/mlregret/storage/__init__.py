@@ -1,0 +1,1 @@
+"""Whole files, and their format versions."""

@@ -1,0 +1,32 @@
+"""Result tables as CSV files, one record per row."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+from mlregret.storage.atomic import StrPath, csv_text, unguarded, write_text
+
+#: Columns that hold names, which stay text even if they spell a number or "NA".
+_NAMES = ("dataset", "method", "note")
+
+
+def write_records(path: StrPath, records: Iterable[Any] | pd.DataFrame, kind: Any = None) -> None:
+    """`kind` is the records' NamedTuple class, which names the columns even if there is no row."""
+    frame = pd.DataFrame(records if kind is None else list(records), columns=kind and kind._fields)
+    rows = (map(_cell, row) for row in frame.itertuples(index=False))
+    write_text(path, csv_text([frame.columns, *map(list, rows)]))
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, float):
+        return "" if math.isnan(value) else float(f"{value:.8g}")
+    return value
+
+
+def read_records(path: StrPath) -> pd.DataFrame:
+    frame = pd.read_csv(path, dtype=dict.fromkeys(_NAMES, str), keep_default_na=False, na_values="")
+    for column in frame.columns.intersection(list(_NAMES)):
+        frame[column] = frame[column].fillna("").map(unguarded)
+    return frame

@@ -1,1 +1,0 @@
-"""The paper's propositions, as checks that can be run."""

@@ -1,0 +1,1 @@
+"""What the Snakemake rules need: paths, digests, workers and progress."""
