@@ -71,6 +71,21 @@ def fit_machines(X: Any, y: np.ndarray, C: float, gram: np.ndarray | None) -> Pa
 
 
 @njit(cache=True)
+def most_votes(outputs: np.ndarray) -> np.ndarray:
+    """Each row's class with most wins. The earlier class takes a drawn pair, and a tie in votes."""
+    winners = np.zeros(len(outputs), np.int64)
+    for row in range(len(outputs)):
+        most = -1
+        for i in range(outputs.shape[1]):
+            against, votes = outputs[row, i], 0
+            for j in range(len(against)):
+                votes += (against[j] > 0) | ((against[j] == 0) & (i < j))
+            if votes > most:
+                winners[row], most = i, votes
+    return winners
+
+
+@njit(cache=True)
 def _all_outputs(
     products: np.ndarray, vector_classes: np.ndarray, weights: np.ndarray, intercepts: np.ndarray
 ) -> np.ndarray:

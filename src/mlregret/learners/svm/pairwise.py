@@ -9,7 +9,7 @@ from mlregret.core.errors import InputError
 from mlregret.learners.base import BaseLearner
 from mlregret.learners.svm.calibration import PlattCalibration, WekaCalibration
 from mlregret.learners.svm.linear import gram_matrix
-from mlregret.learners.svm.machines import fit_machines
+from mlregret.learners.svm.machines import fit_machines, most_votes
 from mlregret.learners.svm.sigmoids import CALIBRATIONS
 
 
@@ -61,13 +61,16 @@ class PairwiseSVM(BaseLearner):
     def predict(self, X: Any) -> np.ndarray:
         """The class with most votes; the first of several."""
         X = self._features(X)
-        wins_a_draw = np.tri(len(self.classes_), k=-1, dtype=bool).T
-        votes = [
-            ((outputs > 0) | ((outputs == 0) & wins_a_draw)).sum(axis=2)
-            for outputs in self._machines.outputs(X)
-        ]
-        return self.classes_[np.vstack(votes).argmax(axis=1)]
+        return self.classes_[np.concatenate(list(map(most_votes, self._machines.outputs(X))))]
 
     def predict_proba(self, X: Any) -> np.ndarray:
+        return self.predict_with_proba(X)[1]
+
+    def predict_with_proba(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
+        """What `predict` and `predict_proba` give, from one pass over the machines."""
         X = self._features(X)
-        return np.vstack([self._calibration(outputs) for outputs in self._machines.outputs(X)])
+        winners, probabilities = [], []
+        for outputs in self._machines.outputs(X):
+            winners.append(most_votes(outputs))
+            probabilities.append(self._calibration(outputs))
+        return self.classes_[np.concatenate(winners)], np.vstack(probabilities)
