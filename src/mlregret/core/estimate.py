@@ -1,6 +1,7 @@
 """What a fit says about some rows: a distribution over label sets, or what it can of one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -24,3 +25,27 @@ class Estimate:
     truth: np.ndarray | None = None
     #: The same method on training rows that it had not seen, with their `truth`.
     held_out: "Estimate | None" = None
+
+    @property
+    def has_probabilities(self) -> bool:
+        return self.probabilities is not None or self.marginals is not None
+
+    def listed(self) -> Any:
+        """`probabilities` as a matrix of rows by label sets, dense or CSR."""
+        if self.indptr is None or self.label_sets is None:
+            return self.probabilities
+        from scipy import sparse
+
+        shape = len(self.indptr) - 1, len(self.label_sets)
+        return sparse.csr_array((self.probabilities, self.indices, self.indptr), shape=shape)
+
+    def take(self, rows: slice | np.ndarray) -> "Estimate":
+        """Some of the rows, with the same `held_out`."""
+        names = "predicted", "scores", "marginals", "rest_marginals", "truth"
+        taken = {n: getattr(self, n)[rows] for n in names if getattr(self, n) is not None}
+        if self.indptr is not None:
+            part = self.listed()[rows]
+            taken.update(probabilities=part.data, indices=part.indices, indptr=part.indptr)
+        elif self.probabilities is not None:
+            taken.update(probabilities=self.probabilities[rows])
+        return replace(self, **taken)

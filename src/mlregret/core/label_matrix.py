@@ -30,6 +30,24 @@ def as_labels(values: Any, name: str) -> np.ndarray:
     return matrix.astype(np.int8)
 
 
+def aligned(values: Any, reference: Any, name: str) -> Any:
+    """A DataFrame's columns, or a Series, in the order of the columns of `reference`.
+
+    Where either has no names, as with an array or pandas' default 0, 1, ..., position decides.
+    """
+    own = list(getattr(values, "axes", [[]])[-1])
+    wanted = list(getattr(reference, "columns", []))
+    numbered = list(range(len(own))) in (own, wanted) and set(own) != set(wanted)
+    if not own or not wanted or own == wanted or numbered:
+        return values
+    if len(own) != len(wanted) or set(own) != set(wanted) or len(set(own)) < len(own):
+        raise InputError(
+            f"{name} names the labels {own}, but they are {wanted}. "
+            "Rename them, or pass arrays to match by position."
+        )
+    return values[wanted]
+
+
 def all_label_sets(labels: int) -> np.ndarray:
     """All 2^m label sets, in lexicographic order."""
     return (np.arange(2**labels)[:, None] >> np.arange(labels)[::-1] & 1).astype(np.int8)

@@ -1,0 +1,160 @@
+"""A user's own measure: a function of two vectors, or one of two matrices."""
+
+import inspect
+import warnings
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from mlregret.core.errors import InputError
+from mlregret.core.estimate import Estimate
+from mlregret.core.loss import InstanceLoss, Loss
+from mlregret.core.measures.f1 import f1
+from mlregret.core.measures.per_label import hamming
+from mlregret.core.measures.subset import subset
+from mlregret.core.measures.thresholded_f1 import Tuned, macro_f1, micro_f1
+from mlregret.core.messages import say
+from mlregret.core.mixture import marginals_of
+from mlregret.core.sampling import THRESHOLDS
+
+# A function with a weight per label works for one number of labels only.
+_TRIED_LABELS = (6, *range(1, 1025))
+_IMPORTED: dict[tuple[str, Any], Loss] = {}
+
+
+class OfMatrices(Tuned):
+    """Nothing is known of it, so the held-out rows choose among decoders and thresholds."""
+
+    def _tune(self, held_out: Any) -> Any:
+        rules = [hamming, subset, f1, micro_f1, macro_f1, *THRESHOLDS]
+        rows = replace(held_out, held_out=held_out)
+        return min(rules, key=lambda rule: self(held_out.truth, self._apply(rule, rows)))
+
+    def _apply(self, setting: Any, estimate: Estimate) -> np.ndarray:
+        if isinstance(setting, Loss):
+            return setting.decode(estimate)
+        return (marginals_of(estimate) > setting).astype(int)
+
+
+def instancewise(function: InstanceLoss, name: str = "custom") -> Loss:
+    """A loss from a function of one true and one predicted 0/1 vector.
+
+    >>> missed = instancewise(lambda y, h: (y > h).sum())
+    >>> missed([[1, 1, 0]], [[0, 0, 1]])
+    2.0
+    """
+    return Loss(name, partial(row_by_row, function))
+
+
+def row_by_row(function: InstanceLoss, truth: np.ndarray, prediction: np.ndarray) -> np.ndarray:
+    pairs = zip(truth.astype(int), prediction.astype(int), strict=True)
+    return np.array([float(function(y, h)) for y, h in pairs])
+
+
+def imported(name: str, known: Iterable[Loss]) -> Loss:
+    """The Loss or function called `module.function`, as a Loss of that name."""
+    module, _, attribute = name.rpartition(".")
+    try:
+        found = getattr(import_module(module), attribute)
+    except Exception as error:
+        raise InputError(
+            f"cannot import the loss {name}: {type(error).__name__}: {error}"
+        ) from error
+    if not callable(found):
+        raise InputError(f"the loss {name} must be a function or a Loss")
+    if (name, found) not in _IMPORTED:
+        is_loss = isinstance(found, Loss)
+        loss = replace(found, name=name, title="") if is_loss else _read(found, name, known)
+        _IMPORTED[name, found] = loss
+    return _IMPORTED[name, found]
+
+
+def _read(function: Callable, name: str, known: Iterable[Loss]) -> Loss:
+    """Try the function on a few rows, to see what it takes and which way is better."""
+    for labels in _TRIED_LABELS:
+        truth, prediction = _trial_rows(labels)
+        by_vectors = _tried(partial(row_by_row, function), truth, prediction)
+        whole = _tried(partial(_whole, function), truth, prediction)
+        if by_vectors.ndim or not np.isnan(whole):
+            break
+    else:
+        try:
+            float(function(*_trial_rows(_TRIED_LABELS[0])))
+        except Exception as error:
+            raise InputError(f"the loss {name} fails: {type(error).__name__}: {error}") from error
+        raise InputError(f"the loss {name} must return a finite number")
+    from_sklearn = _uses_sklearn(function)
+    of_vectors = by_vectors.ndim and (np.isnan(whole) or not (from_sklearn or _capital(function)))
+    of_rows = partial(row_by_row if of_vectors else _whole, function)
+    is_gain = bool(_tried(of_rows, truth, truth).mean() > _tried(of_rows, truth, 1 - truth).mean())
+    say(
+        f"{name}: read as a function of {'two label vectors' if of_vectors else 'two matrices'}"
+        + ("; higher is better, so its loss is 1 minus its value" if is_gain else "")
+    )
+    function = partial(_one_minus, function) if is_gain else function
+    if of_vectors:
+        return Loss(name, partial(row_by_row, function), is_gain=is_gain)
+    return _of_matrices(function, name, is_gain, from_sklearn, known, labels)
+
+
+def _of_matrices(
+    function: Callable, name: str, is_gain: bool, slow: bool, known: Iterable[Loss], labels: int
+) -> Loss:
+    trials = [_trial_rows(labels, seed) for seed in range(3)]
+    whole, by_rows = partial(_whole, function), partial(_one_row_matrices, function)
+    values = [_tried(whole, *trial) for trial in trials]
+    if not slow and np.allclose(values, [_tried(by_rows, *trial).mean() for trial in trials]):
+        return Loss(name, by_rows, is_gain=is_gain)
+    for twin in known:
+        if np.allclose(values, [twin(*trial) for trial in trials], rtol=1e-9):
+            of_rows = by_rows if twin.is_mean else whole
+            return type(twin)(name, of_rows, True, twin._binary_prediction, is_gain=is_gain)
+    return OfMatrices(name, whole, is_gain=is_gain)
+
+
+def _trial_rows(labels: int, seed: int = 0) -> np.ndarray:
+    """A truth and a prediction with no empty row or label, whose treatment varies."""
+    rows = np.random.default_rng(seed).random((2, 11, labels)) < 0.4
+    rows[:, np.arange(11), np.arange(11) % labels] = True
+    rows[:, np.arange(labels) % 11, np.arange(labels)] = True
+    rows[1, 0] = rows[0, 0]
+    return rows.astype(int)
+
+
+def _tried(of_rows: Callable, truth: np.ndarray, prediction: np.ndarray) -> np.ndarray:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return np.asarray(of_rows(truth, prediction))
+    except Exception:
+        return np.array(np.nan)
+
+
+def _uses_sklearn(function: Any) -> bool:
+    function = getattr(function, "func", function)
+    names = getattr(getattr(function, "__code__", None), "co_names", ())
+    used = [function, *map(getattr(function, "__globals__", {}).get, names)]
+    origins = [getattr(one, "__module__", getattr(one, "__name__", "")) for one in used]
+    return any(str(origin).split(".")[0] == "sklearn" for origin in (*origins, *names))
+
+
+def _capital(function: Callable) -> bool:
+    return next(iter(inspect.signature(function).parameters), "")[:1].isupper()
+
+
+def _whole(function: Callable, truth: np.ndarray, prediction: np.ndarray) -> Any:
+    labels = prediction.astype(int)
+    return float(
+        function(truth.astype(int), labels if (labels == prediction).all() else prediction)
+    )
+
+
+def _one_row_matrices(function: Callable, truth: np.ndarray, prediction: np.ndarray) -> np.ndarray:
+    return np.array(list(map(partial(_whole, function), truth[:, None], prediction[:, None])))
+
+
+def _one_minus(function: Callable, truth: np.ndarray, prediction: np.ndarray) -> float:
+    return 1 - function(truth, prediction)

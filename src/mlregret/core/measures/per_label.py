@@ -1,0 +1,106 @@
+"""Losses that add up over the labels, and so are decoded label by label."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from mlregret.core.decoding import TIE, loss_table
+from mlregret.core.distribution import LabelSetDistribution
+from mlregret.core.errors import InputError
+from mlregret.core.loss import ArrayLoss, Loss
+from mlregret.core.mixture import MixtureDistribution
+
+
+class PerLabel(Loss):
+    marginals_suffice = True
+
+    def _best(self, distribution: LabelSetDistribution) -> np.ndarray:
+        marginals = distribution._marginals()
+        if_absent, if_present = self._changes(marginals.shape[1])
+        change = (1 - marginals) * if_absent + marginals * if_present
+        return (change < -TIE * (abs(if_absent) + abs(if_present))).astype(int)
+
+    def _changes(self, labels: int) -> np.ndarray:
+        """What predicting each label adds to the loss, if it is absent and if it is present."""
+        truths = np.repeat([[0], [1]], labels, axis=1)
+        table = loss_table(self, truths, np.eye(labels + 1, labels, -1, dtype=np.int8))
+        return (table[1:] - table[0]).T
+
+    def _risk(self, mixture: MixtureDistribution, predictions: np.ndarray) -> np.ndarray:
+        # Only the marginals matter, so take the truths that hold the j likeliest labels.
+        risks = []
+        for marginals, prediction in zip(mixture._marginals(), predictions, strict=True):
+            levels = np.unique(np.r_[0, marginals, 1])
+            table = loss_table(self, marginals > levels[:-1, None], prediction[None])
+            risks.append(table[0] @ np.diff(levels))
+        return np.array(risks)
+
+
+class Hamming(PerLabel):
+    def _best(self, distribution: LabelSetDistribution) -> np.ndarray:
+        return (distribution._marginals() > 0.5 + TIE).astype(int)
+
+
+def decomposable(target_loss: ArrayLoss | Sequence[ArrayLoss], name: str = "decomposable") -> Loss:
+    """The mean of per-target losses over an instance's observed targets.
+
+    Parameters
+    ----------
+    target_loss : function, or one function per target
+        Maps a column of true values and a column of predictions to a column of losses.
+
+    Examples
+    --------
+    >>> absolute = decomposable(lambda y, f: abs(y - f))
+    >>> absolute([[1.0, float("nan"), 4.0]], [[2.0, 7.0, 4.0]])
+    0.5
+    """
+    return PerLabel(name, partial(mean_over_targets, target_loss), False, False, True)
+
+
+def costs(false_positive: Any, false_negative: Any) -> Loss:
+    """The summed price of an instance's errors. Each price is one number, or one per label.
+
+    >>> costs(1, [5, 2, 2])([[1, 0, 1]], [[0, 1, 1]])
+    6.0
+    """
+    try:
+        prices = np.array(np.broadcast_arrays(false_positive, false_negative), dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError("costs must be numbers, as many of one kind as of the other") from error
+    if prices.ndim > 2 or not (np.isfinite(prices) & (prices >= 0)).all():
+        raise InputError("costs must be finite and not negative: one number, or one per label")
+    return PerLabel("cost", partial(_priced, prices), title="Cost")
+
+
+def _priced(prices: np.ndarray, truth: np.ndarray, prediction: np.ndarray) -> np.ndarray:
+    if prices.shape[1:] not in {(), truth.shape[1:]}:
+        raise InputError(f"costs were given for {prices.shape[1]} labels, not {truth.shape[1]}")
+    return ((prediction > truth) * prices[0] + (prediction < truth) * prices[1]).sum(axis=1)
+
+
+def mean_over_targets(
+    target_loss: ArrayLoss | Sequence[ArrayLoss], truth: np.ndarray, prediction: np.ndarray
+) -> np.ndarray:
+    targets = truth.shape[1]
+    functions = [target_loss] * targets if callable(target_loss) else target_loss
+    if len(functions) != targets:
+        raise InputError(f"{len(functions)} per-target losses were given for {targets} targets")
+    observed = ~np.isnan(truth)
+    total = np.zeros(len(truth))
+    for target, function in enumerate(functions):
+        rows = observed[:, target]
+        if rows.any():
+            total[rows] += function(truth[rows, target], prediction[rows, target])
+    counts = observed.sum(axis=1)
+    return total / np.where(counts > 0, counts, np.nan)
+
+
+def _share_wrong(truth: np.ndarray, prediction: np.ndarray) -> np.ndarray:
+    counts = (~np.isnan(truth)).sum(axis=1)
+    return (truth == 1 - prediction).sum(axis=1) / np.where(counts > 0, counts, np.nan)
+
+
+hamming = Hamming("hamming", _share_wrong, _allows_missing=True, title="Hamming loss")

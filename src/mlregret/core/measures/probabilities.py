@@ -1,0 +1,36 @@
+"""Losses that the marginals themselves minimise."""
+
+from functools import partial
+
+import numpy as np
+
+from mlregret.core.distribution import LabelSetDistribution
+from mlregret.core.errors import InputError
+from mlregret.core.measures.per_label import PerLabel, mean_over_targets
+
+
+class OfMarginals(PerLabel):
+    takes = "probabilities"
+
+    def _best(self, distribution: LabelSetDistribution) -> np.ndarray:
+        return distribution._marginals()
+
+
+def _squared(truth: np.ndarray, prediction: np.ndarray) -> np.ndarray:
+    return (truth - prediction) ** 2
+
+
+def _log_loss(truth: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+    # The tolerance admits marginals summed from single-precision output.
+    if (abs(probabilities - 0.5) > 0.5001).any():
+        raise InputError("log_loss needs probabilities between 0 and 1, not scores")
+    likelihoods = np.where(truth == 1, probabilities, 1 - probabilities)
+    return -np.log(likelihoods.clip(np.finfo(float).eps, 1)).mean(axis=1) + 0.0
+
+
+#: Over the observed targets. It also serves multi-target regression.
+squared_error = OfMarginals(
+    "squared_error", partial(mean_over_targets, _squared), False, False, True, title="Squared error"
+)
+#: Per label. As in scikit-learn, a sure mistake costs -log of the machine epsilon, about 36.
+log_loss = OfMarginals("log_loss", _log_loss, _binary_prediction=False, title="Log loss")

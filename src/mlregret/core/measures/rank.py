@@ -1,0 +1,76 @@
+"""Misordered pairs of a relevant and an irrelevant label."""
+
+import numpy as np
+
+from mlregret.core.decoding import ranks
+from mlregret.core.distribution import LabelSetDistribution
+from mlregret.core.estimate import Estimate
+from mlregret.core.loss import Loss
+
+
+class Ranking(Loss):
+    """A measure of scores, which the marginals minimise or stand in for."""
+
+    takes = "scores"
+
+    def decode(self, estimate: Estimate, search: str = "all") -> np.ndarray:
+        if estimate.probabilities is None:
+            for scores in (estimate.marginals, estimate.scores):
+                if scores is not None:
+                    return scores
+        return super().decode(estimate, search)
+
+    def _best(self, distribution: LabelSetDistribution) -> np.ndarray:
+        return distribution._marginals()
+
+
+class Rank(Ranking):
+    marginals_suffice = True
+
+    def _best(self, distribution: LabelSetDistribution) -> np.ndarray:
+        """Scores from 0 for the least probable label to m - 1 for the most probable."""
+        return ranks(distribution._marginals())
+
+
+class NormalizedRank(Ranking):
+    def _best(self, distribution: LabelSetDistribution) -> np.ndarray:
+        """Normalising weighs each label set by its pairs, so the marginals must too."""
+        return np.vstack([ranks(block._marginals_per_pair()) for block in distribution._blocks()])
+
+
+def standings(truth: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, ...]:
+    """With each row's labels in falling order of score: the truth, how many labels score higher
+    and how many at least as high, and how many of each of those are relevant."""
+    order = (-scores).argsort(axis=1)
+    truth, scores = (np.take_along_axis(matrix, order, axis=1) for matrix in (truth, scores))
+    rows, labels = truth.shape
+    edges = np.ones((rows, labels + 1), dtype=bool)
+    edges[:, 1:-1] = scores[:, 1:] != scores[:, :-1]
+    places = np.arange(labels + 1)
+    above = np.maximum.accumulate(edges * places, axis=1)[:, :-1]
+    level = np.minimum.accumulate(np.where(edges, places, labels)[:, ::-1], axis=1)[:, -2::-1]
+    relevant = np.column_stack([np.zeros(rows), truth.cumsum(axis=1)])
+    counts = (np.take_along_axis(relevant, place, axis=1) for place in (above, level))
+    return truth, above, level, *counts
+
+
+def _misordered_pairs(truth: np.ndarray, scores: np.ndarray, tie: float = 0.5) -> np.ndarray:
+    truth, above, level, relevant_above, relevant_level = standings(truth, scores)
+    wrong = (1 - tie) * (above - relevant_above) + tie * (level - relevant_level)
+    return (truth * wrong).sum(axis=1)
+
+
+def _share_of_misordered_pairs(truth: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    pairs = truth.sum(axis=1) * (1 - truth).sum(axis=1)
+    return _misordered_pairs(truth, scores, tie=1) / np.maximum(pairs, 1)
+
+
+#: The number of such pairs. A tie counts a half.
+rank = Rank("rank", _misordered_pairs, _binary_prediction=False, title="Rank loss")
+#: Their share, with a tie counted whole: scikit-learn's `label_ranking_loss`.
+normalized_rank = NormalizedRank(
+    "normalized_rank",
+    _share_of_misordered_pairs,
+    _binary_prediction=False,
+    title="Normalised rank loss",
+)

@@ -1,0 +1,54 @@
+"""How near the top of a ranking the relevant labels stand."""
+
+from functools import cache, partial
+
+import numpy as np
+
+from mlregret.core.errors import InputError
+from mlregret.core.loss import Loss
+from mlregret.core.measures.rank import Ranking, standings
+
+
+class TopPlaces(Ranking):
+    marginals_suffice = True
+
+
+@cache
+def precision_at(k: int) -> Loss:
+    """1 - the share of the top k places that relevant labels hold. Tied labels share places.
+
+    >>> precision_at(2)([[1, 0, 0], [1, 1, 0]], [[0.9, 0.5, 0.1], [0.9, 0.5, 0.1]])
+    0.25
+    """
+    if k < 1:
+        raise InputError(f"precision at k needs k of at least 1, not {k}")
+    of_rows = partial(_missed_places, k)
+    return TopPlaces(
+        f"precision_at_{k}", of_rows, True, False, title=f"Precision at {k}", is_gain=True
+    )
+
+
+def _missed_places(k: int, truth: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    truth, above, level, _, _ = standings(truth, scores)
+    return 1 - (truth * np.clip((k - above) / (level - above), 0, 1)).sum(axis=1) / k
+
+
+def _one_minus_average_precision(truth: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    truth, _, level, _, relevant = standings(truth, scores)
+    return (truth * (1 - relevant / level)).sum(axis=1) / np.maximum(truth.sum(axis=1), 1)
+
+
+def _depth(truth: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    lowest = np.where(truth == 1, scores, np.inf).min(axis=1, keepdims=True)
+    return (scores >= lowest).sum(axis=1) * truth.max(axis=1)
+
+
+one_error = TopPlaces("one_error", partial(_missed_places, 1), True, False, title="One-error")
+coverage = Ranking("coverage", _depth, True, False, title="Coverage")
+average_precision = Ranking(
+    "average_precision",
+    _one_minus_average_precision,
+    _binary_prediction=False,
+    title="Average precision",
+    is_gain=True,
+)

@@ -1,0 +1,117 @@
+"""Micro and macro F1. They are no means over rows, so thresholds on the marginals decode them."""
+
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from mlregret.core.distribution import LabelSetDistribution
+from mlregret.core.estimate import Estimate
+from mlregret.core.loss import Loss
+from mlregret.core.messages import warn
+from mlregret.core.mixture import marginals_of
+
+#: For calibrated probabilities the best threshold is half the best F1, which is often near 0.6.
+DEFAULT_THRESHOLD = 0.3
+#: A label's held-out truth counts as much as its probabilities once it has this many positives.
+_PRIOR_POSITIVES = 20
+_STEP = 0.02
+_LOG_ODDS = np.arange(-600, 601) * _STEP
+_CHOSEN: WeakKeyDictionary[Estimate, dict[str, Any]] = WeakKeyDictionary()
+
+
+class Tuned(Loss):
+    """A measure of whole matrices, whose decoder has a setting chosen on held-out rows."""
+
+    is_mean = False
+    needs_held_out = True
+
+    def decode(self, estimate: Estimate, search: str = "all") -> np.ndarray:
+        held_out = estimate.held_out
+        if not estimate.has_probabilities or held_out is None or not held_out.has_probabilities:
+            return super().decode(estimate)
+        # Prediction goes block by block, each with the same held-out rows.
+        chosen = _CHOSEN.setdefault(held_out, {})
+        if self.name not in chosen:
+            chosen[self.name] = self._tune(held_out)
+        return self._apply(chosen[self.name], estimate)
+
+    def _tune(self, held_out: Any) -> Any:
+        raise NotImplementedError
+
+    def _apply(self, setting: Any, estimate: Estimate) -> np.ndarray:
+        return (marginals_of(estimate) > setting).astype(int)
+
+    def _best(self, distribution: LabelSetDistribution) -> np.ndarray:
+        _warn_once(self.name)
+        return (distribution._marginals() > DEFAULT_THRESHOLD).astype(int)
+
+
+class MicroF1(Tuned):
+    def _tune(self, held_out: Any) -> float:
+        marginals: Any = marginals_of(held_out)
+        return _threshold(held_out.truth.ravel(), marginals.ravel())
+
+
+class MacroF1(Tuned):
+    def _tune(self, held_out: Any) -> np.ndarray:
+        marginals: Any = marginals_of(held_out)
+        return np.array(list(map(_threshold, held_out.truth.T, marginals.T)))
+
+
+def _threshold(truth: np.ndarray, probabilities: np.ndarray) -> float:
+    """The peak of a smoothed curve of F1 against the threshold's log-odds.
+
+    The fewer the positives, the wider the smoothing, and the more the probabilities stand in for
+    the truth: the plain peak would chase a rare label's few rows.
+    """
+    p = probabilities.astype(float).clip(1e-9, 1 - 1e-9)
+    bins = np.searchsorted(_LOG_ODDS, np.log(p / (1 - p)))
+    positives = truth.sum()
+    trust = positives / (positives + _PRIOR_POSITIVES)
+    width = 1.5 / (positives + 1) ** 0.2
+    offsets = np.arange(-round(4 * width / _STEP), round(4 * width / _STEP) + 1)
+    kernel = np.exp(-((offsets * _STEP / width) ** 2) / 2)
+
+    def above(weights: np.ndarray | None) -> np.ndarray:
+        counts = np.bincount(bins, weights, len(_LOG_ODDS) + 1)[::-1].cumsum()[-2::-1]
+        return np.convolve(np.pad(counts, offsets[-1], "edge"), kernel / kernel.sum(), "valid")
+
+    expected = trust * truth + (1 - trust) * p
+    f = 2 * above(expected) / (above(None) + expected.sum())
+    # The middle of a flat peak is the safest.
+    peak = np.flatnonzero(f >= f.max() * (1 - 1e-9))
+    return float(1 / (1 + np.exp(-_LOG_ODDS[peak[len(peak) // 2]])))
+
+
+@cache
+def _warn_once(name: str) -> None:
+    warn(
+        f"{name} is decoded with the threshold {DEFAULT_THRESHOLD}, as there are no held-out rows "
+        f"to tune it on; fit with loss={name!r} or validate=True to have them"
+    )
+
+
+def _macro(hits: np.ndarray, false_alarms: np.ndarray, misses: np.ndarray) -> np.ndarray:
+    errors = false_alarms + misses
+    return (errors / np.where(errors > 0, 2 * hits + errors, 1)).mean(axis=-1)
+
+
+def _micro(*counts: np.ndarray) -> np.ndarray:
+    return _macro(*(np.sum(count, axis=-1, keepdims=True) for count in counts))
+
+
+def _counted(of_counts: Callable, truth: np.ndarray, prediction: np.ndarray) -> np.ndarray:
+    hits = (truth * prediction).sum(axis=0)
+    return of_counts(hits, prediction.sum(axis=0) - hits, truth.sum(axis=0) - hits)
+
+
+micro_f1 = MicroF1(
+    "micro_f1", partial(_counted, _micro), title="Micro F1", is_gain=True, of_counts=_micro
+)
+#: A label that is neither true nor predicted in any row has F1 = 1.
+macro_f1 = MacroF1(
+    "macro_f1", partial(_counted, _macro), title="Macro F1", is_gain=True, of_counts=_macro
+)
