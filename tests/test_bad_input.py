@@ -38,7 +38,7 @@ HEAD = "@relation r\n@attribute a numeric\n@attribute y {0,1}\n@data\n"
         ("d.csv", "a,y\nforêt,0".encode("cp1252"), "--encoding"),
         ("d.csv.gz", gzip.compress(b"a,y\n1,0\n" * 99, mtime=0)[:-9], "cut off"),
         ("d.csv", "a,y\nclay,0\nclay.,1", "'clay.' on line 3"),
-        ("d.xlsx", "PK", "expected an .arff"),
+        ("d.xlsx", "PK", "cannot be read as an Excel workbook"),
         ("d.arff", HEAD[:32], "no @data"),
         ("d.arff", HEAD, "no rows"),
         ("d.arff", HEAD + "1,0\n2,", "line 6.*ragged"),

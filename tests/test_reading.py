@@ -13,7 +13,7 @@ from scipy import sparse
 
 from mlregret import InputError, load_dataset
 from mlregret.core.sparsity import dense
-from mlregret.data.joining import join
+from mlregret.data.loading import load_together
 
 CASES = sorted(path for path in (Path(__file__).parent / "data/inputs").iterdir() if path.is_dir())
 
@@ -40,15 +40,19 @@ def load(tmp_path, text, name="d.csv", labels="y", **options):
 def test_stored_cases(case):
     expected = json.loads((case / "expected.json").read_text())
     is_csv = (case / "data.csv").exists()
-    arguments = (case / "data.csv", expected["labels"]) if is_csv else (case / "data.arff",)
+    path = case / expected.get("file", "data.csv" if is_csv else "data.arff")
+    options = expected.get("options", {"labels": expected["labels"]} if is_csv else {})
     if "error" in expected:
         with pytest.raises(InputError) as refusal:
-            load_dataset(*arguments)
+            load_dataset(path, **options)
         assert expected["error"] in str(refusal.value).replace(str(case), "")
         return
-    data = load_dataset(*arguments)
-    assert data.X.shape == (expected["instances"], expected["attributes"])
+    data = load_dataset(path, **options)
     assert (data.label_names, data.Y.tolist()) == (expected["labels"], expected["Y"])
+    assert data.X.shape[0] == expected["instances"]
+    if "options" in expected:
+        return
+    assert data.X.shape[1] == expected["attributes"]
     assert values(data) == json.loads((case / "expected_X.json").read_text())
     assert sparse.issparse(data.X) == ("sparse" in case.name)
 
@@ -138,10 +142,14 @@ def test_a_group_column_is_no_feature(tmp_path):
 
 
 def test_joined_files_agree_on_their_categories(tmp_path):
-    train, test = load(tmp_path, "a,y\nsand,1\nclay,0"), load(tmp_path, "a,y\nsand,1\nloam,0\n,0")
-    assert values(join(train, test, "t")) == [["sand"], ["clay"], ["sand"], ["loam"], [None]]
-    with pytest.raises(InputError, match="columns differ"):
-        join(train, load(tmp_path, "b,y\nsand,1"), "t")
+    train, test = tmp_path / "train.csv", tmp_path / "test.csv"
+    train.write_text("a,y\nsand,1\nclay,0")
+    test.write_text("Y;A\n1;Sand\n0;loam\n0;")
+    data, start = load_together(train, test, labels="y")
+    assert (values(data), start) == ([["sand"], ["clay"], ["sand"], ["loam"], [None]], 2)
+    test.write_text("b,y\nsand,1")
+    with pytest.raises(InputError, match="test.csv: no column 'a'"):
+        load_together(train, test, labels="y")
 
 
 WORDS = ["clay", "it's", "a b", "50% x", 'say "hi"', "p,q", "é|<", "=sum", "{set}", "back\\slash"]

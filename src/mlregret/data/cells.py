@@ -1,15 +1,13 @@
-"""What the cells of a CSV column mean: numbers, truth values or categories."""
+"""What the cells of a table's column mean: numbers, truth values or categories."""
 
 import math
 import re
 from collections.abc import Iterable, Sequence
 
-import numpy as np
-
-from mlregret.data.table import Column, folded
+from mlregret.data.names import folded
 
 _MISSING = {"", "?", "na", "n/a", "#n/a", "<na>", "nan", "null"}
-_MISSING_NUMBER = _MISSING | {"none", "-", "."}
+MISSING_NUMBER = _MISSING | {"none", "-", "."}
 _TRUTH_WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _TRUTH_LETTERS = {"t": 1.0, "y": 1.0, "f": 0.0, "n": 0.0}
 _SPACES = " \u00a0\u202f'’"
@@ -17,6 +15,11 @@ _SPACES = " \u00a0\u202f'’"
 _EITHER_WAY = re.compile(r"[+\-−]?[1-9]\d{0,2}[.,]\d{3}")
 #: Dates, times, money, percentages and amounts with a unit.
 _DECORATED_NUMBER = re.compile(r"[('=\"]*[+\-−]?[$€£¥]? ?[+\-−]?\d|[A-Za-z]{3,9}\.? \d+, \d{4}")
+_REMEDY = "; correct it, or name the column under --nominal, --text or --ignore"
+
+
+class BadCell(Exception):
+    """A cell's text, and what is wrong with it. The table adds the place."""
 
 
 def _number_pattern(mark: str, group: str) -> re.Pattern[str]:
@@ -37,10 +40,10 @@ def number(text: str, mark: str) -> float | None:
 
 
 def truth_value(text: str) -> float | None:
-    """0 or 1 for the ways in which people write a label."""
-    word = text.strip().lower()
-    if re.fullmatch(r"[01]([.,]0+)?", word):
-        return float(word[0])
+    """0, 1 or -1 for the ways in which people write a label."""
+    word = text.strip().lower().replace("−", "-")
+    if digit := re.fullmatch(r"(0|[+-]?1)([.,]0+)?", word):
+        return float(digit[1])
     return (_TRUTH_WORDS | _TRUTH_LETTERS).get(word)
 
 
@@ -54,62 +57,92 @@ def evident_mark(cells: Iterable[str]) -> str | None:
     return None
 
 
-def read_text(name: str, cells: Sequence[str]) -> tuple[Column, np.ndarray]:
-    """Every distinct text as a category; only a blank or ? is missing."""
-    return _categories(name, cells, set(cells) - {"", "?"})
+def numbers(texts: Sequence[str], mark: str | None, usual_mark: str | None) -> list[float]:
+    """Cells that must be numbers.
 
-
-def read_feature(
-    name: str, cells: Sequence[str], lines: Sequence[int], mark: str | None, usual_mark: str | None
-) -> tuple[Column, np.ndarray]:
-    """Numbers or categories, or a column whose `problem` says why it is neither.
-
-    `mark` is the file's decimal mark if known. `usual_mark` is one that its separator implies.
+    `mark` is the file's decimal mark if known. `usual_mark` is one that its format implies.
     """
-    distinct = dict.fromkeys(cells)
-    present = [text for text in distinct if text.lower() not in _MISSING_NUMBER]
+    meanings = _meanings(texts, mark, usual_mark)
+    if others := _without_meaning(meanings):
+        raise BadCell(others[0], "is not a number, which this column must hold")
+    return [meanings.get(text, math.nan) for text in texts]  # type: ignore[misc]
 
-    def refused(text: str, why: str) -> tuple[Column, np.ndarray]:
-        problem = f"{text[:40]!r} on line {lines[cells.index(text)]} {why}"
-        return Column(name, problem=problem), np.zeros(len(cells))
 
-    if mark is None:
-        for text in filter(_EITHER_WAY.fullmatch, present):
-            if not usual_mark or usual_mark not in text:
-                return refused(text, "may be a decimal or thousands; give --decimal . or ,")
-    meanings = {text: number(text, mark or ".") for text in present}
-    others = [text for text in present if meanings[text] is None]
-    if all(text.lower() in _TRUTH_WORDS for text in others) and (
-        not others or set(meanings.values()) <= {None, 0, 1}
-    ):
-        meanings.update({text: _TRUTH_WORDS[text.lower()] for text in others})
-        return Column(name), np.array([meanings.get(text, math.nan) for text in cells])
-
-    remedy = "; correct it, or name the column under --nominal or --ignore"
-    if len(others) < len(present):
-        return refused(others[0], f"is not a number like the others in its column{remedy}")
+def numbers_or_none(
+    texts: Sequence[str], mark: str | None, usual_mark: str | None
+) -> list[float] | None:
+    """The numbers, or None for a column of categories. What is neither is refused."""
+    meanings = _meanings(texts, mark, usual_mark)
+    others = _without_meaning(meanings)
+    if not others:
+        return [meanings.get(text, math.nan) for text in texts]  # type: ignore[misc]
+    if len(others) < len(meanings):
+        raise BadCell(others[0], f"is not a number like the others in its column{_REMEDY}")
     decorated = list(filter(_DECORATED_NUMBER.match, others))
     if 2 * len(decorated) > len(others):
-        return refused(
-            decorated[0], f"looks like a date or an amount, but is no plain number{remedy}"
-        )
-    values = [text for text in distinct if text.lower() not in _MISSING]
-    if "NA" in distinct and all(re.fullmatch("[A-Z]{2}", text) for text in values):
-        values.append("NA")  # among two-letter codes, it is one of them
+        why = f"looks like a date or an amount, but is no plain number{_REMEDY}"
+        raise BadCell(decorated[0], why)
     spelling: dict[str, str] = {}
-    for text in values:
+    for text in present(texts):
         if (first := spelling.setdefault(folded(text).rstrip("."), text)) != text:
-            return refused(text, f"differs from {first!r} only in case or typography{remedy}")
-    return _categories(name, cells, values)
+            raise BadCell(text, f"differs from {first!r} only in case or typography{_REMEDY}")
+    return None
+
+
+def present(texts: Iterable[str]) -> list[str]:
+    """The distinct texts that do not stand for a missing value."""
+    distinct = dict.fromkeys(texts)
+    values = [text for text in distinct if text.lower() not in _MISSING]
+    if values and "NA" in distinct and all(re.fullmatch("[A-Z]{2}", text) for text in values):
+        values.append("NA")  # among two-letter codes, it is one of them
+    return values
 
 
 def category_order(values: Iterable[str]) -> tuple[str, ...]:
     return tuple(sorted(values, key=lambda text: (folded(text), text)))
 
 
-def _categories(
-    name: str, cells: Sequence[str], values: Iterable[str]
-) -> tuple[Column, np.ndarray]:
-    categories = category_order(values)
-    positions = {text: position for position, text in enumerate(categories)}
-    return Column(name, categories), np.array([positions.get(text, math.nan) for text in cells])
+def value_order(values: Iterable[str]) -> list[str]:
+    """Numbers by value, then the other texts."""
+
+    def key(text: str) -> tuple[float, str]:
+        return float(text) if re.fullmatch(r"-?\d+(\.\d+)?", text) else math.inf, text
+
+    return sorted(values, key=key)
+
+
+def positions_among(texts: Sequence[str], categories: Sequence[str]) -> list[float]:
+    """NaN for an unknown text. Resaving may have changed its case, or made 1.0 or TRUE of 1."""
+    exact = {category: position for position, category in enumerate(categories)}
+    if all(text in exact or not text for text in texts):
+        return [exact.get(text, math.nan) for text in texts]
+    loose: dict[str | float, float] = {}
+    for position, key in enumerate(map(_loosely, categories)):
+        loose[key] = math.nan if key in loose else position
+    return [exact[t] if t in exact else loose.get(_loosely(t), math.nan) for t in texts]
+
+
+def _loosely(text: str) -> str | float:
+    word = folded(text).rstrip(".")
+    if re.fullmatch(r"-?\d{1,15}([.,]\d{1,2})?", word):
+        return float(word.replace(",", "."))
+    return _TRUTH_WORDS.get(word, word)
+
+
+def _meanings(
+    texts: Sequence[str], mark: str | None, usual_mark: str | None
+) -> dict[str, float | None]:
+    filled = [text for text in dict.fromkeys(texts) if text.lower() not in MISSING_NUMBER]
+    if mark is None:
+        for text in filter(_EITHER_WAY.fullmatch, filled):
+            if not usual_mark or usual_mark not in text:
+                raise BadCell(text, "may be a decimal or thousands; give --decimal . or ,")
+    meanings = {text: number(text, mark or usual_mark or ".") for text in filled}
+    others = _without_meaning(meanings)
+    if set(meanings.values()) <= {None, 0, 1} and all(t.lower() in _TRUTH_WORDS for t in others):
+        meanings.update({text: _TRUTH_WORDS[text.lower()] for text in others})
+    return meanings
+
+
+def _without_meaning(meanings: dict[str, float | None]) -> list[str]:
+    return [text for text, meaning in meanings.items() if meaning is None]

@@ -14,10 +14,13 @@ class Dataset:
     ----------
     X : array or `scipy.sparse.csr_array` of shape (instances, attributes)
         A missing value is NaN. A nominal column holds positions in its `categories`.
+        With text columns, X is a DataFrame in which those have a string dtype.
     Y : 0/1 array of shape (instances, labels)
     label_names, feature_names : in the file's order
     categories : the values of each nominal column of X, by column number
     groups : a number per row, equal for rows that belong together; or None
+    folds : each row's fold, from 0, if the file has a fold column; or None
+    layout : how the file was read, as JSON values, so that new rows can be read the same way
     """
 
     X: Any
@@ -26,7 +29,11 @@ class Dataset:
     feature_names: list[str]
     categories: dict[int, tuple[str, ...]] = field(default_factory=dict)
     groups: np.ndarray | None = None
+    folds: np.ndarray | None = None
+    layout: dict[str, Any] = field(default_factory=dict, repr=False)
 
     def _take(self, rows: np.ndarray) -> Self:
         groups = None if self.groups is None else self.groups[rows]
-        return replace(self, X=self.X[rows], Y=self.Y[rows], groups=groups)
+        folds = None if self.folds is None else self.folds[rows]
+        X = self.X.iloc[rows].reset_index(drop=True) if hasattr(self.X, "iloc") else self.X[rows]
+        return replace(self, X=X, Y=self.Y[rows], groups=groups, folds=folds)

@@ -1,4 +1,4 @@
-"""Which columns are labels, according to Mulan's XML or MEKA's -C."""
+"""Which columns are labels, according to Mulan's XML, MEKA's -C or a file of names."""
 
 import csv
 import re
@@ -7,6 +7,8 @@ from pathlib import Path
 from defusedxml import DefusedXmlException, ElementTree
 
 from mlregret.core.errors import InputError
+from mlregret.core.limits import DEFAULT_LIMITS
+from mlregret.data.text_file import TextFile
 
 
 def split_names(text: str) -> list[str]:
@@ -16,11 +18,13 @@ def split_names(text: str) -> list[str]:
 
 
 def xml_beside(arff: Path) -> Path | None:
-    """data.xml for data.arff and data.arff.gz; also for Mulan's data-train.arff."""
+    """data.xml for data.arff and data.arff.gz; also for data-train.arff and data-sparse.arff."""
     stem = re.sub(r"\.arff(\.gz)?$", "", arff.name, count=1, flags=re.IGNORECASE)
     if stem == arff.name:
         return None
-    stems = stem, re.sub(r"[-_](train|test)$", "", stem)
+    stems = [stem]
+    while (shorter := re.sub(r"[-_](train|test|sparse)$", "", stems[-1])) != stems[-1]:
+        stems.append(shorter)
     candidates = (arff.with_name(name + suffix) for name in stems for suffix in (".xml", ".XML"))
     return next((path for path in candidates if path.is_file()), None)
 
@@ -38,14 +42,31 @@ def xml_labels(path: Path) -> list[str]:
     return names
 
 
-def meka_labels(path: Path, relation: str, names: list[str]) -> list[str] | None:
+def listed_labels(path: Path, encoding: str) -> list[str]:
+    """The names in a file that has one on each line."""
+    lines = [line.strip() for line in TextFile(path, encoding, DEFAULT_LIMITS).lines()]
+    while lines and not lines[-1]:
+        lines.pop()
+    if not lines or "" in lines or len(set(lines)) < len(lines):
+        raise InputError(f"{path}: expected a label name on each line, none blank and none twice")
+    return lines
+
+
+def meka_labels(path: Path, relation: str, names: list[str]) -> list[str]:
     """The first n attributes for -C n, the last n for -C -n."""
     own_name, _, filters = relation.partition("-weka.filters.")
-    option = re.search(r"(?:^|[\s:])-C\s*(-?\d+)\b", own_name)
-    # WEKA keeps the old name, -C included, when a filter has moved or removed the columns.
-    if not option or re.search(r"attribute\.(Remove|Reorder)", filters):
-        return None
+    options = (re.search(rf"(?:^|[\s:])-{letter}\s*(-?\d+)\b", own_name) for letter in "Cc")
+    option = next(filter(None, options), None)
+    if not option:
+        return []
     count = int(option[1])
+    # WEKA keeps the old name, -C included, when a filter has moved, removed or added columns.
+    adding = "AddID" if count > 0 else "StringToWordVector|Copy|Add(?:Expression|Cluster)?"
+    if moved := re.search(rf"attribute\.(Remove|Reorder|(?:{adding})\b)", filters):
+        raise InputError(
+            f"{path}: WEKA's {moved[1]} filter has moved the columns, so -C {count} no longer "
+            "says which are labels; name them with --labels a,b,c"
+        )
     if not 0 < abs(count) <= len(names):
         raise InputError(f"{path}: -C {count} does not fit its {len(names)} attributes")
     return names[:count] if count > 0 else names[count:]

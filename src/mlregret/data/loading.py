@@ -1,51 +1,74 @@
-"""From a file to a Dataset."""
+"""From files to a Dataset."""
 
+import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from mlregret.core.errors import InputError
 from mlregret.core.limits import Limits
-from mlregret.core.sparsity import dense
-from mlregret.data.cells import truth_value
+from mlregret.core.messages import say
+from mlregret.data.cells import category_order, value_order
 from mlregret.data.dataset import Dataset
-from mlregret.data.label_sources import meka_labels, split_names, xml_beside, xml_labels
-from mlregret.data.readers.arff_file import read_arff
-from mlregret.data.readers.delimited_file import read_delimited
-from mlregret.data.table import Table
-from mlregret.data.text_file import TextFile, without_gz
+from mlregret.data.features import found_features, known_features
+from mlregret.data.joining import joined
+from mlregret.data.label_sources import listed_labels, split_names, xml_beside, xml_labels
+from mlregret.data.labelling import Tagged, label_matrix, read_tags, tag_matrix
+from mlregret.data.layout import expectations, layout_of
+from mlregret.data.names import find_columns, folded, listing
+from mlregret.data.readers import read_table, reader_for
+from mlregret.data.request import Request
+from mlregret.data.table import Table, with_columns
 from mlregret.storage.atomic import StrPath
 
-_DELIMITED = (".csv", ".tsv", ".tab", ".txt")
+Names = Sequence[str] | str
 
 
 def load_dataset(
     path: StrPath,
-    labels: Sequence[str] | str | None = None,
+    labels: Names | None = None,
     *,
+    tags: str | None = None,
+    text: Names = (),
+    header: bool = True,
+    label_names: StrPath | Sequence[str] | None = None,
+    format: str | None = None,
+    tag_format: str | None = None,
+    min_count: int | None = None,
+    fold_column: str | None = None,
     xml: StrPath | None = None,
-    ignore: Sequence[str] | str = (),
-    nominal: Sequence[str] | str = (),
+    ignore: Names = (),
+    nominal: Names = (),
     group: str | None = None,
     bags: str | None = None,
     decimal: str | None = None,
     encoding: str = "utf-8",
     limits: dict[str, float] | None = None,
 ) -> Dataset:
-    """Read an ARFF, CSV or TSV file, plain or gzipped.
+    """Read an ARFF, CSV, TSV, JSON, fastText, LIBSVM, MATLAB, Parquet or Excel file.
 
     Parameters
     ----------
-    path : the file; its suffix gives the format
+    path : the file; its suffix or else its content gives the format
     labels : the label columns' names
         By default those of Mulan's XML beside an ARFF file, or else of MEKA's -C.
+    tags : in place of `labels`, the one column that lists each row's labels
+    text : columns of free text; one of prose is read so without being named
+    header : False if the first row is data; the columns are then named "1", "2" and so on
+    label_names : names for numbered labels, or a file with one on each line
+    format : the format's name, where suffix and content do not tell
+    tag_format : how a cell holds its tags, where the column does not tell
+    min_count : labels on fewer rows than this are left out
+    fold_column : a column that gives each row's fold
     xml : Mulan's XML, where it is not beside the file
     ignore : columns to leave out
-    nominal : CSV columns that are categories, whatever they look like
+    nominal : columns that are categories, whatever they look like
     group : a column whose equal values keep rows in one fold
     bags : "flatten" or "rows", for a relational ARFF attribute
-    decimal : "." or ",", for a CSV file whose numbers can be read both ways
+    decimal : "." or ",", for a file whose numbers can be read both ways
     encoding : the text's encoding
     limits : raised limits, as under `limits` in the config
 
@@ -54,84 +77,176 @@ def load_dataset(
     InputError
         With the file, and the line or column where there is one.
     """
-    path = Path(path)
-    if bags not in (None, "flatten", "rows") or decimal not in (None, ".", ","):
-        raise InputError("bags must be 'flatten' or 'rows', and decimal must be '.' or ','")
-    suffix = without_gz(path).suffix.lower()
-    if suffix not in (".arff", *_DELIMITED):
-        raise InputError(f"{path}: expected an .arff, .csv or .tsv file, or one of them gzipped")
-    bounds = Limits(**(limits or {}))  # type: ignore[arg-type]
-    file = TextFile(path, encoding, bounds)
-    names = _names(labels)
-    if not names and (xml := xml or xml_beside(path)):
-        names = xml_labels(Path(xml))
-    no_labels = file.error("nothing says which columns are labels; name them with --labels a,b,c")
-    if suffix == ".arff":
-        if nominal or decimal:
-            raise file.error("--nominal and --decimal are for CSV; ARFF declares its own types")
-        table, relation = read_arff(file, bags)
-        names = names or meka_labels(path, relation, [c.name for c in table.columns]) or []
-        if not names:
-            raise no_labels
-    elif not names:
-        raise no_labels
-    elif bags:
-        raise file.error("--bags is for relational ARFF")
+    options = dict(locals())
+    return load_together([options.pop("path")], **options)[0]
+
+
+def load_together(
+    paths: Sequence[StrPath] | StrPath,
+    test: StrPath | None = None,
+    *,
+    label_names: StrPath | Sequence[str] | None = None,
+    tag_format: str | None = None,
+    min_count: int | None = None,
+    xml: StrPath | None = None,
+    **options: Any,
+) -> tuple[Dataset, int | None]:
+    """The rows of `paths` and then of `test`, and the row at which those start.
+
+    The first file settles what each column is. The options are those of `load_dataset`.
+    """
+    training = [paths] if isinstance(paths, str | os.PathLike) else paths
+    path, *others = map(Path, [*training, *filter(None, [test])])
+    request = request_of(options)
+    if isinstance(label_names, str | os.PathLike):
+        label_names = listed_labels(Path(label_names), request.encoding)
+    listed = list(label_names or ())
+    reader = reader_for(path, request.format)
+    if not request.labels and not request.tags:
+        if xml := xml or xml_beside(path):
+            request = replace(request, labels=tuple(xml_labels(Path(xml))))
+        elif not reader.names_labels:
+            request = replace(request, labels=tuple(listed))
+            if not listed:
+                raise _no_labels(path)
+    first_request = replace(request, format=reader.name)
+    first = read_table(path, first_request)
+    tables = [first]
+    if first.open_ended:
+        tables += [read_table(other, request) for other in others]
+        names = sorted({n for table in tables for n in table.names}, key=lambda n: (len(n), n))
+        first = with_columns(first, names) if others else first
+    has_tags = request.tags is not None or first.own_tags is not None
+    wanted = [request.tags] if request.tags else request.labels or first.own_labels()
+    if not wanted and not has_tags:
+        raise _no_labels(path)
+    positions = sorted(first.positions(wanted, "tags" if has_tags else "labels"))
+    columns = [first.columns[position].name for position in positions]
+    features = [found_features(first, _feature_columns(first, request, positions), request)]
+    layout = layout_of(first, first_request, features[0], columns)
+    later = replace(request, **expectations(layout), labels=() if has_tags else tuple(columns))
+    tables += [read_table(other, later) for other in others[len(tables) - 1 :]]
+    features += [known_features(table, layout) for table in tables[1:]]
+    whole = joined(features)
+
+    if has_tags:
+        tagged: list[Tagged] = []
+        for table in tables:
+            tagged.append(read_tags(table, request.tags, tag_format, tagged))
+        names, Y = tag_matrix(path, tagged, listed, min_count or 0, request.limits)
     else:
-        as_text = dict.fromkeys([*_names(nominal), *_names(ignore), *filter(None, [group])])
-        table = read_delimited(file, names, list(as_text), decimal)
-    bounds.check_dense(len(table.lines), len(names), f"{path}, labels", "Use fewer labels")
-    return _dataset(table, names, _names(ignore), group, bags)
+        names = (
+            listed if listed and set(map(folded, listed)) != set(map(folded, columns)) else columns
+        )
+        if len(names) != len(columns):
+            raise InputError(f"{path}: {len(columns)} labels, but {len(names)} label names")
+        request.limits.check_dense(len(first.lines), len(names), f"{path}, labels", "Use fewer")
+        Y = np.vstack([label_matrix(t, t.positions(columns, "labels")) for t in tables])
+    test_start = len(Y) - len(tables[-1].lines) if test else None
+    if test and has_tags:
+        unseen = np.flatnonzero(Y[test_start:].any(axis=0) & ~Y[:test_start].any(axis=0))
+        which = f": {listing([names[label] for label in unseen])}" if len(unseen) else ""
+        say(f"{test}: {len(unseen):,} of its tags were never seen in training{which}")
+    if min_count:
+        names, Y = _common(path, names, Y, Y[:test_start].sum(axis=0), min_count)
+    if whole.texts:
+        request.limits.check_dense(*whole.values.shape, f"{path}, with text", "Use fewer columns")
+    data = Dataset(
+        X=whole.matrix(),
+        Y=np.ascontiguousarray(Y, dtype=int),
+        label_names=names,
+        feature_names=whole.names,
+        categories=whole.categories,
+        groups=_groups(tables, request),
+        folds=_folds(tables[: len(training)], request.fold_column, len(Y)),
+        layout=layout_of(first, first_request, whole, columns),
+    )
+    return data, test_start
 
 
-def _names(given: Sequence[str] | str | None) -> list[str]:
-    return split_names(given) if isinstance(given, str) else [] if given is None else list(given)
+def request_of(options: dict[str, Any]) -> Request:
+    """Names may come as lists or separated by commas, and a column's number as a number."""
+    given = {key: value for key, value in options.items() if value is not None}
+    for key in given.keys() & {"labels", "text", "nominal", "ignore", "keep"}:
+        names = split_names(given[key]) if isinstance(given[key], str) else given[key]
+        given[key] = tuple(map(str, names))
+    for key in given.keys() & {"tags", "group", "fold_column"}:
+        given[key] = str(given[key])
+    return Request(**given | {"limits": Limits(**given.get("limits", {}))})
 
 
-def _dataset(
-    table: Table, labels: list[str], ignore: list[str], group: str | None, bags: str | None
-) -> Dataset:
-    label_columns = table.positions(labels, "labels")
-    group_columns = table.positions([group] if group else [], "group")
-    taken = {*label_columns, *group_columns, *table.positions(ignore, "ignored columns")}
-    features = [position for position in range(len(table.columns)) if position not in taken]
-    Y = _label_matrix(table, label_columns)
-    if not features:
-        raise InputError(f"{table.path}: no features; every column is a label or is left out")
-    columns = [table.columns[position] for position in features]
-    for column in columns:
-        if column.problem:
-            raise InputError(f"{table.path}, column '{column.name}': {column.problem}")
-    X = table.values[:, features]
-    for row, position in zip(*(abs(X) == np.inf).nonzero(), strict=True):
-        raise table.error(row, features[position], "the value is infinite")
-    # A bag's instances share its line.
-    groups = table.lines if bags == "rows" else None
-    for position in group_columns:
-        groups = table.column(position)
-        for row in np.isnan(groups).nonzero()[0]:
-            raise table.error(row, position, "the group is missing")
-    return Dataset(
-        X=np.ascontiguousarray(X) if isinstance(X, np.ndarray) else X,
-        Y=Y,
-        label_names=[table.columns[position].name for position in label_columns],
-        feature_names=[column.name for column in columns],
-        categories={i: column.categories for i, column in enumerate(columns) if column.categories},
-        groups=None if groups is None else np.unique(groups, return_inverse=True)[1],
+def _no_labels(path: Path) -> InputError:
+    return InputError(
+        f"{path}: nothing says which columns are labels; name them with --labels a,b,c, or one "
+        "column that lists them with --tags"
     )
 
 
-def _label_matrix(table: Table, positions: list[int]) -> np.ndarray:
-    block = dense(table.values[:, positions])
-    for values, position in zip(block.T, positions, strict=True):
-        for row in np.isnan(values).nonzero()[0]:
-            raise table.error(row, position, "the label is missing")
-        written = values.copy()
-        if texts := table.columns[position].categories:
-            meanings = np.array([truth_value(text) for text in texts], dtype=float)
-            values[:] = meanings[written.astype(int)]
-        for row in ((values != 0) & (values != 1)).nonzero()[0]:
-            shown = repr(texts[int(written[row])][:40]) if texts else f"{written[row]:g}"
-            problem = f"the label is not binary: {shown} is not 0/1, true/false or yes/no"
-            raise table.error(row, position, problem)
-    return np.ascontiguousarray(block, dtype=int)
+def _feature_columns(table: Table, request: Request, labels: list[int]) -> list[int]:
+    header = table.header or table.names
+    ignored = {
+        header[i] for i in find_columns(table.path, header, request.ignore, "ignored columns")
+    }
+    taken = set(labels)
+    for name, role in ((request.group, "group"), (request.fold_column, "folds")):
+        taken.update(table.positions([name] if name else [], role))
+    features = [i for i, name in enumerate(table.names) if i not in taken and name not in ignored]
+    if not features:
+        raise InputError(f"{table.path}: no features; every column is a label or is left out")
+    return features
+
+
+def _common(
+    path: Path, names: list[str], Y: np.ndarray, counts: np.ndarray, fewest: int
+) -> tuple[list[str], np.ndarray]:
+    common = np.flatnonzero(counts >= fewest)
+    if not len(common):
+        raise InputError(f"{path}: no label is on {fewest} rows or more; lower --min-count")
+    if rare := len(names) - len(common):
+        say(f"{path}: {rare:,} labels with fewer than {fewest} training rows are left out")
+    return [names[label] for label in common], Y[:, common]
+
+
+def _keys(table: Table, name: str, role: str) -> list[str]:
+    [position] = table.positions([name], role)
+    texts, codes = table.cells(position)
+    for row in np.isin(codes, [i for i, text in enumerate(texts) if text in ("", "?")]).nonzero()[
+        0
+    ]:
+        raise table.error(row, position, f"the {role} is missing")
+    return [texts[code] for code in codes]
+
+
+def _numbered(keys: list[str], order: Sequence[str]) -> np.ndarray:
+    number = {key: i for i, key in enumerate(order)}
+    return np.array([number[key] for key in keys])
+
+
+def _groups(tables: list[Table], request: Request) -> np.ndarray | None:
+    """No group spans two files."""
+    if not request.group and request.bags != "rows":
+        return None
+    parts: list[np.ndarray] = []
+    for table in tables:
+        values = table.lines  # which a bag's instances share
+        if request.group:
+            keys = _keys(table, request.group, "group")
+            [position] = table.positions([request.group], "group")
+            values = (
+                _numbered(keys, category_order(set(keys)))
+                if table.header
+                else table.column(position)
+            )
+        parts.append(
+            np.unique(values, return_inverse=True)[1] + (parts[-1].max() + 1 if parts else 0)
+        )
+    return np.concatenate(parts)
+
+
+def _folds(training: list[Table], column: str | None, rows: int) -> np.ndarray | None:
+    if not column:
+        return None
+    keys = [key for table in training for key in _keys(table, column, "fold")]
+    if len(keys) < rows:
+        raise InputError("give either --fold-column or a test file")
+    return _numbered(keys, value_order(set(keys)))

@@ -1,25 +1,31 @@
 """A file's columns as read, before any of them is a label or a feature."""
 
 import unicodedata
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from mlregret.core.errors import InputError, suggestion
+from mlregret.core.errors import InputError
 from mlregret.core.sparsity import dense
+from mlregret.data.cells import BadCell
+from mlregret.data.names import find_columns
 
 
 @dataclass(frozen=True)
 class Column:
     name: str
-    #: The values of a text column, which holds their positions. None for numbers.
-    categories: tuple[str, ...] | None = None
-    #: Why it cannot be a feature. It may still be a label, a group, or ignored.
+    #: The texts of a column that holds their positions. None for numbers.
+    texts: tuple[str, ...] | None = None
+    #: Why it can be neither numbers nor categories. It may still be text, a label or a group.
     problem: str | None = None
+    #: The file says what the texts are. Otherwise that is found from them, and they may repeat.
+    declared: bool = False
+    is_text: bool = False  #: the format knows it to be free text
 
 
 @dataclass(frozen=True)
@@ -28,43 +34,102 @@ class Table:
     columns: list[Column]
     values: Any  #: dense or CSR; NaN where missing
     lines: np.ndarray  #: each row's line in the file
+    header: Sequence[str] = ()  #: every column's name, if some were not read
+    separator: str | None = None
+    mark: str | None = None  #: the decimal mark, if it is known
+    usual_mark: str | None = "."  #: the one to assume where no number shows it
+    #: The label columns, if the format names them.
+    own_labels: Callable[[], list[str]] = list
+    #: Each row's tags, if the format has them apart from its columns.
+    own_tags: list[list[str]] | None = None
+    #: The columns are x0, x1 and so on, and one that the file never mentions is zero.
+    open_ended: bool = False
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
 
     def column(self, position: int) -> np.ndarray:
         return dense(self.values[:, [position]]).ravel()
 
-    def positions(self, wanted: Iterable[str], role: str) -> list[int]:
-        return find_columns(self.path, [column.name for column in self.columns], wanted, role)
+    def positions(self, wanted: Sequence[str], role: str) -> list[int]:
+        find_columns(self.path, self.header or self.names, wanted, role)
+        return find_columns(self.path, self.names, wanted, role)
+
+    def cells(self, position: int, verbatim: bool = False) -> tuple[list[str], np.ndarray]:
+        """Any column as texts, and each row's position among them. A missing cell is ""."""
+        column, values = self.columns[position], self.column(position)
+        if column.texts is None:
+            distinct, codes = np.unique(values, return_inverse=True)
+            return [written(value) for value in distinct.tolist()], codes
+        texts = list(column.texts)
+        if not (verbatim or column.declared):
+            texts = [unicodedata.normalize("NFC", text.strip()) for text in texts]
+        return [*texts, ""], np.nan_to_num(values, nan=len(texts)).astype(np.intp)
 
     def error(self, row: int, position: int, problem: str) -> InputError:
         name = self.columns[position].name
         return InputError(f"{self.path}, line {self.lines[row]}, column '{name}': {problem}")
 
-
-def folded(name: str) -> str:
-    """A name without the differences that retyping or resaving brings."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
-
-
-def find_columns(path: Path, names: Sequence[str], wanted: Iterable[str], role: str) -> list[int]:
-    """Positions in file order. An exact name wins over one that differs in case or spacing."""
-    exact = {name: position for position, name in enumerate(names)}
-    found: list[int] = []
-    for name in wanted:
-        if name in exact:
-            matches = [exact[name]]
-        else:
-            matches = [
-                position for other, position in exact.items() if folded(other) == folded(name)
-            ]
-        if len(matches) != 1:
-            raise InputError(f"{path}: no column '{name}' for the {role}{suggestion(name, names)}")
-        if matches[0] in found:
-            raise InputError(f"{path}: duplicate name '{name}' among the {role}")
-        found += matches
-    return sorted(found)
+    @contextmanager
+    def placing_errors(self, position: int) -> Iterator[None]:
+        try:
+            yield
+        except BadCell as error:
+            text, why = error.args
+            texts, codes = self.cells(position)
+            line = self.lines[np.argmax(codes == texts.index(text))]
+            raise InputError(
+                f"{self.path}, column '{self.columns[position].name}': {text[:40]!r} on line "
+                f"{line} {why}"
+            ) from None
 
 
-def check_distinct(path: Path, names: Iterable[str]) -> None:
-    for name, count in Counter(names).items():
-        if count > 1:
-            raise InputError(f"{path}: duplicate column name '{name}'; rename one of them")
+def written(value: float) -> str:
+    return "" if value != value else repr(value).removesuffix(".0")
+
+
+def without_mark(value: float) -> str:
+    """A number that reads the same whatever the decimal mark of the cells around it."""
+    if value % 1 > 0:
+        sign, digits, exponent = Decimal(repr(value)).as_tuple()
+        return f"{'-' * sign}{''.join(map(str, digits))}e{exponent}"
+    return "" if value != value else f"{value:.0f}"
+
+
+def stacked(blocks: list[Table]) -> Table:
+    """One table from a reader's blocks, which are used up. Several must be dense and alike."""
+    if len(blocks) == 1:
+        return blocks[0]
+    columns = list(blocks[0].columns)
+    for position in range(len(columns)):
+        parts = [block.columns[position] for block in blocks]
+        if all(part.texts is None for part in parts):
+            continue
+        texts: list[str] = []
+        for block, part in zip(blocks, parts, strict=True):
+            values, more = block.values[:, position], part.texts
+            if more is None:
+                distinct, values[:] = np.unique(values, return_inverse=True)
+                more = tuple(map(without_mark, distinct.tolist()))
+            values += len(texts)
+            texts += more
+        worst = max(parts, key=lambda part: part.problem is not None)
+        columns[position] = replace(worst, texts=tuple(texts))
+    lines = np.concatenate([block.lines for block in blocks])
+    table = replace(blocks[-1], columns=columns, values=None, lines=lines)
+    matrices = [block.values for block in blocks]
+    blocks.clear()
+    whole = np.concatenate(matrices, out=np.empty((len(lines), len(columns)), order="F"))
+    return replace(table, values=whole)
+
+
+def with_columns(table: Table, names: Sequence[str]) -> Table:
+    """An open-ended table with just these columns."""
+    from scipy import sparse
+
+    position = {name: i for i, name in enumerate(table.names)}
+    zeros = sparse.csr_array((len(table.lines), 1))
+    values = sparse.hstack([table.values, zeros], format="csr")
+    chosen = values[:, [position.get(name, len(position)) for name in names]]
+    return replace(table, columns=list(map(Column, names)), values=chosen)

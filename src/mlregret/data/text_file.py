@@ -3,16 +3,32 @@
 import gzip
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
+
 from mlregret.core.errors import InputError
 from mlregret.core.limits import Limits
+from mlregret.core.messages import progress
+
+_BLOCK = 2**22
 
 
 def without_gz(path: Path) -> Path:
     return path.with_suffix("") if path.suffix.lower() == ".gz" else path
+
+
+def first_bytes(path: Path) -> bytes:
+    """Enough to tell the format. A file that cannot be read is left for its reader to refuse."""
+    with suppress(OSError, EOFError, zlib.error), _opener(path)(path, "rb") as stream:
+        return stream.read(2**16)
+    return b""
+
+
+def _opener(path: Path) -> Any:
+    return open if without_gz(path) == path else gzip.open
 
 
 def check_size(path: Path, size: int, limits: Limits) -> None:
@@ -29,17 +45,39 @@ class TextFile:
         size = self._line_ends = 0
         with self._opened("rb") as stream:
             check_size(path, path.stat().st_size, limits)
-            while chunk := stream.read(2**22):
+            while chunk := stream.read(_BLOCK):
                 size += len(chunk)
-                self._line_ends += chunk.count(b"\n") or chunk.count(b"\r")
+                codes = np.frombuffer(chunk, np.uint8)
+                self._line_ends += int(np.count_nonzero(codes == 10)) or chunk.count(b"\r")
                 check_size(path, size, limits)
         if not size:
             raise self.error("the file is empty")
+        self.size = size
 
     def lines(self) -> Iterator[str]:
+        with self.stream() as stream:
+            done = 0
+            while lines := stream.readlines(_BLOCK // 16):
+                yield from lines
+                done = self._report(done + sum(map(len, lines)))
+
+    @contextmanager
+    def stream(self) -> Iterator[IO[str]]:
         with self._opened("rt", encoding=self.encoding) as stream:
-            yield stream.readline().removeprefix("\ufeff")
-            yield from stream
+            if stream.read(1) != "\ufeff":
+                stream.seek(0)
+            yield stream
+
+    def blocks(self, stream: IO[str]) -> Iterator[str]:
+        """Whole lines, some megabytes at a time. The caller may read on in between."""
+        done = 0
+        while text := stream.read(_BLOCK):
+            yield text + stream.readline()
+            done = self._report(done + len(text))
+
+    def _report(self, done: int) -> int:
+        progress(f"Reading {self.path.name}", done, self.size)
+        return done
 
     def check_dense(self, columns: int, header_lines: int) -> None:
         rows = self._line_ends - header_lines
@@ -50,9 +88,8 @@ class TextFile:
 
     @contextmanager
     def _opened(self, mode: str, **options: str) -> Iterator[IO[Any]]:
-        opener: Any = open if without_gz(self.path) == self.path else gzip.open
         try:
-            with opener(self.path, mode, **options) as stream:
+            with _opener(self.path)(self.path, mode, **options) as stream:
                 yield stream
         except UnicodeError as error:
             raise self.error(

@@ -1,1 +1,54 @@
-"""One module a file format."""
+"""One module a file format. They import pandas, SciPy and the like only when they read."""
+
+import codecs
+from collections.abc import Iterator
+from pathlib import Path
+
+from mlregret.core.errors import InputError
+from mlregret.data.readers.arff_file import READER as ARFF
+from mlregret.data.readers.delimited_file import CSV, TSV
+from mlregret.data.readers.excel_file import READER as EXCEL
+from mlregret.data.readers.fasttext_file import READER as FASTTEXT
+from mlregret.data.readers.json_file import JSON, JSON_LINES
+from mlregret.data.readers.libsvm_file import READER as LIBSVM
+from mlregret.data.readers.matlab_file import READER as MATLAB
+from mlregret.data.readers.parquet_file import READER as PARQUET
+from mlregret.data.readers.reader import Reader
+from mlregret.data.request import Request
+from mlregret.data.table import Table, stacked
+from mlregret.data.text_file import first_bytes, without_gz
+
+#: In the order in which they are tried on a file's content.
+READERS = {
+    reader.name: reader
+    for reader in (PARQUET, EXCEL, MATLAB, JSON, JSON_LINES, ARFF, FASTTEXT, LIBSVM, CSV, TSV)
+}
+
+
+def reader_for(path: Path, name: str | None, otherwise: str = CSV.name) -> Reader:
+    """By name, else by suffix, else by content."""
+    suffix = f".{name.lower()}" if name else without_gz(path).suffix.lower()
+    for reader in READERS.values():
+        if suffix in reader.suffixes or (name and name.lower() == reader.name):
+            return reader
+    if name:
+        raise InputError(f"{path}: unknown --format '{name}'; choose from {', '.join(READERS)}")
+    start = first_bytes(path).removeprefix(codecs.BOM_UTF8)
+    return next((r for r in READERS.values() if r.recognises(start)), READERS[otherwise])
+
+
+def read_blocks(path: Path, request: Request) -> Iterator[Table]:
+    reader = reader_for(path, request.format)
+    if request.bags and not reader.takes_bags and not request.features:
+        raise InputError(f"{path}: --bags is for relational ARFF")
+    empty = True
+    for table in reader.read(path, request):
+        if len(table.lines):
+            empty = False
+            yield table
+    if empty:
+        raise InputError(f"{path}: it has no rows; the file is empty or cut off")
+
+
+def read_table(path: Path, request: Request) -> Table:
+    return stacked(list(read_blocks(path, request)))

@@ -1,54 +1,84 @@
 """Reading an ARFF file: dense, sparse or relational."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
+from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from mlregret.core.sparsity import dense
+from mlregret.data.label_sources import meka_labels
+from mlregret.data.names import check_distinct
 from mlregret.data.readers.arff_header import Attribute, read_header, without_comment
 from mlregret.data.readers.arff_rows import Row, RowReader
-from mlregret.data.table import Column, Table, check_distinct
+from mlregret.data.readers.reader import Reader, block_rows
+from mlregret.data.request import Request
+from mlregret.data.table import Column, Table
 from mlregret.data.text_file import TextFile
 
 
-def read_arff(file: TextFile, bags: str | None) -> tuple[Table, str]:
-    """The table, and the relation's name."""
+def _read(path: Path, request: Request) -> Iterator[Table]:
+    file = request.text_file(path)
+    if (request.nominal or request.decimal) and not request.features:
+        raise file.error("--nominal and --decimal are for CSV; ARFF declares its own types")
     lines = enumerate(file.lines(), start=1)
     relation, attributes = read_header(file, lines)
-    check_distinct(file.path, (attribute.name for attribute in attributes))
-    reader = RowReader(file, attributes)
+    names = [attribute.name for attribute in attributes]
+    check_distinct(path, names)
+    attributes = [
+        Attribute(a.name, "verbatim", ["0"])
+        if a.kind == "numeric" and a.name in request.keep
+        else a
+        for a in attributes
+    ]
+    relational = [i for i, attribute in enumerate(attributes) if attribute.kind == "relational"]
+    if request.bags and not relational and not request.in_blocks:
+        raise file.error("--bags is for a file with a relational attribute, and this has none")
+    texts = ((number, text) for number, line in lines if (text := without_comment(line)))
+    size = block_rows(len(names)) if request.in_blocks else None
+    while table := _table(file, attributes, islice(texts, size)):
+        if relational and request.bags:
+            table = _unpacked(file, table, relational[0], attributes[relational[0]], request.bags)
+        yield replace(table, own_labels=partial(meka_labels, path, relation, table.names))
+
+
+def _table(
+    file: TextFile, attributes: list[Attribute], texts: Iterator[tuple[int, str]]
+) -> Table | None:
     rows: list[Row] = []
     numbers = []
-    for number, line in lines:
-        if text := without_comment(line):
-            if not rows and not text.startswith("{"):
+    for number, text in texts:
+        if not rows:
+            reader = RowReader(file, attributes)
+            if not text.startswith("{"):
                 file.check_dense(len(attributes), header_lines=number - 1)
-            rows.append(reader.read(text, number))
-            numbers.append(number)
+        rows.append(reader.read(text, number))
+        numbers.append(number)
     if not rows:
-        raise file.error("no rows follow @data; the file is empty or cut off")
-    columns = _columns(attributes, reader)
-    table = Table(file.path, columns, _matrix(rows, len(columns)), np.array(numbers))
-    relational = [i for i, attribute in enumerate(attributes) if attribute.kind == "relational"]
-    if relational and bags:
-        table = _unpacked(file, table, relational[0], attributes[relational[0]], bags)
-    elif bags:
-        raise file.error("--bags is for a file with a relational attribute, and this has none")
-    return table, relation
+        return None
+    values = _matrix(rows, len(attributes))
+    return Table(file.path, _columns(attributes, reader), values, np.array(numbers), mark=".")
 
 
 def _columns(attributes: list[Attribute], reader: RowReader) -> list[Column]:
-    columns = []
-    for attribute, positions in zip(attributes, reader.positions, strict=True):
-        problem = None
-        if attribute.kind == "relational":
-            problem = "it holds bags of instances; choose --bags flatten or --bags rows"
-        elif attribute.kind in ("string", "date"):
-            problem = f"a {attribute.kind} attribute cannot be a feature; --ignore it or convert it"
-        categories = None if attribute.kind == "numeric" else tuple(positions)
-        columns.append(Column(attribute.name, categories, problem))
-    return columns
+    problems = {
+        "relational": "it holds bags of instances; choose --bags flatten or --bags rows",
+        "string": "a string attribute that is not prose needs --text, --tags or --ignore",
+        "date": "a date attribute cannot be a feature; --ignore it or convert it",
+    }
+    return [
+        Column(
+            attribute.name,
+            None if attribute.kind == "numeric" else tuple(positions),
+            problems.get(attribute.kind),
+            declared=attribute.kind in ("nominal", "relational", "date"),
+        )
+        for attribute, positions in zip(attributes, reader.positions, strict=True)
+    ]
 
 
 def _matrix(rows: list[Row], width: int) -> Any:
@@ -91,3 +121,13 @@ def _unpacked(file: TextFile, table: Table, position: int, bag: Attribute, how: 
     columns += [table.columns[i] for i in others]
     check_distinct(file.path, (column.name for column in columns))
     return Table(file.path, columns, np.column_stack([inner, *outer]), table.lines[rows])
+
+
+READER = Reader(
+    "arff",
+    (".arff",),
+    _read,
+    re.compile(rb"(?im)^[ \t]*@(relation|attribute)\s").search,
+    names_labels=True,
+    takes_bags=True,
+)

@@ -14,7 +14,8 @@ QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _BEFORE_COMMENT = re.compile(rf"""(?:[^%'"]++|{QUOTED}|['"])*+""")
 _NAME_AND_TYPE = re.compile(rf"({QUOTED}|[^\s{{]+)\s*(.*)")
 _NOMINAL_VALUE = re.compile(rf"{QUOTED}|[^,\s]+")
-_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
+_ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\[0-3]?[0-7]{1,2}|\\.")
+_ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f"}
 
 
 @dataclass
@@ -41,7 +42,7 @@ def read_header(file: TextFile, lines: Iterator[tuple[int, str]]) -> tuple[str, 
         keyword, *others = line.split(maxsplit=1)
         keyword, rest = without_comment(keyword).lower(), "".join(others).strip()
         if keyword == "@relation":
-            relation = _unquoted(without_comment(rest))
+            relation = unquoted(without_comment(rest))
         elif keyword == "@attribute":
             attribute = _attribute(file, number, rest)
             if attribute.kind == "relational" and declared is not attributes:
@@ -64,9 +65,9 @@ def _attribute(file: TextFile, number: int, declaration: str) -> Attribute:
     parts = _NAME_AND_TYPE.match(declaration)
     if not parts:
         raise file.error("@attribute needs a name and a type", number)
-    name, kind = _unquoted(parts[1]), without_comment(parts[2])
+    name, kind = unquoted(parts[1]), without_comment(parts[2])
     if kind.startswith("{"):
-        values = [_unquoted(value) for value in _NOMINAL_VALUE.findall(kind[1:-1])]
+        values = [unquoted(value) for value in _NOMINAL_VALUE.findall(kind[1:-1])]
         if not kind.endswith("}") or not values or len(set(values)) < len(values):
             raise file.error(f"'{name}' needs a list of distinct values, closed by }}", number)
         return Attribute(name, "nominal", values)
@@ -80,7 +81,15 @@ def _attribute(file: TextFile, number: int, declaration: str) -> Attribute:
     )
 
 
-def _unquoted(token: str) -> str:
+def unquoted(token: str) -> str:
     if not re.fullmatch(QUOTED, token):
         return token
-    return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), token[1:-1])
+    return _ESCAPE.sub(_unescaped, token[1:-1])
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    code = escape[0][1:]
+    if code[0] == "u" and code[1:]:
+        # Java writes a character past U+FFFF as two.
+        return bytes.fromhex(escape[0].replace("\\u", "")).decode("utf-16-be", "replace")
+    return chr(int(code, 8)) if code[0] in "01234567" else _ESCAPES.get(code, code)

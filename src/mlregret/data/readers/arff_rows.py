@@ -4,13 +4,15 @@ import csv
 import math
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import lru_cache
 from itertools import chain
 from typing import Any
 
 import arff
 import numpy as np
 
-from mlregret.data.readers.arff_header import QUOTED, Attribute
+from mlregret.data.readers.arff_header import QUOTED, Attribute, unquoted
 from mlregret.data.text_file import TextFile
 
 _WEIGHT = re.compile(r"[,\s}]\{[^{}]*\}$")
@@ -29,12 +31,21 @@ class RowReader:
         #: Each text attribute's values with their positions. Undeclared ones grow as rows come.
         self.positions = [{value: i for i, value in enumerate(a.values)} for a in attributes]
         self._converters = list(map(_converter, attributes, self.positions))
+        self._all_declared = all(
+            a.kind in ("numeric", "nominal") and not {"?", ""} & set(a.values) for a in attributes
+        )
+        self._entry = lru_cache(2**16)(self._plain_entry)
         self._pending: list[str] = []
         self._dense, self._sparse = self._decoder(arff.DENSE_GEN), self._decoder(arff.LOD_GEN)
 
     def read(self, line: str, number: int) -> Row:
         if line.endswith("}") and _WEIGHT.search(line):
             raise self._file.error("instance weights are not supported; remove them", number)
+        if "\\" in line:
+            line = re.sub(QUOTED, _with_plain_escapes, line)
+        elif "'" not in line and '"' not in line:
+            with suppress(LookupError, ValueError):
+                return self._plain(line)
         if not line.startswith("{"):
             texts = self._decoded(self._dense, _tidy(line, _DENSE_SEPARATOR), number)
             return None, self._converted(range(len(texts)), texts, number)
@@ -46,6 +57,24 @@ class RowReader:
             raise self._file.error("the sparse row gives one attribute twice", number)
         values = self._converted(entries, entries.values(), number)
         return np.array(list(entries), dtype=np.int32), values
+
+    def _plain(self, line: str) -> Row:
+        """Most rows need no parser. What fails here gets its reading or message from liac-arff."""
+        if line.startswith("{") and line.endswith("}"):
+            entries = list(map(self._entry, line[1:-1].split(",")))
+            positions, values = zip(*entries, strict=True)
+            if len(set(positions)) == len(positions):
+                return np.array(positions, dtype=np.int32), np.array(values, dtype=float)
+        elif self._all_declared and not line.startswith("{"):
+            pairs = zip(self._converters, line.split(","), strict=True)
+            return None, np.array([convert(text) for convert, text in pairs], dtype=float)
+        raise ValueError(line)
+
+    def _plain_entry(self, entry: str) -> tuple[int, float]:
+        position, text = entry.split()
+        if not (self._all_declared and position.isdigit()) or text == "?":
+            raise ValueError(entry)
+        return int(position), self._converters[int(position)](text)
 
     def _decoder(self, kind: int) -> Iterator[Any]:
         declarations = (f"@attribute a{i} string" for i in range(len(self._attributes)))
@@ -81,8 +110,15 @@ def _converter(attribute: Attribute, positions: dict[str, int]) -> Callable[[str
     if attribute.kind == "nominal":
         return positions.__getitem__
     # Position 0 is for the value that a sparse row leaves out.
-    positions[""] = 0
+    if not positions:
+        positions[""] = 0
     return lambda text: positions.setdefault(text, len(positions))
+
+
+def _with_plain_escapes(quoted: re.Match[str]) -> str:
+    """liac-arff misreads some of Java's escapes, so it gets only those that it cannot do without."""
+    text = re.sub(r"""[\\'"]""", r"\\\g<0>", unquoted(quoted[0]))
+    return "'" + text.replace("\n", r"\n").replace("\r", r"\r") + "'"
 
 
 def _tidy(line: str, separator: re.Pattern[str]) -> str:

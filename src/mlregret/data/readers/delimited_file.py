@@ -1,99 +1,127 @@
-"""Reading CSV and TSV.
+"""Reading CSV and TSV."""
 
-The header is the row that holds the label names. That settles the separator, and skips any title.
-"""
-
-import csv
+import io
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from mlregret.core.errors import InputError
-from mlregret.data import cells
-from mlregret.data.table import Table, check_distinct, find_columns, folded
+from mlregret.data.cells import MISSING_NUMBER, evident_mark
+from mlregret.data.names import matches
+from mlregret.data.readers.delimited_rows import Cutter, checked_rows, split_line
+from mlregret.data.readers.header_row import HEADER_WITHIN_LINES, Header, Rows, find_header
+from mlregret.data.readers.reader import Reader
+from mlregret.data.request import Request
+from mlregret.data.table import Column, Table
 from mlregret.data.text_file import TextFile
 
-_SEPARATORS = ",;\t|"
-_HEADER_WITHIN_LINES = 100
-#: What pandas and R call the row numbers that they save.
-_INDEX_NAMES = ("", "unnamed: 0")
+#: As a separator or decimal mark: there is none.
+_NONE = "\x1f"
+_MISSING = sorted({"NaN", "None", *MISSING_NUMBER, *map(str.upper, MISSING_NUMBER)})
 
 
-def read_delimited(
-    file: TextFile, labels: Sequence[str], nominal: Sequence[str], decimal: str | None
-) -> Table:
-    separator, header_line, names = _find_header(file, labels)
-    first = 1 if folded(names[0]) in _INDEX_NAMES else 0
-    check_distinct(file.path, filter(None, names))
-    as_text = find_columns(file.path, names, labels, "labels")
-    as_text += find_columns(file.path, names, nominal, "nominal features")
-    file.check_dense(len(names), header_line)
+def _read(usual_separator: str, path: Path, request: Request) -> Iterator[Table]:
+    file = request.text_file(path)
+    top = list(islice(file.lines(), HEADER_WITHIN_LINES))
+    separators = ",;\t|" if request.header and request.landmarks else "\t;,|"
+    if not request.header and usual_separator == "\t" and request.separator == "\t":
+        separators = "\t"  # or commas in a lone column of text would make a table of it
+    readings = {separator: _top_rows(file, top, separator) for separator in separators}
+    separator, header = find_header(path, readings, request)
+    rows = [row for line, row in readings[separator] if line > header.line]
+    if len(header.names) == 1 and not all(len(row) > 1 and not row[-1] for row in rows[:5] or [""]):
+        separator = _NONE
+    file.check_dense(len(header.names), header.line)
 
-    rows, lines = [], []
-    for line, row in _rows(file, islice(file.lines(), header_line, None), separator, header_line):
-        if len(row) < len(names) or any(row[len(names) :]):
-            problem = f"the header has {len(names)} columns and this row {len(row)}"
-            raise file.error(f"{problem}; it is ragged or cut off", line)
-        rows.append(row[: len(names)])
-        lines.append(line)
-    if not rows:
-        raise file.error("no rows follow the header; the file is empty or cut off")
-
-    texts = dict(islice(enumerate(zip(*rows, strict=True)), first, None))
-    for position in [position for position in texts if not names[position]]:
-        if any(texts.pop(position)):
-            raise file.error(f"column {position + 1} has values but no name", header_line)
-    features = (column for position, column in texts.items() if position not in as_text)
-    mark = decimal or cells.evident_mark(chain.from_iterable(features))
+    numeric = set(header.used) - header.as_text
+    if not request.in_blocks:
+        numeric -= set(matches(header.names, request.labels))
+    mark = request.decimal or evident_mark(
+        row[i] for i in sorted(numeric) for row in rows if i < len(row)
+    )
     usual_mark = None if separator == ";" else "."
-    read = [
-        cells.read_text(names[position], column)
-        if position in as_text
-        else cells.read_feature(names[position], column, lines, mark, usual_mark)
-        for position, column in texts.items()
-    ]
-    values = np.column_stack([values for _, values in read]).astype(float, copy=False)
-    return Table(file.path, [column for column, _ in read], values, np.array(lines))
+    if request.mark and request.separator == separator:
+        usual_mark = request.mark
+    as_text = set(header.as_text)
+    for content, lines in Cutter(file, separator, len(header.names), header.line).blocks():
+        frame = _parsed(content, separator, header, as_text, mark)
+        table = _table(file, frame, header, lines)
+        if mark is None:
+            # Once the mark is known, pandas can parse the columns that it has left as text.
+            undecided = {header.names[i] for i in numeric}
+            cells = (c.texts or () for c in table.columns if c.name in undecided)
+            mark = evident_mark(text.strip() for texts in cells for text in texts)
+            as_text = set(header.as_text) if mark else as_text
+        yield replace(table, separator=separator, mark=mark, usual_mark=usual_mark)
 
 
-def _find_header(file: TextFile, labels: Sequence[str]) -> tuple[str, int, list[str]]:
-    """The separator, line and cells of the row with most label names; then the widest, first."""
-    top = list(islice(file.lines(), _HEADER_WITHIN_LINES))
-    wanted = set(map(folded, labels))
-    candidates = []
-    for separator in _SEPARATORS:
-        # A wrong separator often makes the quoting invalid.
+def _top_rows(file: TextFile, top: list[str], separator: str) -> Rows:
+    rows: list[tuple[int, list[str]]] = []
+    if separator == "\t" and len({line.count("\t") for line in top[-5:] if line.strip()}) == 1:
+        rows += ((number, split_line(line, "\t")) for number, line in enumerate(top, 1))
+    else:
         with suppress(InputError):
-            for line, row in _rows(file, top, separator, 0, strict=False):
-                while not row[-1]:
-                    row.pop()
-                fit = len(wanted.intersection(map(folded, row))), len(row), -line
-                candidates.append((fit, separator, line, row))
-    if not candidates:
-        raise file.error("the file is empty, or is not CSV")
-    fit, separator, line, names = max(candidates, key=lambda candidate: candidate[0])
-    if not fit[0]:
-        raise file.error(
-            f"no header with the labels {', '.join(labels)}, in columns separated by commas, "
-            f"semicolons, tabs or |; line {line} starts {separator.join(names)[:60]!r}"
+            rows += checked_rows(file, top, separator, 0, strict=False)
+    tidy = ((n, [unicodedata.normalize("NFC", cell).strip() for cell in row]) for n, row in rows)
+    return [(line, row) for line, row in tidy if any(row)]
+
+
+def _parsed(
+    content: bytes, separator: str, header: Header, as_text: set[int], mark: str | None
+) -> Any:
+    """Columns that turn out not to be plain numbers join `as_text`, and are parsed again."""
+    import pandas as pd
+
+    # From 3.1 on, pandas' own parser rounds as Python does.
+    exact = {"float_precision": "round_trip"} if pd.__version__.startswith("3.0.") else {}
+    while True:
+        frame = pd.read_csv(
+            io.BytesIO(content),
+            sep=separator,
+            header=None,
+            usecols=header.used,
+            dtype=dict.fromkeys(as_text, object) or None,
+            decimal=mark or "\x1e",
+            keep_default_na=False,
+            na_values={i: _MISSING for i in header.used if i not in as_text}
+            if as_text
+            else _MISSING,
+            skipinitialspace=True,
+            skip_blank_lines=False,
+            low_memory=False,
+            **exact,
         )
-    return separator, line, names
+        others = {i for i, dtype in frame.dtypes.items() if dtype.kind not in "iuf"} - as_text
+        if not others:
+            return frame
+        as_text |= others
 
 
-def _rows(
-    file: TextFile, lines: Iterable[str], separator: str, skipped: int, strict: bool = True
-) -> Iterator[tuple[int, list[str]]]:
-    """The rows that are not empty, each with its last line."""
-    trimmed = (unicodedata.normalize("NFC", line).rstrip(" \n") + "\n" for line in lines)
-    reader = csv.reader(trimmed, delimiter=separator, skipinitialspace=True, strict=strict)
-    line = skipped
-    try:
-        for raw in reader:
-            line = skipped + reader.line_num
-            if any(row := [cell.strip() for cell in raw]):
-                yield line, row
-    except csv.Error as error:
-        raise file.error(f"a quote is stray or the file is cut off ({error})", line + 1) from error
+def _table(file: TextFile, frame: Any, header: Header, lines: np.ndarray) -> Table:
+    import pandas as pd
+
+    columns = []
+    values = np.empty((len(lines), sum(bool(header.names[i]) for i in frame)), order="F")
+    for position, series in frame.items():
+        cells, texts = series.to_numpy(), None
+        if not header.names[position]:
+            if any(str(cell).strip() for cell in series.dropna()):
+                raise file.error(f"column {position + 1} has values but no name", header.line)
+            continue
+        if cells.dtype == object:
+            cells, distinct = pd.factorize(cells)
+            texts = tuple(distinct)
+        values[:, len(columns)] = cells
+        columns.append(Column(header.names[position], texts))
+    return Table(file.path, columns, values, lines, header.names)
+
+
+CSV = Reader("csv", (".csv",), partial(_read, ","))
+TSV = Reader("tsv", (".tsv", ".tab"), partial(_read, "\t"))

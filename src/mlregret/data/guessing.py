@@ -1,0 +1,44 @@
+"""What a column looks like, where the user has not said: prose, or an ID."""
+
+import re
+from collections.abc import Sequence
+from statistics import median
+
+import numpy as np
+
+#: Thai, Lao, Tibetan, Myanmar, Khmer, Japanese and Chinese put no spaces between words.
+_UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
+_LETTER = re.compile(r"[^\W\d_]")
+_ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|key|no|nr|number|index|row))\.?$|[a-z]I[dD]$")
+_SAMPLE = 500
+_FEWEST_IDS = 8
+
+
+def is_prose(texts: Sequence[str], codes: np.ndarray) -> bool:
+    """Long cells are prose. The shorter they are, the more varied they must be."""
+    filled = codes[np.array(list(map(bool, texts)))[codes]]
+    sample = [texts[code] for code in filled[:: len(filled) // _SAMPLE + 1]]
+    if not sample:
+        return False
+    words, distinct = median(map(_words, sample)), len(set(sample))
+    varied = 2 * distinct > len(sample)
+    if words >= 3:
+        return words >= 6 or distinct > 100 or (varied and distinct >= 5)
+    return words >= 2 and varied and distinct >= 20
+
+
+def _words(text: str) -> float:
+    spaced, characters = _UNSPACED.subn(" ", text[:200])
+    return characters / 2 + sum(bool(_LETTER.search(word)) for word in spaced.split())
+
+
+def is_id(name: str, values: np.ndarray, is_nominal: bool) -> bool:
+    """A category for nearly every row; or whole numbers that count the rows, or are so named."""
+    top = values[:_FEWEST_IDS]
+    if len(top) < _FEWEST_IDS or not (is_nominal or (top == top.round()).all()):
+        return False
+    if is_nominal or _ID_NAME.search(name):
+        return len(np.unique(values)) >= 0.9 * len(values)
+    if len(set(top)) < len(top) or np.ptp(values) != len(values) - 1:
+        return False
+    return len(np.unique(values)) == len(values)

@@ -1,0 +1,46 @@
+"""How a first file was read, so that later ones can be read the same way.
+
+A saved model holds its layout, so these keys are a stored format.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from mlregret.data.features import Features
+from mlregret.data.request import Request
+from mlregret.data.table import Table
+
+
+def layout_of(
+    table: Table, request: Request, features: Features, label_columns: list[str]
+) -> dict[str, Any]:
+    names = features.names
+    return {
+        "features": names,
+        "text": [names[column] for column in features.texts],
+        "categories": {names[i]: list(values) for i, values in features.categories.items()},
+        "sparse": not isinstance(features.values, np.ndarray),
+        "open_ended": table.open_ended,
+        "columns": [] if table.open_ended else list(table.header or table.names),
+        "label_columns": label_columns,
+        "format": request.format,
+        "header": request.header,
+        "bags": request.bags,
+        "encoding": request.encoding,
+        "separator": table.separator,
+        "mark": features.mark,
+    }
+
+
+def expectations(layout: dict[str, Any]) -> dict[str, Any]:
+    """The fields of a later file's `Request`."""
+    columns, labels = tuple(layout["columns"]), set(layout["label_columns"])
+    unlabelled = tuple(name for name in columns if name not in labels)
+    return {
+        "features": tuple(layout["features"]),
+        "text": (*layout["text"], *layout["categories"]),
+        "namings": (columns, unlabelled, tuple(layout["features"])),
+        "separator": layout["separator"],
+        "mark": layout["mark"],
+    }

@@ -1,0 +1,53 @@
+"""Finding columns by their names."""
+
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from mlregret.core.errors import InputError, suggestion
+
+
+def folded(name: str) -> str:
+    """A name without the differences that retyping or resaving brings."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def matches(names: Sequence[str], wanted: Iterable[str]) -> list[int | None]:
+    """Each wanted name's position. An exact name wins over one that differs in case or spacing."""
+    wanted = list(wanted)
+    exact = {name: position for position, name in enumerate(names)}
+    loose = defaultdict(list)
+    if not exact.keys() >= set(wanted):
+        for name, position in exact.items():
+            loose[folded(name)].append(position)
+
+    def match(name: str) -> int | None:
+        similar = loose[folded(name)]
+        return similar[0] if len(similar) == 1 else None
+
+    return [exact[name] if name in exact else match(name) for name in wanted]
+
+
+def find_columns(path: Path, names: Sequence[str], wanted: Sequence[str], role: str) -> list[int]:
+    """The positions, in the order of `wanted`."""
+    found = matches(names, wanted)
+    if absent := [name for name, position in zip(wanted, found, strict=True) if position is None]:
+        hint = suggestion(absent[0], set(names) - set(wanted))
+        raise InputError(f"{path}: no column {listing(absent)} for the {role}{hint}")
+    for position, count in Counter(found).items():
+        if count > 1:
+            name = wanted[found.index(position)]
+            raise InputError(f"{path}: duplicate name '{name}' among the {role}")
+    return found  # type: ignore[return-value]
+
+
+def listing(names: Sequence[str], most: int = 10) -> str:
+    shown = ", ".join(f"'{name}'" for name in names[:most])
+    return f"{shown} and {len(names) - most:,} more" if names[most:] else shown
+
+
+def check_distinct(path: Path, names: Iterable[str]) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise InputError(f"{path}: duplicate column name '{name}'; rename one of them")

@@ -1,0 +1,31 @@
+"""Reading fastText's format: a text on each line, with its labels as words marked __label__."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from mlregret.data.readers.reader import Reader, block_rows
+from mlregret.data.request import Request
+from mlregret.data.table import Column, Table
+
+_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
+
+
+def _read(path: Path, request: Request) -> Iterator[Table]:
+    # As in fastText, a blank line gets a prediction, but is nothing to learn from.
+    numbered = enumerate(request.text_file(path).lines(), 1)
+    rows = ((number, line) for number, line in numbered if request.in_blocks or line.strip())
+    while block := list(islice(rows, block_rows(1) if request.in_blocks else None)):
+        numbers, lines = zip(*block, strict=True)
+        column = Column("text", tuple(_LABEL.sub("", line).strip() for line in lines), is_text=True)
+        values = np.arange(len(lines), dtype=float)[:, None]
+        tags = list(map(_LABEL.findall, lines))
+        yield Table(path, [column], values, np.array(numbers), own_tags=tags)
+
+
+READER = Reader(
+    "fasttext", (".ft",), _read, re.compile(rb"(?<!\S)__label__\S").search, names_labels=True
+)

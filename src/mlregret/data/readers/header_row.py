@@ -1,0 +1,118 @@
+"""A table's header: which row it is, and which of its columns to read.
+
+The header is the row that holds the wanted names. That skips any title above it.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from mlregret.core.errors import InputError
+from mlregret.data.names import check_distinct, folded, listing, matches
+from mlregret.data.request import Request
+
+HEADER_WITHIN_LINES = 100
+#: What pandas and R call the row numbers that they save.
+_INDEX_NAMES = ("", "unnamed: 0", "__index_level_0__")
+
+#: Rows that are not empty, each with its line.
+Rows = Sequence[tuple[int, list[str]]]
+
+
+@dataclass(frozen=True)
+class Header:
+    names: list[str]
+    line: int  #: 0 if the file has none
+    used: list[int]
+    as_text: set[int]
+
+
+def find_header(path: Path, readings: dict[Any, Rows], request: Request) -> tuple[Any, Header]:
+    """The reading that fits best, of one for each separator or sheet, and its header."""
+    readings = {key: rows for key, rows in readings.items() if rows}
+    if not readings:
+        raise InputError(f"{path}: the file is empty, or is not a table")
+    if request.header and request.landmarks:
+        key, line, names = _with_landmarks(path, readings, request)
+        return key, chosen_columns(path, names, request, line)
+    key = max(readings, key=lambda key: _regularity(readings[key]))
+    rows = readings[key]
+    width = _usual_width(rows)
+    if not request.header:
+        return key, chosen_columns(path, _numbered(path, width, request), request)
+    trimmed = [(line, _trimmed(row)) for line, row in rows]
+    width = _usual_width(trimmed)
+    line, names = next((line, row) for line, row in trimmed if len(row) >= width)
+    return key, chosen_columns(path, names, request, line)
+
+
+def chosen_columns(path: Path, names: list[str], request: Request, line: int = 0) -> Header:
+    check_distinct(path, filter(None, names))
+
+    def found(wanted: Iterable[str]) -> set[int]:
+        return {position for position in matches(names, wanted) if position is not None}
+
+    as_text = found(request.as_text)
+    used = as_text | found([*request.labels, *request.features])
+    if not request.features:
+        first = 1 if names and folded(names[0]) in _INDEX_NAMES else 0
+        used |= set(range(first, len(names))) - found(request.ignore)
+    return Header(names, line, sorted(used), as_text)
+
+
+def _with_landmarks(
+    path: Path, readings: dict[Any, Rows], request: Request
+) -> tuple[Any, int, list[str]]:
+    """The row with most of the wanted names; then the widest, and the first."""
+    wanted = set(map(folded, request.landmarks))
+    candidates = []
+    for key, rows in readings.items():
+        for line, row in rows:
+            names = _trimmed(row)
+            # A name with a leading apostrophe is how a spreadsheet is kept from running it.
+            fit = len(wanted.intersection(folded(name[:300]).removeprefix("'") for name in names))
+            fit = max(fit, len(wanted.intersection(names)))
+            candidates.append(((fit, len(names), -line), key, line, names))
+            if fit == len(wanted) and len(names) > max(fit, 20):
+                break
+    (fit, _, _), key, line, names = max(candidates, key=lambda candidate: candidate[0])
+    if not fit:
+        role = "labels" if request.labels else "columns"
+        shown = ", ".join(request.landmarks[:10])
+        raise InputError(
+            f"{path}: no header with the {role} {shown}; line {line} starts "
+            f"{listing([name[:30] for name in names], 5)}. If it has none, give --no-header; if it "
+            "is no table, --format; if it is not UTF-8, --encoding"
+        )
+    return key, line, names
+
+
+def _trimmed(row: list[str]) -> list[str]:
+    return row[: max((i + 1 for i, cell in enumerate(row) if cell), default=0)]
+
+
+def _usual_width(rows: Rows) -> int:
+    counts = Counter(len(row) for _, row in rows)
+    return max(counts, key=lambda width: (counts[width], width))
+
+
+def _regularity(rows: Rows) -> float:
+    """The share of rows of the usual width. One column is only better than a ragged table."""
+    width = _usual_width(rows)
+    share = sum(len(row) == width for _, row in rows) / len(rows)
+    return share if width > 1 else share * 0.6
+
+
+def _numbered(path: Path, width: int, request: Request) -> list[str]:
+    if not request.namings:
+        return [str(number) for number in range(1, width + 1)]
+    for names in request.namings:
+        if len(names) == width:
+            return list(names)
+    whole, unlabelled = map(len, request.namings[:2])
+    raise InputError(
+        f"{path}: with no header it needs the training file's {whole} columns, or the "
+        f"{unlabelled} that are not labels; it has {width}"
+    )

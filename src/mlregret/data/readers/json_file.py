@@ -1,0 +1,109 @@
+"""Reading JSON Lines, and JSON that holds a list of rows or a table as pandas saves it."""
+
+import json
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from mlregret.data.names import folded, matches
+from mlregret.data.readers.header_row import chosen_columns
+from mlregret.data.readers.reader import Reader, block_rows
+from mlregret.data.readers.typed_cells import typed_table
+from mlregret.data.request import Request
+from mlregret.data.table import Table
+from mlregret.data.text_file import TextFile, check_size
+
+Records = Iterator[tuple[int, Any]]
+
+
+def _read(path: Path, request: Request) -> Iterator[Table]:
+    file = request.text_file(path)
+    document = _document(file, request)
+    spellings: dict[str, str] = {}
+
+    @lru_cache(1000)
+    def columns_of(keys: tuple[str, ...]) -> list[str]:
+        """A key may change its case from row to row."""
+        names = [spellings.setdefault(folded(key), key.strip()) for key in keys]
+        return names if len(set(names)) == len(names) else list(keys)
+
+    def records() -> Records:
+        for line, row in _lines(file) if document is None else enumerate(document, 1):
+            if isinstance(row, list) and request.tags and request.in_blocks:
+                row = {request.tags: row}
+            elif isinstance(row, list) and not request.header:
+                row = {str(number): cell for number, cell in enumerate(row, 1)}
+            elif not isinstance(row, dict):
+                raise file.error('expected a row as an object, such as {"text": ...}', line)
+            yield line, dict(zip(columns_of(tuple(row)), row.values(), strict=True))
+
+    # Any row may be the first to have a key.
+    keys: dict[str, Any] = {}
+    needed = [*request.features, *request.labels, *request.as_text]
+    rows = 0
+    for rows, (_, row) in enumerate(records(), 1):
+        if not row.keys() <= keys.keys():
+            keys.update(row)
+            if request.features and None not in matches(list(keys), needed):
+                break
+        if rows % 1000 == 0:
+            request.file_limits.check_dense(rows, len(keys), str(path), "Save it as sparse ARFF")
+    header = chosen_columns(path, list(keys), request)
+    remaining = records()
+    while block := list(islice(remaining, block_rows(4 * len(keys)))):
+        cells = ([row.get(header.names[i]) for _, row in block] for i in header.used)
+        yield typed_table(path, header, cells, [line for line, _ in block], mark=request.decimal)
+
+
+def _decoded(file: TextFile, text: str, line: int) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        line += getattr(error, "lineno", 1) - 1
+        cause = getattr(error, "msg", error)
+        raise file.error(f"not valid JSON, or cut off ({cause})", line) from error
+
+
+def _lines(file: TextFile) -> Records:
+    for number, line in enumerate(file.lines(), 1):
+        if text := line.strip().removeprefix("\ufeff"):
+            yield number, _decoded(file, text, number)
+
+
+def _document(file: TextFile, request: Request) -> list[Any] | None:
+    """The rows of a file that is one JSON value. None for JSON Lines, whatever the suffix."""
+    top = list(islice(filter(str.strip, file.lines()), 2))
+    if len(top) != 1 and all(re.fullmatch(r"\{.*\}|\[.*\]", line.strip()) for line in top[:1]):
+        return None
+    check_size(file.path, file.size, request.limits)
+    with file.stream() as stream:
+        content = _decoded(file, stream.read(), 1)
+    if isinstance(content, list):
+        return content if all(isinstance(row, list | dict) for row in content) else [content]
+    if not isinstance(content, dict):
+        return [content]
+    values = list(content.values())
+    if all(isinstance(content.get(key), list) for key in ("columns", "data")):
+        try:
+            return [dict(zip(content["columns"], row, strict=True)) for row in content["data"]]
+        except (ValueError, TypeError) as error:
+            raise file.error("a row under 'data' does not match 'columns'") from error
+    if not any(position is not None for position in matches(list(content), request.landmarks)):
+        lists = [v for v in values if v and isinstance(v, list) and isinstance(v[0], dict)]
+        if len(lists) == 1:
+            return lists[0]
+        if request.landmarks and all(isinstance(value, dict) for value in values):
+            return values
+    if all(isinstance(value, dict) for value in values):
+        index = dict.fromkeys(key for column in values for key in column)
+        return [{name: column.get(key) for name, column in content.items()} for key in index]
+    if len(values) > 1 and all(isinstance(v, list) and len(v) == len(values[0]) for v in values):
+        return [dict(zip(content, row, strict=True)) for row in zip(*values, strict=True)]
+    return [content]
+
+
+JSON = Reader("json", (".json",), _read, re.compile(rb'\s*(\[\s*)?\{\s*"').match)
+JSON_LINES = Reader("jsonl", (".jsonl", ".ndjson"), _read)

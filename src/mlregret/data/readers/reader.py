@@ -1,0 +1,52 @@
+"""What a file format provides."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from mlregret.core.errors import InputError
+from mlregret.data.request import Request
+from mlregret.data.table import Table
+
+
+@dataclass(frozen=True)
+class Reader:
+    name: str
+    suffixes: tuple[str, ...]
+    #: The file's rows in blocks. Unless the request is `in_blocks`, `stacked` must take them.
+    read: Callable[[Path, Request], Iterator[Table]]
+    #: Whether a file that starts with these bytes has this format.
+    recognises: Callable[[bytes], Any] = lambda start: False
+    #: The file may say itself what the labels are.
+    names_labels: bool = False
+    takes_bags: bool = False
+    is_binary: bool = False
+
+
+def block_rows(columns: int) -> int:
+    return min(20_000, max(500, 1_000_000 // max(columns, 1)))
+
+
+def optional_module(path: Path, module: str, extra: str) -> Any:
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise InputError(
+            f"{path}: reading it needs {module.partition('.')[0]}; install the extra '{extra}' "
+            f"with: pip install 'mlregret[{extra}]'"
+        ) from error
+
+
+@contextmanager
+def refusing_damage(path: Path, kind: str) -> Iterator[None]:
+    """The libraries for binary formats raise errors of every type."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"{path}: cannot be read as {kind} ({cause})") from error
