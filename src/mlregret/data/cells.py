@@ -39,6 +39,10 @@ def number(text: str, mark: str) -> float | None:
     return float(text.translate(_TO_PYTHON[mark])) if _NUMBER[mark].fullmatch(text) else None
 
 
+def is_number(text: str) -> bool:
+    return any(pattern.fullmatch(text) for pattern in _NUMBER.values())
+
+
 def truth_value(text: str) -> float | None:
     """0, 1 or -1 for the ways in which people write a label."""
     word = text.strip().lower().replace("−", "-")

@@ -9,7 +9,7 @@ import numpy as np
 #: Thai, Lao, Tibetan, Myanmar, Khmer, Japanese and Chinese put no spaces between words.
 _UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 _LETTER = re.compile(r"[^\W\d_]")
-_ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|key|no|nr|number|index|row))\.?$|[a-z]I[dD]$")
+ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|key|no|nr|number|index|row))\.?$|[a-z]I[dD]$")
 _SAMPLE = 500
 _FEWEST_IDS = 8
 
@@ -37,7 +37,7 @@ def is_id(name: str, values: np.ndarray, is_nominal: bool) -> bool:
     top = values[:_FEWEST_IDS]
     if len(top) < _FEWEST_IDS or not (is_nominal or (top == top.round()).all()):
         return False
-    if is_nominal or _ID_NAME.search(name):
+    if is_nominal or ID_NAME.search(name):
         return len(np.unique(values)) >= 0.9 * len(values)
     if len(set(top)) < len(top) or np.ptp(values) != len(values) - 1:
         return False

@@ -1,7 +1,9 @@
 """Which columns are labels, according to Mulan's XML, MEKA's -C or a file of names."""
 
 import csv
+import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from defusedxml import DefusedXmlException, ElementTree
@@ -9,6 +11,7 @@ from defusedxml import DefusedXmlException, ElementTree
 from mlregret.core.errors import InputError
 from mlregret.core.limits import DEFAULT_LIMITS
 from mlregret.data.text_file import TextFile
+from mlregret.storage.atomic import StrPath
 
 
 def split_names(text: str) -> list[str]:
@@ -42,8 +45,11 @@ def xml_labels(path: Path) -> list[str]:
     return names
 
 
-def listed_labels(path: Path, encoding: str) -> list[str]:
-    """The names in a file that has one on each line."""
+def listed_labels(given: StrPath | Sequence[str] | None, encoding: str) -> list[str]:
+    """Names that are given as a list, or as a file with one on each line."""
+    if not isinstance(given, str | os.PathLike):
+        return [] if given is None else list(given)
+    path = Path(given)
     lines = [line.strip() for line in TextFile(path, encoding, DEFAULT_LIMITS).lines()]
     while lines and not lines[-1]:
         lines.pop()

@@ -1,7 +1,7 @@
 """From label columns or tags to a 0/1 matrix."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -51,7 +51,7 @@ class Tagged:
 
 
 def read_tags(
-    table: Table, column: str | None, tag_format: str | None, before: Sequence[Tagged] = ()
+    table: Table, column: str | None, tag_format: str | None, known: Collection[str]
 ) -> Tagged:
     if table.own_tags is not None:
         cells = [[(tag, True) for tag in tags] for tags in table.own_tags]
@@ -61,8 +61,7 @@ def read_tags(
     [position] = table.positions([column], "tags")
     texts, codes = table.cells(position)
     filled = present(texts)
-    known = set().union(*(tagged.vocabulary() for tagged in before))
-    form = named_form(tag_format) if tag_format else settled_form(filled, known)
+    form = named_form(tag_format) if tag_format else settled_form(filled, set(known))
     with table.placing_errors(position):
         meanings = {text: form.read(text) for text in filled}
     description = form.description

@@ -9,18 +9,17 @@ from typing import Any
 import numpy as np
 
 from mlregret.core.errors import InputError
-from mlregret.core.limits import Limits
 from mlregret.core.messages import say
 from mlregret.data.cells import category_order, value_order
 from mlregret.data.dataset import Dataset
 from mlregret.data.features import found_features, known_features
 from mlregret.data.joining import joined
-from mlregret.data.label_sources import listed_labels, split_names, xml_beside, xml_labels
+from mlregret.data.label_sources import listed_labels, xml_beside, xml_labels
 from mlregret.data.labelling import Tagged, label_matrix, read_tags, tag_matrix
 from mlregret.data.layout import expectations, layout_of
 from mlregret.data.names import find_columns, folded, listing
 from mlregret.data.readers import read_table, reader_for
-from mlregret.data.request import Request
+from mlregret.data.request import Request, request_of
 from mlregret.data.table import Table, with_columns
 from mlregret.storage.atomic import StrPath
 
@@ -98,9 +97,7 @@ def load_together(
     training = [paths] if isinstance(paths, str | os.PathLike) else paths
     path, *others = map(Path, [*training, *filter(None, [test])])
     request = request_of(options)
-    if isinstance(label_names, str | os.PathLike):
-        label_names = listed_labels(Path(label_names), request.encoding)
-    listed = list(label_names or ())
+    listed = listed_labels(label_names, request.encoding)
     reader = reader_for(path, request.format)
     if not request.labels and not request.tags:
         if xml := xml or xml_beside(path):
@@ -132,7 +129,8 @@ def load_together(
     if has_tags:
         tagged: list[Tagged] = []
         for table in tables:
-            tagged.append(read_tags(table, request.tags, tag_format, tagged))
+            known = set().union(*(earlier.vocabulary() for earlier in tagged))
+            tagged.append(read_tags(table, request.tags, tag_format, known))
         names, Y = tag_matrix(path, tagged, listed, min_count or 0, request.limits)
     else:
         names = (
@@ -162,17 +160,6 @@ def load_together(
         layout=layout_of(first, first_request, whole, columns),
     )
     return data, test_start
-
-
-def request_of(options: dict[str, Any]) -> Request:
-    """Names may come as lists or separated by commas, and a column's number as a number."""
-    given = {key: value for key, value in options.items() if value is not None}
-    for key in given.keys() & {"labels", "text", "nominal", "ignore", "keep"}:
-        names = split_names(given[key]) if isinstance(given[key], str) else given[key]
-        given[key] = tuple(map(str, names))
-    for key in given.keys() & {"tags", "group", "fold_column"}:
-        given[key] = str(given[key])
-    return Request(**given | {"limits": Limits(**given.get("limits", {}))})
 
 
 def _no_labels(path: Path) -> InputError:

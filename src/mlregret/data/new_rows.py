@@ -13,10 +13,9 @@ from mlregret.core.messages import say, warn
 from mlregret.core.sparsity import dense
 from mlregret.data.features import Features, known_features
 from mlregret.data.layout import expectations
-from mlregret.data.loading import request_of
 from mlregret.data.readers import read_blocks, reader_for
 from mlregret.data.readers.reader import block_rows
-from mlregret.data.request import Request
+from mlregret.data.request import Request, request_of
 from mlregret.data.table import Table
 from mlregret.storage.atomic import StrPath
 

@@ -3,9 +3,11 @@
 import math
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from mlregret.core.errors import InputError
 from mlregret.core.limits import DEFAULT_LIMITS, Limits
+from mlregret.data.label_sources import split_names
 from mlregret.data.text_file import TextFile
 
 
@@ -31,6 +33,8 @@ class Request:
     features: tuple[str, ...] = ()
     #: Columns that are needed as they are written.
     keep: tuple[str, ...] = ()
+    #: Names that the header may have, where none is sure.
+    hints: tuple[str, ...] = ()
     #: The names that the columns of a file with no header may have; its width chooses.
     namings: tuple[tuple[str, ...], ...] = ()
     #: The separator and decimal mark of the file read before.
@@ -62,3 +66,14 @@ class Request:
 
     def text_file(self, path: Path) -> TextFile:
         return TextFile(path, self.encoding, self.file_limits)
+
+
+def request_of(options: dict[str, Any]) -> Request:
+    """Names may come as lists or separated by commas, and a column's number as a number."""
+    given = {key: value for key, value in options.items() if value is not None}
+    for key in given.keys() & {"labels", "text", "nominal", "ignore", "keep"}:
+        names = split_names(given[key]) if isinstance(given[key], str) else given[key]
+        given[key] = tuple(map(str, names))
+    for key in given.keys() & {"tags", "group", "fold_column"}:
+        given[key] = str(given[key])
+    return Request(**given | {"limits": Limits(**given.get("limits", {}))})

@@ -97,7 +97,7 @@ def _matrix(rows: list[Row], width: int) -> Any:
 
 def _unpacked(file: TextFile, table: Table, position: int, bag: Attribute, how: str) -> Table:
     """Each bag as one wide row ("flatten"), or as one row per instance ("rows")."""
-    reader, texts = RowReader(file, bag.inner), table.columns[position].categories or ()
+    reader, texts = RowReader(file, bag.inner), table.columns[position].texts or ()
     instances: list[Row] = []
     sizes = []
     for row, code in enumerate(table.column(position)):

@@ -116,7 +116,7 @@ def _converter(attribute: Attribute, positions: dict[str, int]) -> Callable[[str
 
 
 def _with_plain_escapes(quoted: re.Match[str]) -> str:
-    """liac-arff misreads some of Java's escapes, so it gets only those that it cannot do without."""
+    """liac-arff misreads some of Java's escapes, so it gets only the simplest."""
     text = re.sub(r"""[\\'"]""", r"\\\g<0>", unquoted(quoted[0]))
     return "'" + text.replace("\n", r"\n").replace("\r", r"\r") + "'"
 

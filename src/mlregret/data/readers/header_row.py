@@ -34,9 +34,17 @@ def find_header(path: Path, readings: dict[Any, Rows], request: Request) -> tupl
     readings = {key: rows for key, rows in readings.items() if rows}
     if not readings:
         raise InputError(f"{path}: the file is empty, or is not a table")
-    if request.header and request.landmarks:
-        key, line, names = _with_landmarks(path, readings, request)
-        return key, chosen_columns(path, names, request, line)
+    if request.header and (wanted := request.landmarks or request.hints):
+        fit, key, line, names = _best_row(readings, wanted)
+        if fit:
+            return key, chosen_columns(path, names, request, line)
+        if request.landmarks:
+            raise InputError(
+                f"{path}: no header with the {'labels' if request.labels else 'columns'} "
+                f"{', '.join(wanted[:10])}; line {line} starts "
+                f"{listing([name[:30] for name in names], 5)}. See also --no-header, --format "
+                "and --encoding"
+            )
     key = max(readings, key=lambda key: _regularity(readings[key]))
     rows = readings[key]
     width = _usual_width(rows)
@@ -62,31 +70,18 @@ def chosen_columns(path: Path, names: list[str], request: Request, line: int = 0
     return Header(names, line, sorted(used), as_text)
 
 
-def _with_landmarks(
-    path: Path, readings: dict[Any, Rows], request: Request
-) -> tuple[Any, int, list[str]]:
+def _best_row(readings: dict[Any, Rows], wanted: Sequence[str]) -> tuple[int, Any, int, list[str]]:
     """The row with most of the wanted names; then the widest, and the first."""
-    wanted = set(map(folded, request.landmarks))
+    distinct = set(map(folded, wanted))
     candidates = []
     for key, rows in readings.items():
         for line, row in rows:
             names = _trimmed(row)
-            # A name with a leading apostrophe is how a spreadsheet is kept from running it.
-            fit = len(wanted.intersection(folded(name[:300]).removeprefix("'") for name in names))
-            fit = max(fit, len(wanted.intersection(names)))
-            candidates.append(((fit, len(names), -line), key, line, names))
-            if fit == len(wanted) and len(names) > max(fit, 20):
-                break
-    (fit, _, _), key, line, names = max(candidates, key=lambda candidate: candidate[0])
-    if not fit:
-        role = "labels" if request.labels else "columns"
-        shown = ", ".join(request.landmarks[:10])
-        raise InputError(
-            f"{path}: no header with the {role} {shown}; line {line} starts "
-            f"{listing([name[:30] for name in names], 5)}. If it has none, give --no-header; if it "
-            "is no table, --format; if it is not UTF-8, --encoding"
-        )
-    return key, line, names
+            fit = len(distinct.intersection(folded(name[:1000]) for name in names))
+            candidates.append((fit, key, line, names))
+            if fit == len(distinct) and len(names) > max(fit, 20):
+                break  # no title is as wide, and wide rows take long
+    return max(candidates, key=lambda best: (best[0], len(best[3]), -best[2]))
 
 
 def _trimmed(row: list[str]) -> list[str]:

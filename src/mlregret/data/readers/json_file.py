@@ -32,9 +32,9 @@ def _read(path: Path, request: Request) -> Iterator[Table]:
 
     def records() -> Records:
         for line, row in _lines(file) if document is None else enumerate(document, 1):
-            if isinstance(row, list) and request.tags and request.in_blocks:
-                row = {request.tags: row}
-            elif isinstance(row, list) and not request.header:
+            if isinstance(row, list) and request.header:
+                row = {"tags": row}
+            elif isinstance(row, list):
                 row = {str(number): cell for number, cell in enumerate(row, 1)}
             elif not isinstance(row, dict):
                 raise file.error('expected a row as an object, such as {"text": ...}', line)
