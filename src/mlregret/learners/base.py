@@ -1,28 +1,41 @@
-"""What the estimators share: input checks and scikit-learn's tags."""
+"""The bases of the single-label learners and of the multi-label methods."""
 
-from typing import Any
+from dataclasses import replace
+from numbers import Integral
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.dummy import DummyClassifier
-from sklearn.utils import Tags, check_consistent_length, get_tags
+from sklearn.utils import Tags, check_consistent_length, check_random_state, get_tags
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from mlregret.core.distribution import LabelSetDistribution
 from mlregret.core.errors import InputError
-from mlregret.core.label_matrix import as_labels
+from mlregret.core.estimate import Estimate
+from mlregret.core.measures import resolve
+from mlregret.core.messages import say
+from mlregret.core.mixture import distribution_of
+from mlregret.data.folds import cross_validation
+from mlregret.learners.inputs import (
+    checked_labels,
+    checked_weights,
+    is_raw,
+    label_names,
+    take_rows,
+    with_label_names,
+)
+from mlregret.losses import Loss, LossLike
+
+#: Under these, the paper's methods predict as they were defined to, whatever else they know.
+SET_LOSSES = ("hamming", "subset", "f1")
+RANK_LOSSES = ("rank", "normalized_rank")
 
 
-def fit_unless_constant(estimator: Any, X: Any, y: np.ndarray, **fit_parameters: Any) -> Any:
-    """A fitted clone, or a constant where y has one value, which most learners refuse."""
-    if (y == y[0]).all():
-        return DummyClassifier().fit(X, y)
-    return clone(estimator).fit(X, y, **fit_parameters)
-
-
-def probability_of_one(classifier: Any, X: Any) -> np.ndarray:
-    """Also for a classifier that saw only one of the two values."""
-    return classifier.predict_proba(X) @ (classifier.classes_ == 1).astype(float)
+def is_one_of(loss: Loss, names: tuple[str, ...]) -> bool:
+    """A loss of the user's own may have a built-in one's name."""
+    return loss.name in names and resolve(loss.name) is loss
 
 
 def require_probabilities(estimator: Any, user: str) -> None:
@@ -66,39 +79,155 @@ class BaseLearner(ClassifierMixin, BaseEstimator):
 
 
 class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
-    """A transformation of a multi-label problem into problems for `estimator`."""
+    """A method: it fits once, gives an `Estimate` for new rows, and decodes that for any loss.
 
-    estimator: Any
+    A subclass has `loss`, `validate` and `random_state` among its parameters, and defines `_fit`
+    and `_estimate`. They get X as an array or CSR matrix. One that wraps a learner calls it
+    `estimator`, and gets DataFrames and raw text as they are.
+    """
 
-    def _training_data(self, X: Any, Y: Any) -> tuple[Any, np.ndarray]:
-        if Y is None:
-            raise InputError("fit requires y to be passed, but the target y is None")
+    # Defaults, also for estimators that were pickled before an attribute existed.
+    loss: LossLike = "hamming"
+    search: str = "all"
+    validate: bool = False
+    random_state: Any = None
+    held_out_: Estimate | None = None
+    label_names_: list[str] | None = None
+
+    def _fit(self, X: Any, Y: np.ndarray, sample_weight: Any, groups: Any) -> None:
+        raise NotImplementedError
+
+    def _estimate(self, X: Any) -> Estimate:
+        raise NotImplementedError
+
+    def _has_probabilities(self) -> bool:
+        return hasattr(self.estimator, "predict_proba") if hasattr(self, "estimator") else True
+
+    def _keeps_choice(self, loss: Loss) -> bool:
+        """Whether the prediction for this loss is the method's own choice."""
+        return False
+
+    def _choose(self, X: Any) -> np.ndarray:
+        """The estimate's `predicted`, for a subclass that can find it at less cost."""
+        return np.asarray(self._estimate(X).predicted)
+
+    def _requires_held_out(self) -> bool:
+        return False
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Fit on a 0/1 matrix y. Rows with equal `groups` stay together in any inner split."""
+        wanted = resolve(self.loss).needs_held_out or self.validate or self._requires_held_out()
+        X, Y = self._training_data(X, y)
+        check_consistent_length(Y, sample_weight, groups)
+        weights = checked_weights(sample_weight)
+        groups = None if groups is None else np.asarray(groups)
+        self.held_out_ = None
+        self._fit(X, Y, weights, groups)
+        if wanted and self.held_out_ is None and self._has_probabilities():
+            try:
+                self.held_out_ = self._held_out(X, Y, weights, groups)
+            except ValueError as error:
+                cause = f"the fit on two thirds of the training rows failed ({error})"
+                if self._requires_held_out():
+                    raise InputError(f"cannot search for alpha: {cause}") from error
+                say(f"{type(self).__name__} tunes no thresholds: {cause}")
+        return self
+
+    def estimate(self, X: Any) -> Estimate:
+        """All that `decode` needs to predict these rows for any loss."""
+        return self._completed(self._estimate(self._features(X)))
+
+    def decode(self, estimate: Estimate, loss: LossLike) -> np.ndarray:
+        """This method's prediction for `loss`. It needs no fit."""
+        loss = resolve(loss)
+        if self._keeps_choice(loss):
+            return np.asarray(estimate.predicted, dtype=int)
+        return loss.decode(self._as_decoded(estimate, loss), self.search)
+
+    def marginals_of(self, estimate: Estimate) -> np.ndarray | None:
+        """This method's label probabilities, if it has any. It needs no fit."""
+        if estimate.marginals is None and estimate.probabilities is None:
+            return None
+        return resolve("squared_error").decode(self._as_decoded(estimate, resolve(self.loss)))
+
+    def _as_decoded(self, estimate: Estimate, loss: Loss) -> Estimate:
+        """For methods that share one fit, and each read its estimate in their own way."""
+        return estimate
+
+    def predict(self, X: Any, loss: LossLike | None = None) -> Any:
+        """The prediction for `loss`, by default the estimator's own.
+
+        It is a DataFrame if the training labels were one with named columns.
+        """
+        loss = resolve(self.loss if loss is None else loss)
+        if self._keeps_choice(loss):
+            prediction = self._choose(self._features(X)).astype(int)
+        else:
+            prediction = self.decode(self._predictive(X), loss)
+        return with_label_names(prediction, self.label_names_, X)
+
+    @available_if(lambda self: self._has_probabilities())
+    def predict_proba(self, X: Any) -> Any:
+        """Each label's probability of being 1."""
+        return with_label_names(self.marginals_of(self._predictive(X)), self.label_names_, X)
+
+    @available_if(lambda self: self._has_probabilities())
+    def predict_distribution(self, X: Any, loss: LossLike | None = None) -> LabelSetDistribution:
+        """Each row's distribution over label sets. `loss` matters only where alpha is searched."""
+        loss = resolve(self.loss if loss is None else loss)
+        return distribution_of(self._as_decoded(self._predictive(X), loss))
+
+    def _predictive(self, X: Any) -> Estimate:
+        """The estimate, which a subclass may give without its own choice."""
+        return self.estimate(X)
+
+    def _completed(self, estimate: Estimate) -> Estimate:
+        return replace(estimate, held_out=self.held_out_)
+
+    def _seed(self) -> int:
+        if isinstance(self.random_state, Integral):
+            return int(self.random_state)
+        return int(check_random_state(self.random_state).randint(2**31))
+
+    def _held_out(self, X: Any, Y: np.ndarray, weights: Any, groups: Any) -> Estimate:
+        kept, held = cross_validation(len(Y), 3, self._seed(), groups)[0]
+        if not len(kept):
+            raise InputError("too few training rows or groups to hold some out")
+        inner = clone(self)
+        features = inner._training_data(take_rows(X, kept), Y[kept])
+        inner._fit(*features, take_rows(weights, kept), take_rows(groups, kept))
+        return replace(inner.estimate(take_rows(X, held)), truth=Y[held])
+
+    def _training_data(self, X: Any, y: Any) -> tuple[Any, np.ndarray]:
+        Y = checked_labels(y)
         X = self._features(X, reset=True)
-        try:
-            Y = as_labels(Y, "Y")
-        except InputError as error:
-            raise InputError(
-                f"{error}. Only binary classification is supported, with one column per label "
-                "and no continuous target."
-            ) from error
         check_consistent_length(X, Y)
-        # As in OneVsRestClassifier: scorers take the labels for the classes.
-        self.classes_ = np.arange(Y.shape[1])
+        self.label_names_ = label_names(y)
+        # As in OneVsRestClassifier, the labels are the classes. But scorers take two classes for
+        # a binary problem, so there each label lists its own, as in MultiOutputClassifier.
+        labels = Y.shape[1]
+        self.classes_ = np.arange(labels) if labels > 2 else np.tile([0, 1], (labels, 1))
         return X, Y
 
     def _features(self, X: Any, reset: bool = False) -> Any:
         if not reset:
             check_is_fitted(self)
-        # A DataFrame goes through as it is, so that the base learner sees its names and types.
-        if hasattr(X, "columns"):
-            return validate_data(self, X, reset=reset, skip_check_array=True)
-        return validate_data(self, X, reset=reset, accept_sparse="csr", ensure_all_finite=False)
+        checks: dict[str, Any] = {"accept_sparse": "csr"}
+        if hasattr(self, "estimator"):
+            # The learner judges the values, and sees a DataFrame's names and types.
+            as_it_is = hasattr(X, "columns") or is_raw(X)
+            checks |= {"skip_check_array": as_it_is, "dtype": None, "ensure_all_finite": False}
+        elif get_tags(self).input_tags.allow_nan:
+            checks["ensure_all_finite"] = "allow-nan"
+        return validate_data(self, X, reset=reset, **checks)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        inputs = get_tags(self.estimator).input_tags
-        tags.input_tags.sparse = inputs.sparse
-        tags.input_tags.allow_nan = inputs.allow_nan
+        learner: Any = getattr(self, "estimator", None)
+        tags.input_tags.sparse = learner is None
+        if hasattr(learner, "__sklearn_tags__"):
+            inputs = get_tags(learner).input_tags
+            tags.input_tags.sparse, tags.input_tags.allow_nan = inputs.sparse, inputs.allow_nan
         tags.target_tags.single_output = False
         tags.target_tags.multi_output = True
         tags.classifier_tags.multi_class = False

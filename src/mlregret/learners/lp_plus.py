@@ -1,20 +1,43 @@
-"""LP+: label powerset probabilities, shrunk and decoded for any loss."""
+"""Methods that decode label powerset's probabilities, and so can share its fit."""
 
+from dataclasses import replace
 from numbers import Real
 from typing import Any, Self
 
 import numpy as np
-from sklearn.model_selection import train_test_split
 
-from mlregret.core.distribution import LabelSetDistribution
+from mlregret.core.decoding import TIE
 from mlregret.core.errors import InputError
-from mlregret.core.shrinkage import best_alpha, shrink
-from mlregret.learners.base import MultiLabelClassifier, require_probabilities
+from mlregret.core.estimate import Estimate
+from mlregret.core.measures import resolve
+from mlregret.learners.base import RANK_LOSSES, SET_LOSSES, is_one_of, require_probabilities
 from mlregret.learners.powerset import LabelPowerset
-from mlregret.losses import LossLike, resolve
+from mlregret.losses import Loss, LossLike
+
+# From 1 down to 0, so that a tie goes to the least shrinkage.
+SEARCHED_ALPHAS = np.arange(20, -1, -1) / 20
 
 
-class LPPlus(MultiLabelClassifier):
+class LPMode(LabelPowerset):
+    """The paper's LP pSVM: the most probable label set, where `LabelPowerset` takes the vote.
+
+    It has the parameters of `LabelPowerset`. The mode is its prediction under Hamming loss, subset
+    0/1 loss, F1 and the two rank losses. It decodes any other loss from its probabilities.
+    """
+
+    def _fit(self, X: Any, Y: np.ndarray, sample_weight: Any, groups: Any) -> None:
+        require_probabilities(self.estimator, "The most probable label set")
+        super()._fit(X, Y, sample_weight, groups)
+
+    def _keeps_choice(self, loss: Loss) -> bool:
+        return False
+
+    def decode(self, estimate: Estimate, loss: LossLike) -> np.ndarray:
+        mode = is_one_of(resolve(loss), SET_LOSSES + RANK_LOSSES)
+        return super().decode(estimate, "subset" if mode else loss)
+
+
+class LPPlus(LabelPowerset):
     """The paper's LP+ (section 4.1). One fit predicts for any loss.
 
     Parameters
@@ -30,6 +53,8 @@ class LPPlus(MultiLabelClassifier):
         As in `LabelSetDistribution.optimal_prediction`.
     random_state : int, RandomState or None
         Draws the validation rows.
+    validate : bool
+        Hold those rows out even with a fixed alpha, so that any loss can tune thresholds on them.
 
     Attributes
     ----------
@@ -51,48 +76,63 @@ class LPPlus(MultiLabelClassifier):
         loss: LossLike = "hamming",
         search: str = "all",
         random_state: Any = None,
+        validate: bool = False,
     ) -> None:
-        self.estimator = estimator
+        super().__init__(estimator, loss, validate, random_state)
         self.alpha = alpha
-        self.loss = loss
         self.search = search
-        self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         if self.alpha != "search" and not (isinstance(self.alpha, Real) and 0 <= self.alpha <= 1):
             raise InputError(f"alpha must be in [0, 1] or 'search', not {self.alpha!r}")
         require_probabilities(self.estimator, "LP+")
-        resolve(self.loss)
-        X, Y = self._training_data(X, y)
-        if self.alpha == "search":
-            X_kept, X_held, Y_kept, Y_held = train_test_split(
-                X, Y, test_size=1 / 3, random_state=self.random_state
-            )
-            inner = LabelPowerset(self.estimator).fit(X_kept, Y_kept)
-            held = inner._set_probabilities(X_held)
-            self._validation = inner.label_sets_, held, inner.frequencies_, Y_held
-        self._powerset = LabelPowerset(self.estimator).fit(X, Y)
-        self.alpha_ = self._alpha_for(self.loss)
+        super().fit(X, y, sample_weight, groups)
+        self.alpha_ = self._alpha(self.held_out_, resolve(self.loss))
         return self
 
-    def predict(self, X: Any, loss: LossLike | None = None) -> np.ndarray:
-        """The prediction of least estimated risk under `loss`."""
-        distribution = self.predict_distribution(X, loss)
-        return distribution.optimal_prediction(self.loss if loss is None else loss, self.search)
+    def alpha_for(self, estimate: Estimate, loss: LossLike) -> float:
+        """The fixed alpha, or the one of least loss on the estimate's held-out rows."""
+        loss = resolve(loss)
+        fitted = hasattr(self, "alpha_") and estimate.held_out is self.held_out_
+        if self.alpha == "search" and fitted and loss is resolve(self.loss):
+            return self.alpha_
+        return self._alpha(estimate.held_out, loss)
 
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """Each label's probability of being 1."""
-        return self.predict_distribution(X).marginals()
+    def _alpha(self, held_out: Estimate | None, loss: Loss) -> float:
+        if self.alpha != "search":
+            return float(self.alpha)
+        if held_out is None:
+            raise InputError("the search for alpha needs held-out rows; fit with alpha='search'")
+        tuned = replace(held_out, held_out=held_out) if loss.needs_held_out else held_out
+        predictions = (loss.decode(shrunk(tuned, alpha), self.search) for alpha in SEARCHED_ALPHAS)
+        values = np.array([loss(held_out.truth, prediction) for prediction in predictions])
+        return float(SEARCHED_ALPHAS[(values <= values.min() + TIE).argmax()])
 
-    def predict_distribution(self, X: Any, loss: LossLike | None = None) -> LabelSetDistribution:
-        """The shrunk distributions. `loss` matters only where alpha is searched."""
-        X = self._features(X)
-        alpha = self.alpha_ if loss is None else self._alpha_for(loss)
-        powerset = self._powerset
-        probabilities = shrink(powerset._set_probabilities(X), powerset.frequencies_, alpha)
-        return LabelSetDistribution(powerset.label_sets_, probabilities)
+    def _as_decoded(self, estimate: Estimate, loss: Loss) -> Estimate:
+        return shrunk(estimate, self.alpha_for(estimate, loss))
 
-    def _alpha_for(self, loss: LossLike) -> float:
-        if self.alpha == "search":
-            return best_alpha(*self._validation, loss, self.search)
-        return float(self.alpha)
+    def _keeps_choice(self, loss: Loss) -> bool:
+        return False
+
+    def _requires_held_out(self) -> bool:
+        return self.alpha == "search"
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Version 0.1 kept its fit in a LabelPowerset of its own.
+        state = dict(state)
+        if "_powerset" in state:
+            state = vars(state.pop("_powerset")) | state
+        if "_validation" in state:
+            names = "label_sets", "probabilities", "frequencies", "truth"
+            state["held_out_"] = Estimate(**dict(zip(names, state.pop("_validation"), strict=True)))
+        super().__setstate__(state)
+
+
+def shrunk(estimate: Any, alpha: float) -> Estimate:
+    """The probabilities, held-out ones too, moved towards the training frequencies."""
+    return replace(
+        estimate,
+        predicted=None,
+        probabilities=alpha * estimate.probabilities + (1 - alpha) * estimate.frequencies,
+        held_out=None if estimate.held_out is None else shrunk(estimate.held_out, alpha),
+    )

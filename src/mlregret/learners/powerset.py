@@ -1,25 +1,32 @@
 """Label powerset, on scikit-multilearn's transformation."""
 
 import warnings
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-from sklearn.utils.metaestimators import available_if
 from skmultilearn import problem_transform
 
-from mlregret.learners.base import MultiLabelClassifier, fit_unless_constant
-
-
-def _has_probabilities(model: "LabelPowerset") -> bool:
-    return hasattr(model.estimator, "predict_proba")
+from mlregret.core.estimate import Estimate
+from mlregret.learners.base import RANK_LOSSES, MultiLabelClassifier, is_one_of
+from mlregret.learners.delegation import (
+    fit_unless_constant,
+    offers,
+    output_of,
+    weight_parameters,
+    without_nan,
+)
+from mlregret.losses import Loss, LossLike
 
 
 class LabelPowerset(MultiLabelClassifier):
     """One class per label set seen in training, which suits subset 0/1 loss.
 
+    It predicts the classifier's own choice under every loss on label sets.
+
     Parameters
     ----------
     estimator : multi-class classifier
+    loss, validate, random_state : as in `BinaryRelevance`
 
     Attributes
     ----------
@@ -35,35 +42,62 @@ class LabelPowerset(MultiLabelClassifier):
     [[0, 1], [1, 0]]
     """
 
-    def __init__(self, estimator: Any) -> None:
-        self.estimator = estimator
+    loss: LossLike = "subset"
 
-    def fit(self, X: Any, y: Any) -> Self:
-        X, Y = self._training_data(X, y)
+    def __init__(
+        self,
+        estimator: Any,
+        loss: LossLike = "subset",
+        validate: bool = False,
+        random_state: Any = None,
+    ) -> None:
+        self.estimator = estimator
+        self.loss = loss
+        self.validate = validate
+        self.random_state = random_state
+
+    def _fit(self, X: Any, Y: np.ndarray, sample_weight: Any, groups: Any) -> None:
+        parameters = weight_parameters(self.estimator, sample_weight)
         # The transformation numbers label sets as it meets them. Sorted rows make the numbers,
         # and so the ties, independent of row order. Being dense, they store no zeros.
         order = np.lexsort(Y.T[::-1])
         transformation = problem_transform.LabelPowerset()
         classes = np.empty(len(Y), dtype=int)
         classes[order] = transformation.transform(Y[order])
-        self.frequencies_ = np.bincount(classes) / len(Y)
-        numbers = np.arange(len(self.frequencies_))
+        counts = np.bincount(classes, sample_weight)
+        self.frequencies_ = counts / counts.sum()
+        numbers = np.arange(len(counts))
         self.label_sets_ = transformation.inverse_transform(numbers).toarray().astype(np.int8)
         with warnings.catch_warnings():
             # Many rare classes are normal here, and no sign of a regression target.
             warnings.filterwarnings("ignore", "The number of unique classes")
-            self.estimator_ = fit_unless_constant(self.estimator, X, classes)
-        return self
+            self.estimator_ = fit_unless_constant(self.estimator, X, classes, **parameters)
 
-    def predict(self, X: Any) -> np.ndarray:
+    def _estimate(self, X: Any) -> Estimate:
+        if not self._has_probabilities():
+            return Estimate(self._choose(X))
+        if offers(self.estimator_, "predict_with_proba"):
+            classes, probabilities = self.estimator_.predict_with_proba(X)
+            return self._from(probabilities, self.label_sets_[classes])
+        return self._from(self.estimator_.predict_proba(X), self._choose(X))
+
+    def _predictive(self, X: Any) -> Estimate:
+        if not self._has_probabilities():
+            return self.estimate(X)
         X = self._features(X)
-        return self.label_sets_[self.estimator_.predict(X)].astype(int)
+        return self._completed(self._from(self.estimator_.predict_proba(X)))
 
-    @available_if(_has_probabilities)
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """Each label's probability of being 1."""
-        return self._set_probabilities(X) @ self.label_sets_
+    def _from(self, probabilities: Any, predicted: np.ndarray | None = None) -> Estimate:
+        probabilities = without_nan(probabilities, self.estimator_, "predict_proba")
+        return Estimate(
+            predicted,
+            label_sets=self.label_sets_,
+            frequencies=self.frequencies_,
+            probabilities=np.asarray(probabilities, dtype=float),
+        )
 
-    def _set_probabilities(self, X: Any) -> np.ndarray:
-        X = self._features(X)
-        return np.asarray(self.estimator_.predict_proba(X), dtype=float)
+    def _keeps_choice(self, loss: Loss) -> bool:
+        return loss.takes == "labels" or is_one_of(loss, RANK_LOSSES)
+
+    def _choose(self, X: Any) -> np.ndarray:
+        return self.label_sets_[output_of(self.estimator_, "predict", X)]

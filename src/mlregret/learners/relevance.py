@@ -1,22 +1,50 @@
-"""Binary relevance, on scikit-multilearn's transformation."""
+"""Binary relevance: one classifier per label."""
 
-from typing import Any, Self
+from itertools import repeat
+from typing import Any
 
 import numpy as np
 from sklearn.utils.metaestimators import available_if
-from skmultilearn import problem_transform
 
-from mlregret.learners.base import MultiLabelClassifier, fit_unless_constant, probability_of_one
+from mlregret.core.estimate import Estimate
+from mlregret.core.label_matrix import as_labels
+from mlregret.core.measures import resolve
+from mlregret.learners.base import (
+    RANK_LOSSES,
+    SET_LOSSES,
+    MultiLabelClassifier,
+    is_one_of,
+    require_probabilities,
+)
+from mlregret.learners.delegation import (
+    CERTAIN_SCORE,
+    fit_labels,
+    offers,
+    output_of,
+    probability_of_one,
+    weight_parameters,
+)
+from mlregret.learners.inputs import with_label_names
+from mlregret.losses import Loss, LossLike
 
 
 class BinaryRelevance(MultiLabelClassifier):
     """One classifier per label, which suits Hamming loss.
 
-    A label that is constant in training is predicted as that constant.
+    Under Hamming loss, subset 0/1 loss and F1 it predicts what the classifiers predict. A label
+    that is constant in training is predicted as that constant.
 
     Parameters
     ----------
     estimator : binary classifier
+    loss : name, Loss or function
+        What `predict` minimises unless told otherwise.
+    validate : bool
+        Also fit on two thirds of the rows, so that any loss can tune thresholds on the rest.
+    random_state : int, RandomState or None
+        Draws those rows.
+    n_jobs : int or None
+        How many labels are fitted at once.
 
     Attributes
     ----------
@@ -30,41 +58,82 @@ class BinaryRelevance(MultiLabelClassifier):
     [[0, 1], [1, 1]]
     """
 
-    def __init__(self, estimator: Any) -> None:
+    n_jobs: int | None = None
+
+    def __init__(
+        self,
+        estimator: Any,
+        loss: LossLike = "hamming",
+        validate: bool = False,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
         self.estimator = estimator
+        self.loss = loss
+        self.validate = validate
+        self.random_state = random_state
+        self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any) -> Self:
-        X, Y = self._training_data(X, y)
+    def _fit(self, X: Any, Y: np.ndarray, sample_weight: Any, groups: Any) -> None:
+        parameters = weight_parameters(self.estimator, sample_weight)
         # Our learners offer the part of a fit that is the same for every label.
-        share = getattr(self.estimator, "_share_between_labels", None)
-        fit_parameters = {"_shared": share(X)} if share else {}
-        transformation = _Transformation(_LabelFit(self.estimator)).fit((X, fit_parameters), Y)
-        self.estimators_ = [label_fit.fitted for label_fit in transformation.classifiers_]
-        return self
+        if offers(self.estimator, "_share_between_labels"):
+            parameters["_shared"] = self.estimator._share_between_labels(X)
+        self.estimators_ = fit_labels(self.estimator, repeat(X), Y, self.n_jobs, **parameters)
 
-    def predict(self, X: Any) -> np.ndarray:
-        X = self._features(X)
-        return np.column_stack([fitted.predict(X) for fitted in self.estimators_]).astype(int)
+    def _estimate(self, X: Any) -> Estimate:
+        if self._has_probabilities():
+            return Estimate(self._choose(X), marginals=self._marginals(X))
+        scores = self._scores(X) if hasattr(self, "decision_function") else None
+        return Estimate(self._choose(X), scores)
 
-    @available_if(lambda self: hasattr(self.estimator, "predict_proba"))
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """Each label's probability of being 1."""
-        X = self._features(X)
+    def _keeps_choice(self, loss: Loss) -> bool:
+        return is_one_of(loss, SET_LOSSES)
+
+    def _choose(self, X: Any) -> np.ndarray:
+        columns = [output_of(fitted, "predict", X) for fitted in self.estimators_]
+        return as_labels(np.column_stack(columns), "the prediction")
+
+    def decode(self, estimate: Estimate, loss: LossLike) -> np.ndarray:
+        if is_one_of(resolve(loss), RANK_LOSSES):
+            return np.asarray(
+                estimate.predicted if estimate.marginals is None else estimate.marginals
+            )
+        return super().decode(estimate, loss)
+
+    @available_if(lambda self: hasattr(self.estimator, "decision_function"))
+    def decision_function(self, X: Any) -> Any:
+        """Each label's score, which is positive where the label is predicted."""
+        return with_label_names(self._scores(self._features(X)), self.label_names_, X)
+
+    def _marginals(self, X: Any) -> np.ndarray:
         return np.column_stack([probability_of_one(fitted, X) for fitted in self.estimators_])
 
-
-class _Transformation(problem_transform.BinaryRelevance):
-    def _ensure_input_format(self, X: Any, *_: Any, **__: Any) -> Any:
-        # The original copies X to CSR and back for every label, and refuses `csr_array`.
-        return X
+    def _scores(self, X: Any) -> np.ndarray:
+        return np.column_stack([_score(fitted, X) for fitted in self.estimators_])
 
 
-class _LabelFit:
-    """What the transformation copies and fits for each label."""
+class IndependentLabels(BinaryRelevance):
+    """Binary relevance that decodes every loss, F1 included, from the product of its marginals.
 
-    def __init__(self, estimator: Any) -> None:
-        self.estimator = estimator
+    It has the parameters of `BinaryRelevance`, and needs a classifier with `predict_proba`.
+    """
 
-    def fit(self, inputs: tuple[Any, dict[str, Any]], y: np.ndarray) -> None:
-        X, fit_parameters = inputs
-        self.fitted = fit_unless_constant(self.estimator, X, y, **fit_parameters)
+    def _fit(self, X: Any, Y: np.ndarray, sample_weight: Any, groups: Any) -> None:
+        require_probabilities(self.estimator, "Decoding independent labels")
+        super()._fit(X, Y, sample_weight, groups)
+
+    def _estimate(self, X: Any) -> Estimate:
+        return Estimate(marginals=self._marginals(X))
+
+    def _keeps_choice(self, loss: Loss) -> bool:
+        return False
+
+    def decode(self, estimate: Estimate, loss: LossLike) -> np.ndarray:
+        return resolve(loss).decode(estimate)
+
+
+def _score(classifier: Any, X: Any) -> np.ndarray:
+    if hasattr(classifier, "decision_function"):
+        return output_of(classifier, "decision_function", X)
+    return np.where(classifier.predict(X) == 1, CERTAIN_SCORE, -CERTAIN_SCORE)

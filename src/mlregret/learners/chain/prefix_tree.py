@@ -1,20 +1,21 @@
 """A chain of classifiers as a tree of label prefixes, and ways to walk that tree."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils import check_random_state
+from sklearn.base import clone
+from sklearn.compose import ColumnTransformer
+from sklearn.pipeline import Pipeline
 
 from mlregret.core.errors import InputError
+from mlregret.core.estimate import Estimate
 from mlregret.core.label_matrix import distinct_label_sets
-from mlregret.learners.base import (
-    MultiLabelClassifier,
-    fit_unless_constant,
-    probability_of_one,
-    require_probabilities,
-)
+from mlregret.core.messages import progress
+from mlregret.learners.base import MultiLabelClassifier, require_probabilities
+from mlregret.learners.delegation import fit_labels, probability_of_one, weight_parameters
+from mlregret.learners.inputs import is_raw
 
 MAX_ENUMERATED_LABELS = 10
 MAX_PREFIXES = 2**18
@@ -41,25 +42,28 @@ class TooManyPrefixes(InputError):
 class ChainModel(MultiLabelClassifier):
     """Label i is predicted from the features and labels 1 to i - 1."""
 
-    def __init__(self, estimator: Any, random_state: Any = None) -> None:
-        self.estimator = estimator
-        self.random_state = random_state
+    estimator: Any
+    n_jobs: int | None = None
+    seed_ = 0
+    transformer_: Any = None
 
-    def fit(self, X: Any, y: Any) -> Self:
-        require_probabilities(self.estimator, "A probabilistic classifier chain")
-        X, Y = self._training_data(X, y)
-        self.estimators_ = [
-            fit_unless_constant(self.estimator, _joined(X, Y[:, :label]), Y[:, label])
-            for label in range(Y.shape[1])
-        ]
-        return self
+    def _fit(self, X: Any, Y: np.ndarray, sample_weight: Any, groups: Any) -> None:
+        require_probabilities(self.estimator, "A classifier chain")
+        learner, self.transformer_, self.seed_ = self.estimator, None, self._seed()
+        # Labels cannot be appended to text or to columns picked by name, so they follow the
+        # steps that make the features.
+        if isinstance(learner, Pipeline) and len(learner) > 1 and _needs_features(learner, X):
+            learner, self.transformer_ = learner[-1], clone(learner[:-1]).fit(X, Y)
+        X, parameters = self._matrix(X), weight_parameters(learner, sample_weight)
+        inputs = (joined(X, Y[:, :label]) for label in range(Y.shape[1]))
+        self.estimators_ = fit_labels(learner, inputs, Y, self.n_jobs, **parameters)
 
-    def _joint_mode(self, X: Any) -> np.ndarray:
-        return np.vstack([self._search(block) for block in self._blocks(X)]).astype(int)
+    def _search(self, X: Any, strict: bool = True) -> np.ndarray:
+        """Exact: a prefix less probable than the greedy label set cannot lead to the mode.
 
-    def _search(self, X: Any) -> np.ndarray:
-        """Exact: a prefix less probable than the greedy label set cannot lead to the mode."""
-        floor = self._walk(X, _greedy).mass * (1 - 1e-9)
+        Unless `strict`, a row with too many prefixes gets -1 for every label.
+        """
+        floor = self._walk(X, greedy).mass * (1 - 1e-9)
 
         def above_floor(prefixes: Prefixes, p: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             zero, one = _both(prefixes, p)
@@ -68,35 +72,45 @@ class ChainModel(MultiLabelClassifier):
         try:
             leaves = self._walk(X, above_floor)
         except TooManyPrefixes:
-            if X.shape[0] == 1:
+            if X.shape[0] > 1:
+                return np.vstack([self._search(X[[row]], strict) for row in range(X.shape[0])])
+            if strict:
                 raise
-            return np.vstack([self._search(X[row : row + 1]) for row in range(X.shape[0])])
+            return np.full((1, len(self.estimators_)), -1, dtype=np.int8)
         best = np.zeros(X.shape[0])
         np.maximum.at(best, leaves.rows, leaves.mass)
         modes = leaves.mass >= best[leaves.rows] * (1 - 1e-12)
         return leaves.labels[modes][np.unique(leaves.rows[modes], return_index=True)[1]]
 
-    def _label_set_probabilities(self, X: Any) -> tuple[np.ndarray, sparse.csr_array]:
-        """The label sets reached, and instances by label sets: exact, or from samples."""
-        blocks = list(self._blocks(X))
-        random = check_random_state(self.random_state)
+    def _leaves(self, X: Any, modes: np.ndarray | None) -> Prefixes:
+        """Every label set, or above ten labels a sample in which each row's mode leads."""
+        if len(self.estimators_) <= MAX_ENUMERATED_LABELS:
+            return self._walk(X, _both)
+        modes = self._search(X, strict=False) if modes is None else modes
+        return _led_by(self._walk(X, self._sampled), modes)
 
-        def sampled(prefixes: Prefixes, p: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            draws = np.rint(prefixes.mass * _SAMPLES).astype(int)
-            ones = random.binomial(draws, p)
-            return (draws - ones) / _SAMPLES, ones / _SAMPLES
+    def _sampled(self, prefixes: Prefixes, p: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each prefix's draws, divided in proportion and rounded at random.
 
-        branch = _both if len(self.estimators_) <= MAX_ENUMERATED_LABELS else sampled
-        walks = [self._walk(block, branch) for block in blocks]
-        rows = np.concatenate([w.rows + number * _BLOCK_ROWS for number, w in enumerate(walks)])
-        label_sets, columns = distinct_label_sets(np.vstack([walk.labels for walk in walks]))
-        mass = np.concatenate([walk.mass for walk in walks])
-        return label_sets, sparse.csr_array((mass, (rows, columns)))
+        The random number is a hash of the prefix, so no row depends on another.
+        """
+        depth = prefixes.labels.shape[1]
+        keys = np.random.default_rng([self.seed_, depth]).integers(2**32, size=depth + 1)
+        uniform = (prefixes.labels @ keys[1:] + keys[0]) % 2**32 / 2**32
+        draws = np.rint(prefixes.mass * _SAMPLES)
+        ones = np.minimum(np.floor(draws * p + uniform), draws)
+        return (draws - ones) / _SAMPLES, ones / _SAMPLES
 
-    def _blocks(self, X: Any) -> Iterator[Any]:
-        X = self._features(X)
-        X = X if sparse.issparse(X) else np.asarray(X)
-        return (X[start : start + _BLOCK_ROWS] for start in range(0, X.shape[0], _BLOCK_ROWS))
+    def _matrix(self, X: Any) -> Any:
+        if self.transformer_ is not None:
+            X = self.transformer_.transform(X)
+        return X.tocsr() if sparse.issparse(X) else np.asarray(X)
+
+    def _blocks(self, X: Any, rows: int = _BLOCK_ROWS) -> Iterator[Any]:
+        X = self._matrix(X)
+        for start in range(0, X.shape[0], rows):
+            progress("following the chain", start, X.shape[0])
+            yield X[start : start + rows]
 
     def _walk(self, X: Any, branch: Branch) -> Prefixes:
         """The leaves that `branch` keeps, by row and then in lexicographic order."""
@@ -118,7 +132,7 @@ class ChainModel(MultiLabelClassifier):
 def _next_label(classifier: Any, X: Any, prefixes: Prefixes) -> np.ndarray:
     step = max(1, _BLOCK_CELLS // X.shape[1])
     blocks = (slice(start, start + step) for start in range(0, len(prefixes.rows), step))
-    inputs = (_joined(X[prefixes.rows[block]], prefixes.labels[block]) for block in blocks)
+    inputs = (joined(X[prefixes.rows[block]], prefixes.labels[block]) for block in blocks)
     return np.concatenate([probability_of_one(classifier, block) for block in inputs])
 
 
@@ -126,12 +140,46 @@ def _both(prefixes: Prefixes, p: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return prefixes.mass * (1 - p), prefixes.mass * p
 
 
-def _greedy(prefixes: Prefixes, p: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def greedy(prefixes: Prefixes, p: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     zero, one = _both(prefixes, p)
     return zero * (p <= 0.5), one * (p > 0.5)
 
 
-def _joined(X: Any, labels: np.ndarray) -> Any:
+def joined(X: Any, labels: np.ndarray) -> Any:
     if sparse.issparse(X):
         return sparse.hstack([X, sparse.csr_array(labels)], format="csr")
     return np.hstack([X, labels])
+
+
+def _needs_features(learner: Pipeline, X: Any) -> bool:
+    if not hasattr(X, "columns"):
+        return is_raw(X)
+    return isinstance(learner[0], ColumnTransformer) or any(t.kind == "O" for t in X.dtypes)
+
+
+def _led_by(sample: Prefixes, modes: np.ndarray) -> Prefixes:
+    """Where chance put another label set level with the exact mode, the mode gets the gap."""
+    is_mode = (sample.labels == modes[sample.rows]).all(axis=1)
+    own = np.bincount(sample.rows, sample.mass * is_mode)
+    rival = np.zeros(len(modes))
+    np.maximum.at(rival, sample.rows, sample.mass * ~is_mode)
+    behind = ((own <= rival) & (modes[:, 0] >= 0)).nonzero()[0]
+    rows = np.concatenate([sample.rows, behind])
+    mass = np.concatenate([sample.mass, (rival - own)[behind] + 1e-9])
+    labels = np.vstack([sample.labels, modes[behind]])
+    return Prefixes(rows, labels, mass / np.bincount(rows, mass)[rows])
+
+
+def as_estimate(blocks: list[Prefixes], predicted: np.ndarray | None = None) -> Estimate:
+    """The distribution over the leaves of consecutive blocks of rows. Repeated leaves add up."""
+    starts = np.cumsum([0] + [block.rows.max() + 1 for block in blocks[:-1]])
+    rows = np.concatenate([block.rows + start for block, start in zip(blocks, starts, strict=True)])
+    label_sets, columns = distinct_label_sets(np.vstack([block.labels for block in blocks]))
+    matrix = sparse.csr_array((np.concatenate([block.mass for block in blocks]), (rows, columns)))
+    return Estimate(
+        predicted,
+        label_sets=label_sets,
+        probabilities=matrix.data,
+        indices=matrix.indices,
+        indptr=matrix.indptr,
+    )

@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from mlregret import losses
-from mlregret.core.distribution import LabelSetDistribution
-from mlregret.learners.chain.prefix_tree import ChainModel
+from mlregret.core.estimate import Estimate
+from mlregret.learners.base import is_one_of
+from mlregret.learners.chain.prefix_tree import ChainModel, as_estimate
+from mlregret.losses import Loss, LossLike
 
 
 class ProbabilisticClassifierChain(ChainModel):
@@ -23,7 +24,8 @@ class ProbabilisticClassifierChain(ChainModel):
     search : {"all", "support"}
         As in `LabelSetDistribution.optimal_prediction`.
     random_state : int, RandomState or None
-        Draws the samples.
+        Draws the samples, which are fixed by the fit, and any validation rows.
+    validate, n_jobs : as in `BinaryRelevance`
 
     Examples
     --------
@@ -37,29 +39,32 @@ class ProbabilisticClassifierChain(ChainModel):
     def __init__(
         self,
         estimator: Any,
-        loss: losses.LossLike = "subset",
+        loss: LossLike = "subset",
         search: str = "all",
         random_state: Any = None,
+        validate: bool = False,
+        n_jobs: int | None = None,
     ) -> None:
-        super().__init__(estimator, random_state)
+        self.estimator = estimator
         self.loss = loss
         self.search = search
+        self.random_state = random_state
+        self.validate = validate
+        self.n_jobs = n_jobs
 
-    def predict(self, X: Any, loss: losses.LossLike | None = None) -> np.ndarray:
-        """The prediction of least estimated risk under `loss`."""
-        loss = losses.resolve(self.loss if loss is None else loss)
-        if loss is losses.subset:
-            return self._joint_mode(X)
-        label_sets, probabilities = self._label_set_probabilities(X)
-        blocks = LabelSetDistribution._from_sparse(label_sets, probabilities)
-        return np.vstack([block.optimal_prediction(loss, self.search) for block in blocks])
+    def _estimate(self, X: Any) -> Estimate:
+        modes, leaves = [], []
+        for block in self._blocks(X):
+            modes.append(self._search(block))
+            leaves.append(self._leaves(block, modes[-1]))
+        return as_estimate(leaves, np.vstack(modes))
 
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """Each label's probability of being 1."""
-        label_sets, probabilities = self._label_set_probabilities(X)
-        return probabilities @ label_sets
+    def _predictive(self, X: Any) -> Estimate:
+        blocks = self._blocks(self._features(X))
+        return self._completed(as_estimate([self._leaves(block, None) for block in blocks]))
 
-    def predict_distribution(self, X: Any) -> LabelSetDistribution:
-        """The distributions, over every label set that any of these instances reaches."""
-        label_sets, probabilities = self._label_set_probabilities(X)
-        return LabelSetDistribution(label_sets, probabilities.toarray())
+    def _keeps_choice(self, loss: Loss) -> bool:
+        return is_one_of(loss, ("subset",))
+
+    def _choose(self, X: Any) -> np.ndarray:
+        return np.vstack([self._search(block) for block in self._blocks(X)])

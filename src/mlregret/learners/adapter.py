@@ -1,0 +1,109 @@
+"""Any multi-label scikit-learn estimator as a method."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from mlregret.core.errors import InputError
+from mlregret.core.estimate import Estimate
+from mlregret.core.label_matrix import as_labels
+from mlregret.core.measures import resolve
+from mlregret.learners.base import RANK_LOSSES, SET_LOSSES, MultiLabelClassifier, is_one_of
+from mlregret.learners.delegation import CERTAIN_SCORE, output_of, weight_parameters, without_nan
+from mlregret.losses import Loss, LossLike
+
+
+class AnyEstimator(MultiLabelClassifier):
+    """Keeps the estimator's predictions under Hamming loss, subset 0/1 loss and F1.
+
+    Other losses use its `predict_proba`, or else its `decision_function`. If it refuses labels
+    that are constant in training, it is fitted on the others.
+
+    Parameters
+    ----------
+    estimator : classifier that fits on a 0/1 matrix
+    loss, validate, random_state : as in `BinaryRelevance`
+    """
+
+    def __init__(
+        self,
+        estimator: Any,
+        loss: LossLike = "hamming",
+        validate: bool = False,
+        random_state: Any = None,
+    ) -> None:
+        self.estimator = estimator
+        self.loss = loss
+        self.validate = validate
+        self.random_state = random_state
+
+    def _fit(self, X: Any, Y: np.ndarray, sample_weight: Any, groups: Any) -> None:
+        parameters = weight_parameters(self.estimator, sample_weight)
+        varying = Y.min(axis=0) < Y.max(axis=0)
+        self.first_row_, self.learned_ = Y[0].copy(), np.ones_like(varying)
+        self.estimator_ = clone(self.estimator)
+        try:
+            self.estimator_.fit(X, Y.astype(int), **parameters)
+        except ValueError:
+            if varying.all():
+                raise
+            self.learned_, self.estimator_ = varying, clone(self.estimator)
+            if varying.any():
+                self.estimator_.fit(X, Y[:, varying].astype(int), **parameters)
+
+    def _estimate(self, X: Any) -> Estimate:
+        predicted = self._choose(X)
+        marginals = self._per_label("predict_proba", X, self.first_row_)
+        if marginals is not None:
+            return Estimate(predicted, marginals=marginals)
+        certain = np.where(self.first_row_, CERTAIN_SCORE, -CERTAIN_SCORE)
+        return Estimate(predicted, self._per_label("decision_function", X, certain))
+
+    def _keeps_choice(self, loss: Loss) -> bool:
+        return is_one_of(loss, SET_LOSSES)
+
+    def _choose(self, X: Any) -> np.ndarray:
+        predicted = np.tile(self.first_row_, (_rows(X), 1))
+        if self.learned_.any():
+            output, shape = output_of(self.estimator_, "predict", X), (_rows(X), self._width())
+            output = as_labels(output[:, None] if output.ndim == 1 else output, "the prediction")
+            if output.shape != shape:
+                raise InputError(f"the prediction has shape {output.shape}, not {shape}")
+            predicted[:, self.learned_] = output
+        return predicted
+
+    def decode(self, estimate: Estimate, loss: LossLike) -> np.ndarray:
+        if is_one_of(resolve(loss), RANK_LOSSES):
+            known = estimate.marginals, estimate.scores, estimate.predicted
+            return next(values for values in known if values is not None)
+        return super().decode(estimate, loss)
+
+    def _per_label(self, method: str, X: Any, constants: np.ndarray) -> np.ndarray | None:
+        """None unless the estimator's method gives one number per label."""
+        values = np.tile(constants.astype(float), (_rows(X), 1))
+        if not self.learned_.any():
+            return values
+        try:
+            output = getattr(self.estimator_, method)(X)
+        except (AttributeError, NotImplementedError):
+            # Some wrappers have the method even where their learner does not.
+            return None
+        if isinstance(output, list) and np.ndim(output[0]) == 2:
+            # One array per label, with a single column for a constant one.
+            pairs = zip(output, self.first_row_[self.learned_], strict=False)
+            output = np.column_stack([p[:, -1] * (p.shape[1] > 1 or y) for p, y in pairs])
+        output = without_nan(output, self.estimator_, method).reshape(len(values), -1)
+        if self._width() == 1:
+            output = output[:, -1:]
+        if output.shape[1] != self._width():
+            return None
+        values[:, self.learned_] = output
+        return values
+
+    def _width(self) -> int:
+        return int(self.learned_.sum())
+
+
+def _rows(X: Any) -> int:
+    return X.shape[0] if hasattr(X, "shape") else len(X)

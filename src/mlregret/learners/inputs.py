@@ -1,0 +1,56 @@
+"""What callers hand to a multi-label estimator: labels, their names, weights and raw rows."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from mlregret.core.errors import InputError
+from mlregret.core.label_matrix import as_labels
+
+
+def checked_labels(y: Any) -> np.ndarray:
+    if y is None:
+        raise InputError("fit requires y to be passed, but the target y is None")
+    try:
+        return as_labels(y, "Y")
+    except InputError as error:
+        raise InputError(
+            f"{error}. Only binary classification is supported, with one column per label and no "
+            "continuous target. sklearn.preprocessing.MultiLabelBinarizer makes such a matrix "
+            "from lists of tags."
+        ) from error
+
+
+def checked_weights(sample_weight: Any) -> np.ndarray | None:
+    if sample_weight is None:
+        return None
+    weights = np.asarray(sample_weight, dtype=float)
+    if weights.ndim != 1 or not (np.isfinite(weights) & (weights >= 0)).all() or not weights.any():
+        raise InputError("sample_weight must be one non-negative weight per row, not all zero")
+    return weights
+
+
+def label_names(y: Any) -> list[str] | None:
+    names = list(getattr(y, "columns", ()))
+    return names if names and all(isinstance(name, str) for name in names) else None
+
+
+def with_label_names(values: Any, names: list[str] | None, X: Any) -> Any:
+    if names is None:
+        return values
+    import pandas as pd
+
+    return pd.DataFrame(values, columns=names, index=X.index if hasattr(X, "iloc") else None)
+
+
+def is_raw(X: Any) -> bool:
+    """Whether each row is one text or mapping, for a learner that makes its own features."""
+    listed = isinstance(X, list | tuple) or getattr(X, "ndim", None) == 1
+    return listed and isinstance(next(iter(X), None), str | bytes | Mapping)
+
+
+def take_rows(values: Any, rows: np.ndarray) -> Any:
+    if isinstance(values, list | tuple):
+        return [values[row] for row in rows]
+    return None if values is None else getattr(values, "iloc", values)[rows]
