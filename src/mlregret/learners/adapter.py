@@ -9,12 +9,13 @@ from mlregret.core.errors import InputError
 from mlregret.core.estimate import Estimate
 from mlregret.core.label_matrix import as_labels
 from mlregret.core.measures import resolve
-from mlregret.learners.base import RANK_LOSSES, SET_LOSSES, MultiLabelClassifier, is_one_of
+from mlregret.learners.base import RANK_LOSSES, SET_LOSSES, LearnerWrapper, is_one_of
 from mlregret.learners.delegation import CERTAIN_SCORE, output_of, weight_parameters, without_nan
+from mlregret.learners.inputs import row_count
 from mlregret.losses import Loss, LossLike
 
 
-class AnyEstimator(MultiLabelClassifier):
+class AnyEstimator(LearnerWrapper):
     """Keeps the estimator's predictions under Hamming loss, subset 0/1 loss and F1.
 
     Other losses use its `predict_proba`, or else its `decision_function`. If it refuses labels
@@ -25,18 +26,6 @@ class AnyEstimator(MultiLabelClassifier):
     estimator : classifier that fits on a 0/1 matrix
     loss, validate, random_state : as in `BinaryRelevance`
     """
-
-    def __init__(
-        self,
-        estimator: Any,
-        loss: LossLike = "hamming",
-        validate: bool = False,
-        random_state: Any = None,
-    ) -> None:
-        self.estimator = estimator
-        self.loss = loss
-        self.validate = validate
-        self.random_state = random_state
 
     def _fit(self, X: Any, Y: np.ndarray, sample_weight: Any, groups: Any) -> None:
         parameters = weight_parameters(self.estimator, sample_weight)
@@ -64,9 +53,9 @@ class AnyEstimator(MultiLabelClassifier):
         return is_one_of(loss, SET_LOSSES)
 
     def _choose(self, X: Any) -> np.ndarray:
-        predicted = np.tile(self.first_row_, (_rows(X), 1))
+        predicted = np.tile(self.first_row_, (row_count(X), 1))
         if self.learned_.any():
-            output, shape = output_of(self.estimator_, "predict", X), (_rows(X), self._width())
+            output, shape = output_of(self.estimator_, "predict", X), (row_count(X), self._width())
             output = as_labels(output[:, None] if output.ndim == 1 else output, "the prediction")
             if output.shape != shape:
                 raise InputError(f"the prediction has shape {output.shape}, not {shape}")
@@ -81,7 +70,7 @@ class AnyEstimator(MultiLabelClassifier):
 
     def _per_label(self, method: str, X: Any, constants: np.ndarray) -> np.ndarray | None:
         """None unless the estimator's method gives one number per label."""
-        values = np.tile(constants.astype(float), (_rows(X), 1))
+        values = np.tile(constants.astype(float), (row_count(X), 1))
         if not self.learned_.any():
             return values
         try:
@@ -103,7 +92,3 @@ class AnyEstimator(MultiLabelClassifier):
 
     def _width(self) -> int:
         return int(self.learned_.sum())
-
-
-def _rows(X: Any) -> int:
-    return X.shape[0] if hasattr(X, "shape") else len(X)

@@ -233,3 +233,19 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
         tags.classifier_tags.multi_class = False
         tags.classifier_tags.multi_label = True
         return tags
+
+
+class LearnerWrapper(MultiLabelClassifier):
+    """A method that hands its problems to a learner."""
+
+    def __init__(
+        self,
+        estimator: Any,
+        loss: LossLike = "hamming",
+        validate: bool = False,
+        random_state: Any = None,
+    ) -> None:
+        self.estimator = estimator
+        self.loss = loss
+        self.validate = validate
+        self.random_state = random_state

@@ -81,3 +81,10 @@ def without_nan(output: Any, learner: Any, method: str) -> np.ndarray:
 def probability_of_one(classifier: Any, X: Any) -> np.ndarray:
     """Also for a classifier that saw only one of the two values."""
     return output_of(classifier, "predict_proba", X) @ (classifier.classes_ == 1).astype(float)
+
+
+def score_of_one(classifier: Any, X: Any) -> np.ndarray:
+    """Also for the constant that stands in for a classifier."""
+    if hasattr(classifier, "decision_function"):
+        return output_of(classifier, "decision_function", X)
+    return np.where(classifier.predict(X) == 1, CERTAIN_SCORE, -CERTAIN_SCORE)

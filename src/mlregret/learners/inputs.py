@@ -50,6 +50,10 @@ def is_raw(X: Any) -> bool:
     return listed and isinstance(next(iter(X), None), str | bytes | Mapping)
 
 
+def row_count(X: Any) -> int:
+    return X.shape[0] if hasattr(X, "shape") else len(X)
+
+
 def take_rows(values: Any, rows: np.ndarray) -> Any:
     if isinstance(values, list | tuple):
         return [values[row] for row in rows]

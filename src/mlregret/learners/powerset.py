@@ -7,7 +7,7 @@ import numpy as np
 from skmultilearn import problem_transform
 
 from mlregret.core.estimate import Estimate
-from mlregret.learners.base import RANK_LOSSES, MultiLabelClassifier, is_one_of
+from mlregret.learners.base import RANK_LOSSES, LearnerWrapper, is_one_of
 from mlregret.learners.delegation import (
     fit_unless_constant,
     offers,
@@ -18,7 +18,7 @@ from mlregret.learners.delegation import (
 from mlregret.losses import Loss, LossLike
 
 
-class LabelPowerset(MultiLabelClassifier):
+class LabelPowerset(LearnerWrapper):
     """One class per label set seen in training, which suits subset 0/1 loss.
 
     It predicts the classifier's own choice under every loss on label sets.
@@ -51,10 +51,7 @@ class LabelPowerset(MultiLabelClassifier):
         validate: bool = False,
         random_state: Any = None,
     ) -> None:
-        self.estimator = estimator
-        self.loss = loss
-        self.validate = validate
-        self.random_state = random_state
+        super().__init__(estimator, loss, validate, random_state)
 
     def _fit(self, X: Any, Y: np.ndarray, sample_weight: Any, groups: Any) -> None:
         parameters = weight_parameters(self.estimator, sample_weight)

@@ -12,23 +12,23 @@ from mlregret.core.measures import resolve
 from mlregret.learners.base import (
     RANK_LOSSES,
     SET_LOSSES,
-    MultiLabelClassifier,
+    LearnerWrapper,
     is_one_of,
     require_probabilities,
 )
 from mlregret.learners.delegation import (
-    CERTAIN_SCORE,
     fit_labels,
     offers,
     output_of,
     probability_of_one,
+    score_of_one,
     weight_parameters,
 )
 from mlregret.learners.inputs import with_label_names
 from mlregret.losses import Loss, LossLike
 
 
-class BinaryRelevance(MultiLabelClassifier):
+class BinaryRelevance(LearnerWrapper):
     """One classifier per label, which suits Hamming loss.
 
     Under Hamming loss, subset 0/1 loss and F1 it predicts what the classifiers predict. A label
@@ -68,10 +68,7 @@ class BinaryRelevance(MultiLabelClassifier):
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
-        self.estimator = estimator
-        self.loss = loss
-        self.validate = validate
-        self.random_state = random_state
+        super().__init__(estimator, loss, validate, random_state)
         self.n_jobs = n_jobs
 
     def _fit(self, X: Any, Y: np.ndarray, sample_weight: Any, groups: Any) -> None:
@@ -110,7 +107,7 @@ class BinaryRelevance(MultiLabelClassifier):
         return np.column_stack([probability_of_one(fitted, X) for fitted in self.estimators_])
 
     def _scores(self, X: Any) -> np.ndarray:
-        return np.column_stack([_score(fitted, X) for fitted in self.estimators_])
+        return np.column_stack([score_of_one(fitted, X) for fitted in self.estimators_])
 
 
 class IndependentLabels(BinaryRelevance):
@@ -131,9 +128,3 @@ class IndependentLabels(BinaryRelevance):
 
     def decode(self, estimate: Estimate, loss: LossLike) -> np.ndarray:
         return resolve(loss).decode(estimate)
-
-
-def _score(classifier: Any, X: Any) -> np.ndarray:
-    if hasattr(classifier, "decision_function"):
-        return output_of(classifier, "decision_function", X)
-    return np.where(classifier.predict(X) == 1, CERTAIN_SCORE, -CERTAIN_SCORE)

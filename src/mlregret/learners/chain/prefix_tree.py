@@ -13,7 +13,7 @@ from mlregret.core.errors import InputError
 from mlregret.core.estimate import Estimate
 from mlregret.core.label_matrix import distinct_label_sets
 from mlregret.core.messages import progress
-from mlregret.learners.base import MultiLabelClassifier, require_probabilities
+from mlregret.learners.base import LearnerWrapper
 from mlregret.learners.delegation import fit_labels, probability_of_one, weight_parameters
 from mlregret.learners.inputs import is_raw
 
@@ -39,16 +39,14 @@ class TooManyPrefixes(InputError):
     pass
 
 
-class ChainModel(MultiLabelClassifier):
+class ChainModel(LearnerWrapper):
     """Label i is predicted from the features and labels 1 to i - 1."""
 
-    estimator: Any
     n_jobs: int | None = None
     seed_ = 0
     transformer_: Any = None
 
     def _fit(self, X: Any, Y: np.ndarray, sample_weight: Any, groups: Any) -> None:
-        require_probabilities(self.estimator, "A classifier chain")
         learner, self.transformer_, self.seed_ = self.estimator, None, self._seed()
         # Labels cannot be appended to text or to columns picked by name, so they follow the
         # steps that make the features.
@@ -63,7 +61,7 @@ class ChainModel(MultiLabelClassifier):
 
         Unless `strict`, a row with too many prefixes gets -1 for every label.
         """
-        floor = self._walk(X, greedy).mass * (1 - 1e-9)
+        floor = self._walk(X, _greedy).mass * (1 - 1e-9)
 
         def above_floor(prefixes: Prefixes, p: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             zero, one = _both(prefixes, p)
@@ -140,7 +138,7 @@ def _both(prefixes: Prefixes, p: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return prefixes.mass * (1 - p), prefixes.mass * p
 
 
-def greedy(prefixes: Prefixes, p: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _greedy(prefixes: Prefixes, p: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     zero, one = _both(prefixes, p)
     return zero * (p <= 0.5), one * (p > 0.5)
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from mlregret.core.estimate import Estimate
-from mlregret.learners.base import is_one_of
+from mlregret.learners.base import is_one_of, require_probabilities
 from mlregret.learners.chain.prefix_tree import ChainModel, as_estimate
 from mlregret.losses import Loss, LossLike
 
@@ -45,12 +45,13 @@ class ProbabilisticClassifierChain(ChainModel):
         validate: bool = False,
         n_jobs: int | None = None,
     ) -> None:
-        self.estimator = estimator
-        self.loss = loss
+        super().__init__(estimator, loss, validate, random_state)
         self.search = search
-        self.random_state = random_state
-        self.validate = validate
         self.n_jobs = n_jobs
+
+    def _fit(self, X: Any, Y: np.ndarray, sample_weight: Any, groups: Any) -> None:
+        require_probabilities(self.estimator, "A probabilistic classifier chain")
+        super()._fit(X, Y, sample_weight, groups)
 
     def _estimate(self, X: Any) -> Estimate:
         modes, leaves = [], []

@@ -1,0 +1,27 @@
+"""Iterative stratification (Sechidis, Tsoumakas, Vlahavas, ECML PKDD 2011)."""
+
+import numpy as np
+
+from mlregret.core.errors import InputError
+from mlregret.data.dataset import Dataset
+from mlregret.data.splitters.base import Folds, by_number
+
+
+class StratifiedSplitter:
+    def split(self, data: Dataset, folds: int, seed: int) -> Folds:
+        """Each label is spread evenly. A group counts as one row with all of its rows' labels."""
+        # scikit-multilearn's does not start from the rarest label, and takes quadratic time.
+        from iterstrat.ml_stratifiers import IterativeStratification
+
+        groups = np.arange(len(data.Y)) if data.groups is None else data.groups
+        distinct, units = np.unique(groups, return_inverse=True)
+        random = np.random.RandomState(seed % 2**32)
+        units = random.permutation(len(distinct))[units]
+        labels = np.zeros((len(distinct), data.Y.shape[1]), dtype=bool)
+        rows, columns = data.Y.nonzero()
+        labels[units[rows], columns] = True
+        parts = by_number(IterativeStratification(labels, np.full(folds, 1 / folds), random)[units])
+        if len(parts) < folds:
+            what = "rows" if data.groups is None else "groups"
+            raise InputError(f"{len(distinct)} {what} are too few for {folds} stratified folds")
+        return parts

@@ -1,0 +1,99 @@
+"""Classifier chains (Read, Pfahringer, Holmes, Frank, ECML 2009), alone and in an ensemble."""
+
+from typing import Any
+
+import numpy as np
+
+from mlregret.core.errors import InputError
+from mlregret.core.estimate import Estimate
+from mlregret.core.label_matrix import as_labels
+from mlregret.core.messages import progress
+from mlregret.learners.base import LearnerWrapper, is_one_of
+from mlregret.learners.chain.prefix_tree import ChainModel, joined
+from mlregret.learners.delegation import output_of, probability_of_one, score_of_one
+from mlregret.losses import Loss, LossLike
+
+_BLOCK_ROWS = 4096
+
+
+class ClassifierChain(ChainModel):
+    """Each label is predicted from the features and the predictions for the labels before it.
+
+    That is its prediction under Hamming loss and subset 0/1 loss. Other losses take each
+    classifier's probability along the way for a marginal, as scikit-learn's chain does.
+
+    Parameters
+    ----------
+    estimator : binary classifier
+    loss, validate, random_state : as in `BinaryRelevance`
+    """
+
+    def _keeps_choice(self, loss: Loss) -> bool:
+        return is_one_of(loss, ("hamming", "subset"))
+
+    def _estimate(self, X: Any) -> Estimate:
+        if self._has_probabilities():
+            predicted, marginals = self._follow(X, probability_of_one)
+            return Estimate(predicted, marginals=marginals)
+        if hasattr(self.estimator, "decision_function"):
+            return Estimate(*self._follow(X, score_of_one))
+        return Estimate(self._follow(X, lambda _, inputs: 0)[0])
+
+    def _follow(self, X: Any, confidence: Any) -> tuple[np.ndarray, np.ndarray]:
+        blocks = []
+        for block in self._blocks(X, _BLOCK_ROWS):
+            labels, values = np.zeros((2, block.shape[0], len(self.estimators_)))
+            for label, classifier in enumerate(self.estimators_):
+                inputs = joined(block, labels[:, :label])
+                labels[:, label] = output_of(classifier, "predict", inputs)
+                values[:, label] = confidence(classifier, inputs)
+            blocks.append((labels, values))
+        labels, values = (np.vstack(part) for part in zip(*blocks, strict=True))
+        return as_labels(labels, "the prediction"), values
+
+
+class ChainEnsemble(LearnerWrapper):
+    """Chains in random label orders, each fitted on all rows.
+
+    The marginals are the mean of their probabilities or, without any, of their predictions.
+
+    Parameters
+    ----------
+    estimator : binary classifier
+    n_chains : int
+    loss, validate : as in `BinaryRelevance`
+    random_state : int, RandomState or None
+        Draws the orders, and any validation rows.
+    """
+
+    def __init__(
+        self,
+        estimator: Any,
+        n_chains: int = 10,
+        loss: LossLike = "hamming",
+        validate: bool = False,
+        random_state: Any = None,
+    ) -> None:
+        super().__init__(estimator, loss, validate, random_state)
+        self.n_chains = n_chains
+
+    def _fit(self, X: Any, Y: np.ndarray, sample_weight: Any, groups: Any) -> None:
+        if self.n_chains < 1:
+            raise InputError(f"n_chains must be at least 1, not {self.n_chains}")
+        random = np.random.default_rng(self._seed())
+        self.orders_ = np.array([random.permutation(Y.shape[1]) for _ in range(self.n_chains)])
+        self.chains_ = []
+        for order in self.orders_:
+            chain = ClassifierChain(self.estimator, random_state=0)
+            self.chains_.append(chain.fit(X, Y[:, order], sample_weight))
+            progress("fitting chains", len(self.chains_), self.n_chains)
+
+    def _has_probabilities(self) -> bool:
+        return True
+
+    def _estimate(self, X: Any) -> Estimate:
+        total: Any = 0.0
+        for order, chain in zip(self.orders_, self.chains_, strict=True):
+            values = chain.predict_proba(X) if chain._has_probabilities() else chain.predict(X)
+            total = total + values[:, order.argsort()]
+        return Estimate(marginals=total / len(self.chains_))

@@ -1,0 +1,85 @@
+"""The best prediction that ignores the features."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from mlregret.core.estimate import Estimate
+from mlregret.core.label_matrix import distinct_label_sets
+from mlregret.core.measures import resolve
+from mlregret.learners.base import MultiLabelClassifier
+from mlregret.learners.inputs import row_count
+from mlregret.losses import Loss, LossLike
+
+
+class Constant(MultiLabelClassifier):
+    """The training frequencies of the label sets, decoded for each loss.
+
+    Parameters
+    ----------
+    loss : name, Loss or function
+        What `predict` minimises unless told otherwise.
+    validate, random_state : unused
+        A constant cannot overfit much, so its thresholds come from all training rows.
+
+    Examples
+    --------
+    >>> model = Constant().fit([[0]] * 10, [[0, 0]] * 4 + [[0, 1]] * 3 + [[1, 1]] * 3)
+    >>> model.predict([[5]]).tolist(), model.predict([[5]], loss="subset").tolist()
+    ([[0, 1]], [[0, 0]])
+    """
+
+    def __init__(
+        self, loss: LossLike = "hamming", validate: bool = False, random_state: Any = None
+    ) -> None:
+        self.loss = loss
+        self.validate = validate
+        self.random_state = random_state
+
+    def _fit(self, X: Any, Y: np.ndarray, sample_weight: Any, groups: Any) -> None:
+        self.label_sets_, positions = distinct_label_sets(Y)
+        counts = np.bincount(positions, sample_weight)
+        self.frequencies_ = counts / counts.sum()
+        self.held_out_ = Estimate(truth=Y)
+
+    def _estimate(self, X: Any) -> Estimate:
+        modes = np.tile(self.label_sets_[self.frequencies_.argmax()], (row_count(X), 1))
+        return Estimate(modes, label_sets=self.label_sets_, frequencies=self.frequencies_)
+
+    def decode(self, estimate: Any, loss: LossLike) -> np.ndarray:
+        """One row is decoded, and stands for all."""
+        loss = resolve(loss)
+        if loss.needs_held_out:
+            truth = estimate.held_out.truth
+            held_out = Estimate(marginals=_marginals(estimate, len(truth)), truth=truth)
+            one = Estimate(marginals=_marginals(estimate, 1), held_out=held_out)
+        else:
+            one = _distribution(estimate, 1)
+        return loss.decode(one).repeat(len(estimate.predicted), axis=0)
+
+    def marginals_of(self, estimate: Any) -> np.ndarray:
+        return _marginals(estimate, len(estimate.predicted))
+
+    def _as_decoded(self, estimate: Any, loss: Loss) -> Estimate:
+        return _distribution(estimate, len(estimate.predicted))
+
+    def _features(self, X: Any, reset: bool = False) -> Any:
+        if not reset:
+            check_is_fitted(self)
+        return validate_data(self, X, reset=reset, skip_check_array=True)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.no_validation = tags.classifier_tags.poor_score = True
+        return tags
+
+
+def _marginals(estimate: Any, rows: int) -> np.ndarray:
+    return np.tile(np.minimum(estimate.frequencies @ estimate.label_sets, 1), (rows, 1))
+
+
+def _distribution(estimate: Any, rows: int) -> Estimate:
+    probabilities = np.tile(estimate.frequencies, (rows, 1))
+    return Estimate(label_sets=estimate.label_sets, probabilities=probabilities)
