@@ -30,10 +30,11 @@ METHODS = ["br_svm", "br_mlrules", "lp_svm", "lp_psvm", "lp_plus", "lp_plus_plat
 X, Y = make_multilabel_classification(90, 8, n_classes=3, random_state=0)
 
 
-def test_the_public_names():
+def test_the_released_names():
     expected = """BinaryRelevance Dataset InputError LPPlus LabelPowerset LabelSetDistribution
     LinearSVM MLRules PairwiseSVM ProbabilisticClassifierChain load_dataset make_method"""
-    assert [getattr(mlregret, name).__name__ for name in mlregret.__all__] == expected.split()
+    assert set(expected.split()) <= set(mlregret.__all__)
+    assert [getattr(mlregret, name).__name__ for name in expected.split()] == expected.split()
 
 
 @pytest.mark.parametrize("name", METHODS)

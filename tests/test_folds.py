@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 
+from mlregret import Dataset, InputError
 from mlregret.data.folds import JavaRandom, cross_validation
+from mlregret.data.splitters import SPLITTERS
 
 # Printed by OpenJDK 17. The large bounds reach the rejection loop.
 BOUNDS = [10, 16, 1000, 2**30, 1500000000, 1500000000, 1500000000, 7]
@@ -33,3 +35,43 @@ def test_a_group_stays_in_one_fold():
     for train, test in folds:
         assert len(train) + len(test) == 200
         assert not set(groups[train]) & set(groups[test])
+
+
+def sample(**fields):
+    Y = np.random.default_rng(0).random((300, 5)) < [0.5, 0.3, 0.1, 0.03, 0.02]
+    return Dataset(np.zeros((300, 1)), Y.astype(np.int8), list("abcde"), ["x"], **fields)
+
+
+def test_stratified_folds_spread_the_labels_and_follow_the_seed():
+    data = sample()
+    first, again, other = (SPLITTERS["stratified"].split(data, 3, seed) for seed in (1, 1, -2))
+    assert sorted(np.concatenate([test for _, test in first])) == list(range(300))
+    assert np.ptp([data.Y[test].sum(axis=0) for _, test in first], axis=0).max() <= 1
+    assert first[0][1].tolist() == again[0][1].tolist() != other[0][1].tolist()
+
+
+@pytest.mark.parametrize("name", ["random", "stratified"])
+def test_splitters_keep_groups_together(name):
+    groups = np.arange(300) % 40
+    for train, test in SPLITTERS[name].split(sample(groups=groups), 3, 1):
+        assert len(train) + len(test) == 300
+        assert not set(groups[train]) & set(groups[test])
+
+
+def test_folds_from_a_column():
+    folds = SPLITTERS["column"].split(sample(folds=np.arange(300) % 2), 3, 1)
+    assert [test.tolist() for _, test in folds] == [list(range(i, 300, 2)) for i in (0, 1)]
+    assert folds[0][0].tolist() == folds[1][1].tolist()
+
+
+@pytest.mark.parametrize(
+    "name, fields, message",
+    [
+        ("column", {}, "fold-column"),
+        ("column", {"folds": np.zeros(300)}, "one value"),
+        ("stratified", {"groups": np.arange(300) % 2}, "2 groups are too few"),
+    ],
+)
+def test_impossible_folds(name, fields, message):
+    with pytest.raises(InputError, match=message):
+        SPLITTERS[name].split(sample(**fields), 3, 1)

@@ -16,7 +16,7 @@ from mlregret.core.errors import InputError
 from mlregret.core.estimate import Estimate
 from mlregret.core.measures import resolve
 from mlregret.core.messages import say
-from mlregret.core.mixture import distribution_of
+from mlregret.core.mixture import distribution_of, marginals_of
 from mlregret.data.folds import cross_validation
 from mlregret.learners.inputs import (
     checked_labels,
@@ -146,9 +146,7 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
 
     def marginals_of(self, estimate: Estimate) -> np.ndarray | None:
         """This method's label probabilities, if it has any. It needs no fit."""
-        if estimate.marginals is None and estimate.probabilities is None:
-            return None
-        return resolve("squared_error").decode(self._as_decoded(estimate, resolve(self.loss)))
+        return marginals_of(self._as_decoded(estimate, resolve(self.loss)))
 
     def _as_decoded(self, estimate: Estimate, loss: Loss) -> Estimate:
         """For methods that share one fit, and each read its estimate in their own way."""

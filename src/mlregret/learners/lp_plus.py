@@ -6,16 +6,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from mlregret.core.decoding import TIE
 from mlregret.core.errors import InputError
 from mlregret.core.estimate import Estimate
 from mlregret.core.measures import resolve
+from mlregret.core.shrinkage import best_alpha, shrink
 from mlregret.learners.base import RANK_LOSSES, SET_LOSSES, is_one_of, require_probabilities
 from mlregret.learners.powerset import LabelPowerset
 from mlregret.losses import Loss, LossLike
-
-# From 1 down to 0, so that a tie goes to the least shrinkage.
-SEARCHED_ALPHAS = np.arange(20, -1, -1) / 20
 
 
 class LPMode(LabelPowerset):
@@ -98,15 +95,13 @@ class LPPlus(LabelPowerset):
             return self.alpha_
         return self._alpha(estimate.held_out, loss)
 
-    def _alpha(self, held_out: Estimate | None, loss: Loss) -> float:
+    def _alpha(self, held_out: Any, loss: Loss) -> float:
         if self.alpha != "search":
             return float(self.alpha)
         if held_out is None:
             raise InputError("the search for alpha needs held-out rows; fit with alpha='search'")
-        tuned = replace(held_out, held_out=held_out) if loss.needs_held_out else held_out
-        predictions = (loss.decode(shrunk(tuned, alpha), self.search) for alpha in SEARCHED_ALPHAS)
-        values = np.array([loss(held_out.truth, prediction) for prediction in predictions])
-        return float(SEARCHED_ALPHAS[(values <= values.min() + TIE).argmax()])
+        arrays = held_out.label_sets, held_out.probabilities, held_out.frequencies, held_out.truth
+        return best_alpha(*arrays, loss, self.search)
 
     def _as_decoded(self, estimate: Estimate, loss: Loss) -> Estimate:
         return shrunk(estimate, self.alpha_for(estimate, loss))
@@ -133,6 +128,6 @@ def shrunk(estimate: Any, alpha: float) -> Estimate:
     return replace(
         estimate,
         predicted=None,
-        probabilities=alpha * estimate.probabilities + (1 - alpha) * estimate.frequencies,
+        probabilities=shrink(estimate.probabilities, estimate.frequencies, alpha),
         held_out=None if estimate.held_out is None else shrunk(estimate.held_out, alpha),
     )
