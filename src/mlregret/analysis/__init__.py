@@ -1,1 +1,1 @@
-"""From scores to ranks, verdicts and studies."""
+"""From scores to intervals, ranks and tests, for any experiment."""

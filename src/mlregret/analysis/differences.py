@@ -1,11 +1,17 @@
-"""Paired differences between methods, with 95% intervals."""
+"""Paired differences between methods, with intervals."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import combinations
 from statistics import NormalDist, fmean
 from typing import NamedTuple
 
+from mlregret.experiment.sampling_error import CROSS_VALIDATION_FACTOR
 from mlregret.experiment.scores import Scores
+
+LEVEL = 0.05
+#: Two routes to the same prediction differ by rounding, which is no evidence however steady.
+ROUNDING = 1e-7
 
 
 class Interval(NamedTuple):
@@ -14,10 +20,39 @@ class Interval(NamedTuple):
     high: float
 
 
+class Difference(NamedTuple):
+    """The loss of `first` less that of `second`, with its 95% interval."""
+
+    dataset: str
+    loss: str
+    first: str
+    second: str
+    difference: float
+    low: float
+    high: float
+
+
+class Best(NamedTuple):
+    dataset: str
+    loss: str
+    method: str
+
+
+def interval(estimate: float, error: float, scores: Scores, level: float = LEVEL) -> Interval:
+    """Around an estimate from these scores. It misses the truth with probability `level`."""
+    freedom = max(scores.folds * scores.repeats - 1, 1) if scores.synthetic else scores.freedom
+    quantile = NormalDist().inv_cdf(1 - level / 2)
+    if freedom:
+        from scipy.special import stdtrit
+
+        quantile = float(stdtrit(freedom, 1 - level / 2))
+    return Interval(estimate, estimate - quantile * error, estimate + quantile * error)
+
+
 def paired_difference(results: Sequence[Scores], weights: dict[str, float], loss: str) -> Interval:
     """The weighted sum of the methods' losses, averaged over these data sets.
 
-    The interval reflects the sampling of instances, or of synthetic samples. The data sets
+    The interval reflects the sampling of rows, of groups, or of synthetic samples. The data sets
     themselves are taken as given.
     """
     estimate = fmean(
@@ -25,18 +60,34 @@ def paired_difference(results: Sequence[Scores], weights: dict[str, float], loss
         for scores in results
     )
     error = math.hypot(*(scores.standard_error(weights, loss) for scores in results)) / len(results)
-    quantile = NormalDist().inv_cdf(0.975)
-    if results[0].synthetic:
-        from scipy.special import stdtrit
+    return interval(estimate, error, min(results, key=lambda s: s.freedom or math.inf))
 
-        quantile = float(stdtrit(results[0].folds * results[0].repeats - 1, 0.975))
-    return Interval(estimate, estimate - quantile * error, estimate + quantile * error)
+
+def all_differences(scores: Scores) -> Iterator[Difference]:
+    for loss in scores.losses:
+        for first, second in combinations(scores.methods, 2):
+            found = paired_difference([scores], {first: 1, second: -1}, loss)
+            yield Difference(scores.dataset, loss, first, second, *found)
 
 
 def best_methods(scores: Scores, loss: str) -> list[str]:
-    """The method of least loss, then those that cannot be told from it."""
-    best, *others = sorted(scores.methods, key=lambda method: scores.mean(method, loss))
-    differences = {
-        other: paired_difference([scores], {other: 1, best: -1}, loss) for other in others
-    }
-    return [best, *(other for other in others if differences[other].low <= 0)]
+    """The methods that no other is shown to beat, by rising loss.
+
+    The winner is known only afterwards, so any pair might have been the one compared. All pairs
+    therefore share the 5% (Bonferroni), which bounds the chance of dropping any of equal methods.
+    """
+    ordered = sorted(scores.methods, key=lambda method: scores.mean(method, loss))
+    pairs, beaten = list(combinations(ordered, 2)), set()
+    is_narrow = scores.folds > 1 and not (scores.synthetic or scores.widened)
+    widening = math.sqrt(CROSS_VALIDATION_FACTOR) if is_narrow else 1
+    for better, worse in pairs:
+        gap = scores.mean(worse, loss) - scores.mean(better, loss)
+        error = widening * scores.standard_error({worse: 1, better: -1}, loss)
+        if interval(gap, error, scores, LEVEL / len(pairs)).low > ROUNDING:
+            beaten.add(worse)
+    return [method for method in ordered if method not in beaten]
+
+
+def all_best(scores: Scores) -> Iterator[Best]:
+    for loss in scores.losses:
+        yield from (Best(scores.dataset, loss, name) for name in best_methods(scores, loss))

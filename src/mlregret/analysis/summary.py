@@ -26,12 +26,12 @@ def ranks(values: Sequence[float]) -> list[float]:
 def summarise(results: Iterable[Scores]) -> list[Cell]:
     cells = []
     for scores in results:
-        for loss in scores.covariances:
+        for loss in scores.losses:
             means = [scores.mean(method, loss) for method in scores.methods]
             for method, mean, rank in zip(scores.methods, means, ranks(means), strict=True):
                 error = scores.standard_error({method: 1}, loss)
                 cells.append(Cell(scores.dataset, method, loss, mean, error, rank))
-            if scores.synthetic:
+            if scores.has(BAYES, loss):
                 cells.append(
                     Cell(scores.dataset, BAYES, loss, scores.mean(BAYES, loss), 0, math.nan)
                 )

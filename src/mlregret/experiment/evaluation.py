@@ -1,88 +1,201 @@
 """From stored predictions to one data set's scores."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from statistics import fmean
 from typing import Any
 
 import numpy as np
 
-from mlregret import losses
 from mlregret.core.distribution import LabelSetDistribution
+from mlregret.core.estimate import Estimate
+from mlregret.core.measures import MEASURES, Loss
+from mlregret.core.messages import progress
+from mlregret.core.mixture import distribution_of
 from mlregret.data.synthetic import PROBLEMS
-from mlregret.experiment.method_decoding import MethodFold, method_folds
-from mlregret.experiment.scores import BAYES, Score, Scores
+from mlregret.experiment.diagnostics import Diagnostics, label_counts, reliability_bins
+from mlregret.experiment.sampling_error import (
+    FoldLoss,
+    bootstrap,
+    covariance,
+    degrees_of_freedom,
+    is_widened,
+)
+from mlregret.experiment.scores import BAYES, Measure, Score, Scores
 
+#: Each loss, and the one that it is a mistake to decode for in its place.
+OTHER_LOSS = {"hamming": "subset", "subset": "hamming"}
 # 121,393 points, which integrate the synthetic risks to five decimals.
 _BAYES_LATTICE = 26
 
+#: By repeat, the losses of its folds.
+Repeats = dict[int, list[FoldLoss]]
+
+
+@dataclass(frozen=True)
+class GivenFold:
+    """Predictions that were made elsewhere, as a fold that can be scored."""
+
+    truth: np.ndarray
+    estimate: Estimate
+    rows: np.ndarray
+    repeat: int = 1
+    fold: int = 1
+    estimator: None = None
+
+    def predict(self, loss: Loss) -> np.ndarray:
+        return loss.decode(self.estimate)
+
+    def marginals(self) -> np.ndarray | None:
+        return self.estimate.marginals
+
+
+@dataclass
+class _Tally:
+    """One method's results, gathered fold by fold so that one estimate is in memory at a time."""
+
+    method: str
+    groups: np.ndarray | None
+    synthetic: bool
+    scores: list[Score] = field(default_factory=list)
+    losses: dict[str, Repeats] = field(default_factory=dict)
+    wrong_loss: dict[str, Repeats] = field(default_factory=dict)
+    decodes: bool = False  #: whether the loss ever changed a prediction
+    counts: dict[str, np.ndarray] = field(default_factory=dict)
+    bins: list[np.ndarray] = field(default_factory=list)
+    modes: list[np.ndarray] = field(default_factory=list)
+    labels: int = 0
+
+    def add(self, fold: Any, losses: Sequence[Loss]) -> None:
+        truth, predictions = fold.truth, {loss.name: fold.predict(loss) for loss in losses}
+        self.labels = truth.shape[1]
+        for loss in losses:
+            name, result = loss.name, self._measure(fold, loss, predictions[loss.name])
+            self.scores.append(Score(self.method, fold.repeat, fold.fold, name, result.value))
+            self.losses.setdefault(name, defaultdict(list))[fold.repeat].append(result)
+            if loss.takes == "labels":
+                self.counts[name] = self.counts.get(name, 0) + label_counts(
+                    truth, predictions[name]
+                )
+            if (other := predictions.get(OTHER_LOSS.get(name, ""))) is not None:
+                added = loss.per_instance(truth, other) - result.terms
+                cost = FoldLoss(float(added.mean()), fold.rows, added)
+                self.wrong_loss.setdefault(name, defaultdict(list))[fold.repeat].append(cost)
+                self.decodes |= not np.array_equal(other, predictions[name])
+        if (marginals := fold.marginals()) is not None:
+            self.bins.append(reliability_bins(truth, marginals))
+        self.modes += _mode_statistics(fold)
+
+    def _measure(self, fold: Any, loss: Loss, prediction: np.ndarray) -> FoldLoss:
+        if loss.is_mean:
+            terms = loss.per_instance(fold.truth, prediction)
+            return FoldLoss(float(terms.mean()), fold.rows, terms)
+        result = FoldLoss(loss(fold.truth, prediction), fold.rows)
+        if self.synthetic:
+            return result
+        units, seed = np.arange(len(fold.rows)), [fold.repeat, fold.fold]
+        if self.groups is not None:  # a group is drawn as often in every fold
+            units, seed = self.groups[fold.rows], [fold.repeat]
+        return result._replace(resampled=bootstrap(loss, fold.truth, prediction, units, seed))
+
+    def mean_and_error(self, repeats: Repeats) -> list[float]:
+        each = [covariance([folds], self.groups, self.synthetic) for folds in repeats.values()]
+        variance = np.mean(each) / (len(each) if self.synthetic else 1)
+        return [fmean(f.value for folds in repeats.values() for f in folds), float(variance**0.5)]
+
 
 def score_dataset(
-    dataset: str, methods: dict[str, Any], loss_names: list[str], problem: str | None
+    dataset: str,
+    methods: Mapping[str, Iterable[Any]],
+    losses: Sequence[Loss],
+    *,
+    problem: str | None = None,
+    groups: np.ndarray | None = None,
+    label_names: Sequence[str] | None = None,
 ) -> Scores:
-    """Each of `methods` is a method's spec, with its stored predictions under "files"."""
-    scores: list[Score] = []
-    # By loss, repeat and method: the losses of the units that vary independently. Those are a
-    # synthetic problem's folds, and a real data set's instances.
-    units: Any = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
-    modes: dict[str, list[np.ndarray]] = defaultdict(list)
-    for name, method in methods.items():
-        for fold in method_folds(method, method["files"]):
-            output = fold.output
-            for loss in loss_names:
-                values = losses.resolve(loss).per_instance(output.truth, fold.predict(loss))
-                scores.append(Score(name, output.repeat, output.fold, loss, float(values.mean())))
-                units[loss][output.repeat][name].append([values.mean()] if problem else values)
-            if output.probabilities is not None:
-                modes[name].append(_mode_statistics(fold))
-    bayes_variance = {}
-    if problem:
-        folds = dict.fromkeys((score.repeat, score.fold) for score in scores)
-        for loss, (risk, variance) in bayes_risks(problem, loss_names).items():
-            scores += [Score(BAYES, repeat, fold, loss, risk) for repeat, fold in folds]
-            bayes_variance[loss] = variance
+    """`methods` has each one's folds, in the same order. `groups` has an entry for every row."""
+    synthetic = problem is not None
+    if groups is not None:
+        groups = np.unique(groups, return_inverse=True)[1]
+    tallies = [_Tally(name, groups, synthetic) for name in methods]
+    for done, tally in enumerate(tallies):
+        progress(f"scoring {dataset}", done, len(tallies))
+        for fold in methods[tally.method]:
+            tally.add(fold, losses)
+    first = tallies[0]
+    repeats = first.losses[losses[0].name]
+    scores = [score for tally in tallies for score in tally.scores]
+    bayes = bayes_risks(problem, losses) if problem else {}
+    folds = dict.fromkeys((score.repeat, score.fold) for score in scores)
+    scores += [
+        Score(BAYES, *fold, loss, risk) for loss, (risk, _) in bayes.items() for fold in folds
+    ]
     return Scores(
         dataset=dataset,
         scores=scores,
         methods=list(methods),
-        synthetic=problem is not None,
+        synthetic=synthetic,
         covariances={
-            loss: [_covariance_of_means(by_method) for by_method in by_repeat.values()]
-            for loss, by_repeat in units.items()
+            loss: [
+                covariance([tally.losses[loss][repeat] for tally in tallies], groups, synthetic)
+                for repeat in repeats
+            ]
+            for loss in first.losses
         },
-        bayes_variance=bayes_variance,
+        bayes_variance={loss: variance for loss, (_, variance) in bayes.items()},
         modes={
-            name: dict(
-                zip(("differ", "confident"), np.hstack(parts).mean(axis=1).tolist(), strict=True)
+            tally.method: dict(
+                zip(("differ", "confident"), np.hstack(tally.modes).mean(1).tolist(), strict=True)
             )
-            for name, parts in modes.items()
+            for tally in tallies
+            if tally.modes
+        },
+        freedom=None if synthetic else degrees_of_freedom(repeats[min(repeats)], groups),
+        widened=is_widened(repeats[min(repeats)], groups),
+        measures={
+            loss.name: Measure.of(loss)._asdict()
+            for loss in losses
+            if MEASURES.get(loss.name) is not loss
+        },
+        diagnostics=_diagnostics(tallies, label_names or range(1, first.labels + 1)),
+    )
+
+
+def _diagnostics(tallies: Sequence[_Tally], labels: Iterable[Any]) -> Diagnostics:
+    return Diagnostics(
+        labels=list(map(str, labels)),
+        counts={t.method: {loss: c.tolist() for loss, c in t.counts.items()} for t in tallies},
+        reliability={t.method: np.sum(t.bins, axis=0).tolist() for t in tallies if t.bins},
+        wrong_loss={
+            t.method: {loss: t.mean_and_error(each) for loss, each in t.wrong_loss.items()}
+            for t in tallies
+            if t.decodes
         },
     )
 
 
-def bayes_risks(problem: str, loss_names: list[str]) -> dict[str, tuple[float, float]]:
-    """The mean and the variance of the Bayes classifier's loss on one instance."""
+def bayes_risks(problem: str, losses: Sequence[Loss]) -> dict[str, tuple[float, float]]:
+    """The mean and variance of the Bayes classifier's loss on one instance, where there is one."""
     known = PROBLEMS[problem]
     truth = LabelSetDistribution(
         known.label_sets, known.probabilities(known.lattice(_BAYES_LATTICE))
     )
     risks = {}
-    for loss in loss_names:
+    for loss in (loss for loss in losses if loss.is_mean):
         table = truth._losses_of(truth.optimal_prediction(loss), loss)
         mean, square = ((truth.probabilities * table**k).sum(axis=1).mean() for k in (1, 2))
-        risks[loss] = float(mean), float(square - mean**2)
+        risks[loss.name] = float(mean), float(square - mean**2)
     return risks
 
 
-def _mode_statistics(fold: MethodFold) -> np.ndarray:
+def _mode_statistics(fold: Any) -> list[np.ndarray]:
     """Per row: whether the joint and marginal modes differ; whether the mode has P >= 0.5."""
-    blocks = [
-        [(p.joint_mode() != p.marginal_modes()).any(axis=1), p.probabilities.max(axis=1) >= 0.5]
-        for p in fold.distributions("subset")
-    ]
-    return np.hstack(blocks)
-
-
-def _covariance_of_means(by_method: dict[str, list[Any]]) -> list[list[float]]:
-    values = np.array([np.concatenate(parts) for parts in by_method.values()])
-    centred, count = values - values.mean(axis=1, keepdims=True), values.shape[1]
-    # Pair by pair, so that adding a method cannot change another's last digit.
-    return [[float((a * b).sum() / max(count - 1, 1) / count) for b in centred] for a in centred]
+    estimate = fold.estimate
+    listed = estimate.probabilities is not None and estimate.rest_marginals is None
+    if fold.estimator is None or not listed:
+        return []
+    estimate = fold.estimator._as_decoded(estimate, MEASURES["subset"])
+    p = distribution_of(estimate)
+    differ = (p.joint_mode() != p.marginal_modes()).any(axis=1)
+    return [np.array([differ, (estimate.listed() >= 0.5).sum(axis=1) > 0])]

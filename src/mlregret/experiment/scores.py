@@ -4,15 +4,39 @@ import csv
 import hashlib
 import io
 import json
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import fmean
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
+from mlregret.core.measures import Loss, resolve
+from mlregret.experiment.diagnostics import Diagnostics, read_diagnostics
 from mlregret.storage.archives import FORMAT_VERSION, check_version, damaged
 from mlregret.storage.atomic import StrPath, csv_text, unguarded, write_json, write_text
 
 BAYES = "bayes"
+#: Left out of the JSON file when they are empty.
+_OPTIONAL = ("freedom", "widened", "measures")
+
+
+class Measure(NamedTuple):
+    """How a loss is shown. Unlike the loss, it needs neither prices nor a user's code."""
+
+    title: str
+    is_gain: bool
+    marginals_suffice: bool
+
+    @classmethod
+    def of(cls, loss: Loss) -> Self:
+        return cls(loss.title, loss.is_gain, loss.marginals_suffice)
+
+    @property
+    def heading(self) -> str:
+        return f"{self.title} {'↑' if self.is_gain else '↓'}"
+
+    def shown(self, value: float) -> float:
+        return 1 - value if self.is_gain else value
 
 
 class Score(NamedTuple):
@@ -35,6 +59,18 @@ class Scores:
     bayes_variance: dict[str, float]
     #: By method with a distribution: how often its modes "differ", and it is "confident".
     modes: dict[str, dict[str, float]]
+    #: A real data set's degrees of freedom, where its rows or groups are few.
+    freedom: float | None = None
+    #: Whether the covariances allow for the correlation between cross-validation's folds.
+    widened: bool = False
+    #: The fields of `Measure`, for each loss that its name alone does not give.
+    measures: dict[str, dict[str, Any]] = field(default_factory=dict)
+    #: Stored in a file of their own.
+    diagnostics: Diagnostics = field(default_factory=Diagnostics, compare=False)
+
+    @property
+    def losses(self) -> list[str]:
+        return list(self.covariances)
 
     @property
     def repeats(self) -> int:
@@ -44,8 +80,12 @@ class Scores:
     def folds(self) -> int:
         return max(score.fold for score in self.scores)
 
-    def has(self, method: str) -> bool:
-        return any(score.method == method for score in self.scores)
+    def measure(self, loss: str) -> Measure:
+        stored = self.measures.get(loss)
+        return Measure(**stored) if stored else Measure.of(resolve(loss))
+
+    def has(self, method: str, loss: str | None = None) -> bool:
+        return any(s.method == method and loss in (s.loss, None) for s in self.scores)
 
     def mean(self, method: str, loss: str) -> float:
         return fmean(s.value for s in self.scores if s.method == method and s.loss == loss)
@@ -67,6 +107,19 @@ class Scores:
             covariances={loss: [each[repeat - 1]] for loss, each in self.covariances.items()},
         )
 
+    def of_methods(self, methods: Collection[str]) -> Self:
+        """Those of the fitted methods that are named, and the Bayes classifier."""
+        kept = [i for i, method in enumerate(self.methods) if method in methods]
+        return replace(
+            self,
+            scores=[score for score in self.scores if score.method in {*methods, BAYES}],
+            methods=[self.methods[i] for i in kept],
+            covariances={
+                loss: [[[matrix[i][j] for j in kept] for i in kept] for matrix in each]
+                for loss, each in self.covariances.items()
+            },
+        )
+
 
 def details_path(path: StrPath) -> Path:
     return Path(path).with_suffix(".json")
@@ -74,7 +127,11 @@ def details_path(path: StrPath) -> Path:
 
 def write_scores(path: StrPath, scores: Scores) -> None:
     text = csv_text([("dataset", *Score._fields), *((scores.dataset, *s) for s in scores.scores)])
-    details = {key: value for key, value in vars(scores).items() if key != "scores"}
+    details = {
+        key: value
+        for key, value in vars(scores).items()
+        if key not in ("scores", "diagnostics") and (value or key not in _OPTIONAL)
+    }
     header = {"format_version": FORMAT_VERSION, "sha256": hashlib.sha256(text.encode()).hexdigest()}
     write_json(details_path(path), header | details)
     write_text(path, text)
@@ -96,3 +153,10 @@ def read_scores(path: StrPath) -> Scores:
         for _, method, repeat, fold, loss, value in rows
     ]
     return Scores(scores=scores, **details)
+
+
+def read_with_diagnostics(tables: Sequence[StrPath], others: Sequence[StrPath]) -> list[Scores]:
+    return [
+        replace(read_scores(table), diagnostics=read_diagnostics(path))
+        for table, path in zip(tables, others, strict=True)
+    ]

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from mlregret.analysis.differences import Interval, paired_difference
 from mlregret.experiment.scores import Scores
@@ -22,7 +22,13 @@ class ClaimResult(NamedTuple):
     test: str
     paper: str
     ours: str
-    verdict: str
+    verdict: str  #: how sure the least sure difference is
+    true_in_our_run: str = ""  #: "yes" if every difference lies in its range, however narrowly
+    differences: int = 0
+    in_range: int = 0
+    sure: int = 0
+    #: For a claim made of each of several data sets: the two-sided sign test over them.
+    sign_test_p: float = math.nan
 
 
 def judge_claims(results: Iterable[Scores]) -> list[ClaimResult]:
@@ -41,24 +47,44 @@ def judge_claims(results: Iterable[Scores]) -> list[ClaimResult]:
     ]
 
 
-def _judge(claim: Claim, results: dict[str, Scores]) -> tuple[str, str]:
-    """Our evidence, and the verdict: that of the weakest condition."""
+def _judge(claim: Claim, results: dict[str, Scores]) -> tuple[Any, ...]:
+    """The fields of the result from `ours` on."""
     lacking: dict[str, None] = {}
     for condition in claim.conditions:
         for dataset in condition.datasets:
             if dataset not in results:
                 lacking[dataset] = None
+            elif condition.loss not in results[dataset].losses:
+                lacking[condition.loss] = None
             else:
                 lacking |= {m: None for m in condition.weights if not results[dataset].has(m)}
     if lacking:
         return f"needs {', '.join(lacking)}", NOT_RUN
-    parts, verdicts = [], []
+    parts, verdicts, in_range, tied = [], [], 0, 0
     for condition in claim.conditions:
         scores = [results[dataset] for dataset in condition.datasets]
         interval = paired_difference(scores, condition.weights, condition.loss)
         verdicts.append(_verdict(interval, condition))
+        in_range += condition.low < interval.estimate < condition.high
+        tied += interval.estimate in (condition.low, condition.high)
         parts.append("Δ = {:+.4f} [{:+.4f}, {:+.4f}], ".format(*interval) + verdicts[-1])
-    return "; ".join(parts), max(verdicts, key=[HOLDS, UNCLEAR, REFUTED].index)
+    count = len(verdicts)
+    independent = len({condition.datasets for condition in claim.conditions}) == count > 1
+    return (
+        "; ".join(parts),
+        max(verdicts, key=[HOLDS, UNCLEAR, REFUTED].index),
+        "yes" if in_range == count else "no",
+        count,
+        in_range,
+        verdicts.count(HOLDS),
+        _sign_test(in_range, count - tied) if independent else math.nan,
+    )
+
+
+def _sign_test(wins: int, count: int) -> float:
+    # Not scipy's binomtest, whose import would take longer than all the rest of the job.
+    tail = sum(math.comb(count, k) for k in range(min(wins, count - wins) + 1))
+    return min(2 * tail / 2**count, 1.0)
 
 
 def _verdict(interval: Interval, condition: Condition) -> str:

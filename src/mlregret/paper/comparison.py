@@ -1,7 +1,7 @@
 """Our cells and ranks beside the paper's."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
@@ -38,13 +38,18 @@ def verdict(z: float) -> str:
     return VERDICTS[(abs(z) > 2) + (abs(z) > 3)]
 
 
+def judged_only(results: Iterable[Scores], judged: Mapping[str, Sequence[str]]) -> list[Scores]:
+    """The part of the results whose data, folds and methods are as in the paper."""
+    return [s.of_methods(judged[s.dataset]) for s in results if judged.get(s.dataset)]
+
+
 def compare_cells(results: Iterable[Scores]) -> list[Comparison]:
     """Every printed cell whose data set and method were run."""
     by_name = {scores.dataset: scores for scores in results}
     rows = []
     for table, cell in printed.printed_cells():
         scores = by_name.get(cell.dataset)
-        if scores and scores.has(cell.method):
+        if scores and scores.has(cell.method, cell.loss):
             ours = scores.mean(cell.method, cell.loss)
             error = scores.standard_error({cell.method: 1}, cell.loss)
             z = z_score(ours, cell.mean, error, _paper_error(cell, scores, error))
@@ -56,6 +61,47 @@ def _paper_error(cell: Cell, scores: Scores, our_error: float) -> float:
     if cell.method == BAYES:
         return math.sqrt(scores.bayes_variance[cell.loss] / _PAPER_BAYES_INSTANCES)
     return cell.standard_error if scores.synthetic else our_error
+
+
+class Agreement(NamedTuple):
+    """How many cells pass a rule, and how many would if set against another method's."""
+
+    rule: str
+    cells: int
+    passed: int
+    mismatched_pairs: int
+    mismatched_passed: int
+
+
+def agreement(results: Iterable[Scores]) -> list[Agreement]:
+    """The rule for "reproduced", and a strict one that allows for one side's error alone."""
+    by_name = {scores.dataset: scores for scores in results}
+    cells = [cell for _, cell in printed.printed_cells() if cell.dataset in by_name]
+    own, mismatched = [], []
+    for cell in cells:
+        if by_name[cell.dataset].has(cell.method, cell.loss):
+            own.append(_passes(by_name[cell.dataset], cell.method, cell))
+            mismatched += [
+                _passes(by_name[cell.dataset], cell.method, other)
+                for other in cells
+                if (other.dataset, other.loss) == (cell.dataset, cell.loss)
+                and other.method != cell.method
+                and BAYES not in (cell.method, other.method)
+            ]
+    return [
+        Agreement(
+            rule, len(own), sum(p[i] for p in own), len(mismatched), sum(p[i] for p in mismatched)
+        )
+        for i, rule in enumerate(("reproduced", "strict"))
+    ]
+
+
+def _passes(scores: Scores, method: str, cell: Cell) -> tuple[bool, bool]:
+    ours, error = scores.mean(method, cell.loss), scores.standard_error({method: 1}, cell.loss)
+    theirs = _paper_error(cell, scores, error)
+    # Our Bayes risks are exact, so there the one error is the paper's.
+    strict = z_score(ours, cell.mean, error, theirs if method == BAYES else 0)
+    return abs(z_score(ours, cell.mean, error, theirs)) <= 2, abs(strict) <= 2
 
 
 class RankComparison(NamedTuple):
@@ -75,7 +121,7 @@ def compare_ranks(results: Iterable[Scores]) -> list[RankComparison]:
         cells = [cell for name, cell in printed.printed_cells() if name == table]
         ranked = []
         for cell in cells:
-            if cell.dataset in complete:
+            if cell.dataset in complete and loss in complete[cell.dataset].losses:
                 means = [complete[cell.dataset].mean(method, loss) for method in printed.METHODS]
                 ours = ranks(means)[printed.METHODS.index(cell.method)]
                 ranked.append(RankComparison(table, cell.dataset, cell.method, cell.rank, ours, ""))

@@ -1,14 +1,15 @@
 """The counts and tables that the report and the docs both quote."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import pandas as pd
 
 from mlregret.paper.audit.studies import WITHIN_DEVIATIONS
 from mlregret.paper.comparison import VERDICTS
-from mlregret.paper.layouts import LOSS_TITLES, two_decimals
+from mlregret.paper.layouts import LOSS_TITLES
 from mlregret.presentation.rendering import TextTable
+from mlregret.presentation.tables import two_decimals
 from mlregret.storage.spreadsheets import read_records
 
 Titles = Mapping[str, str]
@@ -17,8 +18,10 @@ _CALIBRATIONS = {"": "early-stopped", "_converged": "converged", "_platt": "Plat
 
 def findings(files: Mapping[str, Any], titles: Titles) -> dict[str, Any]:
     """A part for each result file that is there, under that file's name."""
-    parts = {
+    parts: dict[str, Callable[[pd.DataFrame], Any]] = {
         "comparison": _cells,
+        "agreement": lambda frame: frame.set_index("rule").to_dict("index"),
+        "claims": lambda frame: frame.to_dict("records"),
         "ranks": lambda frame: _ranks(frame, titles),
         "claim_counts": _claim_counts,
         "spread": lambda frame: _spread(frame, titles),
@@ -33,12 +36,7 @@ def findings(files: Mapping[str, Any], titles: Titles) -> dict[str, Any]:
         },
         "suprema": lambda frame: frame[~frame.tight].to_dict("records"),
     }
-    found: dict[str, Any] = {
-        name: part(read_records(files[name])) for name, part in parts.items() if name in files
-    }
-    if "claims" in files:
-        found["claims"] = read_records(files["claims"]).to_dict("records")
-    return found
+    return {name: part(read_records(files[name])) for name, part in parts.items() if name in files}
 
 
 def _cells(comparison: pd.DataFrame) -> dict[str, Any]:
@@ -159,8 +157,8 @@ def _shrinkage(shrinkage: pd.DataFrame) -> dict[str, Any]:
 def _modes(modes: pd.DataFrame) -> TextTable:
     rows: dict[str, list[str]] = {}
     for r in modes.itertuples():
-        rows.setdefault(r.dataset, [r.dataset]).extend([f"{r.confident:.1%}", f"{r.differ:.1%}"])
-    groups = ["", *["early-stopped"] * 2, *["Platt"] * 2]
-    return TextTable(
-        ["data set", *["P(mode) ≥ 0.5", "modes differ"] * 2], list(rows.values()), groups
-    )
+        costs = (f"{cost:+.4f} ± {margin:.4f}" for cost, margin in (r[-4:-2], r[-2:]))
+        rows.setdefault(r.dataset, [r.dataset]).extend([f"{r.confident:.1%}", *costs])
+    groups = ["", *["early-stopped"] * 3, *["Platt"] * 3]
+    header = ["data set", *["P(mode) ≥ 0.5", "Hamming cost", "subset cost"] * 2]
+    return TextTable(header, list(rows.values()), groups)

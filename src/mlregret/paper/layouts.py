@@ -1,21 +1,15 @@
 """The paper's table layouts, filled with any cells: ours, or the printed ones."""
 
 from collections.abc import Callable, Mapping, Sequence
-from decimal import ROUND_HALF_UP, Decimal
 
 from mlregret.analysis.summary import Cell, average_ranks
 from mlregret.core.errors import InputError
 from mlregret.experiment.scores import BAYES
 from mlregret.paper import printed
 from mlregret.presentation.rendering import TextTable
+from mlregret.presentation.tables import dataset_table, two_decimals
 
-LOSS_TITLES = {
-    "hamming": "Hamming loss",
-    "subset": "subset 0/1 loss",
-    "f1": "1 − F1",
-    "rank": "rank loss",
-    "normalized_rank": "normalized rank loss",
-}
+LOSS_TITLES = {"hamming": "Hamming loss", "subset": "subset 0/1 loss"}
 _SYNTHETIC_ROWS = {
     "table1": {"br_svm": "BR", "lp_svm": "LP", "lp_plus": "LP+"},
     "figure1": {"br_svm": "BR Linear SVM", "br_mlrules": "BR MLRules", "lp_svm": "LP Linear SVM"},
@@ -40,12 +34,12 @@ def loss_table(
     averages: Mapping[str, float] | None = None,
     note: Callable[[Cell], str] = lambda cell: "",
 ) -> TextTable:
-    """`name` is table1, figure1, table3, table4, or a further loss. `note` follows each cell."""
+    """`name` is table1, figure1, table3 or table4. `note` follows each cell."""
     if not cells:
         raise InputError(f"{name} needs data sets that the config key datasets leaves out")
     if name in _SYNTHETIC_ROWS:
         return _synthetic_table(cells, synthetic_rows(name, titles) | {BAYES: "B-O"}, note)
-    loss = _RANKED_LOSSES.get(name, name)
+    loss = _RANKED_LOSSES[name]
     averages = averages or average_ranks(cells, loss)
     found = {(cell.dataset, cell.method): cell for cell in cells if cell.loss == loss}
     rows = [
@@ -79,22 +73,6 @@ def _with_error(cell: Cell) -> str:
     if cell.method == BAYES:
         return f"{cell.mean:.4f}" if cell.mean else "0"
     return f"{cell.mean:.4f}({f'{cell.standard_error:.4f}'.removeprefix('0')})"
-
-
-def two_decimals(value: float) -> str:
-    """Halves go up, as in the paper: 4.125 is 4.13."""
-    return str(Decimal(value).quantize(Decimal("0.01"), ROUND_HALF_UP))
-
-
-def dataset_table(descriptions: Mapping[str, Mapping[str, float]]) -> TextTable:
-    if not descriptions:
-        raise InputError("table2 needs data sets that the config key datasets leaves out")
-    counts = "instances", "attributes", "labels"
-    rows = [
-        [name, *(f"{about[key]:.0f}" for key in counts), f"{about['cardinality']:.3f}"]
-        for name, about in descriptions.items()
-    ]
-    return TextTable(["data set", "# inst.", "# attr.", "# labels", "card."], rows)
 
 
 def printed_table(name: str, titles: Mapping[str, str]) -> TextTable:

@@ -4,6 +4,10 @@ import math
 from typing import NamedTuple
 
 BENCHMARKS = ("image", "scene", "emotions", "reuters", "yeast", "genbase", "slashdot", "medical")
+REUTERS_LEAKS = (
+    "reuters leaks: the paper's folds put rows of one document on both sides, so its cells reward "
+    "memorising and mean little. reuters_grouped keeps each document in one fold."
+)
 #: Two losses this near count as equal.
 EQUAL_WITHIN = 0.01
 #: Subset 0/1 loss above Bayes at which XOR counts as failed, and as nearly solved.

@@ -1,36 +1,110 @@
-"""One data set's result, as a table and in words."""
+"""Results in plain sentences."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
-from mlregret.analysis.differences import best_methods
-from mlregret.analysis.summary import summarise
-from mlregret.experiment.scores import BAYES, Scores
-from mlregret.paper.layouts import LOSS_TITLES
-from mlregret.presentation.rendering import TextTable
+from mlregret.analysis.dependence import NO_EVIDENCE, PAYS, dependence, wrong_loss
+from mlregret.analysis.differences import LEVEL, best_methods
+from mlregret.analysis.summary import average_ranks, summarise
+from mlregret.experiment.scores import Scores
 
-
-def ranked_table(scores: Scores, titles: Mapping[str, str]) -> TextTable:
-    rows: dict[str, list[str]] = {}
-    for cell in summarise([scores]):
-        title = "Bayes (exact)" if cell.method == BAYES else titles[cell.method]
-        rest = "" if cell.method == BAYES else f" ± {cell.standard_error:.4f} ({cell.rank:g})"
-        rows.setdefault(cell.method, [title]).append(f"{cell.mean:.4f}{rest}")
-    header = ["method", *(f"{LOSS_TITLES[loss]} ± s.e. (rank)" for loss in scores.covariances)]
-    return TextTable(header, list(rows.values()))
+CONSTANT = "constant"
 
 
 def advice(scores: Scores, titles: Mapping[str, str]) -> list[str]:
-    lines = []
-    for loss in scores.covariances:
-        best, *alike = (titles[method] for method in best_methods(scores, loss))
-        rivals = f" (not distinguishable from {', '.join(alike)})" if alike else ""
-        lines.append(f"Best for {LOSS_TITLES[loss]}: {best}{rivals}.")
-    if not scores.modes:
-        return [*lines, "Run lp_plus too, to learn how often the joint and marginal modes differ."]
-    method = "lp_plus" if "lp_plus" in scores.modes else next(iter(scores.modes))
-    share = scores.modes[method]["differ"]
-    return [
-        *lines,
-        f"The joint and marginal modes differ on {share:.1%} of the instances, as estimated by "
-        f"{titles[method]}. Only there do the two losses call for different predictions.",
+    """On one data set: the best methods, and what decoding for the wrong loss costs."""
+    return list(filter(None, [*_best(scores, titles), _wrong_loss(scores, titles)]))
+
+
+def dependence_sentence(scores: Scores) -> str:
+    """Empty unless both `joint` and `joint_independent` were run."""
+    found, unclear, immune = [], [], []
+    for row in dependence(scores):
+        measure = scores.measure(row.loss)
+        if measure.marginals_suffice:
+            immune.append(measure.title)
+        elif row.verdict == NO_EVIDENCE:
+            word = "gain" if measure.is_gain else "saving"
+            unclear.append(f"{measure.title} ({word} {_span(row.low, row.high)})")
+        else:
+            pays = row.verdict == PAYS
+            verb = "raises" if pays == measure.is_gain else "lowers"
+            word = ("gain" if measure.is_gain else "saving") if pays else "worse by"
+            span = _span(*sorted([abs(row.low), abs(row.high)]))
+            change = f"from {measure.shown(row.independent):.3f} to {measure.shown(row.joint):.3f}"
+            found.append(f"{verb} {measure.title} {change} ({word} {span})")
+    sentences = [f"Modelling dependence {listed(found)}."] if found else []
+    if unclear:
+        subject = "it" if sentences else "modelling dependence"
+        sentences.append(f"There is no evidence that {subject} helps {listed(unclear, 'or')}.")
+    if immune:
+        subject = "It" if sentences else "Modelling dependence"
+        sentences.append(f"{subject} cannot help {listed(immune, 'or')}.")
+    return " ".join(sentences)
+
+
+def overview(
+    results: Sequence[Scores], tests: Sequence[Any], titles: Mapping[str, str]
+) -> list[str]:
+    """Over several data sets: a sentence for each of Friedman's tests."""
+    cells, lines = summarise(results), []
+    for test in tests:
+        averages = average_ranks(cells, test.loss)
+        least = min(averages.values())
+        leaders = [titles[method] for method, rank in averages.items() if rank == least]
+        behind = [
+            titles[m] for m, rank in averages.items() if rank - least > test.critical_difference
+        ]
+        if test.p_value > LEVEL:
+            sure = "the ranks could be chance"
+        else:
+            sure = f"that is clearly ahead of {listed(behind)}" if behind else "the ranks differ"
+        lines.append(
+            f"For {results[0].measure(test.loss).title}, {listed(leaders)} "
+            f"{'has' if len(leaders) == 1 else 'have'} the best average rank, {least:.2f}. "
+            f"Over {test.datasets} data sets, {sure} (Friedman p = {test.p_value:.2g})."
+        )
+    return lines
+
+
+def listed(names: Sequence[str], conjunction: str = "and") -> str:
+    return f" {conjunction} ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def _best(scores: Scores, titles: Mapping[str, str]) -> Iterator[str]:
+    for loss in scores.losses if len(scores.methods) > 1 else ():
+        methods, measure = best_methods(scores, loss), scores.measure(loss).title
+        best, *alike = (titles[method] for method in methods)
+        if CONSTANT in methods:
+            yield (
+                f"For {measure}, nothing beats {CONSTANT}, which ignores the features, "
+                "by more than chance."
+            )
+        else:
+            rivals = f" (not distinguishable from {', '.join(alike)})" if alike else ""
+            yield f"Best for {measure}: {best}{rivals}."
+
+
+def _wrong_loss(scores: Scores, titles: Mapping[str, str]) -> str:
+    """As measured with the best of the methods that decode."""
+    rows = [row for row in wrong_loss(scores) if row.method != CONSTANT]
+    if not rows:
+        return ""
+    method = min((row.method for row in rows), key=lambda name: scores.mean(name, "subset"))
+    changes = [
+        f"decoding for {scores.measure(row.decoded_for).title} changes "
+        f"{scores.measure(row.loss).title} by {row.cost:+.4f} ({row.low:+.4f} to {row.high:+.4f})"
+        for row in rows
+        if row.method == method
     ]
+    return (
+        f"The cost of the wrong loss, for {titles[method]} on held-out rows: {'; '.join(changes)}."
+    )
+
+
+def _span(low: float, high: float) -> str:
+    """To the first digit of its width, and to more where that would show an end as 0."""
+    sizes = [abs(size) for size in (high - low, low, high) if size]
+    digits = min(max([2, *(-math.floor(math.log10(size)) for size in sizes)]), 4)
+    return f"{low:z.{digits}f} to {high:z.{digits}f}"

@@ -13,7 +13,7 @@ from mlregret.storage.atomic import StrPath, atomic
 
 #: Okabe and Ito's palette, which colour-blind readers can tell apart. Shapes say the same again.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#000000", "#999999")
-MARKERS = "os^DvPX*"
+MARKERS = "os^DvPX*<"  # one more than the colours, so that no pair comes twice
 _UNDATED = {".pdf": {"CreationDate": None}, ".svg": {"Date": None}}
 
 matplotlib.rcParams.update(
@@ -47,6 +47,8 @@ def styles(names: Any) -> dict[Any, dict[str, Any]]:
 def add_legend(figure: Figure, entries: list[tuple[str, dict[str, Any]]], columns: int = 5) -> None:
     handles = [Line2D([], [], **{"linestyle": "none", **style}) for _, style in entries]
     labels = [label for label, _ in entries]
+    # No more columns than fit the figure, at about 14 letters an inch.
+    columns = min(columns, max(int(14 * figure.get_figwidth() / (max(map(len, labels)) + 8)), 1))
     figure.legend(handles, labels, loc="outside lower center", ncols=columns)
 
 

@@ -1,7 +1,7 @@
 """One table as CSV, Markdown and LaTeX. A cell is text in each of them, whatever it holds."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -19,13 +19,17 @@ _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "|": r"\textbar{}",
     '"': r"\texttt{\char34}",
     "`": r"\textasciigrave{}",
+    "±": r"$\pm$",
+    "↑": r"$\uparrow$",
+    "↓": r"$\downarrow$",
+    "−": "$-$",
     # After a row's \\ these would be read as its options.
     "[": "{[}",
     "*": "{*}",
 }
 _LATEX_START = r"""% Compiles alone, and can be \input into a document.
 \expandafter\ifx\csname @nodocument\endcsname\relax \def\mlregretend{}\else
-\documentclass{article}\usepackage[T1]{fontenc}\usepackage[landscape,margin=1cm]{geometry}
+\documentclass{article}\usepackage[T1]{fontenc}PACKAGES
 \def\mlregretend{\end{document}}\begin{document}\fi"""
 
 
@@ -36,6 +40,9 @@ class TextTable:
     #: Per column, a heading above the header; neighbours with the same one are spanned.
     groups: Sequence[str] = ()
     has_footer: bool = False
+    #: The (row, column) of each cell to be set in bold.
+    bold: Collection[tuple[int, int]] = ()
+    booktabs: bool = False
 
     @property
     def flat_header(self) -> list[str]:
@@ -53,38 +60,36 @@ def to_csv(table: TextTable) -> str:
 
 def to_markdown(table: TextTable) -> str:
     """Unpadded, so that a diff shows only the rows whose numbers differ."""
-
-    def line(cells: list[str]) -> str:
-        escaped = (re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", _one_line(cell)) for cell in cells)
-        return f"| {' | '.join(escaped)} |\n"
-
-    rule = "|---" + "|--:" * (len(table.header) - 1) + "|\n"
-    return line(table.flat_header) + rule + "".join(map(line, table.rows))
+    header, *rows = (
+        f"| {' | '.join(cells)} |\n"
+        for cells in [map(_markdown, table.flat_header), *_body(table, _markdown, "**%s**")]
+    )
+    return header + "|---" + "|--:" * (len(table.header) - 1) + "|\n" + "".join(rows)
 
 
 def to_latex(table: TextTable) -> str:
-    def line(cells: list[str]) -> str:
-        return " & ".join(map(_latex, cells)) + r" \\"
-
-    head = [line(table.header), r"\hline"]
+    top = middle = bottom = r"\hline"
+    packages = r"\usepackage[landscape,margin=1cm]{geometry}"
+    if table.booktabs:
+        top, middle, bottom = r"\toprule", r"\midrule", r"\bottomrule"
+        # A page on which the table fits, however many methods and data sets it has.
+        letters = sum(
+            max(map(len, cells)) + 3 for cells in zip(table.header, *table.rows, strict=True)
+        )
+        page = f"paperwidth={6 * letters + 80}pt,paperheight={13 * len(table.rows) + 180}pt"
+        packages = rf"\usepackage{{booktabs}}\usepackage[{page},margin=1cm]{{geometry}}"
+    head = [" & ".join(map(_latex, table.header)) + r" \\", middle]
     if table.groups:
         spans = (rf"\multicolumn{{{width}}}{{c}}{{{_latex(name)}}}" for name, width in table.spans)
         head.insert(0, " & ".join(spans) + r" \\")
-    body = [line(row) for row in table.rows]
+    body = [" & ".join(cells) + r" \\" for cells in _body(table, _latex, r"\textbf{%s}")]
     if table.has_footer:
-        body.insert(-1, r"\hline")
+        body.insert(-1, middle)
     begin = rf"\begin{{tabular}}{{l{'c' * (len(table.header) - 1)}}}"
-    lines = [
-        _LATEX_START,
-        begin,
-        r"\hline",
-        *head,
-        *body,
-        r"\hline",
-        r"\end{tabular}",
-        r"\mlregretend",
-    ]
-    return "\n".join(lines) + "\n"
+    start = _LATEX_START.replace("PACKAGES", packages)
+    return "\n".join(
+        [start, begin, top, *head, *body, bottom, r"\end{tabular}", r"\mlregretend", ""]
+    )
 
 
 def write_table(paths: Sequence[StrPath], table: TextTable) -> None:
@@ -92,6 +97,17 @@ def write_table(paths: Sequence[StrPath], table: TextTable) -> None:
     for path in paths:
         render = {".csv": to_csv, ".md": to_markdown, ".tex": to_latex}[Path(path).suffix]
         write_text(path, render(table))
+
+
+def _body(table: TextTable, escape: Callable[[str], str], bold: str) -> list[list[str]]:
+    return [
+        [(bold if (i, j) in table.bold else "%s") % escape(cell) for j, cell in enumerate(row)]
+        for i, row in enumerate(table.rows)
+    ]
+
+
+def _markdown(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", _one_line(text))
 
 
 def _one_line(text: str) -> str:

@@ -1,88 +1,108 @@
-"""The report: one HTML file that needs no network."""
+"""The report on any experiment: one HTML file that needs no network."""
 
 import base64
 import mimetypes
 import platform
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import yaml
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from mlregret.analysis.summary import Cell, summarise
-from mlregret.experiment.scores import read_scores
-from mlregret.paper.findings import findings
-from mlregret.paper.layouts import LOSS_TITLES, dataset_table, loss_table
-from mlregret.paper.printed import printed_datasets
-from mlregret.presentation.advice import advice, ranked_table
-from mlregret.presentation.rendering import TextTable
+from mlregret.analysis.differences import best_methods
+from mlregret.analysis.labels import label_scores
+from mlregret.experiment.scores import Scores, read_with_diagnostics
+from mlregret.presentation import tables
+from mlregret.presentation.advice import advice, dependence_sentence, overview
 from mlregret.storage.archives import read_header
+from mlregret.storage.spreadsheets import read_records
 
-MARKS = {"reproduced": "✓", "close": "≈", "differs": "✗"}
-MARKS |= {"holds": "✓", "not distinguishable": "≈", "refuted": "✗", "not run": "–"}
 _PACKAGES = "mlregret snakemake scikit-learn scikit-multilearn liac-arff numba numpy scipy pandas"
+_TEMPLATES = Path(__file__).with_name("templates")
+#: The per-label table is that of the first of these that was run: the nearest to a label's F1.
+_FOR_LABELS = ("macro_f1", "micro_f1", "f1")
 
 
-def render_report(files: Mapping[str, Any], settings: Mapping[str, Any]) -> str:
-    titles, in_paper = dict(settings["titles"]), settings["in_paper"]
-    results = list(map(read_scores, files["scores"]))
-    real = [scores.dataset for scores in results if not scores.synthetic]
+def report_content(files: Mapping[str, Any], settings: Mapping[str, Any]) -> dict[str, Any]:
+    """What the template shows. Without `settings["measure_tables"]`, only the figures and tests."""
+    titles = dict(settings["titles"])
+    results = read_with_diagnostics(files["scores"], files["diagnostics"])
+    real = [scores for scores in results if not scores.synthetic]
     about = {
-        name: read_header(path)["description"]
-        for name, path in zip(real, files["prepared"], strict=True)
+        scores.dataset: read_header(path)["description"]
+        for scores, path in zip(real, files["prepared"], strict=True)
     }
-    found, cells = findings(files, titles), summarise(results)
-
-    def printed_note(cell: Cell) -> str:
-        row = found.get("comparison", {}).get("by_cell", {}).get(cell[:3])
-        return f"\n{MARKS[row.verdict]} {row.paper:.4f}" if row else ""
-
-    tables = {
-        name: _datasets_beside_printed(about, in_paper)
-        if name == "table2"
-        else loss_table(
-            name, [c for c in cells if c.dataset in datasets], titles, note=printed_note
-        )
-        for name, datasets in settings["tables"]
+    friedman, wilcoxon = (
+        list(read_records(files[name]).itertuples()) if name in files else []
+        for name in ("friedman", "wilcoxon")
+    )
+    detailed = results if settings["measure_tables"] else []
+    return {
+        "files": files,
+        "results": results,
+        "about": about,
+        "titles": titles,
+        "measures": {loss: results[0].measure(loss) for loss in results[0].losses},
+        "datasets": [_dataset_part(scores, titles) for scores in detailed],
+        "overview": overview(real, friedman, titles) if detailed else [],
+        "dataset_table": tables.dataset_table(about),
+        "measure_tables": {
+            loss: tables.measure_table(real or results, loss, titles)
+            for loss in settings["measure_tables"]
+        },
+        "wrong_loss": tables.wrong_loss_table(results, titles),
+        "rank_tests": [
+            (test, tables.wilcoxon_table((w for w in wilcoxon if w.loss == test.loss), titles))
+            for test in friedman
+        ],
+        "has_probabilities": any(scores.diagnostics.reliability for scores in results),
+        "config": settings["config"],
+        "config_text": yaml.safe_dump(
+            settings["config"], sort_keys=False, allow_unicode=True, default_flow_style=None
+        ),
+        "versions": {"Python": platform.python_version()}
+        | {name: version(name) for name in _PACKAGES.split()},
+        "machine": f"{platform.system()} on {platform.machine()}",
+        "checksums": [pair for description in about.values() for pair in description["checksums"]],
     }
-    own = [s for s in results if s.dataset not in in_paper]
+
+
+def render(content: Mapping[str, Any], template: Path = _TEMPLATES / "report.html") -> str:
+    """Another template may extend report.html."""
     environment = Environment(
-        loader=PackageLoader("mlregret.presentation"),
+        loader=FileSystemLoader([template.parent, _TEMPLATES]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(
-        marks=MARKS, losses=LOSS_TITLES, embed=lambda name: _data_url(files[name])
-    )
-    return environment.get_template("report.html").render(
-        found=found,
-        files=files,
-        tables=tables,
-        titles=titles | {"bayes": "Bayes"},
-        has_paper=bool(in_paper),
-        own=[(s.dataset, ranked_table(s, titles), advice(s, titles)) for s in own],
-        config=settings["config"],
-        config_text=yaml.safe_dump(
-            settings["config"], sort_keys=False, allow_unicode=True, default_flow_style=None
-        ),
-        versions={"Python": platform.python_version()}
-        | {name: version(name) for name in _PACKAGES.split()},
-        machine=f"{platform.system()} on {platform.machine()}",
-        checksums=[pair for description in about.values() for pair in description["checksums"]],
-    )
+    environment.globals.update(content, embed=lambda name: _data_url(content["files"][name]))
+    return environment.get_template(template.name).render()
 
 
-def _datasets_beside_printed(about: Mapping[str, Any], in_paper: list[str]) -> TextTable:
-    ours = dataset_table(about)
-    printed = {row[0]: row for row in dataset_table(printed_datasets()).rows if row[0] in in_paper}
-    for row in (row for row in ours.rows if row[0] in printed):
-        pairs = zip(row[1:], printed[row[0]][1:], strict=True)
-        row[1:] = [f"{our}\n{'✓' if our == theirs else '✗'} {theirs}" for our, theirs in pairs]
-    return ours
+def _dataset_part(scores: Scores, titles: Mapping[str, str]) -> dict[str, Any]:
+    return {
+        "name": scores.dataset,
+        "dependence": dependence_sentence(scores),
+        "advice": advice(scores, titles),
+        "table": tables.ranked_table(scores, titles),
+        "differences": tables.difference_table(scores, titles),
+        "labels": _labels(scores, titles),
+    }
+
+
+def _labels(scores: Scores, titles: Mapping[str, str]) -> Sequence[Any]:
+    """The per-label table of the best method, and its caption."""
+    counted = scores.diagnostics.counts[scores.methods[0]]
+    loss = next((name for name in (*_FOR_LABELS, *counted) if name in counted), None)
+    if loss is None:
+        return ()
+    method = best_methods(scores, loss)[0]
+    rows = (row for row in label_scores(scores) if (row.method, row.decoded_for) == (method, loss))
+    caption = f"{titles[method]}, predicting for {scores.measure(loss).title}"
+    return tables.label_table(rows), caption
 
 
 def _data_url(path: str) -> str:

@@ -1,48 +1,61 @@
-"""Plots of the scores: against the paper, loss against loss, and ranks."""
+"""Plots of any experiment's scores: loss against loss, reliability, and ranks."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-import pandas as pd
+import numpy as np
 from matplotlib.figure import Figure
 
-from mlregret.paper.comparison import VERDICTS
-from mlregret.paper.layouts import LOSS_TITLES, two_decimals
+from mlregret.analysis.differences import LEVEL
+from mlregret.experiment.scores import Scores
 from mlregret.presentation.plotting import COLOURS, add_legend, panels, styles
+from mlregret.presentation.tables import two_decimals
+
+#: A bin with fewer probabilities than this is mostly noise, and is not drawn.
+FEWEST_IN_BIN = 10
 
 
-def agreement_figure(comparison: pd.DataFrame) -> Figure:
-    figure, all_axes = panels(2, 2, 3.6, 3.4)
-    style = styles(VERDICTS)
-    style["differs"]["color"] = "black"
-    for axes, (loss, cells) in zip(all_axes, comparison.groupby("loss"), strict=True):
-        axes.axline((0, 0), slope=1, color="grey", linewidth=0.8, zorder=0)
-        for verdict in VERDICTS:
-            chosen = cells[cells.verdict == verdict]
-            axes.scatter(chosen.paper, chosen.ours, s=18, **style[verdict])
-        axes.set(title=LOSS_TITLES[loss], xlabel="printed", ylabel="ours", aspect=1)
-    add_legend(figure, list(style.items()))
-    return figure
-
-
-def tradeoff_figure(summary: pd.DataFrame, titles: Mapping[str, str]) -> Figure:
-    """Per data set, each method's Hamming loss against its subset 0/1 loss."""
-    datasets, style = summary.dataset.unique(), styles(titles)
-    size = (2.7, 2.2) if len(datasets) > 1 else (6, 3.4)
-    figure, all_axes = panels(len(datasets), 3, *size)
-    cells = summary.set_index(["dataset", "method", "loss"]).to_dict("index")
-    for axes, dataset in zip(all_axes, datasets, strict=True):
-        for method in titles:
-            x, y = cells[dataset, method, "hamming"], cells[dataset, method, "subset"]
-            errors = y["standard_error"], x["standard_error"]
-            axes.errorbar(x["mean"], y["mean"], *errors, elinewidth=0.7, **style[method])
-        axes.set(title=dataset, xlabel=LOSS_TITLES["hamming"], ylabel=LOSS_TITLES["subset"])
+def tradeoff_figure(results: Sequence[Scores], titles: Mapping[str, str]) -> Figure:
+    """Per data set, each method's second measure against its first."""
+    style = styles(titles)
+    figure, all_axes = panels(len(results), 3, *((2.7, 2.2) if len(results) > 1 else (6, 3.4)))
+    for axes, scores in zip(all_axes, results, strict=True):
+        losses = scores.losses[:2]
+        for method in scores.methods:
+            x, y = (scores.measure(loss).shown(scores.mean(method, loss)) for loss in losses)
+            dx, dy = (scores.standard_error({method: 1}, loss) for loss in losses)
+            axes.errorbar(x, y, dy, dx, elinewidth=0.7, **style[method])
+        x_label, y_label = (scores.measure(loss).heading for loss in losses)
+        axes.set(title=scores.dataset, xlabel=x_label, ylabel=y_label)
         axes.locator_params(nbins=4)
     add_legend(figure, [(titles[method], style[method]) for method in titles])
     return figure
 
 
+def reliability_figure(results: Sequence[Scores], titles: Mapping[str, str]) -> Figure:
+    """Per data set, how often a label is present against the probability that it was given."""
+    style = styles(titles)
+    figure, all_axes = panels(len(results), 3, *((2.7, 2.7) if len(results) > 1 else (6, 4)))
+    for axes, scores in zip(all_axes, results, strict=True):
+        axes.axline((0, 0), slope=1, color="grey", linewidth=0.8, zorder=0)
+        for method, bins in scores.diagnostics.reliability.items():
+            count, *sums = np.array(bins)
+            full = count >= FEWEST_IN_BIN * scores.repeats
+            means = (total[full] / count[full] for total in sums)
+            axes.plot(*means, markersize=4, linewidth=1, clip_on=False, **style[method])
+        axes.set(title=scores.dataset, xlim=(0, 1), ylim=(0, 1), aspect=1)
+        axes.set(xlabel="predicted probability", ylabel="share present")
+    drawn = [m for m in titles if any(m in s.diagnostics.reliability for s in results)]
+    if drawn:
+        add_legend(figure, [(titles[method], style[method]) for method in drawn])
+    return figure
+
+
 def critical_difference_figure(
-    loss: str, difference: float, averages: Mapping[str, float], titles: Mapping[str, str]
+    measure: str,
+    p_value: float,
+    difference: float,
+    averages: Mapping[str, float],
+    titles: Mapping[str, str],
 ) -> Figure:
     """Nemenyi's diagram: a bar joins methods whose average ranks do not differ significantly."""
     methods = sorted(averages, key=averages.__getitem__)
@@ -50,9 +63,11 @@ def critical_difference_figure(
     reach = [max(r for r in ranks if r - start <= difference) for start in ranks]
     bars = [(ranks[reach.index(end)], end) for end in dict.fromkeys(reach)]
     bars = [(start, end) for start, end in bars if sum(start <= r <= end for r in ranks) > 1]
+    if p_value > LEVEL:  # Nemenyi's test is made only once Friedman's has found a difference
+        bars = [(ranks[0], ranks[-1])]
     half = (k + 1) // 2
     depth = 0.5 * len(bars) + half + 0.5
-    figure, (axes,) = panels(1, 1, 6.5, 0.7 + 0.22 * depth)
+    figure, (axes,) = panels(1, 1, 6.5, 0.8 + 0.22 * depth)
     for position, (method, rank) in enumerate(zip(methods, ranks, strict=True)):
         left = position < half
         y, edge = 0.5 * len(bars) + 1 + (position if left else k - 1 - position), 1 if left else k
@@ -61,8 +76,12 @@ def critical_difference_figure(
         axes.text(edge, y, label, ha="right" if left else "left", va="center")
     for level, bar in enumerate(bars, start=1):
         axes.plot(bar, [0.5 * level] * 2, color=COLOURS[0], linewidth=4, clip_on=False)
-    title = f"Average rank, {LOSS_TITLES[loss]} (critical difference {difference:.2f})"
-    axes.set(title=title, xlim=(1, k), ylim=(depth, 0), xticks=range(1, k + 1), yticks=[])
+    # The figure's title, since long names leave the axes too narrow for one.
+    title = (
+        f"Average rank, {measure}\nFriedman p = {p_value:.2g}, critical difference {difference:.2f}"
+    )
+    figure.suptitle(title, fontsize=10, wrap=True)
+    axes.set(xlim=(1, k), ylim=(depth, 0), xticks=range(1, k + 1), yticks=[])
     axes.xaxis.tick_top()
     axes.spines[["left", "bottom"]].set_visible(False)
     axes.spines["top"].set_visible(True)

@@ -1,45 +1,49 @@
 """Results for the terminal."""
 
 import sys
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from itertools import groupby
+from collections.abc import Mapping
+from dataclasses import replace
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from mlregret.experiment.diagnostics import Diagnostics
 from mlregret.experiment.scores import Scores
-from mlregret.paper.comparison import VERDICTS, Comparison
-from mlregret.presentation.advice import advice, ranked_table
+from mlregret.presentation.advice import advice, dependence_sentence
 from mlregret.presentation.rendering import TextTable
+from mlregret.presentation.tables import ranked_table
 
-_STYLES = {"close": "yellow", "differs": "bold red"}
 
-
-def _print(title: str, table: TextTable) -> None:
+def show_table(title: str, table: TextTable, styles: Mapping[str, str] | None = None) -> None:
+    """`styles` colours a row by its last cell. Columns that do not fit go to a further table."""
     # In a file or a pipe there is no width to wrap to.
-    console = Console(width=None if sys.stdout.isatty() else 200)
-    shown = Table(box=box.SIMPLE_HEAD)
-    for position, name in enumerate(table.flat_header):
-        shown.add_column(Text(name), justify="right" if position else "left", overflow="fold")
-    for row in table.rows:
-        shown.add_row(*map(Text, row), style=_STYLES.get(row[-1]))
-    console.print(Text(f"\n{title}", "bold"), shown, sep="\n")
+    console = Console(width=None if sys.stdout.isatty() else 1000)
+    header = table.flat_header
+    widths = [max(map(len, cells)) + 3 for cells in zip(header, *table.rows, strict=True)]
+    parts = [[0]]
+    for column in range(1, len(header)):
+        if parts[-1][1:] and sum(widths[j] for j in [*parts[-1], column]) >= console.width:
+            parts.append([0])
+        parts[-1].append(column)
+    console.print(Text(f"\n{title}", "bold"))
+    for part in parts:
+        shown = Table(box=box.SIMPLE_HEAD)
+        for j in part:
+            shown.add_column(Text(header[j]), justify="right" if j else "left", overflow="fold")
+        for i, row in enumerate(table.rows):
+            cells = (Text(row[j], "bold" if (i, j) in table.bold else "") for j in part)
+            shown.add_row(*cells, style=(styles or {}).get(row[-1]))
+        console.print(shown)
 
 
-def show_scores(scores: Scores, titles: Mapping[str, str]) -> None:
-    _print(scores.dataset, ranked_table(scores, titles))
+def show_scores(
+    scores: Scores, titles: Mapping[str, str], diagnostics: Diagnostics | None = None
+) -> None:
+    """What dependence is worth, then the table, then the rest of the advice."""
+    scores = replace(scores, diagnostics=diagnostics or scores.diagnostics)
+    if sentence := dependence_sentence(scores):
+        print(f"\n{sentence}")
+    show_table(f"{scores.dataset}: mean ± standard error (rank)", ranked_table(scores, titles))
     print(*advice(scores, titles), sep="\n")
-
-
-def show_comparison(cells: Sequence[Comparison]) -> None:
-    header = ["data set", "method", "loss", "paper", "ours", "z", "verdict"]
-    for table, group in groupby(cells, key=lambda cell: cell.table):
-        rows = [
-            [*c[1:4], f"{c.paper:.4f}", f"{c.ours:.4f}", f"{c.z:+.2f}", c.verdict] for c in group
-        ]
-        _print(f"{table[:-1].title()} {table[-1]}", TextTable(header, rows))
-    counts = Counter(cell.verdict for cell in cells)
-    print(f"{len(cells)} cells: " + ", ".join(f"{counts[name]} {name}" for name in VERDICTS))

@@ -1,18 +1,27 @@
 import math
+from itertools import permutations
 
 import numpy as np
 import pytest
 from scipy import stats
 
 from mlregret.analysis.differences import best_methods, paired_difference
-from mlregret.analysis.friedman import friedman_test
+from mlregret.analysis.rank_tests import friedman_test
 from mlregret.analysis.summary import ranks, summarise
-from mlregret.experiment.evaluation import score_dataset
-from mlregret.experiment.predictions import FoldOutput, write_predictions
+from mlregret.core.estimate import Estimate
+from mlregret.core.measures import resolve
+from mlregret.experiment.evaluation import GivenFold, score_dataset
 from mlregret.experiment.scores import Score, Scores
 from mlregret.paper import printed
 from mlregret.paper.claims import judge_claims
-from mlregret.paper.comparison import compare_cells, compare_ranks, verdict, z_score
+from mlregret.paper.comparison import (
+    agreement,
+    compare_cells,
+    compare_ranks,
+    judged_only,
+    verdict,
+    z_score,
+)
 from mlregret.paper.layouts import loss_table
 
 LOSSES = ("hamming", "subset")
@@ -119,33 +128,68 @@ def test_noise_and_absence_give_no_verdict():
     ]
 
 
-def test_friedman_is_scipys():
+def test_a_claim_can_be_true_of_the_run_and_unsure():
+    claim = judge_claims(made_up(error=1))[7]
+    assert claim[6:11] == ("not distinguishable", "yes", 8, 8, 0)
+    assert claim.sign_test_p == pytest.approx(stats.binomtest(8, 8).pvalue)
+    lost = made_up(lambda *key: key == ("medical", "lp_plus", "hamming") and 0.02, error=1)
+    claim = judge_claims(lost)[7]
+    assert claim[6:11] == ("not distinguishable", "no", 8, 7, 0)
+    assert claim.sign_test_p == pytest.approx(stats.binomtest(7, 8).pvalue)
+
+
+def test_the_strict_rule_and_how_lenient_the_other_is():
+    # 2.5 of our errors is within two errors of the difference, and not within two of ours.
+    results = made_up(lambda *key: key == ("yeast", "br_svm", "subset") and 0.8577, error=0.001)
+    assert [row[:3] for row in agreement(results)] == [
+        ("reproduced", 104, 104),
+        ("strict", 104, 103),
+    ]
+    yeast = [scores for scores in made_up(error=0.01) if scores.dataset == "yeast"]
+    gaps = [
+        abs(yeast[0].mean(a, loss) - yeast[0].mean(b, loss))
+        for a, b in permutations(printed.METHODS, 2)
+        for loss in LOSSES
+    ]
+    assert [row[3:] for row in agreement(yeast)] == [
+        (40, sum(gap < limit for gap in gaps)) for limit in (0.0283, 0.02)
+    ]
+
+
+def test_only_cells_run_as_in_the_paper_are_judged():
+    results = judged_only(made_up(), {"dependent": ["lp_svm", "lp_plus"], "yeast": []})
+    assert {cell[1:3] for cell in compare_cells(results)} == {
+        ("dependent", method) for method in ("lp_svm", "lp_plus", "bayes")
+    }
+    assert {claim.verdict for claim in judge_claims(results)} == {"not run"}
+
+
+def test_friedmans_statistic_is_scipys():
     results = [scores for scores in made_up() if not scores.synthetic]
     expected = stats.friedmanchisquare(
         *([s.mean(m, "subset") for s in results] for m in printed.METHODS)
     )
     test = friedman_test(summarise(results), "subset")
-    assert (test.statistic, test.p_value) == pytest.approx(tuple(expected))
+    assert test.statistic == pytest.approx(expected.statistic)
     # Demšar's table has q = 2.728 for five methods.
     assert test.critical_difference == pytest.approx(2.728 * math.sqrt(5 * 6 / 48), abs=1e-3)
 
 
 @pytest.mark.parametrize("problem", [None, "xor"])
-def test_errors_come_from_instances_or_from_synthetic_folds(tmp_path, problem):
+def test_errors_come_from_instances_or_from_synthetic_folds(problem):
     random = np.random.default_rng(0)
     wrong = {
         name: random.random((6, 50, 2)) < rate
         for name, rate in (("a", 0.3), ("b", 0.1), ("c", 0.1))
     }
-    methods = {}
-    for name, folds in wrong.items():
-        outputs = (
-            FoldOutput(1, i + 1, np.arange(50), np.zeros((50, 2)), 1 * h)
+    methods = {
+        name: [
+            GivenFold(np.zeros((50, 2)), Estimate(predicted=1 * h), np.arange(50), 1, i + 1)
             for i, h in enumerate(folds)
-        )
-        write_predictions(tmp_path / name, {}, outputs)
-        methods[name] = {"type": "br", "files": {"model": [tmp_path / name]}}
-    scores = score_dataset("d", methods, ["hamming"], problem)
+        ]
+        for name, folds in wrong.items()
+    }
+    scores = score_dataset("d", methods, [resolve("hamming")], problem=problem)
     a, b = (wrong[name].mean(axis=(1, 2) if problem else 2).ravel() for name in "ab")
     assert scores.standard_error({"a": 1}, "hamming") == pytest.approx(stats.sem(a))
     interval = paired_difference([scores], {"a": 1, "b": -1}, "hamming")

@@ -1,0 +1,87 @@
+"""Tests over several data sets: Friedman's, Nemenyi's and Wilcoxon's (Demšar, JMLR 2006)."""
+
+import math
+from collections.abc import Sequence
+from itertools import combinations, permutations
+from typing import NamedTuple
+
+import numpy as np
+from scipy import stats
+
+from mlregret.analysis.summary import Cell, average_ranks
+
+#: Up to this many arrangements of the ranks are all counted. Of more, this many are drawn.
+ARRANGEMENTS = 100_000
+
+
+class Friedman(NamedTuple):
+    loss: str
+    datasets: int
+    methods: int
+    statistic: float
+    p_value: float
+    critical_difference: float  #: between average ranks, at the 5% level
+
+
+class Wilcoxon(NamedTuple):
+    loss: str
+    first: str
+    second: str
+    first_wins: int
+    second_wins: int
+    p_value: float
+    p_holm: float  #: corrected for all the pairs under this loss
+
+
+def friedman_test(cells: Sequence[Cell], loss: str) -> Friedman:
+    """From ranks, not losses, so that ties are those of the tables.
+
+    The p-value is by permutation, since chi-square is far off for a few data sets.
+    """
+    ranks = np.array([[cell.rank for cell in own] for own in _by_method(cells, loss).values()]).T
+    n, k = ranks.shape
+    centred = ranks - (k + 1) / 2
+    spread, between = (centred**2).sum(), (centred.sum(axis=0) ** 2).sum()
+    statistic = float((k - 1) * between / spread) if spread else 0.0
+    q = stats.studentized_range.ppf(0.95, k, math.inf) / math.sqrt(2)
+    difference = float(q * math.sqrt(k * (k + 1) / (6 * n)))
+    return Friedman(loss, n, k, statistic, _share_as_extreme(centred), difference)
+
+
+def _share_as_extreme(centred: np.ndarray) -> float:
+    """Of the ways to shuffle each data set's ranks. The first may stay, by symmetry."""
+    (n, k), sums = centred.shape, centred[:1]
+    if math.factorial(k) ** (n - 1) <= ARRANGEMENTS:
+        for row in centred[1:]:
+            sums = (sums[:, None] + np.array(list(permutations(row)))).reshape(-1, k)
+    else:
+        random = np.random.default_rng(0)
+        for row in centred[1:]:
+            sums = sums + random.permuted(np.tile(row, (ARRANGEMENTS, 1)), axis=1)
+        sums[0] = centred.sum(axis=0)  # ours is one of them, so p is never 0
+    return float(np.mean((sums**2).sum(axis=1) >= (centred.sum(axis=0) ** 2).sum()))
+
+
+def wilcoxon_tests(cells: Sequence[Cell], loss: str) -> list[Wilcoxon]:
+    """The two-sided signed-rank test of each pair of methods, on their mean losses."""
+    means = {name: np.array([c.mean for c in own]) for name, own in _by_method(cells, loss).items()}
+    # Rounded, so that equal losses tie whatever order they were summed in.
+    gaps = {(a, b): (means[a] - means[b]).round(12) for a, b in combinations(means, 2)}
+    p_values = [float(stats.wilcoxon(gap).pvalue) if gap.any() else 1.0 for gap in gaps.values()]
+    return [
+        Wilcoxon(loss, *pair, int((gap < 0).sum()), int((gap > 0).sum()), p, corrected)
+        for (pair, gap), p, corrected in zip(gaps.items(), p_values, holm(p_values), strict=True)
+    ]
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    order = np.argsort(p_values)
+    rising = np.maximum.accumulate(np.sort(p_values) * np.arange(len(order), 0, -1))
+    return np.minimum(rising, 1)[order.argsort()].tolist()
+
+
+def _by_method(cells: Sequence[Cell], loss: str) -> dict[str, list[Cell]]:
+    return {
+        method: [cell for cell in cells if (cell.method, cell.loss) == (method, loss)]
+        for method in average_ranks(cells, loss)
+    }

@@ -1,0 +1,119 @@
+"""How far mean losses would move with another sample of rows, or of groups of rows."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mlregret.core.measures import Loss
+from mlregret.core.messages import progress
+
+RESAMPLES = 400
+#: Folds train on each other's test rows, so their errors are correlated. For a fit that follows
+#: noise, that doubles the variance of the part of a 0/1 prediction that is linear in the training
+#: labels, which is 2/π of it. A stable fit has less.
+CROSS_VALIDATION_FACTOR = 1 + 2 / math.pi
+#: With more degrees of freedom than this, Student's quantiles are the normal ones within 1%.
+_MANY = 200
+
+
+class FoldLoss(NamedTuple):
+    """One method's loss on one fold, and the evidence on its spread."""
+
+    value: float
+    rows: np.ndarray
+    #: For a mean, the loss of each row.
+    terms: np.ndarray | None = None
+    #: Otherwise, for each resample: the loss, and the resample's size over the fold's.
+    resampled: np.ndarray | None = None
+
+
+def bootstrap(
+    loss: Loss, truth: np.ndarray, prediction: np.ndarray, units: np.ndarray, seed: Sequence[int]
+) -> np.ndarray:
+    """`FoldLoss.resampled`. Each unit, a row or a group, is drawn a Poisson number of times.
+
+    The draws depend on the seed and the units alone, so methods are paired.
+    """
+    from scipy import sparse
+
+    true, chosen = truth == 1, prediction == 1
+    cells = true & chosen, chosen & ~true, true & ~chosen
+    outcomes = sparse.vstack([sparse.csr_array(each.T) for each in cells]).astype(float)
+    random, count = np.random.default_rng(seed), units.max() + 1
+    resampled = np.zeros((RESAMPLES, 2))
+    for number in range(RESAMPLES):
+        progress(f"resampling {loss.title}", number, RESAMPLES)
+        times = random.poisson(size=count)[units]
+        if not times.any():
+            continue
+        if loss.of_counts:
+            value = loss.of_counts(*(outcomes @ times).reshape(3, -1))
+        else:
+            value = loss(truth.repeat(times, axis=0), prediction.repeat(times, axis=0))
+        resampled[number] = value, times.mean()
+    return resampled.T
+
+
+def covariance(
+    methods: Sequence[Sequence[FoldLoss]], groups: np.ndarray | None, synthetic: bool
+) -> list[list[float]]:
+    """Of the methods' means over the folds of one repeat."""
+    if synthetic:  # the folds are independent samples
+        values = np.array([[fold.value for fold in folds] for folds in methods])
+        centred = values - values.mean(axis=1, keepdims=True)
+        return _products(centred, centred.shape[1])
+    divisor = 1 / CROSS_VALIDATION_FACTOR if is_widened(methods[0], groups) else 1
+    if methods[0][0].terms is None:
+        values = np.array([_resampled_means(folds) for folds in methods])
+        return _products(values - values.mean(axis=1, keepdims=True), divisor)
+
+    weights, units = _weights(methods[0]), _units(methods[0], groups)
+    values = np.array([np.hstack([np.asarray(f.terms) for f in folds]) for folds in methods])
+    centred = weights * (values - (weights * values).mean(axis=1, keepdims=True))
+    if units is None:
+        return _products(centred, len(weights))
+    # Centring takes most from a large group's total. Bell and McCaffrey's factor gives it back.
+    shares, count = np.bincount(units, weights) / weights.sum(), units.max() + 1
+    scale = np.sqrt((count - 1) / (1 - shares)) / len(weights)
+    return _products(np.array([np.bincount(units, row) * scale for row in centred]), divisor)
+
+
+def is_widened(folds: Sequence[FoldLoss], groups: np.ndarray | None) -> bool:
+    """By CROSS_VALIDATION_FACTOR. Errors by row are left as is usual, so that they compare."""
+    return len(folds) > 1 and _units(folds, groups) is not None
+
+
+def degrees_of_freedom(folds: Sequence[FoldLoss], groups: np.ndarray | None) -> float | None:
+    """One less than the effective number of rows or groups; None if they are many."""
+    weights, units = _weights(folds), _units(folds, groups)
+    sizes = weights if units is None else np.bincount(units, weights)
+    freedom = max(float(sizes.sum() ** 2 / (sizes**2).sum()) - 1, 1)
+    return freedom if freedom <= _MANY else None
+
+
+def _weights(folds: Sequence[FoldLoss]) -> np.ndarray:
+    """Each fold counts equally, so a row of a small one counts more."""
+    sizes = np.array([len(fold.rows) for fold in folds])
+    return np.ones(sizes.sum()) if np.ptp(sizes) <= 1 else np.repeat(sizes.mean() / sizes, sizes)
+
+
+def _units(folds: Sequence[FoldLoss], groups: np.ndarray | None) -> np.ndarray | None:
+    """Each test row's group, from 0. One group has no spread, so then its rows must do."""
+    if groups is None:
+        return None
+    units = np.unique(groups[np.hstack([fold.rows for fold in folds])], return_inverse=True)[1]
+    return units if units.any() else None
+
+
+def _resampled_means(folds: Sequence[FoldLoss]) -> np.ndarray:
+    values, sizes = np.stack([np.asarray(fold.resampled) for fold in folds], axis=1)
+    drawn = sizes.any(axis=0)
+    return np.average(values[:, drawn], weights=sizes[:, drawn], axis=0)
+
+
+def _products(centred: np.ndarray, divisor: float) -> list[list[float]]:
+    # Pair by pair, so that adding a method cannot change another's last digit.
+    freedom = max(centred.shape[1] - 1, 1)
+    return [[float((a * b).sum() / freedom / divisor) for b in centred] for a in centred]

@@ -1,0 +1,107 @@
+"""The tables of any experiment. A gain such as F1 is shown as itself, with an arrow."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from decimal import ROUND_HALF_UP, Decimal
+from typing import Any
+
+from mlregret.analysis.dependence import wrong_loss
+from mlregret.analysis.differences import all_differences
+from mlregret.analysis.labels import LabelScore
+from mlregret.analysis.summary import Cell, average_ranks, summarise
+from mlregret.experiment.scores import BAYES, Measure, Scores
+from mlregret.presentation.rendering import TextTable
+
+Titles = Mapping[str, str]
+
+
+def measure_table(results: Sequence[Scores], loss: str, titles: Titles) -> TextTable:
+    """Data sets by methods: mean ± standard error, the best in bold, and the average ranks."""
+    measure = results[0].measure(loss)
+    cells = [cell for cell in summarise(results) if cell.loss == loss]
+    found, averages = {cell[:2]: cell for cell in cells}, average_ranks(cells, loss)
+    grid = [[found[scores.dataset, method] for method in titles] for scores in results]
+    rows = [[row[0].dataset, *(_with_error(cell, measure) for cell in row)] for row in grid]
+    return TextTable(
+        [f"data set ({measure.heading})", *titles.values()],
+        [*rows, ["Avg. Rank", *(two_decimals(averages[method]) for method in titles)]],
+        has_footer=True,
+        bold={(i, j + 1) for i, row in enumerate(grid) for j in _best_positions(row)},
+        booktabs=True,
+    )
+
+
+def ranked_table(scores: Scores, titles: Titles) -> TextTable:
+    """One data set's methods by its measures."""
+    found = {cell[1:3]: cell for cell in summarise([scores])}
+    methods = [method for method in titles if method in scores.methods]
+    rows, bold = [[titles[method]] for method in methods], set()
+    bayes = ["Bayes (exact)"]
+    for j, loss in enumerate(scores.losses, start=1):
+        measure, cells = scores.measure(loss), [found[method, loss] for method in methods]
+        for row, cell in zip(rows, cells, strict=True):
+            row.append(f"{_with_error(cell, measure)} ({cell.rank:g})")
+        bold |= {(i, j) for i in _best_positions(cells)}
+        exact = found.get((BAYES, loss))
+        bayes.append(f"{measure.shown(exact.mean):.4f}" if exact else "")
+    header = ["method", *(scores.measure(loss).heading for loss in scores.losses)]
+    return TextTable(header, rows + [bayes] * scores.has(BAYES), bold=bold)
+
+
+def difference_table(scores: Scores, titles: Titles) -> TextTable:
+    """Each pair's difference in the measure as it is shown, with its 95% interval."""
+    rows: dict[tuple[str, str], list[str]] = {}
+    for _, loss, first, second, value, low, high in all_differences(scores):
+        if scores.measure(loss).is_gain:
+            value, low, high = 0 - value, 0 - high, 0 - low
+        row = rows.setdefault((first, second), [f"{titles[first]} − {titles[second]}"])
+        row.append(f"{value:+.4f} [{low:+.4f}, {high:+.4f}]")
+    header = ["difference", *(scores.measure(loss).heading for loss in scores.losses)]
+    return TextTable(header, list(rows.values()))
+
+
+def wrong_loss_table(results: Sequence[Scores], titles: Titles) -> TextTable:
+    rows: dict[tuple[str, str], dict[str, str]] = {}
+    for row in (row for scores in results for row in wrong_loss(scores)):
+        text = f"{row.cost:+.4f} [{row.low:+.4f}, {row.high:+.4f}]"
+        rows.setdefault((row.dataset, titles[row.method]), {})[row.loss] = text
+    return TextTable(
+        ["data set", "method", "added to Hamming loss", "added to subset 0/1 loss"],
+        [[*names, costs["hamming"], costs["subset"]] for names, costs in rows.items()],
+    )
+
+
+def label_table(labels: Iterable[LabelScore]) -> TextTable:
+    rows = [[row.label, str(row.support), *(f"{x:.3f}" for x in row[-3:])] for row in labels]
+    return TextTable(["label", "support", "precision", "recall", "F1"], rows)
+
+
+def wilcoxon_table(tests: Iterable[Any], titles: Titles) -> TextTable:
+    rows = [
+        [f"{titles[test.first]} against {titles[test.second]}"]
+        + [f"{test.first_wins} : {test.second_wins}", f"{test.p_value:.2g}", f"{test.p_holm:.2g}"]
+        for test in tests
+    ]
+    return TextTable(["pair", "data sets won", "p", "p after Holm"], rows)
+
+
+def dataset_table(descriptions: Mapping[str, Mapping[str, float]]) -> TextTable:
+    counts = "instances", "attributes", "labels"
+    rows = [
+        [name, *(f"{about[key]:.0f}" for key in counts), f"{about['cardinality']:.3f}"]
+        for name, about in descriptions.items()
+    ]
+    return TextTable(["data set", "# inst.", "# attr.", "# labels", "card."], rows)
+
+
+def two_decimals(value: float) -> str:
+    """Halves go up: 4.125 is 4.13."""
+    return str(Decimal(value).quantize(Decimal("0.01"), ROUND_HALF_UP))
+
+
+def _with_error(cell: Cell, measure: Measure) -> str:
+    return f"{measure.shown(cell.mean):.4f} ± {cell.standard_error:.4f}"
+
+
+def _best_positions(cells: Sequence[Cell]) -> list[int]:
+    best = min(cell.rank for cell in cells)
+    return [position for position, cell in enumerate(cells) if cell.rank == best]
