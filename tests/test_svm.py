@@ -3,13 +3,16 @@ import pytest
 from scipy import optimize, sparse
 from scipy.special import expit
 from sklearn.datasets import make_blobs
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.svm import SVC
 
 from mlregret import LinearSVM, PairwiseSVM
+from mlregret.core.errors import InputError
+from mlregret.learners.svm import coordinate_descent, coupling
 from mlregret.learners.svm import linear as svm
-from mlregret.learners.svm.coupling import couple, couple_least_squares
+from mlregret.learners.svm.coupling import couple_least_squares
 from mlregret.learners.svm.machines import fit_machines
 from mlregret.learners.svm.sigmoids import fit_sigmoids
 
@@ -27,7 +30,7 @@ def test_outputs_and_votes_are_libsvms(either_solver, container, classes, featur
     X /= 10
     reference = SVC(kernel="linear", decision_function_shape="ovo").fit(X, y)
     expected, X = reference.decision_function(X), container(X)
-    machines = fit_machines(X, y, 1, svm.gram_matrix(X))
+    machines = fit_machines(X, y, 1, svm.gram_matrix(X), np.ones(120))
     outputs = np.vstack(list(machines.outputs(X)))
     upper = outputs[:, *np.triu_indices(classes, 1)]
     assert upper == pytest.approx(-expected[:, None] if classes == 2 else expected, abs=0.01)
@@ -42,7 +45,7 @@ def test_outputs_and_votes_are_libsvms(either_solver, container, classes, featur
 def sigmoid_of(outputs, y, calibration):
     """Slope and offset for P(class 0)."""
     own = np.column_stack([-outputs, outputs])
-    return [part[0, 1] for part in fit_sigmoids(own, y, calibration)]
+    return [part[0, 1] for part in fit_sigmoids(own, y, np.ones(len(y)), calibration)]
 
 
 @pytest.mark.parametrize("calibration", ["early_stopped", "converged", "platt"])
@@ -67,6 +70,18 @@ def test_on_separable_classes_the_converged_sigmoid_is_optimal():
 
     best = optimize.minimize_scalar(objective, bounds=(1, 40), options={"xatol": 1e-6}).x
     assert sigmoid_of(outputs, y, "converged") == pytest.approx([best, 0], abs=1e-3)
+
+
+def couple(pairwise, counts, tolerance=coupling.TOLERANCE):
+    return coupling.couple(coupling.weighted_wins(pairwise, counts), counts, tolerance)
+
+
+def test_a_rows_coupling_does_not_depend_on_the_other_rows(monkeypatch):
+    logits = np.random.default_rng(0).normal(size=(300, 11, 11))
+    pairwise, counts = expit(logits - logits.transpose(0, 2, 1)), np.arange(1, 12)
+    alone = np.vstack([couple(row[None], counts) for row in pairwise])
+    monkeypatch.setattr(coupling, "_TERMS_A_CALL", 1)
+    assert (couple(pairwise, counts) == alone).all()
 
 
 def test_consistent_pairwise_probabilities_are_recovered():
@@ -103,3 +118,67 @@ def test_platt_calibrates_better_where_training_pairs_are_separable():
         for name in ("early_stopped", "platt")
     )
     assert platt < early
+
+
+def many_rows_problem(kind):
+    random = np.random.default_rng(0)
+    if kind == "sparse text":
+        X = sparse.random_array((400, 600), density=0.02, format="csr", rng=random)
+    elif kind == "wide":
+        X = random.uniform(size=(60, 2100))
+    else:
+        X = random.uniform(size=(400, 8)) + 5
+        X = np.column_stack([X, X[:, 0], np.ones(400)])
+    signal = X @ random.normal(size=X.shape[1]) + random.normal(size=X.shape[0])
+    return X, signal > np.quantile(signal, 0.98 if kind == "rare label" else 0.7)
+
+
+@pytest.mark.parametrize("kind", ["few features", "rare label", "sparse text", "wide"])
+@pytest.mark.parametrize("C, weighted", [(1, False), (0.05, False), (10, True)])
+def test_the_solvers_for_many_rows_reach_libsvms_optimum(monkeypatch, kind, C, weighted):
+    X, y = many_rows_problem(kind)
+    weights = np.arange(len(y)) % 3 if weighted else np.ones(len(y))
+
+    def objective(model):
+        hinge = np.maximum(1 - (2 * y - 1) * model.decision_function(X), 0)
+        return (model.coef_**2).sum() / 2 + C * weights @ hinge
+
+    reference = SVC(C=C, kernel="linear", tol=1e-6).fit(svm.dense(X), y, weights)
+    monkeypatch.setattr(svm, "MAX_GRAM_ROWS", 0)
+    model = LinearSVM(C).fit(X, y, weights)
+    X = svm.dense(X)
+    assert objective(model) == pytest.approx(objective(reference), rel=1e-4)
+
+
+def test_a_solver_that_stops_short_says_so(monkeypatch):
+    monkeypatch.setattr(svm, "MAX_GRAM_ROWS", 0)
+    monkeypatch.setattr(coordinate_descent, "_MAX_CHECKS", 1)
+    with pytest.warns(ConvergenceWarning, match="scale the features"):
+        LinearSVM().fit(*many_rows_problem("sparse text"))
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+def test_a_whole_weight_is_a_repeated_row(classes):
+    X, y = make_blobs(150, 3, centers=classes, cluster_std=6, random_state=0)
+    weights = np.random.default_rng(0).integers(3, size=150) * (1 + 2 * (y == 0))
+    model, output = (
+        (LinearSVM(), "decision_function") if classes == 2 else (PairwiseSVM(), "predict_proba")
+    )
+    repeated = getattr(model.fit(X.repeat(weights, axis=0), y.repeat(weights)), output)(X)
+    assert getattr(model.fit(X, y, weights), output)(X) == pytest.approx(repeated, abs=0.02)
+    assert getattr(model.fit(X, y), output)(X) != pytest.approx(repeated, abs=0.1)
+
+
+@pytest.mark.parametrize("calibration", ["early_stopped", "converged", "platt"])
+def test_a_class_of_weight_zero_keeps_its_column_and_is_never_predicted(calibration):
+    X, y = make_blobs(90, 3, centers=3, random_state=0)
+    model = PairwiseSVM(calibration=calibration, random_state=0).fit(X, y, y != 1)
+    votes, probabilities = model.predict_with_proba(X)
+    assert probabilities.shape == (90, 3) and probabilities.sum(axis=1) == pytest.approx(1)
+    assert 1 not in votes and 1 not in probabilities.argmax(axis=1)
+
+
+@pytest.mark.parametrize("weights", [[0, 0], [1, -1], [1, 1, 1]])
+def test_impossible_weights_are_refused(weights):
+    with pytest.raises(InputError, match="sample_weight"):
+        LinearSVM().fit([[0], [1]], [0, 1], weights)

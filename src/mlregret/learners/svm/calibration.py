@@ -6,7 +6,8 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 
-from mlregret.learners.svm.coupling import couple, couple_least_squares
+from mlregret.core.messages import progress
+from mlregret.learners.svm.coupling import couple, couple_least_squares, weighted_wins
 from mlregret.learners.svm.machines import PairMachines, fit_machines
 from mlregret.learners.svm.sigmoids import apply_sigmoids, fit_sigmoids
 
@@ -16,12 +17,18 @@ _INNER_FOLDS = 5
 class WekaCalibration:
     """Sigmoids fitted to the training outputs, then Hastie-Tibshirani coupling."""
 
-    def __init__(self, own_outputs: np.ndarray, y: np.ndarray, optimiser: str) -> None:
-        self.sigmoids = fit_sigmoids(own_outputs, y, optimiser)
-        self.counts = np.bincount(y)
+    def __init__(
+        self, own_outputs: np.ndarray, y: np.ndarray, weights: np.ndarray, optimiser: str
+    ) -> None:
+        self.sigmoids = fit_sigmoids(own_outputs, y, weights, optimiser)
+        self.counts = np.bincount(y, weights)
 
-    def __call__(self, outputs: np.ndarray) -> np.ndarray:
-        return couple(apply_sigmoids(outputs, *self.sigmoids), self.counts)
+    def evidence(self, outputs: np.ndarray) -> np.ndarray:
+        """One number a class, from a block of outputs, which it overwrites."""
+        return weighted_wins(apply_sigmoids(outputs, *self.sigmoids), self.counts)
+
+    def probabilities(self, evidence: np.ndarray) -> np.ndarray:
+        return couple(evidence, self.counts)
 
 
 class _InnerFit(NamedTuple):
@@ -39,13 +46,20 @@ class PlattCalibration:
     """
 
     def __init__(
-        self, X: Any, y: np.ndarray, C: float, gram: np.ndarray | None, random: Any
+        self,
+        X: Any,
+        y: np.ndarray,
+        C: float,
+        gram: np.ndarray | None,
+        weights: np.ndarray,
+        random: Any,
     ) -> None:
         shuffled = random.permutation(len(y))
         by_class = shuffled[np.argsort(y[shuffled], kind="stable")]
         outputs = np.empty((len(y), y.max() + 1))
         fits = []
         for fold in range(min(_INNER_FOLDS, len(y))):
+            progress("Calibrating", fold, _INNER_FOLDS)
             held = by_class[fold::_INNER_FOLDS]
             kept = np.setdiff1d(shuffled, held)
             seen, kept_y = np.unique(y[kept], return_inverse=True)
@@ -55,26 +69,30 @@ class PlattCalibration:
             held = held[np.isin(y[held], seen)]
             if len(seen) > 1 and len(held):
                 kept_gram = None if gram is None else gram[np.ix_(kept, kept)]
-                machines = fit_machines(X[kept], kept_y, C, kept_gram)
+                machines = fit_machines(X[kept], kept_y, C, kept_gram, weights[kept])
                 fits.append(_InnerFit(machines, seen, held, np.searchsorted(seen, y[held])))
                 outputs[np.ix_(held, seen)] = machines.own_outputs(X[held], fits[-1].y)
-        self.sigmoids = fit_sigmoids(outputs, y, "platt")
-        self.exponent = self._likeliest_exponent(X, fits) if fits else 1.0
+        self.sigmoids = fit_sigmoids(outputs, y, weights, "platt")
+        self.exponent = self._likeliest_exponent(X, weights, fits) if fits else 1.0
 
-    def __call__(self, outputs: np.ndarray) -> np.ndarray:
-        return softmax(self.exponent * _log_probabilities(outputs, *self.sigmoids), axis=1)
+    def evidence(self, outputs: np.ndarray) -> np.ndarray:
+        return _log_probabilities(outputs, *self.sigmoids)
 
-    def _likeliest_exponent(self, X: Any, fits: list[_InnerFit]) -> float:
+    def probabilities(self, evidence: np.ndarray) -> np.ndarray:
+        return softmax(self.exponent * evidence, axis=1)
+
+    def _likeliest_exponent(self, X: Any, weights: np.ndarray, fits: list[_InnerFit]) -> float:
         held_out = []
         for fit in fits:
             sigmoids = [part[np.ix_(fit.classes, fit.classes)] for part in self.sigmoids]
             blocks = fit.machines.outputs(X[fit.rows])
-            held_out.append((np.vstack([_log_probabilities(b, *sigmoids) for b in blocks]), fit.y))
+            logs = np.vstack([_log_probabilities(block, *sigmoids) for block in blocks])
+            held_out.append((logs, fit.y, weights[fit.rows]))
 
         def log_loss(exponent: float) -> float:
             return -sum(
-                log_softmax(exponent * logs, axis=1)[np.arange(len(y)), y].sum()
-                for logs, y in held_out
+                (weight * log_softmax(exponent * logs, axis=1)[np.arange(len(y)), y]).sum()
+                for logs, y, weight in held_out
             )
 
         return float(minimize_scalar(log_loss, bounds=(0.25, 8), options={"xatol": 1e-3}).x)

@@ -1,17 +1,23 @@
-"""The linear support vector machine, solved by libsvm."""
+"""The linear support vector machine, solved by libsvm unless the rows are many."""
 
+import warnings
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 from sklearn import config_context
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC
-from sklearn.utils import Tags, assert_all_finite, check_array
+from sklearn.utils import Tags, assert_all_finite, check_array, check_scalar
 
+from mlregret.core.errors import InputError
 from mlregret.core.sparsity import dense, with_32_bit_indices
 from mlregret.learners.base import BaseLearner
+from mlregret.learners.svm.coordinate_descent import coordinate_descent
+from mlregret.learners.svm.interior_point import interior_point
 
-# Up to 288 MB. Beyond this, libsvm computes inner products as it needs them.
+# Up to 288 MB, and above the paper's largest training fold.
 MAX_GRAM_ROWS = 6000
 
 
@@ -21,7 +27,7 @@ def inner_products(X: Any, Z: Any) -> np.ndarray:
     # In blocks, because a nearly full product is much larger in sparse form.
     products, columns = np.empty((X.shape[0], Z.shape[0])), Z.T.tocsr()
     for start in range(0, X.shape[0], 512):
-        products[start : start + 512] = (X[start : start + 512] @ columns).toarray()
+        (X[start : start + 512] @ columns).toarray(out=products[start : start + 512])
     return products
 
 
@@ -29,19 +35,49 @@ def gram_matrix(X: Any) -> np.ndarray | None:
     return inner_products(X, X) if X.shape[0] <= MAX_GRAM_ROWS else None
 
 
-def solve(X: Any, y: np.ndarray, C: float, gram: np.ndarray | None) -> SVC:
+def row_weights(sample_weight: Any, rows: int) -> np.ndarray:
+    if sample_weight is None:
+        return np.ones(rows)
+    weights = check_array(np.asarray(sample_weight), ensure_2d=False, input_name="sample_weight")
+    if weights.shape != (rows,) or weights.min() < 0 or not weights.any():
+        raise InputError(f"sample_weight must be {rows} numbers, none negative and not all zero")
+    # libsvm would drop the rows of weight 0, and with them perhaps a class.
+    return np.where(weights > 0, weights.astype(float), 1e-9 * weights.mean())
+
+
+def solve(X: Any, y: np.ndarray, C: float, gram: np.ndarray | None, weights: np.ndarray) -> SVC:
     if gram is not None:
         # No entry exceeds the diagonal, which spares scanning the matrix for every label.
         assert_all_finite(gram.diagonal(), input_name="the squared length of a row")
         with config_context(assume_finite=True):
-            return SVC(C=C, kernel="precomputed", random_state=0).fit(gram, y)
+            return SVC(C=C, kernel="precomputed", random_state=0).fit(gram, y, weights)
     if sparse.issparse(X):
         X = with_32_bit_indices(X)
-    return SVC(C=C, kernel="linear", random_state=0).fit(X, y)
+    return SVC(C=C, kernel="linear", random_state=0).fit(X, y, weights)
+
+
+def _solve_many_rows(X: Any, signs: np.ndarray, costs: np.ndarray) -> tuple[np.ndarray, float]:
+    """The same problem as libsvm's, in a time about linear in the rows."""
+    rows, features = X.shape
+    solver, centre = coordinate_descent, np.zeros(features)
+    stored = X.nnz if sparse.issparse(X) else np.count_nonzero(X)
+    if features <= 100 or stored > rows * features / 4:
+        # The intercept is free, so centring moves nothing else, and both solvers gain from it.
+        centre = dense(X.mean(axis=0)).ravel()
+        X = dense(X) - centre
+        solver = interior_point if features <= 2000 else coordinate_descent
+    coefficients, intercept, converged = solver(X, signs, costs)
+    if not converged:
+        message = "LinearSVM stopped short of the optimum; scale the features, or lower C"
+        warnings.warn(message, ConvergenceWarning, stacklevel=3)
+    return coefficients, intercept - centre @ coefficients
 
 
 class LinearSVM(BaseLearner):
     """A binary SVM with hinge loss and an unpenalised intercept, as in WEKA's SMO.
+
+    Up to 6,000 rows libsvm solves it. Beyond that, solvers that are about linear in the rows reach
+    the same optimum.
 
     Parameters
     ----------
@@ -60,11 +96,23 @@ class LinearSVM(BaseLearner):
     def _share_between_labels(self, X: Any) -> np.ndarray | None:
         return gram_matrix(check_array(X, **self._feature_checks()))
 
-    def fit(self, X: Any, y: Any, *, _shared: np.ndarray | None = None) -> Self:
-        X, y = self._training_data(X, y)
-        machine = solve(X, y, self.C, gram_matrix(X) if _shared is None else _shared)
-        self.coef_ = dense(machine.dual_coef_) @ X[machine.support_]
-        self.intercept_ = machine.intercept_
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, *, _shared: np.ndarray | None = None
+    ) -> Self:
+        """`sample_weight` multiplies each row's hinge loss."""
+        # Shared features were checked when their Gram matrix was made.
+        with config_context(assume_finite=_shared is not None or None):
+            X, y = self._training_data(X, y)
+        weights = row_weights(sample_weight, len(y))
+        gram = gram_matrix(X) if _shared is None else _shared
+        if gram is None:
+            check_scalar(self.C, "C", Real, min_val=0, include_boundaries="neither")
+            coefficients, intercept = _solve_many_rows(X, 2.0 * y - 1, self.C * weights)
+            self.coef_, self.intercept_ = coefficients[None], np.array([intercept])
+        else:
+            machine = solve(X, y, self.C, gram, weights)
+            self.coef_ = dense(machine.dual_coef_) @ X[machine.support_]
+            self.intercept_ = machine.intercept_
         return self
 
     def decision_function(self, X: Any) -> np.ndarray:

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numba import njit
 
+from mlregret.core.messages import progress
 from mlregret.core.sparsity import dense
 from mlregret.learners.svm.linear import inner_products, solve
 
@@ -42,6 +43,7 @@ class PairMachines:
     ) -> Iterator[tuple[slice, np.ndarray]]:
         step = max(1, _BLOCK_CELLS // max(output_cells, len(self.weights)))
         for start in range(0, X.shape[0], step):
+            progress("Applying the pairs' machines", start, X.shape[0])
             rows = slice(start, start + step)
             if gram is None or self.vector_rows is None:
                 yield rows, inner_products(X[rows], self.vectors)
@@ -49,9 +51,11 @@ class PairMachines:
                 yield rows, gram[rows].take(self.vector_rows, axis=1)
 
 
-def fit_machines(X: Any, y: np.ndarray, C: float, gram: np.ndarray | None) -> PairMachines:
+def fit_machines(
+    X: Any, y: np.ndarray, C: float, gram: np.ndarray | None, row_weights: np.ndarray
+) -> PairMachines:
     """y holds every class from 0 to k - 1."""
-    solution = solve(X, y, C, gram)
+    solution = solve(X, y, C, gram, row_weights)
     classes, vector_classes = len(solution.classes_), y[solution.support_]
     # libsvm lists each vector's k - 1 opponents in order, skipping its own class.
     weights = np.zeros((len(vector_classes), classes))

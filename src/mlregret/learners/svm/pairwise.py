@@ -8,7 +8,7 @@ from sklearn.utils import check_random_state
 from mlregret.core.errors import InputError
 from mlregret.learners.base import BaseLearner
 from mlregret.learners.svm.calibration import PlattCalibration, WekaCalibration
-from mlregret.learners.svm.linear import gram_matrix
+from mlregret.learners.svm.linear import gram_matrix, row_weights
 from mlregret.learners.svm.machines import fit_machines, most_votes
 from mlregret.learners.svm.sigmoids import CALIBRATIONS
 
@@ -43,19 +43,20 @@ class PairwiseSVM(BaseLearner):
         self.calibration = calibration
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """`sample_weight` weighs each row in the machines, the sigmoids and the coupling."""
         if self.calibration not in CALIBRATIONS:
             raise InputError(f"calibration must be one of {CALIBRATIONS}, not {self.calibration!r}")
         X, y = self._training_data(X, y)
-        gram = gram_matrix(X)
-        self._machines = fit_machines(X, y, self.C, gram)
+        gram, weights = gram_matrix(X), row_weights(sample_weight, len(y))
+        self._machines = fit_machines(X, y, self.C, gram, weights)
         self._calibration: PlattCalibration | WekaCalibration
         if self.calibration == "platt":
             random = check_random_state(self.random_state)
-            self._calibration = PlattCalibration(X, y, self.C, gram, random)
+            self._calibration = PlattCalibration(X, y, self.C, gram, weights, random)
         else:
             outputs = self._machines.own_outputs(X, y, gram)
-            self._calibration = WekaCalibration(outputs, y, self.calibration)
+            self._calibration = WekaCalibration(outputs, y, weights, self.calibration)
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -69,8 +70,9 @@ class PairwiseSVM(BaseLearner):
     def predict_with_proba(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
         """What `predict` and `predict_proba` give, from one pass over the machines."""
         X = self._features(X)
-        winners, probabilities = [], []
+        winners, evidence = [], []
         for outputs in self._machines.outputs(X):
             winners.append(most_votes(outputs))
-            probabilities.append(self._calibration(outputs))
-        return self.classes_[np.concatenate(winners)], np.vstack(probabilities)
+            evidence.append(self._calibration.evidence(outputs))
+        probabilities = self._calibration.probabilities(np.vstack(evidence))
+        return self.classes_[np.concatenate(winners)], probabilities

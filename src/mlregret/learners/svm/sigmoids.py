@@ -10,18 +10,21 @@ _EARLY_STOPPED, _CONVERGED, _PLATT = range(3)
 _RIDGE = 1e-8
 _ARMIJO = 1e-4
 _MAX_ITERATIONS = 200
+#: Standardised outputs, their targets and their weights.
+_Sample = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 def fit_sigmoids(
-    own_outputs: np.ndarray, y: np.ndarray, calibration: str
+    own_outputs: np.ndarray, y: np.ndarray, weights: np.ndarray, calibration: str
 ) -> tuple[np.ndarray, np.ndarray]:
     """Slopes and offsets such that P(i | i or j) = sigmoid(slope[i, j] * output + offset[i, j]).
 
     `own_outputs[row, j]` is the output of the machine for the row's own class against class j.
     """
-    by_class = np.ascontiguousarray(own_outputs[np.argsort(y, kind="stable")].T)
+    order = np.argsort(y, kind="stable")
+    by_class = np.ascontiguousarray(own_outputs[order].T)
     starts = np.concatenate([[0], np.bincount(y).cumsum()])
-    return _fit_pairs(by_class, starts, CALIBRATIONS.index(calibration))
+    return _fit_pairs(by_class, weights[order], starts, CALIBRATIONS.index(calibration))
 
 
 def apply_sigmoids(outputs: np.ndarray, slopes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
@@ -36,36 +39,39 @@ def apply_sigmoids(outputs: np.ndarray, slopes: np.ndarray, offsets: np.ndarray)
 
 @njit(cache=True)
 def _fit_pairs(
-    by_class: np.ndarray, starts: np.ndarray, calibration: int
+    by_class: np.ndarray, weights: np.ndarray, starts: np.ndarray, calibration: int
 ) -> tuple[np.ndarray, np.ndarray]:
     classes = len(by_class)
     slopes, offsets = np.zeros((classes, classes)), np.zeros((classes, classes))
     for i in range(classes):
         for j in range(i + 1, classes):
-            of_i = by_class[j, starts[i] : starts[i + 1]]
-            of_j = -by_class[i, starts[j] : starts[j + 1]]
-            slope, offset = _fit_pair(np.concatenate((of_i, of_j)), len(of_i), calibration)
+            of_i, of_j = slice(starts[i], starts[i + 1]), slice(starts[j], starts[j + 1])
+            outputs = np.concatenate((by_class[j, of_i], -by_class[i, of_j]))
+            slope, offset = _fit_pair(outputs, weights[of_i], weights[of_j], calibration)
             slopes[i, j] = slopes[j, i] = slope
             offsets[i, j], offsets[j, i] = offset, -offset
     return slopes, offsets
 
 
 @njit(cache=True)
-def _fit_pair(outputs: np.ndarray, positives: int, calibration: int) -> tuple[float, float]:
-    """The first `positives` outputs are those of the positive class."""
-    rows, negatives = len(outputs), len(outputs) - positives
+def _fit_pair(
+    outputs: np.ndarray, positive: np.ndarray, negative: np.ndarray, calibration: int
+) -> tuple[float, float]:
+    """`positive` holds the weights of the first outputs, and `negative` those of the rest."""
+    rows, positives, negatives = len(outputs), positive.sum(), negative.sum()
+    weights = np.concatenate((positive, negative))
     base_rate = math.log((positives + 1) / (negatives + 1))
     mean, deviation = outputs.mean(), outputs.std() * math.sqrt(rows / (rows - 1))
     if deviation < 1e-12:
         return 0.0, base_rate if calibration == _PLATT else math.log(positives / negatives)
     targets = np.empty(rows)
-    targets[:positives] = (positives + 1) / (positives + 2) if calibration == _PLATT else 1.0
-    targets[positives:] = 1 / (negatives + 2) if calibration == _PLATT else 0.0
-    z = (outputs - mean) / deviation
+    targets[: len(positive)] = (positives + 1) / (positives + 2) if calibration == _PLATT else 1.0
+    targets[len(positive) :] = 1 / (negatives + 2) if calibration == _PLATT else 0.0
+    sample = (outputs - mean) / deviation, targets, weights
     if calibration == _EARLY_STOPPED:
-        slope, offset = _early_stopped_bfgs(z, targets, base_rate)
+        slope, offset = _early_stopped_bfgs(sample, base_rate)
     else:
-        slope, offset = _newton(z, targets, base_rate)
+        slope, offset = _newton(sample, base_rate)
     if calibration == _PLATT and slope < 0:
         # A held-out row of a rare class faces a machine that hardly knows the class. That can
         # invert the fit, though the final machine is not inverted.
@@ -74,16 +80,15 @@ def _fit_pair(outputs: np.ndarray, positives: int, calibration: int) -> tuple[fl
 
 
 @njit(cache=True)
-def _log_loss(
-    z: np.ndarray, targets: np.ndarray, slope: float, offset: float
-) -> tuple[float, float, float]:
+def _log_loss(sample: _Sample, slope: float, offset: float) -> tuple[float, float, float]:
     """The penalised sum, and its derivatives by slope and by offset."""
+    z, targets, weights = sample
     value, by_slope, by_offset = _RIDGE * slope * slope, 2 * _RIDGE * slope, 0.0
     for row in range(len(z)):
         logit = slope * z[row] + offset
         tail = math.exp(-abs(logit))
-        value += max(logit, 0.0) - targets[row] * logit + math.log1p(tail)
-        error = (1.0 if logit > 0 else tail) / (1 + tail) - targets[row]
+        value += weights[row] * (max(logit, 0.0) - targets[row] * logit + math.log1p(tail))
+        error = weights[row] * ((1.0 if logit > 0 else tail) / (1 + tail) - targets[row])
         by_slope += error * z[row]
         by_offset += error
     return value, by_slope, by_offset
@@ -91,8 +96,7 @@ def _log_loss(
 
 @njit(cache=True)
 def _backtrack(
-    z: np.ndarray,
-    targets: np.ndarray,
+    sample: _Sample,
     at: tuple[float, float],
     loss: tuple[float, float, float],
     direction: tuple[float, float],
@@ -100,7 +104,7 @@ def _backtrack(
     """Halve a step until the Armijo condition holds. Returns the step and the loss after it."""
     da, db = direction
     for _ in range(60):
-        after = _log_loss(z, targets, at[0] + da, at[1] + db)
+        after = _log_loss(sample, at[0] + da, at[1] + db)
         if after[0] <= loss[0] + _ARMIJO * (loss[1] * da + loss[2] * db):
             return da, db, after
         da, db = da / 2, db / 2
@@ -108,14 +112,14 @@ def _backtrack(
 
 
 @njit(cache=True)
-def _early_stopped_bfgs(z: np.ndarray, targets: np.ndarray, b: float) -> tuple[float, float]:
+def _early_stopped_bfgs(sample: _Sample, b: float) -> tuple[float, float]:
     """On a separable pair this halts far from the optimum, as WEKA's optimiser does."""
     a = 0.0
     haa, hab, hbb = 1.0, 0.0, 1.0  # the inverse Hessian's estimate
-    loss = _log_loss(z, targets, a, b)
+    loss = _log_loss(sample, a, b)
     for _ in range(_MAX_ITERATIONS):
         direction = -(haa * loss[1] + hab * loss[2]), -(hab * loss[1] + hbb * loss[2])
-        da, db, after = _backtrack(z, targets, (a, b), loss, direction)
+        da, db, after = _backtrack(sample, (a, b), loss, direction)
         ga, gb = after[1] - loss[1], after[2] - loss[2]
         a, b, loss = a + da, b + db, after
         curvature = da * ga + db * gb
@@ -131,21 +135,21 @@ def _early_stopped_bfgs(z: np.ndarray, targets: np.ndarray, b: float) -> tuple[f
 
 
 @njit(cache=True)
-def _newton(z: np.ndarray, targets: np.ndarray, b: float) -> tuple[float, float]:
+def _newton(sample: _Sample, b: float) -> tuple[float, float]:
     a = 0.0
-    loss = _log_loss(z, targets, a, b)
+    loss = _log_loss(sample, a, b)
     for _ in range(_MAX_ITERATIONS):
         haa, hab, hbb = 2 * _RIDGE, 0.0, 1e-14
-        for value in z:
+        for row, value in enumerate(sample[0]):
             tail = math.exp(-abs(a * value + b))
-            variance = tail / (1 + tail) ** 2
+            variance = sample[2][row] * tail / (1 + tail) ** 2
             haa, hab, hbb = haa + variance * value**2, hab + variance * value, hbb + variance
         determinant = haa * hbb - hab * hab
         direction = (
             (hab * loss[2] - hbb * loss[1]) / determinant,
             (hab * loss[1] - haa * loss[2]) / determinant,
         )
-        da, db, loss = _backtrack(z, targets, (a, b), loss, direction)
+        da, db, loss = _backtrack(sample, (a, b), loss, direction)
         a, b = a + da, b + db
         if max(abs(da), abs(db)) < 1e-6:
             break

@@ -1,0 +1,77 @@
+"""The binary SVM on many rows and many features, by dual coordinate descent.
+
+A visit to a row costs its stored values (Hsieh and others, ICML 2008). The free intercept is the
+multiplier of the constraint sum(sign * alpha) = 0, which an augmented Lagrangian enforces.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import njit
+from scipy import sparse
+
+from mlregret.core.messages import progress
+
+_GAP = 2e-5  #: between the primal and dual objectives, relative
+_MAX_CHECKS = 2000
+
+
+def coordinate_descent(
+    X: Any, signs: np.ndarray, costs: np.ndarray
+) -> tuple[np.ndarray, float, bool]:
+    """The weights, the intercept, and whether they converged. `costs` is C for each row."""
+    X = sparse.csr_array(X)
+    stored = X.data, X.indices.astype(np.uint32), X.indptr.astype(np.uint64)
+    lengths = X.multiply(X).sum(axis=1)
+    stiffness = (lengths.mean() or 1.0) / 10
+    alpha, weights, intercept = np.zeros(len(signs)), np.zeros(X.shape[1]), 0.0
+    rows, random = np.arange(len(signs)), np.random.default_rng(0)
+    for check in range(_MAX_CHECKS):
+        # About three full sweeps' work lies between two checks, and less at first.
+        for _ in range(min(1 + 3 * len(signs) // (len(rows) + 1), 1 + 2 * check, 50)):
+            random.shuffle(rows)
+            intercept = _sweep(
+                *stored, rows, signs, costs, lengths, stiffness, alpha, weights, intercept
+            )
+        surplus = signs * (X @ weights + intercept) - 1
+        hinge = np.maximum(-surplus, 0)
+        gaps = alpha * np.maximum(surplus, 0) + (costs - alpha) * hinge
+        distance = (gaps.sum() + abs(signs @ alpha)) / (weights @ weights / 2 + costs @ hinge)
+        if distance <= _GAP:
+            break
+        progress("Fitting an SVM", max(-np.log(distance), 0), -np.log(_GAP))
+        # Until the next check, pass over the rows that rest at a bound and far from the margin.
+        rows = np.flatnonzero(abs(surplus) <= abs(surplus[gaps > 0]).max(initial=1e-3))
+    return weights, intercept, distance <= _GAP
+
+
+@njit(cache=True, fastmath=True)
+def _sweep(
+    values: np.ndarray,
+    columns: np.ndarray,
+    starts: np.ndarray,
+    rows: np.ndarray,
+    signs: np.ndarray,
+    costs: np.ndarray,
+    lengths: np.ndarray,
+    stiffness: float,
+    alpha: np.ndarray,
+    weights: np.ndarray,
+    intercept: float,
+) -> float:
+    """Updates `alpha` and `weights`, and returns the next intercept."""
+    imbalance = 0.0
+    for row in range(len(alpha)):
+        imbalance += signs[row] * alpha[row]
+    for row in rows:
+        output = intercept + stiffness * imbalance
+        for at in range(starts[row], starts[row + 1]):
+            output += values[at] * weights[columns[at]]
+        best = alpha[row] + (1 - signs[row] * output) / (lengths[row] + stiffness)
+        best = min(max(best, 0.0), costs[row])
+        if best != alpha[row]:
+            change, alpha[row] = signs[row] * (best - alpha[row]), best
+            imbalance += change
+            for at in range(starts[row], starts[row + 1]):
+                weights[columns[at]] += change * values[at]
+    return intercept + stiffness * imbalance
