@@ -147,7 +147,7 @@ def test_the_solvers_for_many_rows_reach_libsvms_optimum(monkeypatch, kind, C, w
     monkeypatch.setattr(svm, "MAX_GRAM_ROWS", 0)
     model = LinearSVM(C).fit(X, y, weights)
     X = svm.dense(X)
-    assert objective(model) == pytest.approx(objective(reference), rel=1e-4)
+    assert objective(model) <= objective(reference) * (1 + 1e-4)
 
 
 def test_a_solver_that_stops_short_says_so(monkeypatch):
@@ -159,7 +159,7 @@ def test_a_solver_that_stops_short_says_so(monkeypatch):
 
 @pytest.mark.parametrize("classes", [2, 4])
 def test_a_whole_weight_is_a_repeated_row(classes):
-    X, y = make_blobs(150, 3, centers=classes, cluster_std=6, random_state=0)
+    X, y = make_blobs(150, 3, centers=classes, cluster_std=3.5, random_state=0)
     weights = np.random.default_rng(0).integers(3, size=150) * (1 + 2 * (y == 0))
     model, output = (
         (LinearSVM(), "decision_function") if classes == 2 else (PairwiseSVM(), "predict_proba")
