@@ -1,14 +1,18 @@
-"""WEKA's preparation of features for an SVM."""
+"""WEKA's preparation of features for an SVM, and TF-IDF for text."""
 
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils import Tags
+from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from mlregret.core.sparsity import dense
+from mlregret.core.errors import InputError
+from mlregret.core.limits import Limits
+from mlregret.core.sparsity import dense, with_32_bit_indices
+from mlregret.learners.text import TextFeatures
 
 _CHECKS = {"accept_sparse": "csr", "dtype": np.float64, "ensure_all_finite": "allow-nan"}
 
@@ -17,20 +21,45 @@ class Preprocessor(TransformerMixin, BaseEstimator):
     """Encode nominal columns and, with `scale`, fill missing values and scale to [0, 1].
 
     `categories` maps a nominal column to its values; the column holds their positions. One with
-    more than two values is one-hot encoded, after all the other columns.
+    more than two values is one-hot encoded, after all the other columns. In a DataFrame, a
+    `category` column is nominal too, and a column of strings is text: its `TextFeatures` come
+    last, unscaled, and make the output a single-precision CSR matrix.
+
+    With `dense_cells`, sparse output is made dense, and refused if it has more cells.
     """
 
+    # Pickles of release 0.1 lack these.
+    dense_cells: float | None = None
+    levels_: dict[int, tuple] = {}
+    texts_: dict[int, TextFeatures] = {}
+
     def __init__(
-        self, categories: dict[int, tuple[str, ...]] | None = None, scale: bool = True
+        self,
+        categories: dict[int, tuple[str, ...]] | None = None,
+        scale: bool = True,
+        dense_cells: float | None = None,
     ) -> None:
         self.categories = categories
         self.scale = scale
+        self.dense_cells = dense_cells
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        X = validate_data(self, X, **_CHECKS)
-        categories = self.categories or {}
+        columns = dict(enumerate(X.iloc[:, c] for c in range(X.shape[1]))) if _is_frame(X) else {}
+        columns = {c: cells for c, cells in columns.items() if c not in (self.categories or {})}
+        self.texts_ = {
+            c: TextFeatures().fit(cells) for c, cells in columns.items() if _is_text(cells)
+        }
+        self.levels_ = {
+            c: tuple(_plain(cells.cat.categories))
+            for c, cells in columns.items()
+            if cells.dtype == "category"
+        }
+        X = self._numbers(X, reset=True)
+        categories = {**(self.categories or {}), **self.levels_}
         self.one_hot_ = {c: values for c, values in sorted(categories.items()) if len(values) > 2}
-        self.kept_ = [column for column in range(X.shape[1]) if column not in self.one_hot_]
+        self.kept_ = [
+            c for c in range(X.shape[1]) if c not in self.one_hot_ and c not in self.texts_
+        ]
         if self.scale:
             encoded = self._encoded(X)
             self.fill_ = self._means_and_modes(encoded)
@@ -45,9 +74,39 @@ class Preprocessor(TransformerMixin, BaseEstimator):
 
     def transform(self, X: Any) -> Any:
         check_is_fitted(self)
-        encoded = self._encoded(validate_data(self, X, reset=False, **_CHECKS))
-        if not self.scale:
-            return encoded
+        result = self._encoded(self._numbers(X, reset=False))
+        if self.scale:
+            result = self._scaled(result)
+        if self.texts_:
+            parts = [sparse.csr_array(result, dtype=np.float32)] if result.shape[1] else []
+            parts += [text.transform(X.iloc[:, column]) for column, text in self.texts_.items()]
+            result = sparse.hstack(parts, format="csr") if len(parts) > 1 else parts[0]
+        if not sparse.issparse(result):
+            return result
+        if self.dense_cells is None:
+            return with_32_bit_indices(result)
+        rows, columns = result.shape
+        Limits(dense_cells=self.dense_cells).check_dense(
+            rows, columns, "the learner takes no sparse features", "Choose one that does"
+        )
+        return result.toarray()
+
+    def _numbers(self, X: Any, reset: bool) -> Any:
+        """X checked, with positions for a DataFrame's categories and 0 for its text."""
+        if not self.texts_ and not self.levels_:
+            return validate_data(self, X, reset=reset, **_CHECKS)
+        if not _is_frame(X):
+            raise InputError("X must be a DataFrame, as in training, for its text or categories")
+        X = validate_data(self, X, reset=reset, skip_check_array=True).copy(deep=False)
+        for column in self.texts_:
+            X.isetitem(column, np.zeros(len(X)))
+        for column, levels in self.levels_.items():
+            cells = X.iloc[:, column]
+            positions = pd.Index(levels).get_indexer(_plain(cells.astype(object).infer_objects()))
+            X.isetitem(column, np.where((positions < 0) | cells.isna(), np.nan, positions))
+        return check_array(X, **_CHECKS)
+
+    def _scaled(self, encoded: Any) -> Any:
         filled = _filled(encoded, self.fill_)
         if not sparse.issparse(filled):
             return (filled - self.shift_) / self.span_
@@ -63,6 +122,8 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         names = [input_features[column] for column in self.kept_]
         for column, values in self.one_hot_.items():
             names += [f"{input_features[column]}={value}" for value in values]
+        for column, text in self.texts_.items():
+            names += [f"{input_features[column]}#{term:x}" for term in text.terms_.tolist()]
         return np.array(names, dtype=object)
 
     def _encoded(self, X: Any) -> Any:
@@ -78,7 +139,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         with_zeros = _filled(encoded, zeros)
         missing = (_filled(encoded, ones) - with_zeros).sum(axis=0)
         fill = with_zeros.sum(axis=0) / np.maximum(encoded.shape[0] - missing, 1)
-        two_valued = np.isin(self.kept_, list(self.categories or {})).nonzero()
+        two_valued = np.isin(self.kept_, [*(self.categories or {}), *self.levels_]).nonzero()
         fill[two_valued] = fill[two_valued] > 0.5
         start = len(self.kept_)
         for values in self.one_hot_.values():
@@ -91,6 +152,28 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.input_tags.allow_nan = True
         return tags
+
+
+def _is_frame(X: Any) -> bool:
+    return isinstance(X, pd.DataFrame)
+
+
+def _is_text(cells: pd.Series) -> bool:
+    """Strings that all spell numbers are numbers, unless the column's dtype is "string"."""
+    if not isinstance(cells.dtype, pd.StringDtype) and cells.dtype != object:
+        return False
+    if getattr(cells.dtype, "na_value", None) is pd.NA:
+        return True
+    try:
+        cells.astype(float)
+    except (TypeError, ValueError):
+        return any(isinstance(cell, str) for cell in cells)
+    return False
+
+
+def _plain(values: Any) -> list:
+    """Numbers stay numbers, so that 1 is 1.0. Anything else is known by its text."""
+    return [v if isinstance(v, int | float) else str(v) for v in values.tolist()]
 
 
 def _one_hot(positions: np.ndarray, width: int) -> sparse.csr_array:

@@ -1,0 +1,94 @@
+import pickle
+import re
+import unicodedata
+
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.preprocessing import normalize
+
+from mlregret import InputError
+from mlregret.learners import text, text_terms
+from mlregret.learners.text import TextFeatures
+
+WORDS = ["a", "I", "so", "Good", "bad,", "don't", "naïve", "ПРИВЕТ", "我喜欢猫", "猫很好", "😀"]
+WORDS += ["👍😀", "!!!", "x_1", "ＡＢＣ", "(see)", "internationally"]
+GAPS = [" ", " ", "  ", "\n", "\t ", "\u00a0"]
+
+
+def corpus(seed, rows):
+    random = np.random.default_rng(seed)
+    texts = [
+        "".join(random.choice(WORDS) + random.choice(GAPS) for _ in range(random.integers(8)))
+        for _ in range(rows)
+    ]
+    return [t.strip() if random.random() < 0.5 else t for t in texts]
+
+
+def by_scikit_learn(train, test):
+    shared = {
+        "preprocessor": lambda t: unicodedata.normalize("NFKC", t).lower(),
+        "min_df": 2,
+        "sublinear_tf": True,
+    }
+    tokens = re.compile(r"[^\W\u4e00-\u9fff]+|\S").findall
+    parts = [
+        TfidfVectorizer(tokenizer=tokens, token_pattern=None, ngram_range=(1, 2), **shared),
+        TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), **shared),
+    ]
+    return normalize(sparse.hstack([part.fit(train).transform(test) for part in parts])).toarray()
+
+
+@pytest.mark.parametrize("block", [60, 2**17])
+def test_equals_scikit_learn_up_to_the_order_of_columns(block, monkeypatch):
+    monkeypatch.setattr(text_terms, "_BLOCK_CHARACTERS", block)
+    train, test = corpus(0, 80), [*corpus(1, 40), "unheard goodness", "zzz"]
+    X = TextFeatures().fit(train).transform(test)
+    assert (X.format, X.dtype, X.indices.dtype) == ("csr", np.float32, np.int32)
+    ours, theirs = X.toarray(), by_scikit_learn(train, test)
+    np.testing.assert_allclose(np.sort(ours), np.sort(theirs), atol=1e-6)
+    np.testing.assert_allclose(ours @ ours.T, theirs @ theirs.T, atol=1e-5)
+
+
+def test_a_row_does_not_depend_on_the_others():
+    texts = corpus(2, 30)
+    features = pickle.loads(pickle.dumps(TextFeatures().fit(texts)))
+    alone = sparse.vstack([features.transform([one]) for one in texts])
+    assert (alone != features.transform(texts)).nnz == 0
+
+
+def test_empty_missing_and_broken_text():
+    features = TextFeatures().fit(["", None, np.nan, " "])
+    assert features.transform(["new", None, "\ud83d\0"]).toarray().tolist() == [[0]] * 3
+    assert features.transform([]).shape == (0, 1)
+    many = TextFeatures().fit(["ok"] * 2).transform([""] * 70_000 + ["ok"])
+    assert set(many.nonzero()[0]) == {70_000}
+    with pytest.raises(InputError, match="one text per row"):
+        features.transform("a text")
+
+
+def test_vowel_marks_stay_in_their_word():
+    terms = TextFeatures(min_rows=1).fit(["हिन्दी"]).terms_
+    assert (terms < text_terms.FIRST_CHARACTER_TERM).sum() == 1
+
+
+def test_a_book_is_counted_in_pieces(monkeypatch):
+    texts = corpus(3, 50)
+    features, book = TextFeatures().fit(texts), [" ".join(texts * 60)]
+    whole = features.transform(book)
+    monkeypatch.setattr(text_terms, "_PIECE_CHARACTERS", 10_000)
+    assert (whole * features.transform(book)).sum() == pytest.approx(1, abs=1e-3)
+
+
+def test_the_commonest_terms_are_kept(monkeypatch):
+    texts = corpus(4, 200)
+    expected = np.sort(TextFeatures().fit(texts).idf_)[:20]
+    monkeypatch.setattr(text, "_MAX_COUNTED_TERMS", 150)
+    monkeypatch.setattr(text_terms, "_BLOCK_CHARACTERS", 1000)
+    assert np.sort(TextFeatures(max_terms=20).fit(texts).idf_).tolist() == expected.tolist()
+
+
+def test_the_hashes_of_saved_models_do_not_move():
+    stored = [16176624909357, 103990143723739, 125591274875052, 272616789501335]
+    assert TextFeatures(min_rows=1).fit(["a b"]).terms_[[0, 1, 2, -1]].tolist() == stored
