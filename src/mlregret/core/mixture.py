@@ -61,7 +61,8 @@ class MixtureDistribution(LabelSetDistribution):
         shape = len(rest), self._sets.shape[1]
         q = np.asarray(rest_marginals, dtype=float) if self._has_rest else np.zeros(shape)
         # The tolerance admits a classifier's single-precision output.
-        if not ((rest > -1e-4).all() and (abs(q - 0.5) < 0.5001).all()):
+        adds_up = (rest > -1e-4).all() and (self._has_rest or (rest < 1e-4).all())
+        if not (adds_up and (self._listed.data > 0).all() and (abs(q - 0.5) < 0.5001).all()):
             raise InputError("probabilities must be in [0, 1], and sum to 1 for each instance")
         self._rest, self._q = np.maximum(rest, 0) * self._has_rest, q.clip(0, 1)
 
@@ -244,6 +245,8 @@ class MixtureDistribution(LabelSetDistribution):
         sets, masses = self._sets[self._listed.indices[entries]], self._listed.data[entries]
         if not self._rest[row]:
             return sets, masses
+        if 2 ** self._shape[1] <= draws:
+            return self.support, self._rows(slice(row, row + 1))._batch[0]
         drawn = independent.uniforms(draws, self._shape[1]) < self._q[row]
         sets, position = distinct_label_sets(np.vstack([sets, drawn]))
         return sets, np.bincount(position, np.r_[masses, np.full(draws, self._rest[row] / draws)])

@@ -15,6 +15,7 @@ from mlregret.core.estimate import Estimate
 from mlregret.core.loss import InstanceLoss, Loss
 from mlregret.core.measures.f1 import f1
 from mlregret.core.measures.per_label import hamming
+from mlregret.core.measures.rank import Ranking
 from mlregret.core.measures.subset import subset
 from mlregret.core.measures.thresholded_f1 import Tuned, macro_f1, micro_f1
 from mlregret.core.messages import say
@@ -38,6 +39,10 @@ class OfMatrices(Tuned):
         if isinstance(setting, Loss):
             return setting.decode(estimate)
         return (marginals_of(estimate) > setting).astype(int)
+
+
+class OfScores(Ranking):
+    is_mean = False
 
 
 def instancewise(function: InstanceLoss, name: str = "custom") -> Loss:
@@ -102,18 +107,27 @@ def _read(function: Callable, name: str, known: Iterable[Loss]) -> Loss:
 
 
 def _of_matrices(
-    function: Callable, name: str, is_gain: bool, slow: bool, known: Iterable[Loss], labels: int
+    function: Callable,
+    name: str,
+    is_gain: bool,
+    from_sklearn: bool,
+    known: Iterable[Loss],
+    labels: int,
 ) -> Loss:
-    trials = [_trial_rows(labels, seed) for seed in range(3)]
     whole, by_rows = partial(_whole, function), partial(_one_row_matrices, function)
+    trials: list[Any] = [_trial_rows(labels, seed) for seed in range(3)]
+    # scikit-learn refuses scores where it wants labels, and is too slow to search with.
+    scored = [
+        (y, (h + np.linspace(0.1, 0.9, h.size).reshape(h.shape[::-1]).T) / 2) for y, h in trials
+    ]
+    takes_scores = from_sklearn and not np.isnan(_tried(whole, *scored[0]))
+    trials = scored if takes_scores else trials
     values = [_tried(whole, *trial) for trial in trials]
-    if not slow and np.allclose(values, [_tried(by_rows, *trial).mean() for trial in trials]):
+    if not from_sklearn and np.allclose(values, [_tried(by_rows, *t).mean() for t in trials]):
         return Loss(name, by_rows, is_gain=is_gain)
-    for twin in known:
-        if np.allclose(values, [twin(*trial) for trial in trials], rtol=1e-9):
-            of_rows = by_rows if twin.is_mean else whole
-            return type(twin)(name, of_rows, True, twin._binary_prediction, is_gain=is_gain)
-    return OfMatrices(name, whole, is_gain=is_gain)
+    twins = (twin for twin in known if np.allclose(values, [_tried(twin, *t) for t in trials]))
+    kind = next(map(type, twins), OfScores if takes_scores else OfMatrices)
+    return kind(name, by_rows if kind.is_mean else whole, True, not takes_scores, is_gain=is_gain)
 
 
 def _trial_rows(labels: int, seed: int = 0) -> np.ndarray:
@@ -147,9 +161,8 @@ def _capital(function: Callable) -> bool:
 
 def _whole(function: Callable, truth: np.ndarray, prediction: np.ndarray) -> Any:
     labels = prediction.astype(int)
-    return float(
-        function(truth.astype(int), labels if (labels == prediction).all() else prediction)
-    )
+    value = function(truth.astype(int), labels if (labels == prediction).all() else prediction)
+    return float(np.mean(value) if np.shape(value) == truth.shape[:1] else value)
 
 
 def _one_row_matrices(function: Callable, truth: np.ndarray, prediction: np.ndarray) -> np.ndarray:
