@@ -197,8 +197,9 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
         return replace(inner.estimate(take_rows(X, held)), truth=Y[held])
 
     def _training_data(self, X: Any, y: Any) -> tuple[Any, np.ndarray]:
-        Y = checked_labels(y)
-        X = self._features(X, reset=True)
+        if y is None:
+            raise InputError("fit requires y to be passed, but the target y is None")
+        X, Y = self._features(X, reset=True), checked_labels(y)
         check_consistent_length(X, Y)
         self.label_names_ = label_names(y)
         # As in OneVsRestClassifier, the labels are the classes. But scorers take two classes for

@@ -10,8 +10,6 @@ from mlregret.core.label_matrix import as_labels
 
 
 def checked_labels(y: Any) -> np.ndarray:
-    if y is None:
-        raise InputError("fit requires y to be passed, but the target y is None")
     try:
         return as_labels(y, "Y")
     except InputError as error:

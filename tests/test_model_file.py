@@ -1,0 +1,121 @@
+import json
+import pickle
+import zipfile
+from importlib import import_module
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.datasets import make_multilabel_classification
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import Pipeline
+from sklearn.tree import DecisionTreeClassifier
+
+from mlregret import BinaryRelevance, InputError, LPPlus, make_method
+from mlregret.core.measures import MEASURES, costs
+from mlregret.experiment.config import load_config
+from mlregret.experiment.model_file import load_model, read_model, save_model
+from mlregret.experiment.object_tree import CLASSES
+from mlregret.learners.preprocessing import Preprocessor
+from mlregret.storage.archives import write_archive
+
+X, Y = make_multilabel_classification(60, 6, n_classes=3, random_state=0)
+Y = np.column_stack([Y, np.zeros(60, dtype=int)])
+
+
+def fitted(model, features=X, first="passthrough"):
+    return Pipeline([("preprocess", first), ("model", model)]).fit(features, Y)
+
+
+def rewritten(path, old, new):
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    assert old in members["header.json"]
+    members["header.json"] = members["header.json"].replace(old, new)
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return path
+
+
+@pytest.fixture
+def saved(tmp_path):
+    save_model(tmp_path / "m", fitted(BinaryRelevance(LogisticRegression())), {})
+    return tmp_path / "m"
+
+
+@pytest.mark.parametrize("name", load_config({})["method_definitions"])
+@pytest.mark.parametrize("container", [np.array, sparse.csr_array])
+def test_every_built_in_method_comes_back_without_a_pickle(name, container, tmp_path):
+    pipeline = make_method(name, random_state=0).set_params(model__validate=True)
+    pipeline.fit(container(X), Y)
+    save_model(tmp_path / "first", pipeline, {"z": ["é"], "a": 1})
+    loaded, about = read_model(tmp_path / "first")
+    assert list(about.items()) == [("z", ["é"]), ("a", 1)]
+    test = container(X[:20] + 0.25)
+    for loss in [*MEASURES, costs(1, 3)] if container is np.array else ["hamming", "log_loss"]:
+        assert (loaded.predict(test, loss=loss) == pipeline.predict(test, loss=loss)).all(), loss
+    if container is np.array:
+        save_model(tmp_path / "again", clone(loaded).fit(X, Y), about)
+        assert (tmp_path / "first").read_bytes() == (tmp_path / "again").read_bytes()
+
+
+def test_text_categories_label_names_and_costs(tmp_path):
+    words = pd.array(["red apple", "green 梨", "red car"] * 20, dtype="string")
+    features = pd.DataFrame({"size": X[:, 0], "kind": np.arange(60) % 3, "body": words})
+    model = LPPlus(LogisticRegression(), loss=costs(1, [3, 1, 1, 1]))
+    pipeline = Pipeline([("preprocess", Preprocessor({1: ("a", "b", "c")})), ("model", model)])
+    save_model(tmp_path / "m", pipeline.fit(features, pd.DataFrame(Y, columns=list("wxyz"))), {})
+    loaded = load_model(tmp_path / "m")
+    assert loaded.predict_proba(features).equals(pipeline.predict_proba(features))
+    assert loaded.predict(features).equals(pipeline.predict(features))
+
+
+def test_every_stable_name_has_its_class():
+    for place in CLASSES.values():
+        module, _, name = f"mlregret.{place}".rpartition(".")
+        assert getattr(import_module(module), name).__module__ == module
+
+
+def test_a_learner_of_ones_own_needs_trust(tmp_path, monkeypatch):
+    pipeline = fitted(BinaryRelevance(DecisionTreeClassifier()))
+    save_model(tmp_path / "m", pipeline, {})
+    assert (load_model(tmp_path / "m", trust=True).predict(X) == pipeline.predict(X)).all()
+    monkeypatch.setattr(pickle, "loads", pytest.fail)
+    with pytest.raises(InputError, match=r"DecisionTreeClassifier.*--trust.*trust=True"):
+        load_model(tmp_path / "m")
+
+
+def test_a_loss_that_would_be_imported_needs_trust(saved):
+    with pytest.raises(InputError, match=r"mine\.loss.*--trust"):
+        load_model(rewritten(saved, b'"hamming"', b'"mine.loss"'))
+
+
+def test_what_cannot_be_saved_leaves_the_old_file(saved):
+    before = saved.read_bytes()
+    with pytest.raises(InputError, match="cannot save"):
+        save_model(saved, fitted(LPPlus(LogisticRegression(), loss=lambda y, h: 0)), {})
+    assert saved.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    "old, new", [(b'"format_version": 2', b'"format_version": 99'), (b"binary_relevance", b"next")]
+)
+def test_a_newer_file(saved, old, new):
+    with pytest.raises(InputError, match="Upgrade"):
+        load_model(rewritten(saved, old, new))
+
+
+def test_damaged_and_foreign_files(saved):
+    whole, weights = saved.read_bytes(), load_model(saved)["model"].estimators_[0].coef_
+    altered = whole.replace(weights.tobytes(), (weights + 1).tobytes())
+    write_archive(saved, {}, [("repeat1/fold1/truth", Y)])
+    foreign = [b"", pickle.dumps({}), json.dumps({}).encode(), saved.read_bytes()]
+    for content in [whole[:-30], altered, *foreign]:
+        saved.write_bytes(content)
+        with pytest.raises(InputError, match="not a model"):
+            load_model(saved)
+    with pytest.raises(InputError, match="No such file"):
+        load_model(saved.with_name("absent"))
