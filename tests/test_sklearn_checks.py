@@ -26,13 +26,23 @@ MULTI_LABEL = {
     "check_classifiers_classes": NOT_ZERO_ONE,
     "check_estimators_dtypes": NOT_ZERO_ONE,
     "check_fit2d_1feature": NOT_ZERO_ONE,
+    "check_sample_weights_not_an_array": NOT_ZERO_ONE,
+    "check_sample_weights_not_overwritten": NOT_ZERO_ONE,
+    "check_sample_weights_pandas_series": NOT_ZERO_ONE,
+    "check_sample_weights_shape": NOT_ZERO_ONE,
+    "check_classifiers_one_label_sample_weights": ONE_TARGET,
     "check_classifiers_train": ONE_TARGET,
     "check_estimator_sparse_array": ONE_TARGET,
     "check_estimator_sparse_matrix": ONE_TARGET,
 }
+SVM = {
+    f"check_sample_weight_equivalence_on_{kind}_data": "the solver stops at a tolerance, as SVC's"
+    for kind in ("dense", "sparse")
+}
 CANNOT_APPLY = {
-    "PairwiseSVM": {"check_classifiers_train": "votes need not agree with the probabilities"},
-    "BinaryRelevance": MULTI_LABEL,
+    "LinearSVM": SVM,
+    "PairwiseSVM": SVM | {"check_classifiers_train": "votes need not agree with the probabilities"},
+    "BinaryRelevance": MULTI_LABEL | {"check_decision_proba_consistency": ONE_TARGET},
     "LPPlus": MULTI_LABEL,
     "LabelPowerset": MULTI_LABEL,
     "ProbabilisticClassifierChain": MULTI_LABEL,

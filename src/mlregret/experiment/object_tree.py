@@ -13,7 +13,7 @@ from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
 
 from mlregret.core.errors import InputError
-from mlregret.core.measures import resolve
+from mlregret.core.measures import costs, resolve
 from mlregret.learners.plain import plain
 from mlregret.losses import Loss
 
@@ -42,6 +42,7 @@ CLASSES = {
     "probabilistic_chain": "learners.chain.probabilistic.ProbabilisticClassifierChain",
     "rakel": "learners.rakel.RAkEL",
     "rule": "learners.rules.ensemble.Rule",
+    "text_features": "learners.text.TextFeatures",
     "weka_calibration": "learners.svm.calibration.WekaCalibration",
 }
 _NAMES = {f"mlregret.{place}": name for name, place in CLASSES.items()}
@@ -81,7 +82,7 @@ class Packer:
         kind = type(value)
         place = f"{kind.__module__}.{kind.__qualname__}"
         if place in _NAMES:
-            state = value._asdict() if isinstance(value, tuple) else vars(value)
+            state = value._asdict() if hasattr(value, "_asdict") else vars(value)
             return ["object", _NAMES[place], {key: self.pack(state[key]) for key in sorted(state)}]
         if kind in _UNFITTED.values() and not hasattr(value, "classes_"):
             defaults = kind().get_params()
@@ -89,6 +90,8 @@ class Packer:
             return ["unfitted", kind.__name__, self.pack(changed)]
         if isinstance(value, Loss) and _is_built_in(value):
             return ["loss", value.name]
+        if isinstance(value, Loss) and (prices := _prices(value)) is not None:
+            return ["costs", self.pack(prices)]
         try:
             pickled = pickle.dumps(value, protocol=5)
         except (pickle.PicklingError, AttributeError, TypeError) as error:
@@ -134,6 +137,8 @@ class Unpacker:
                 )
             case ["loss", name] if "." not in name:
                 return resolve(name)
+            case ["costs", prices]:
+                return costs(*self.unpack(prices))
             case ["pickle", place, number]:
                 return self._unpickled(place, self.arrays[number])
         raise ValueError("not a packed value")
@@ -169,6 +174,13 @@ class Unpacker:
 
 def _csr_parts(matrix: Any) -> tuple[Any, ...]:
     return matrix.data, matrix.indices, matrix.indptr, matrix.shape
+
+
+def _prices(loss: Any) -> np.ndarray | None:
+    """Those that `costs` was given, if it made this loss."""
+    example: Any = costs(1, 1)
+    same = getattr(loss._of_rows, "func", None) is example._of_rows.func
+    return loss._of_rows.args[0] if same else None
 
 
 def _is_built_in(loss: Loss) -> bool:

@@ -71,7 +71,7 @@ class RAkEL(LearnerWrapper):
         voters = np.bincount(self.subsets_.ravel())
         votes, totals = np.zeros((2, row_count(X), len(voters)))
         for subset, member in zip(self.subsets_, self.members_, strict=True):
-            estimate = member.estimate(X)
+            estimate: Any = member.estimate(X)
             marginals = member.marginals_of(estimate)
             votes[:, subset] += estimate.predicted
             totals[:, subset] += estimate.predicted if marginals is None else marginals
