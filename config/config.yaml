@@ -2,15 +2,17 @@
 seed: 1
 folds: 3
 repeats: 1
+splitter: random
 alpha: 0.95
 losses: [hamming, subset]
+costs: null
 
 # A list of names, or "default": all those defined below or in an overlay, except optional ones.
 datasets: default
 methods: default
 
 results: results
-mirrors: [../shared/data]
+mirrors: []
 download: {timeout: 10, attempts: 3}
 folds_per_job: null
 limits: {file_mb: 1000, dense_cells: 200000000, label_sets: 4000}
@@ -18,6 +20,13 @@ limits: {file_mb: 1000, dense_cells: 200000000, label_sets: 4000}
 synthetic: {pairs: 30, instances: 1000}
 theory: {distributions: 1000, max_labels: 8, sizes: [30, 100, 300, 1000], samples: 5}
 audit: {repeats: 10}
+scoreboard:
+  splits:
+    [scene_split, yeast_split, medical_split, enron_split, bibtex_split, tmc2007_split,
+     delicious_split, goemotions_split]
+  cross_validated:
+    [independent, dependent, xor, image, scene, emotions, reuters, yeast, genbase, slashdot,
+     medical, reuters_grouped]
 
 dataset_definitions:
   independent: {synthetic: independent}
@@ -45,6 +54,20 @@ dataset_definitions:
     labels: *reuters_labels
     ignore: [id]
     bags: rows
+    optional: true
+  scene_split: {standard_split: scene, optional: true}
+  yeast_split: {standard_split: yeast, optional: true}
+  medical_split: {standard_split: medical, optional: true}
+  enron_split: {standard_split: enron, optional: true}
+  bibtex_split: {standard_split: bibtex, optional: true}
+  tmc2007_split: {standard_split: tmc2007, optional: true}
+  delicious_split: {standard_split: delicious, optional: true}
+  goemotions_split:
+    standard_split: goemotions
+    header: false
+    text: ["1"]
+    tags: "2"
+    ignore: ["3"]
     optional: true
 
 # LP methods with the same learner and parameters share one fit.
@@ -87,3 +110,32 @@ method_definitions:
     learner: mlregret.PairwiseSVM
     parameters: {C: 1, calibration: platt}
     optional: true
+  constant: {title: Constant, type: constant, optional: true}
+  br_linear: {title: BR linear, type: br_linear, optional: true}
+  br_logistic:
+    title: BR logistic
+    type: br_plus
+    learner: sklearn.linear_model.LogisticRegression
+    parameters: {max_iter: 1000}
+    optional: true
+  cc:
+    title: CC
+    type: cc
+    learner: sklearn.linear_model.LogisticRegression
+    parameters: {max_iter: 1000}
+    optional: true
+  ecc:
+    title: ECC
+    type: ecc
+    learner: sklearn.linear_model.LogisticRegression
+    parameters: {max_iter: 1000}
+    optional: true
+  rakel:
+    title: RAkEL
+    type: rakel
+    learner: sklearn.linear_model.LogisticRegression
+    parameters: {max_iter: 1000}
+    optional: true
+  mlknn: {title: ML-kNN, type: mlknn, optional: true}
+  joint: {title: Joint, type: joint, optional: true}
+  joint_independent: {title: Joint as independent, type: joint_independent, optional: true}

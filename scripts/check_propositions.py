@@ -1,13 +1,13 @@
-from mlregret.workflow.job import snakemake_job
+import pandas as pd
 
-with snakemake_job() as job:
-    import pandas as pd
+from mlregret.paper.theory import figures as theory_figures
+from mlregret.paper.theory import propositions, tightness
+from mlregret.presentation.plotting import save
+from mlregret.storage.spreadsheets import write_records
+from mlregret.workflow.job import Job
 
-    from mlregret.paper.theory import figures as theory_figures
-    from mlregret.paper.theory import propositions, tightness
-    from mlregret.presentation.plotting import save
-    from mlregret.storage.spreadsheets import write_records
 
+def main(job: Job) -> None:
     seed, count, max_labels = (job.settings[key] for key in ("seed", "distributions", "max_labels"))
     extremal = pd.DataFrame(tightness.extremal_regrets(max_labels))
     suprema = pd.DataFrame(tightness.suprema(max_labels))

@@ -1,6 +1,7 @@
-from mlregret.workflow.job import NOTES, snakemake_job
+from mlregret.data.download import fetch
+from mlregret.workflow.folder import NOTES
+from mlregret.workflow.job import Job
 
-with snakemake_job() as job:
-    from mlregret.data.download import fetch
 
-    fetch(**job.context, silent_hosts=NOTES / "silent")
+def main(job: Job) -> None:
+    fetch(**job.context["fetch"], silent_hosts=NOTES / "silent")

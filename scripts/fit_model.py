@@ -1,11 +1,41 @@
-from mlregret.workflow.job import snakemake_job
+from collections.abc import Iterator
+from dataclasses import asdict
+from statistics import fmean
+from typing import Any
 
-with snakemake_job() as job:
-    from mlregret.core.limits import Limits
-    from mlregret.experiment.fitting import fit_splits
-    from mlregret.experiment.predictions import write_predictions
-    from mlregret.experiment.splits import read_splits
+from mlregret.core.limits import Limits
+from mlregret.core.measures import resolve
+from mlregret.experiment.fitting import fit_splits
+from mlregret.experiment.predictions import FoldOutput, method_folds, read_predictions, write_predictions
+from mlregret.experiment.splits import read_splits
+from mlregret.storage.atomic import write_json
+from mlregret.workflow.job import Job
+from mlregret.workflow.worker import report
 
-    splits = read_splits(job.input, job.settings["design"])
-    outputs = fit_splits(job.settings["model"], splits, Limits(**job.context["limits"]))
-    write_predictions(job.output[0], job.settings, outputs)
+
+def main(job: Job) -> None:
+    model, design = job.settings["model"], job.settings["design"]
+    limits, records = Limits(**job.context["limits"]), []
+
+    def outputs() -> Iterator[FoldOutput]:
+        for done, split in enumerate(read_splits(job.input, design)):
+            count = design.last - design.first + 1
+            report("stage", f"fold {split.fold}", done / count if design.folds > 1 else 0)
+            (output,) = fit_splits(model, [split], limits, job.settings["holds_out"])
+            records.append({"repeat": split.repeat, "fold": split.fold, **output.record})
+            yield output
+
+    about = {"dataset": job.settings["dataset"], "model": asdict(model), "design": asdict(design)}
+    write_predictions(job.output.predictions, about, outputs())
+    write_json(job.output.record, records)
+    for name, method in job.context["shown"].items():
+        folds = list(method_folds(method, read_predictions([job.output.predictions])))
+        report("result", f"{about['dataset']}, {name}: {_losses(folds)}")
+
+
+def _losses(folds: list[Any]) -> str:
+    means = (
+        f"{loss.title} {fmean(loss(fold.truth, fold.predict(loss)) for fold in folds):.4f}"
+        for loss in map(resolve, ("hamming", "subset"))
+    )
+    return ", ".join(means)

@@ -1,12 +1,15 @@
-from mlregret.workflow.job import snakemake_job
+from dataclasses import asdict
 
-with snakemake_job() as job:
-    from mlregret.data.synthetic import PROBLEMS
-    from mlregret.experiment.fitting import fit_splits
-    from mlregret.experiment.predictions import write_predictions
-    from mlregret.paper.probes import probe_splits
+from mlregret.data.synthetic import PROBLEMS
+from mlregret.experiment.fitting import fit_splits
+from mlregret.experiment.predictions import write_predictions
+from mlregret.paper.probes import probe_splits
+from mlregret.workflow.job import Job
 
+
+def main(job: Job) -> None:
+    model, design = job.settings["model"], job.settings["design"]
     curves = zip(["curves"] * len(PROBLEMS), PROBLEMS, job.output.curves, strict=True)
     for probe, problem, path in [("regions", "xor", job.output.regions), *curves]:
-        splits = probe_splits(probe, problem, job.settings["design"])
-        write_predictions(path, job.settings, fit_splits(job.settings["model"], splits))
+        outputs = fit_splits(model, probe_splits(probe, problem, design), validate=job.settings["holds_out"])
+        write_predictions(path, {"model": asdict(model), "design": design}, outputs)

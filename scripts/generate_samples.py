@@ -1,6 +1,6 @@
-from mlregret.workflow.job import snakemake_job
+from mlregret.data.samples import write_samples
+from mlregret.workflow.job import Job
 
-with snakemake_job() as job:
-    from mlregret.data.samples import write_samples
 
+def main(job: Job) -> None:
     write_samples(job.output[0], **job.settings["samples"])

@@ -1,13 +1,13 @@
-from mlregret.workflow.job import snakemake_job
+import pandas as pd
 
-with snakemake_job() as job:
-    import pandas as pd
+from mlregret.paper.theory.figures import regret_figure
+from mlregret.paper.theory.regret import regret_curves
+from mlregret.presentation.plotting import save
+from mlregret.storage.spreadsheets import write_records
+from mlregret.workflow.job import Job
 
-    from mlregret.paper.theory.figures import regret_figure
-    from mlregret.paper.theory.regret import regret_curves
-    from mlregret.presentation.plotting import save
-    from mlregret.storage.spreadsheets import write_records
 
+def main(job: Job) -> None:
     regrets = pd.DataFrame(
         row
         for problem, methods in job.settings["methods"].items()

@@ -1,15 +1,19 @@
-from mlregret.workflow.job import snakemake_job
+from pathlib import Path
 
-with snakemake_job() as job:
-    from pathlib import Path
+from mlregret.core.limits import Limits
+from mlregret.experiment.datasets import check_dataset, describe
+from mlregret.experiment.prepared import write_prepared
+from mlregret.storage.atomic import sha256
+from mlregret.workflow.job import Job
 
-    from mlregret.core.limits import Limits
-    from mlregret.experiment.prepared import write_prepared
-    from mlregret.experiment.preparing import check_dataset, describe, read_dataset
-    from mlregret.storage.atomic import sha256
 
-    limits = Limits(**job.context["limits"])
-    data, test_start = read_dataset(job.settings["reading"], limits)
-    check_dataset(data, job.input[0], job.settings["folds"], limits, job.context["one_vs_one"])
-    checksums = [(Path(file).name, sha256(file)) for file in job.input]
-    write_prepared(job.output[0], data, test_start, describe(data) | {"checksums": checksums})
+def main(job: Job) -> None:
+    reading, folds = job.settings["reading"], job.settings["folds"]
+    limits, source = Limits(**job.context["limits"]), reading.files[0]
+    data, test_start = reading.read(limits)
+    check_dataset(data, source, folds, limits)
+    about = describe(data, folds, test_start)
+    for model in job.context["models"]:
+        model.check_size(about["label_sets"], about["test_rows"], limits, source)
+    about["checksums"] = [(Path(path).name, sha256(path)) for path in reading.paths]
+    write_prepared(job.output[0], data, test_start, about)

@@ -1,11 +1,27 @@
-from mlregret.workflow.job import snakemake_job
+from mlregret.core.measures import costs, resolve
+from mlregret.data.label_files import read_costs
+from mlregret.data.synthetic import PROBLEMS
+from mlregret.experiment.diagnostics import write_diagnostics
+from mlregret.experiment.evaluation import score_dataset
+from mlregret.experiment.predictions import method_folds
+from mlregret.experiment.prepared import read_rows_about
+from mlregret.experiment.scores import write_scores
+from mlregret.workflow.job import Job
 
-with snakemake_job() as job:
-    from mlregret.experiment.evaluation import score_dataset
-    from mlregret.experiment.scores import write_scores
 
-    settings = job.settings
-    scores = score_dataset(
-        settings["dataset"], dict(settings["methods"]), settings["losses"], settings["problem"]
-    )
+def main(job: Job) -> None:
+    settings, problem = job.settings, job.settings["problem"]
+    if problem:
+        about = {"label_names": PROBLEMS[problem].sample(1).label_names}
+    else:
+        about = read_rows_about(job.input.prepared[0])
+    losses = [
+        costs(*read_costs(settings["costs"][0], about["label_names"]))
+        if name == "cost"
+        else resolve(name)
+        for name in settings["losses"]
+    ]
+    methods = {name: method_folds(method) for name, method in settings["methods"].items()}
+    scores = score_dataset(settings["dataset"], methods, losses, problem=problem, **about)
+    write_diagnostics(job.output.diagnostics, scores.diagnostics)
     write_scores(job.output.table, scores)

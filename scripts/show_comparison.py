@@ -1,7 +1,7 @@
-from mlregret.workflow.job import snakemake_job
+from mlregret.presentation.terminal import show_comparison
+from mlregret.storage.spreadsheets import read_records
+from mlregret.workflow.job import Job
 
-with snakemake_job() as job:
-    from mlregret.presentation.terminal import show_comparison
-    from mlregret.storage.spreadsheets import read_records
 
+def main(job: Job) -> None:
     show_comparison(list(read_records(job.input.comparison).itertuples(index=False)))

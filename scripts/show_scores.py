@@ -1,7 +1,7 @@
-from mlregret.workflow.job import snakemake_job
+from mlregret.experiment.scores import read_scores
+from mlregret.presentation.terminal import show_scores
+from mlregret.workflow.job import Job
 
-with snakemake_job() as job:
-    from mlregret.experiment.scores import read_scores
-    from mlregret.presentation.terminal import show_scores
 
+def main(job: Job) -> None:
     show_scores(read_scores(job.input.scores[0]), job.settings["titles"])

@@ -1,8 +1,8 @@
-from mlregret.workflow.job import snakemake_job
+from mlregret.analysis.summary import Cell, summarise
+from mlregret.experiment.scores import read_scores
+from mlregret.storage.spreadsheets import write_records
+from mlregret.workflow.job import Job
 
-with snakemake_job() as job:
-    from mlregret.analysis.summary import Cell, summarise
-    from mlregret.experiment.scores import read_scores
-    from mlregret.storage.spreadsheets import write_records
 
+def main(job: Job) -> None:
     write_records(job.output[0], summarise(map(read_scores, job.input.scores)), Cell)

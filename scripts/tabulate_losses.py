@@ -1,10 +1,10 @@
-from mlregret.workflow.job import snakemake_job
+from mlregret.analysis.summary import summarise
+from mlregret.experiment.scores import read_scores
+from mlregret.paper.layouts import loss_table
+from mlregret.presentation.rendering import write_table
+from mlregret.workflow.job import Job
 
-with snakemake_job() as job:
-    from mlregret.analysis.summary import summarise
-    from mlregret.experiment.scores import read_scores
-    from mlregret.paper.layouts import loss_table
-    from mlregret.presentation.rendering import write_table
 
+def main(job: Job) -> None:
     cells = summarise(map(read_scores, job.input.scores))
     write_table(job.output, loss_table(job.settings["table"], cells, dict(job.settings["titles"])))

@@ -1,8 +1,8 @@
-from mlregret.workflow.job import snakemake_job
+from mlregret.paper.layouts import printed_table
+from mlregret.presentation.rendering import write_table
+from mlregret.workflow.job import Job
 
-with snakemake_job() as job:
-    from mlregret.paper.layouts import printed_table
-    from mlregret.presentation.rendering import write_table
 
-    for table, paths in job.output.items():
+def main(job: Job) -> None:
+    for table, paths in job.output.named.items():
         write_table(paths, printed_table(table, job.settings["titles"]))

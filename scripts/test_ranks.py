@@ -1,13 +1,13 @@
-from mlregret.workflow.job import snakemake_job
+from mlregret.analysis.friedman import Friedman, friedman_test
+from mlregret.analysis.summary import average_ranks, summarise
+from mlregret.experiment.scores import read_scores
+from mlregret.presentation.plotting import save
+from mlregret.presentation.result_figures import critical_difference_figure
+from mlregret.storage.spreadsheets import write_records
+from mlregret.workflow.job import Job
 
-with snakemake_job() as job:
-    from mlregret.analysis.friedman import Friedman, friedman_test
-    from mlregret.analysis.summary import average_ranks, summarise
-    from mlregret.experiment.scores import read_scores
-    from mlregret.presentation.plotting import save
-    from mlregret.presentation.result_figures import critical_difference_figure
-    from mlregret.storage.spreadsheets import write_records
 
+def main(job: Job) -> None:
     cells = summarise(map(read_scores, job.input.scores))
     tests = [friedman_test(cells, loss) for loss in ("hamming", "subset")]
     write_records(job.output.friedman, tests, Friedman)
@@ -16,4 +16,4 @@ with snakemake_job() as job:
         figure = critical_difference_figure(
             test.loss, test.critical_difference, averages, job.settings["titles"]
         )
-        save(figure, job.output[f"ranks_{test.loss}"])
+        save(figure, job.output.named[f"ranks_{test.loss}"])

@@ -1,7 +1,7 @@
-from mlregret.workflow.job import snakemake_job
+from mlregret.presentation.report import render_report
+from mlregret.storage.atomic import write_text
+from mlregret.workflow.job import Job
 
-with snakemake_job() as job:
-    from mlregret.presentation.report import render_report
-    from mlregret.storage.atomic import write_text
 
-    write_text(job.output[0], render_report(dict(job.input.items()), job.settings))
+def main(job: Job) -> None:
+    write_text(job.output[0], render_report(job.input.named, job.settings))

@@ -12,4 +12,6 @@ rerun-triggers: [mtime, params, input]
 max-checksum-file-size: 1GB
 # The default scheduler starts a solver for every choice.
 scheduler: greedy
+# A `run:` block only hands its script to a worker, so it needs no Snakemake process of its own.
+force-use-threads: true
 cores: all

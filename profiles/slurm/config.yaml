@@ -11,3 +11,4 @@ nolock: true
 rerun-triggers: [mtime, params, input]
 max-checksum-file-size: 1GB
 scheduler: greedy
+force-use-threads: true

@@ -1,18 +1,22 @@
-"""Hamming loss and subset 0/1 loss in multi-label classification.
+"""Multi-label classification in which each loss gets its own best prediction.
 
 The names in `__all__`, and those of `mlregret.losses`, are the public interface.
 """
 
+import sys
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+from mlregret.core.former_modules import FormerModules
 
-# Imported on first use: scikit-learn takes seconds to load, and most jobs do not need it.
+__version__ = "0.2.0"
+
+# Imported on first use: scikit-learn takes seconds to load, and planning a run does not need it.
 _MODULE_OF = {
     "BinaryRelevance": "mlregret.learners.relevance",
     "Dataset": "mlregret.data.dataset",
     "InputError": "mlregret.core.errors",
+    "JointModel": "mlregret.learners.joint.model",
     "LPPlus": "mlregret.learners.lp_plus",
     "LabelPowerset": "mlregret.learners.powerset",
     "LabelSetDistribution": "mlregret.core.distribution",
@@ -21,15 +25,53 @@ _MODULE_OF = {
     "PairwiseSVM": "mlregret.learners.svm.pairwise",
     "ProbabilisticClassifierChain": "mlregret.learners.chain.probabilistic",
     "load_dataset": "mlregret.data.loading",
-    "make_method": "mlregret.experiment.estimators",
+    "load_model": "mlregret.experiment.model_file",
+    "make_method": "mlregret.experiment.building",
 }
-__all__ = sorted(_MODULE_OF)
+__all__ = [
+    "BinaryRelevance",
+    "Dataset",
+    "InputError",
+    "JointModel",
+    "LPPlus",
+    "LabelPowerset",
+    "LabelSetDistribution",
+    "LinearSVM",
+    "MLRules",
+    "PairwiseSVM",
+    "ProbabilisticClassifierChain",
+    "load_dataset",
+    "load_model",
+    "losses",
+    "make_method",
+]
 
+sys.meta_path.append(FormerModules())
 
-def __getattr__(name: str) -> Any:
-    if name not in _MODULE_OF:
-        raise AttributeError(f"module 'mlregret' has no attribute {name!r}")
-    return getattr(import_module(_MODULE_OF[name]), name)
+if TYPE_CHECKING:
+    from mlregret import losses
+    from mlregret.learners.relevance import BinaryRelevance
+    from mlregret.data.dataset import Dataset
+    from mlregret.core.errors import InputError
+    from mlregret.learners.joint.model import JointModel
+    from mlregret.learners.lp_plus import LPPlus
+    from mlregret.learners.powerset import LabelPowerset
+    from mlregret.core.distribution import LabelSetDistribution
+    from mlregret.learners.svm.linear import LinearSVM
+    from mlregret.learners.rules.ensemble import MLRules
+    from mlregret.learners.svm.pairwise import PairwiseSVM
+    from mlregret.learners.chain.probabilistic import ProbabilisticClassifierChain
+    from mlregret.data.loading import load_dataset
+    from mlregret.experiment.model_file import load_model
+    from mlregret.experiment.building import make_method
+else:
+
+    def __getattr__(name: str) -> Any:
+        if name == "losses":
+            return import_module("mlregret.losses")
+        if name not in _MODULE_OF:
+            raise AttributeError(f"module 'mlregret' has no attribute {name!r}")
+        return getattr(import_module(_MODULE_OF[name]), name)
 
 
 def __dir__() -> list[str]:

@@ -19,9 +19,6 @@ rule run_studies:
     log:
         path("logs/run_studies.log"),
     localrule: True
-    conda:
-        ENVIRONMENT
-    threads: 1
     resources:
         **LIGHT,
     params:
@@ -35,5 +32,5 @@ rule run_studies:
                 for name in plan.real
             ],
         ),
-    script:
-        "../../scripts/run_studies.py"
+    run:
+        launch(input, output, log, params)

@@ -9,66 +9,65 @@ rule fetch_file:
         file=one_of(source.removeprefix("data/raw/") for source in plan.sources),
     priority: 3
     localrule: True
-    conda:
-        ENVIRONMENT
-    threads: 1
     resources:
         **LIGHT,
     params:
+        settings={"script": "fetch_file"},
         context=untracked(
             lambda w: {
-                "source": plan.sources[f"data/raw/{w.file}"],
-                "mirrors": mirrors(experiment),
-                **experiment["download"],
+                "about": "downloading",
+                "fetch": {
+                    "source": plan.sources[f"data/raw/{w.file}"],
+                    "mirrors": mirrors(experiment),
+                    **experiment["download"],
+                },
             }
         ),
-    script:
-        "../../scripts/fetch_file.py"
+    run:
+        launch(input, output, log, params)
 
 
 rule prepare_dataset:
-    """Parse and check a data set once."""
+    """Parse and check a data set once. A user's files count by their content, not their times."""
     input:
-        lambda w: files_of(plan.readings[dataset_of(w)]),
+        RECORDS,
+        lambda w: [str(source.path) for source in plan.readings[dataset_of(w)].sources],
     output:
         path("prepared/{slug}.npz"),
     log:
         path("logs/prepare/{slug}.log"),
     priority: 3
     localrule: True
-    conda:
-        ENVIRONMENT
-    threads: 1
     resources:
-        mem_mb=memory(500, 15),
-        runtime=lambda w, input: int(10 + input.size_mb / 20),
+        **LIGHT,
     params:
         settings=lambda w: tracked(
             "prepare_dataset",
             reading=plan.readings[dataset_of(w)],
+            contents=[checksum(file) for file in plan.own_files(dataset_of(w))],
             folds=plan.folds(dataset_of(w)),
         ),
         context=untracked(
             lambda w: {
+                "about": dataset_of(w),
                 "limits": experiment["limits"],
-                "one_vs_one": any(map(is_one_vs_one, models_of(plan.methods).values())),
+                "models": [m.model for m in plan.methods.values() if dataset_of(w) in plan.real],
             }
         ),
-    script:
-        "../../scripts/prepare_dataset.py"
+    run:
+        launch(input, output, log, params)
 
 
 rule generate_samples:
     """A synthetic problem's training and test samples, for one repeat."""
+    input:
+        RECORDS,
     output:
         path("synthetic/{slug}/repeat{repeat}.csv"),
     log:
         path("logs/generate/{slug}/repeat{repeat}.log"),
     priority: 3
     localrule: True
-    conda:
-        ENVIRONMENT
-    threads: 1
     resources:
         **LIGHT,
     params:
@@ -80,5 +79,5 @@ rule generate_samples:
                 **experiment["synthetic"],
             },
         ),
-    script:
-        "../../scripts/generate_samples.py"
+    run:
+        launch(input, output, log, params)

@@ -8,15 +8,12 @@ rule plot_scores:
     log:
         path("logs/plot_scores.log"),
     localrule: True
-    conda:
-        ENVIRONMENT
-    threads: 1
     resources:
         **LIGHT,
     params:
         settings=tracked("plot_scores", titles=list(plan.titles.items())),
-    script:
-        "../../scripts/plot_scores.py"
+    run:
+        launch(input, output, log, params)
 
 
 rule write_report:
@@ -28,9 +25,6 @@ rule write_report:
     log:
         path("logs/write_report.log"),
     localrule: True
-    conda:
-        ENVIRONMENT
-    threads: 1
     resources:
         **LIGHT,
     params:
@@ -43,8 +37,8 @@ rule write_report:
             tables=[(name, outputs.table_datasets(name)) for name in outputs.tables],
             in_paper=plan.in_paper,
         ),
-    script:
-        "../../scripts/write_report.py"
+    run:
+        launch(input, output, log, params)
 
 
 use rule write_report as write_audit_report with:

@@ -7,15 +7,12 @@ rule summarise_scores:
     log:
         path("logs/summarise_scores.log"),
     localrule: True
-    conda:
-        ENVIRONMENT
-    threads: 1
     resources:
         **LIGHT,
     params:
         settings=tracked("summarise_scores"),
-    script:
-        "../../scripts/summarise_scores.py"
+    run:
+        launch(input, output, log, params)
 
 
 rule tabulate_losses:
@@ -29,17 +26,14 @@ rule tabulate_losses:
     wildcard_constraints:
         table=one_of(outputs.loss_tables),
     localrule: True
-    conda:
-        ENVIRONMENT
-    threads: 1
     resources:
         **LIGHT,
     params:
         settings=lambda w: tracked(
             "tabulate_losses", table=w.table, titles=list(plan.titles.items())
         ),
-    script:
-        "../../scripts/tabulate_losses.py"
+    run:
+        launch(input, output, log, params)
 
 
 rule tabulate_datasets:
@@ -51,15 +45,12 @@ rule tabulate_datasets:
     log:
         path("logs/tabulate_datasets.log"),
     localrule: True
-    conda:
-        ENVIRONMENT
-    threads: 1
     resources:
         **LIGHT,
     params:
         settings=tracked("tabulate_datasets", datasets=plan.real),
-    script:
-        "../../scripts/tabulate_datasets.py"
+    run:
+        launch(input, output, log, params)
 
 
 rule tabulate_paper:
@@ -69,15 +60,12 @@ rule tabulate_paper:
     log:
         path("logs/tabulate_paper.log"),
     localrule: True
-    conda:
-        ENVIRONMENT
-    threads: 1
     resources:
         **LIGHT,
     params:
         settings=tracked("tabulate_paper", printed=PRINTED, titles=plan.all_titles),
-    script:
-        "../../scripts/tabulate_paper.py"
+    run:
+        launch(input, output, log, params)
 
 
 rule draw_figure1:
@@ -89,9 +77,6 @@ rule draw_figure1:
     log:
         path("logs/draw_figure1.log"),
     localrule: True
-    conda:
-        ENVIRONMENT
-    threads: 1
     resources:
         **LIGHT,
     params:
@@ -101,8 +86,8 @@ rule draw_figure1:
             titles=list(plan.titles.items()),
             design=PROBE_DESIGN,
         ),
-    script:
-        "../../scripts/draw_figure1.py"
+    run:
+        launch(input, output, log, params)
 
 
 rule compare_with_paper:
@@ -114,15 +99,12 @@ rule compare_with_paper:
     log:
         path("logs/compare_with_paper.log"),
     localrule: True
-    conda:
-        ENVIRONMENT
-    threads: 1
     resources:
         **LIGHT,
     params:
         settings=tracked("compare_with_paper", printed=PRINTED),
-    script:
-        "../../scripts/compare_with_paper.py"
+    run:
+        launch(input, output, log, params)
 
 
 rule judge_claims:
@@ -134,15 +116,12 @@ rule judge_claims:
     log:
         path("logs/judge_claims.log"),
     localrule: True
-    conda:
-        ENVIRONMENT
-    threads: 1
     resources:
         **LIGHT,
     params:
         settings=tracked("judge_claims", printed=PRINTED),
-    script:
-        "../../scripts/judge_claims.py"
+    run:
+        launch(input, output, log, params)
 
 
 rule test_ranks:
@@ -154,12 +133,9 @@ rule test_ranks:
     log:
         path("logs/test_ranks.log"),
     localrule: True
-    conda:
-        ENVIRONMENT
-    threads: 1
     resources:
         **LIGHT,
     params:
         settings=tracked("test_ranks", titles=plan.titles),
-    script:
-        "../../scripts/test_ranks.py"
+    run:
+        launch(input, output, log, params)

@@ -35,13 +35,10 @@ rule diff:
     log:
         path("logs/diff.log"),
     localrule: True
-    conda:
-        ENVIRONMENT
-    threads: 1
     resources:
         **LIGHT,
-    script:
-        "../../scripts/show_comparison.py"
+    run:
+        launch(input, output, log, params)
 
 
 rule audit:
@@ -53,13 +50,10 @@ rule audit:
     log:
         path("logs/audit.log"),
     localrule: True
-    conda:
-        ENVIRONMENT
-    threads: 1
     resources:
         **LIGHT,
-    script:
-        "../../scripts/publish_audit.py"
+    run:
+        launch(input, output, log, params)
 
 
 for dataset in plan.definitions:
@@ -78,10 +72,9 @@ for dataset in plan.definitions:
         localrule: True
         conda:
             ENVIRONMENT
-        threads: 1
-        resources:
+            resources:
             **LIGHT,
         params:
             settings={"titles": plan.titles},
-        script:
-            "../../scripts/show_scores.py"
+        run:
+        launch(input, output, log, params)

@@ -5,9 +5,6 @@ rule check_propositions:
     log:
         path("logs/check_propositions.log"),
     localrule: True
-    conda:
-        ENVIRONMENT
-    threads: 1
     resources:
         **LIGHT,
     params:
@@ -17,8 +14,8 @@ rule check_propositions:
             distributions=experiment["theory"]["distributions"],
             max_labels=experiment["theory"]["max_labels"],
         ),
-    script:
-        "../../scripts/check_propositions.py"
+    run:
+        launch(input, output, log, params)
 
 
 rule integrate_regret:
@@ -31,9 +28,6 @@ rule integrate_regret:
         path("logs/integrate_regret.log"),
     priority: 2
     localrule: True
-    conda:
-        ENVIRONMENT
-    threads: 1
     resources:
         **LIGHT,
     params:
@@ -43,5 +37,5 @@ rule integrate_regret:
             titles=list(plan.titles.items()),
             sizes=experiment["theory"]["sizes"],
         ),
-    script:
-        "../../scripts/integrate_regret.py"
+    run:
+        launch(input, output, log, params)

@@ -10,7 +10,9 @@ properties:
   losses:
     type: array
     uniqueItems: true
-    items: {enum: [hamming, subset, f1, rank, normalized_rank]}
+    items: {$ref: "#/$defs/text"}
+  costs: {type: [string, "null"]}
+  splitter: {$ref: "#/$defs/splitter"}
   datasets: {$ref: "#/$defs/selection"}
   methods: {$ref: "#/$defs/selection"}
   results: {$ref: "#/$defs/text"}
@@ -48,6 +50,12 @@ properties:
     additionalProperties: false
     properties:
       repeats: {type: integer, minimum: 2}
+  scoreboard:
+    type: object
+    additionalProperties: false
+    properties:
+      splits: {$ref: "#/$defs/names"}
+      cross_validated: {$ref: "#/$defs/names"}
   dataset_definitions:
     type: object
     propertyNames: {type: string}
@@ -57,6 +65,7 @@ properties:
     propertyNames: {type: string}
     additionalProperties: {$ref: "#/$defs/method"}
 
+# The definitions splitter and format are added from the library's tables.
 $defs:
   count: {type: integer, minimum: 1}
   positive: {type: number, exclusiveMinimum: 0}
@@ -85,12 +94,22 @@ $defs:
     properties:
       synthetic: {enum: [independent, dependent, xor]}
       benchmark: {enum: [image, scene, emotions, reuters, yeast, genbase, slashdot, medical]}
+      standard_split: {enum: [scene, yeast, medical, enron, bibtex, tmc2007, delicious, goemotions]}
       path: {$ref: "#/$defs/text"}
       url: {$ref: "#/$defs/url"}
       sha256: {$ref: "#/$defs/sha256"}
       test: {$ref: "#/$defs/file"}
       xml: {$ref: "#/$defs/file"}
       labels: {$ref: "#/$defs/names"}
+      label_names: {$ref: "#/$defs/file"}
+      tags: {$ref: "#/$defs/text"}
+      tag_format: {$ref: "#/$defs/text"}
+      min_count: {$ref: "#/$defs/count"}
+      text: {$ref: "#/$defs/names"}
+      header: {type: boolean}
+      format: {$ref: "#/$defs/format"}
+      fold_column: {$ref: "#/$defs/text"}
+      splitter: {$ref: "#/$defs/splitter"}
       ignore: {$ref: "#/$defs/names"}
       nominal: {$ref: "#/$defs/names"}
       group: {$ref: "#/$defs/text"}
@@ -102,12 +121,16 @@ $defs:
   method:
     type: object
     additionalProperties: false
-    required: [type, learner]
+    required: [type]
+    dependentRequired: {grid: [tune_for], tune_for: [grid]}
     properties:
       title: {$ref: "#/$defs/text"}
-      type: {enum: [br, lp, lp_mode, lp_plus, pcc, estimator]}
+      type: {$ref: "#/$defs/text"}
       learner: {$ref: "#/$defs/text"}
       parameters: {type: object, propertyNames: {type: string}}
-      preprocessing: {enum: [scale, encode]}
+      options: {type: object, propertyNames: {type: string}}
+      grid: {type: object, minProperties: 1, additionalProperties: {type: array, minItems: 1}}
+      tune_for: {$ref: "#/$defs/text"}
+      preprocessing: {enum: [scale, encode, none]}
       alpha: {$ref: "#/$defs/alpha"}
       optional: {type: boolean}

@@ -1,1 +1,1 @@
-"""The `mlregret` command, a thin door to the workflow."""
+"""The `mlregret` command: one module a subcommand, with `add_arguments` and `run`."""

@@ -1,72 +1,135 @@
 """`mlregret compare`: write an overlay for one file, run the workflow on it, show the result."""
 
 import argparse
+import sys
 from pathlib import Path
 from typing import Any
 
-import yaml
-
-from mlregret.cli.run import run_workflow
+from mlregret.cli.arguments import LOSS_NAMES, add_cores, add_reading, reading_options
+from mlregret.cli.run import run_workflow, start_workers
 from mlregret.core.errors import InputError
+from mlregret.core.limits import Limits
+from mlregret.core.names import fingerprint
 from mlregret.data.label_sources import split_names
-from mlregret.data.text_file import without_gz
-from mlregret.experiment.config import Config, check_dataset_name, load_config
-from mlregret.experiment.scores import read_scores
-from mlregret.experiment.specs import fingerprint
-from mlregret.presentation.terminal import show_scores
+from mlregret.experiment import config as configs
+from mlregret.experiment.datasets import SIDE_FILES
+from mlregret.storage.archives import read_header
 from mlregret.storage.atomic import write_json
+from mlregret.workflow.folder import STATE
 from mlregret.workflow.plan import Plan
 
+_RECOMMENDED = ["joint", "joint_independent"]
 
-def compare(options: argparse.Namespace) -> int:
-    name = options.name or without_gz(Path(options.file)).stem
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    methods = ", ".join(configs.load_config()["method_definitions"])
+    add = parser.add_argument
+    add("file", metavar="FILE")
+    add("--methods", metavar="A,B", help=f"default: joint and the paper's five. Of {methods}")
+    add("--losses", metavar="A,B", help=f"beside hamming and subset. Of {LOSS_NAMES}")
+    add("--costs", metavar="FILE", help="CSV with the columns label,false_positive,false_negative")
+    add("--seed", type=int, metavar="N", help="default: 1")
+    add("--out", metavar="DIR", help="default: mlregret-<name>")
+    add("--name", help="the data set's name (default: the file's stem)")
+    add_cores(parser)
+    add("--configfile", metavar="YAML", help="more settings, such as limits and your own methods")
+    splitting = parser.add_argument_group("splitting the rows")
+    splitting.add_argument("--folds", type=int, metavar="N", help="default: 3")
+    splitting.add_argument("--repeats", type=int, metavar="N", help="default: 1")
+    add = splitting.add_mutually_exclusive_group().add_argument
+    add("--stratify", action="store_true", help="give each label the same share in every fold")
+    add("--fold-column", metavar="COLUMN", help="a column that gives each row's fold")
+    add("--test", metavar="FILE", help="train on FILE and test on this, instead of folds")
+    add_reading(parser)
+
+
+def run(options: argparse.Namespace) -> int:
+    start_workers()
+    name = options.name or _name_of(Path(options.file))
     try:
-        check_dataset_name(name)
+        configs.check_dataset_name(name)
     except InputError as error:
         raise InputError(f"{error}; choose another with --name") from error
-    if options.cores != "all" and not (options.cores.isdecimal() and int(options.cores)):
-        raise InputError(f"--cores must be a positive number or 'all', not '{options.cores}'")
-    overlay = _read_overlay(options.configfile) | {
-        "results": ".",
-        "datasets": [name],
-        "dataset_definitions": {name: _definition(options)},
-    }
-    if options.methods is not None:
-        overlay["methods"] = split_names(options.methods)
-    if options.seed is not None:
-        overlay["seed"] = options.seed
-    plan = Plan(load_config(overlay))
-
+    overlay = _overlay(options, name)
+    is_default = overlay.get("methods", "default") == "default"
+    methods = configs.load_config(overlay)["methods"]
+    overlay["methods"] = list(dict.fromkeys([*_RECOMMENDED * is_default, *methods, "constant"]))
+    plan = Plan(configs.load_config(overlay))
     out = Path(options.out or f"mlregret-{name}").absolute()
     if out.exists() and not out.is_dir():
         raise InputError(f"--out {out}: not a folder")
-    settings = out / ".snakemake" / "mlregret" / f"{fingerprint(overlay)}.json"
-    write_json(settings, overlay)
-    failed = run_workflow(
-        ["--cores", options.cores, "--directory", str(out), "--configfile", str(settings)]
-    )
-    if not failed:
-        show_scores(read_scores(out / "scores" / f"{name}.csv"), plan.titles)
-        print(f"\nThe scores, tables and report.html are in {out}")
-    return failed
+
+    def workflow(settings: dict[str, Any], *targets: str) -> int:
+        file = out / STATE / f"{fingerprint(settings)}.json"
+        write_json(file, settings)
+        where = "--cores", str(options.cores), "--directory", str(out), "--configfile", str(file)
+        return run_workflow([*targets, *where])
+
+    if is_default and _may_be_large(plan, name):
+        if workflow(overlay | {"methods": ["constant"]}, plan.prepared(name), "--quiet", "all"):
+            return 1
+        overlay["methods"] = _within_limits(plan, read_header(out / plan.prepared(name)))
+    if workflow(overlay):
+        return 1
+    _show(out, name, {method: plan.titles[method] for method in overlay["methods"]})
+    return 0
 
 
-def _definition(options: argparse.Namespace) -> dict[str, Any]:
-    definition: dict[str, Any] = {"path": str(Path(options.file).absolute())}
-    if options.xml:
-        definition["xml"] = {"path": str(Path(options.xml).absolute())}
-    for key in ("labels", "ignore", "nominal"):
-        if names := split_names(getattr(options, key) or ""):
-            definition[key] = names
-    single = "group", "bags", "decimal", "encoding"
-    return definition | {key: getattr(options, key) for key in single if getattr(options, key)}
+def _name_of(file: Path) -> str:
+    stem = (file.with_suffix("") if file.suffix.lower() == ".gz" else file).stem
+    return stem.translate(str.maketrans("{}<>", "()()")) if configs.UNUSABLE_IN_PATHS.search(stem) else stem
 
 
-def _read_overlay(path: str | None) -> Config:
-    try:
-        overlay = yaml.safe_load(Path(path).read_bytes()) if path else {}
-    except yaml.YAMLError as error:
-        raise InputError(f"{path}: not valid YAML: {error}") from error
-    if not isinstance(overlay, dict | None):
-        raise InputError(f"{path}: expected config keys with their values")
-    return overlay or {}
+def _overlay(options: argparse.Namespace, name: str) -> dict[str, Any]:
+    def absolute(path: str) -> str:
+        return str(Path(path).absolute())
+
+    given = reading_options(options) | {"test": options.test, "fold_column": options.fold_column}
+    definition = {"path": absolute(options.file)} | {
+        key: {"path": absolute(value)} if key in SIDE_FILES else value
+        for key, value in given.items()
+        if value is not None
+    }
+    if options.folds and (options.test or options.fold_column):
+        raise InputError("--folds does not go with --test or --fold-column")
+    flags = {key: getattr(options, key) for key in ("seed", "folds", "repeats", "costs")}
+    for key in ("methods", "losses"):
+        flags[key] = None if getattr(options, key) is None else split_names(getattr(options, key))
+    flags["splitter"] = "stratified" if options.stratify else None
+    overlay = configs.read_overlay(options.configfile)
+    overlay |= {key: value for key, value in flags.items() if value is not None}
+    if isinstance(overlay.get("costs"), str):
+        overlay["costs"] = absolute(overlay["costs"])
+    return overlay | {"results": ".", "datasets": [name], "dataset_definitions": {name: definition}}
+
+
+def _may_be_large(plan: Plan, name: str) -> bool:
+    """Whether to read the data in a run of their own. A row takes at least two bytes."""
+    files, limits = list(map(Path, plan.own_files(name))), plan.config["limits"]
+    rows = sum(file.stat().st_size for file in files) / 2
+    is_text = all(file.suffix.lower() in (".csv", ".tsv", ".arff", ".xml") for file in files)
+    return not is_text or rows > limits["label_sets"] or rows**2 > limits["dense_cells"]
+
+
+def _within_limits(plan: Plan, header: dict[str, Any]) -> list[str]:
+    about, limits = header["description"], Limits(**plan.config["limits"])
+    reasons = {}
+    for name, method in plan.methods.items():
+        try:
+            method.model.check_size(about["label_sets"], about["test_rows"], limits, "the data")
+        except InputError as error:
+            reasons[name] = str(error).split(". ")[0]
+    if reasons:
+        why = next(iter(reasons.values()))
+        print(f"mlregret: leaving out {', '.join(reasons)} ({why})", file=sys.stderr)
+    return [name for name in plan.titles if name not in reasons]
+
+
+def _show(out: Path, name: str, titles: dict[str, str]) -> None:
+    from mlregret.experiment.diagnostics import read_diagnostics
+    from mlregret.experiment.scores import read_scores
+    from mlregret.presentation.terminal import show_scores
+
+    diagnostics = read_diagnostics(out / "diagnostics" / f"{name}.json")
+    show_scores(read_scores(out / "scores" / f"{name}.csv"), titles, diagnostics)
+    print(f"\nThe scores, tables and report.html are in {out}")

@@ -1,75 +1,70 @@
-"""Starting Snakemake, and reducing its output to progress and plain messages."""
+"""`mlregret run`: Snakemake on our workflow, with our profile and our logger plugin."""
 
+import argparse
+import io
 import os
-import re
-import signal
-import subprocess
-import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from contextlib import redirect_stderr
 from pathlib import Path
+from typing import NoReturn
 
+from mlregret.core.errors import InputError
 from mlregret.core.locations import PROJECT
-from mlregret.workflow.job import PREFIX, STARTED
-
-_PROGRESS = re.compile(r"\d+ of \d+ steps \(.*\) done")
-_ERROR_HEADING = re.compile(r"\w*(Error|Exception)\b.*")
+from mlregret.workflow.worker import warm_up
 
 
-def run_workflow(arguments: Sequence[str]) -> int:
-    command = [sys.executable, "-m", "snakemake", "--snakefile", str(PROJECT / "Snakefile")]
-    # "--snakefile" takes one value, so targets may follow it.
-    command += arguments
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    # numba would otherwise write into the installation.
-    environment = {"NUMBA_CACHE_DIR": str(cache / "mlregret" / "numba"), **os.environ}
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "mlregret run [TARGET ...] [Snakemake's arguments]"
+    parser.epilog = (
+        "With no target: the whole paper. Targets: synthetic, table1 to table4, figure1, diff, "
+        "theory, report, audit, scoreboard, or a data set's name. Useful arguments, after the "
+        "targets: --cores N, --dry-run, --configfile FILE, --config KEY=VALUE, and --verbose for "
+        "all of Snakemake's output."
+    )
+
+
+def run(arguments: Sequence[str]) -> int:
+    start_workers()
+    from snakemake.cli import get_argument_parser
+
+    from mlregret.experiment.config import read_overlay
+
+    def refuse(message: str) -> NoReturn:
+        raise InputError(message)
+
+    parser = get_argument_parser()
+    parser.error = refuse
+    given = parser.parse_args(arguments)
+    for path in given.configfile or ():
+        read_overlay(path)
+    is_plain = given.dryrun or given.verbose or given.logger
+    return run_workflow(arguments, given.workflow_profile or "default", plain=bool(is_plain))
+
+
+def start_workers() -> None:
+    """Early, so that they import their libraries while we import Snakemake."""
     # With --directory, a user's own learner is still found in the folder of the command.
-    environment["MLREGRET_LEARNERS"] = str(Path.cwd())
-    if "--verbose" in arguments:
-        return subprocess.call(command, env=environment)
-    with subprocess.Popen(
-        command, env=environment, stderr=subprocess.PIPE, text=True, errors="replace"
-    ) as process:
-        # Snakemake winds its jobs down; leaving first would cut that short.
-        for stopping in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(stopping, lambda *_: process.send_signal(signal.SIGINT))
-        started, lines = _follow(process.stderr or [])
-    for line in _closing_lines(started, lines, failed=process.returncode != 0):
-        print(line, file=sys.stderr)
-    return min(abs(process.returncode), 1)
+    os.environ["MLREGRET_LEARNERS"] = str(Path.cwd())
+    warm_up()
 
 
-def _follow(output: Iterable[str]) -> tuple[bool, list[str]]:
-    """Show progress. Returns whether any job was started, and all other lines."""
-    started = False
-    lines: list[str] = []
-    for line in map(str.rstrip, output):
-        if line == PREFIX + STARTED:
-            started, lines = True, []
-        elif _PROGRESS.fullmatch(line):
-            print(line, end="\r" if sys.stderr.isatty() else "\n", file=sys.stderr, flush=True)
-        else:
-            lines.append(line)
-    if started and sys.stderr.isatty():
-        print("\033[K", end="", file=sys.stderr)
-    return started, lines
+def run_workflow(arguments: Sequence[str], profile: str = "default", plain: bool = False) -> int:
+    """`plain` leaves the output to Snakemake."""
+    from snakemake import cli
 
-
-def _closing_lines(started: bool, lines: list[str], failed: bool) -> list[str]:
-    if ours := list(dict.fromkeys(line for line in lines if line.startswith(PREFIX))):
-        return ours
-    if not failed:
-        idle = [line for line in lines if line.startswith("Nothing to be done")]
-        return [] if started else idle or lines
-    text = "\n".join(lines)
-    if unknown := re.search(r"No rule to produce (.*?)(?: \(if you use|$)", text, re.MULTILINE):
-        return [f"{PREFIX}unknown target '{unknown[1]}' (see mlregret run --help)"]
-    if usage := re.search(r"^\S+: error: (.*)", text, re.MULTILINE):
-        return [f"{PREFIX}{usage[1]}"]
-    if started and "Terminating processes on user request" in text:
-        return [f"{PREFIX}stopped; the same command goes on from here"]
-    headings = [number for number, line in enumerate(lines) if _ERROR_HEADING.fullmatch(line)]
-    if not headings:
-        return lines
-    first = headings[0] if started else headings[-1]
-    cause = " ".join(filter(None, map(str.strip, lines[first : first + 3])))
-    return [f"{PREFIX}{cause} (for more, use mlregret run --verbose)"]
+    # By its full path, or a folder of that name where the user works would take its place.
+    shipped = PROJECT / "profiles" / profile / "config.yaml"
+    ours = ["--workflow-profile", str(shipped) if profile.isalpha() and shipped.exists() else profile]
+    ours += [] if plain else ["--logger", "mlregret"]
+    end = arguments.index("--") if "--" in arguments else len(arguments)
+    # "--snakefile" takes one value, so targets may follow it.
+    command = ["--snakefile", str(PROJECT / "Snakefile"), *arguments[:end], *ours, *arguments[end:]]
+    try:
+        with redirect_stderr(io.StringIO()):  # it announces the profile
+            parser, parsed = cli.parse_args(command)
+    except (Exception, SystemExit) as error:
+        raise InputError(f"cannot use the profile '{profile}': {error}") from error
+    try:
+        return 0 if cli.args_to_api(parsed, parser) else 1
+    except SystemExit as stopped:
+        return 1 if stopped.code else 0

@@ -5,6 +5,8 @@ import math
 import os
 import re
 from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import yaml
@@ -12,13 +14,20 @@ from jsonschema import Draft202012Validator, ValidationError, validators
 
 from mlregret.core.errors import InputError, suggestion
 from mlregret.core.locations import PROJECT
+from mlregret.core.measures import resolve
+from mlregret.data.readers import READERS
+from mlregret.data.splitters import SPLITTERS
+from mlregret.experiment.methods import Method
 
 Config = dict[str, Any]
 
+#: Snakemake reads these as wildcards and path variables.
+UNUSABLE_IN_PATHS = re.compile(r"[{}]|<\w+>")
 # A definition with one of these keys starts afresh instead of amending the default one.
 _REDEFINING_KEYS = {"path", "url", "learner"}
+_SOURCE_KEYS = {"path", "url", "benchmark", "standard_split", "synthetic"}
 _TARGETS = frozenset(
-    {"all", "audit", "diff", "figure1", "report", "synthetic", "theory"}
+    {"all", "audit", "diff", "figure1", "report", "scoreboard", "synthetic", "theory"}
     | {f"table{n}" for n in "1234"}
 )
 # The schema's standard would take 3.0 for an integer and NaN for a number.
@@ -33,22 +42,51 @@ _Validator = validators.extend(Draft202012Validator, type_checker=_TYPES)
 
 def load_config(overlay: Config | None = None) -> Config:
     # Through JSON for a deep copy in plain types.
-    config = _merged(
-        _read("config/config.yaml"), json.loads(json.dumps(overlay or {}, default=str))
-    )
+    config = _merged(*json.loads(json.dumps([_read("config/config.yaml"), overlay or {}], default=str)))
     _validate(config)
     for name, method in config["method_definitions"].items():
         _check_name("method", name, frozenset({"bayes"}))
-        method["parameters"] = _with_numbers(method.get("parameters", {}))
-        if "alpha" in method and method["type"] != "lp_plus":
-            raise InputError(f"config key method_definitions.{name}.alpha: only for type lp_plus")
+        method.setdefault("parameters", {})
+        for key in method.keys() & {"parameters", "options", "grid"}:
+            method[key] = _with_numbers(method[key])
+        try:
+            Method.from_config(method, config["alpha"])
+            _check_loss(method.get("tune_for", "hamming"))
+        except InputError as error:
+            raise InputError(f"config key method_definitions.{name}: {error}") from error
     for name, dataset in config["dataset_definitions"].items():
         check_dataset_name(name)
         _check_source(f"dataset_definitions.{name}", dataset)
     for kind in ("dataset", "method"):
         config[f"{kind}s"] = _selected(kind, config[f"{kind}s"], config[f"{kind}_definitions"])
-    config["losses"] = list(dict.fromkeys(["hamming", "subset", *config["losses"]]))
+    for key, names in config["scoreboard"].items():
+        _selected("dataset", names, config["dataset_definitions"], f"scoreboard.{key}")
+    priced = ["cost"] if config["costs"] else []
+    config["losses"] = list(dict.fromkeys(["hamming", "subset", *config["losses"], *priced]))
+    try:
+        for name in set(config["losses"]) - set(priced):
+            _check_loss(name)
+    except InputError as error:
+        raise InputError(f"config key losses: {error}") from error
     return config
+
+
+def read_overlay(path: str | None) -> Config:
+    try:
+        overlay = yaml.safe_load(Path(path).read_bytes()) if path else {}
+    except yaml.YAMLError as error:
+        raise InputError(f"{path}: not valid YAML: {error}") from error
+    if not isinstance(overlay, dict | None):
+        raise InputError(f"{path}: expected config keys with their values")
+    return overlay or {}
+
+
+def _check_loss(name: str) -> None:
+    """A user's own is imported only when a job needs it."""
+    if name == "cost":
+        raise InputError("the loss 'cost' needs a costs file (--costs, or the key costs)")
+    if not re.fullmatch(r"\w+(\.\w+)+", name):
+        resolve(name)
 
 
 def mirrors(config: Config) -> list[str]:
@@ -56,6 +94,7 @@ def mirrors(config: Config) -> list[str]:
     return [overriding] if overriding else config["mirrors"]
 
 
+@cache
 def _read(path: str) -> Config:
     return yaml.safe_load((PROJECT / path).read_text(encoding="utf-8"))
 
@@ -65,11 +104,22 @@ def _merged(default: Any, overlay: Any, depth: int = 0) -> Any:
         return overlay
     if depth == 2 and _REDEFINING_KEYS & overlay.keys():
         return overlay
+    if depth == 1:
+        # A user's namesake of an optional definition takes its place among the user's own.
+        default = {k: v for k, v in default.items() if not _is_displaced(v, overlay.get(k))}
     return default | {k: _merged(default.get(k), value, depth + 1) for k, value in overlay.items()}
 
 
+def _is_displaced(default: Any, overlay: Any) -> bool:
+    both = isinstance(default, dict) and isinstance(overlay, dict)
+    return both and default.get("optional", False) and bool(_REDEFINING_KEYS & overlay.keys())
+
+
 def _validate(config: Config) -> None:
-    validator = _Validator(_read("workflow/schemas/config.schema.yaml"))
+    schema = _read("workflow/schemas/config.schema.yaml")
+    tables = {"splitter": SPLITTERS, "format": READERS}
+    schema["$defs"] |= {name: {"enum": list(table)} for name, table in tables.items()}
+    validator = _Validator(schema)
     # Nested --config values arrive as text. Convert those that the schema wants otherwise.
     for error in list(validator.iter_errors(config)):
         if error.validator == "type" and isinstance(error.instance, str):
@@ -118,30 +168,31 @@ def check_dataset_name(name: str) -> None:
 def _check_name(kind: str, name: str, reserved: frozenset[str]) -> None:
     if name in reserved:
         raise InputError(f"the {kind} name '{name}' is taken by a target or a table row")
-    if not re.fullmatch(r"(?![.\-\s])[^/\\{}\x00-\x1f]+", name) or len(name.encode()) > 150:
+    is_file_name = re.fullmatch(r"(?![.\-\s])[^/\\\x00-\x1f]+", name) and len(name.encode()) <= 150
+    if not is_file_name or UNUSABLE_IN_PATHS.search(name):
         raise InputError(
-            f"the {kind} name {name!r} must be at most 150 bytes, hold no slash or brace, and "
-            "start with no dot, dash or space"
+            f"the {kind} name {name!r} must be at most 150 bytes, hold no slash, brace or <word>, "
+            "and start with no dot, dash or space"
         )
 
 
 def _check_source(key: str, dataset: Config) -> None:
-    if len(dataset.keys() & {"path", "url", "benchmark", "synthetic"}) != 1:
+    if len(dataset.keys() & _SOURCE_KEYS) != 1:
         raise InputError(f"config key {key}: give exactly one of path and url")
-    for part in dataset.keys() & {"test", "xml"}:
+    for part in dataset.keys() & {"test", "xml", "label_names"}:
         _check_source(f"{key}.{part}", dataset[part])
-    if "test" in dataset and "group" in dataset:
-        raise InputError(f"config key {key}: give test or group, not both")
+    if "test" in dataset and "fold_column" in dataset:
+        raise InputError(f"config key {key}: give test or fold_column, not both")
 
 
-def _selected(kind: str, selection: Any, definitions: Config) -> list[str]:
+def _selected(kind: str, selection: Any, definitions: Config, key: str = "") -> list[str]:
     if selection == "default":
         return [name for name, definition in definitions.items() if not definition.get("optional")]
     for name in selection:
         if name not in definitions:
             raise InputError(
-                f"config key {kind}s: unknown {kind} '{name}'{suggestion(name, definitions)}; "
+                f"config key {key or kind + 's'}: unknown {kind} '{name}'{suggestion(name, definitions)}; "
                 f"choose from {', '.join(definitions)}"
             )
-    # In the order of definition, so that the tables keep their layout.
-    return [name for name in definitions if name in selection]
+    # Data sets come in the order of definition, so that the paper's tables keep their layout.
+    return selection if kind == "method" else [name for name in definitions if name in selection]

@@ -1,101 +1,89 @@
-"""Fitting one model on one fold."""
+"""Fitting one model on training rows, and on each of a run of folds."""
 
+import time
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
-from scipy import sparse
-from sklearn.utils import get_tags
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import Pipeline
 
-from mlregret.core.errors import InputError
-from mlregret.core.label_matrix import as_labels, distinct_label_sets
-from mlregret.core.limits import DEFAULT_LIMITS, Limits, is_one_vs_one
-from mlregret.core.sparsity import with_32_bit_indices
-from mlregret.experiment.learner_specs import build_learner
+from mlregret.core.errors import InputError, explain
+from mlregret.core.estimate import Estimate
+from mlregret.core.label_matrix import distinct_label_sets
+from mlregret.core.limits import DEFAULT_LIMITS, Limits
+from mlregret.core.measures import resolve
+from mlregret.data.dataset import Dataset
+from mlregret.data.folds import cross_validation
+from mlregret.experiment.building import build_pipeline, built, parameter_path
+from mlregret.experiment.methods import Model
 from mlregret.experiment.predictions import FoldOutput
-from mlregret.experiment.splits import Split, validation_split
-from mlregret.learners.chain.prefix_tree import ChainModel
-from mlregret.learners.powerset import LabelPowerset
-from mlregret.learners.preprocessing import Preprocessor
-from mlregret.learners.relevance import BinaryRelevance
+from mlregret.experiment.splits import Split
 
-Arrays = dict[str, np.ndarray]
+TUNING_FOLDS = 3
+
+
+def fit_model(
+    model: Model,
+    train: Dataset,
+    seed: int,
+    limits: Limits = DEFAULT_LIMITS,
+    validate: bool = False,
+    threads: int = 1,
+) -> tuple[Pipeline, dict[str, Any]]:
+    """The fitted pipeline, and the values chosen from the grid.
+
+    `validate` also predicts held-out training rows, on which some measures choose thresholds.
+    """
+    pipeline = build_pipeline(model, train.categories, seed, limits)
+    if threads > 1 and not model.learner and "model__n_jobs" in pipeline.get_params():
+        pipeline.set_params(model__n_jobs=threads)
+    chosen = _tune(pipeline, model, train, seed) if model.grid else {}
+    if validate:
+        pipeline.set_params(model__validate=True)
+    return pipeline.fit(train.X, train.Y.astype(int), model__groups=train.groups), chosen
+
+
+def estimate_of(pipeline: Pipeline, X: Any) -> Estimate:
+    for _, step in pipeline.steps[:-1]:
+        X = X if step == "passthrough" else step.transform(X)
+    return pipeline[-1].estimate(X)
 
 
 def fit_splits(
-    model: dict[str, Any], splits: Iterable[Split], limits: Limits = DEFAULT_LIMITS
+    model: Model, splits: Iterable[Split], limits: Limits = DEFAULT_LIMITS, validate: bool = False
 ) -> Iterator[FoldOutput]:
     for split in splits:
+        train, test, start = split.train, split.test, time.process_time()
         try:
-            yield _fit_split(
-                model, validation_split(split) if "holdout" in model else split, limits
-            )
+            label_sets = len(distinct_label_sets(train.Y)[0])
+            model.check_size(label_sets, len(test.Y), limits, "the training rows")
+            pipeline, chosen = fit_model(model, train, split.seed, limits, validate)
+            fitted = time.process_time()
+            estimate = estimate_of(pipeline, test.X)
         except Exception as error:
-            cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
-            raise InputError(f"repeat {split.repeat}, fold {split.fold}: {cause}") from error
+            raise InputError(f"repeat {split.repeat}, fold {split.fold}: {explain(error)}") from error
+        record = {"fit_s": fitted - start, "predict_s": time.process_time() - fitted}
+        rows, truth = split.test_rows, test.Y.astype(np.int8)
+        yield FoldOutput(split.repeat, split.fold, rows, truth, estimate, record | {"chosen": chosen})
 
 
-def _fit_split(model: dict[str, Any], split: Split, limits: Limits) -> FoldOutput:
-    learner, Y = build_learner(model, split.seed), split.train.Y.astype(int)
-    preprocessor = Preprocessor(split.train.categories, scale=model["preprocessing"] == "scale")
-    X, X_test = preprocessor.fit_transform(split.train.X), preprocessor.transform(split.test.X)
-    if sparse.issparse(X):
-        X, X_test = (_for_learner(learner, part, limits) for part in (X, X_test))
-    if model["type"] == "lp":
-        label_sets = len(distinct_label_sets(Y)[0])
-        if is_one_vs_one(model):
-            limits.check_label_sets(label_sets, "the training rows")
-        limits.check_dense(X_test.shape[0], label_sets, "LP's probabilities", "Run BR alone")
-    arrays = _FITS[model["type"]](learner, X, Y, X_test, split.seed)
-    predicted, truth = as_labels(arrays.pop("predicted"), "the prediction"), split.test.Y
-    if predicted.shape != truth.shape:
-        raise InputError(f"the prediction has shape {predicted.shape}, not {truth.shape}")
-    return FoldOutput(
-        split.repeat, split.fold, split.test_rows, truth.astype(np.int8), predicted, **arrays
+def _tune(pipeline: Pipeline, model: Model, train: Dataset, seed: int) -> dict[str, Any]:
+    """Sets the grid's best values, by cross-validation within the training rows."""
+    loss = resolve(str(model.tune_for))
+    folds = cross_validation(len(train.Y), TUNING_FOLDS, seed, train.groups)
+    if not all(len(held) for _, held in folds):
+        raise InputError(f"tuning needs at least {TUNING_FOLDS} training rows or groups")
+    paths = {key: f"model__{parameter_path(pipeline[-1], key)}" for key in model.grid}
+    grid = {paths[key]: [built(value) for value in values] for key, values in model.grid.items()}
+    search = GridSearchCV(
+        pipeline.set_params(model__loss=loss),
+        grid,
+        scoring=lambda fitted, X, Y: -loss(Y, fitted.predict(X)),
+        cv=folds,
+        refit=False,
+        error_score="raise",
     )
-
-
-def _for_learner(learner: Any, X: Any, limits: Limits) -> Any:
-    if hasattr(learner, "__sklearn_tags__") and get_tags(learner).input_tags.sparse:
-        return with_32_bit_indices(X)
-    rows, columns = X.shape
-    limits.check_dense(rows, columns, "this learner needs dense features", "Choose another")
-    return X.toarray()
-
-
-def _binary_relevance(learner: Any, X: Any, Y: np.ndarray, X_test: Any, seed: int) -> Arrays:
-    fitted = BinaryRelevance(learner).fit(X, Y)
-    arrays = {"predicted": fitted.predict(X_test)}
-    if hasattr(fitted, "predict_proba"):
-        arrays["marginals"] = fitted.predict_proba(X_test)
-    return arrays
-
-
-def _label_powerset(learner: Any, X: Any, Y: np.ndarray, X_test: Any, seed: int) -> Arrays:
-    fitted = LabelPowerset(learner).fit(X, Y)
-    arrays = {"predicted": fitted.predict(X_test)}
-    if hasattr(fitted, "predict_proba"):
-        arrays["label_sets"], arrays["frequencies"] = fitted.label_sets_, fitted.frequencies_
-        arrays["probabilities"] = fitted._set_probabilities(X_test)
-    return arrays
-
-
-def _chain(learner: Any, X: Any, Y: np.ndarray, X_test: Any, seed: int) -> Arrays:
-    fitted = ChainModel(learner, seed).fit(X, Y)
-    label_sets, probabilities = fitted._label_set_probabilities(X_test)
-    return {
-        "predicted": fitted._joint_mode(X_test),
-        "label_sets": label_sets,
-        "probabilities": probabilities.data,
-        "indices": probabilities.indices,
-        "indptr": probabilities.indptr,
-    }
-
-
-def _estimator(learner: Any, X: Any, Y: np.ndarray, X_test: Any, seed: int) -> Arrays:
-    learner.fit(X, Y)
-    predicted = learner.predict(X_test)
-    return {"predicted": predicted.reshape(-1, 1) if predicted.ndim == 1 else predicted}
-
-
-_FITS = {"br": _binary_relevance, "lp": _label_powerset, "pcc": _chain, "estimator": _estimator}
+    best = search.fit(train.X, train.Y.astype(int), model__groups=train.groups).best_params_
+    pipeline.set_params(**best)
+    return {key: model.grid[key][grid[path].index(best[path])] for key, path in paths.items()}

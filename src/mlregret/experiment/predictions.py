@@ -2,15 +2,22 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
 from posixpath import basename, dirname
 from typing import Any
 
 import numpy as np
 
+from mlregret.core.estimate import Estimate
+from mlregret.core.loss import LossLike
+from mlregret.core.measures import resolve
+from mlregret.experiment.building import build_decoder
+from mlregret.experiment.methods import Method
 from mlregret.storage.archives import read_arrays, write_archive
 from mlregret.storage.atomic import StrPath
+
+_HELD_OUT = "held_out."
 
 
 @dataclass(frozen=True)
@@ -19,22 +26,38 @@ class FoldOutput:
     fold: int
     rows: np.ndarray  #: the test rows' numbers in the data set, from 0
     truth: np.ndarray
-    predicted: np.ndarray
-    marginals: np.ndarray | None = None
-    label_sets: np.ndarray | None = None
-    frequencies: np.ndarray | None = None  #: of the label sets in training
-    #: Rows by label sets. With `indices` and `indptr`, the values of that matrix in CSR form.
-    probabilities: np.ndarray | None = None
-    indices: np.ndarray | None = None
-    indptr: np.ndarray | None = None
+    estimate: Estimate
+    #: Times and tuned values. They are stored apart, so that the predictions' bytes repeat.
+    record: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class MethodFold(FoldOutput):
+    """A model's output as one of its methods reads it."""
+
+    estimator: Any = None
+
+    def predict(self, loss: LossLike) -> np.ndarray:
+        return self.estimator.decode(self.estimate, resolve(loss))
+
+    def marginals(self) -> np.ndarray | None:
+        return self.estimator.marginals_of(self.estimate)
+
+
+def method_folds(
+    method: Method, outputs: Iterable[FoldOutput] | None = None
+) -> Iterator[MethodFold]:
+    """By default, from the method's stored files."""
+    estimator = build_decoder(method)
+    for output in read_predictions(method.files) if outputs is None else outputs:
+        yield MethodFold(**vars(output), estimator=estimator)
 
 
 def write_predictions(path: StrPath, about: dict[str, Any], outputs: Iterable[FoldOutput]) -> None:
     arrays = (
         (f"repeat{output.repeat}/fold{output.fold}/{name}", value)
         for output in outputs
-        for name, value in vars(output).items()
-        if isinstance(value, np.ndarray)
+        for name, value in _arrays(output)
     )
     write_archive(path, about, arrays)
 
@@ -44,4 +67,16 @@ def read_predictions(paths: Iterable[StrPath]) -> Iterator[FoldOutput]:
     for path in paths:
         for folder, members in groupby(read_arrays(path), lambda member: dirname(member[0])):
             repeat, fold = map(int, re.findall(r"\d+", folder))
-            yield FoldOutput(repeat, fold, **{basename(name): array for name, array in members})
+            own: dict[str, Any] = {basename(name): array for name, array in members}
+            inner = [name for name in own if name.startswith(_HELD_OUT)]
+            held_out = {name.removeprefix(_HELD_OUT): own.pop(name) for name in inner}
+            rows, truth = own.pop("rows"), own.pop("truth")
+            estimate = Estimate(**own, held_out=Estimate(**held_out) if held_out else None)
+            yield FoldOutput(repeat, fold, rows, truth, estimate)
+
+
+def _arrays(output: FoldOutput) -> Iterator[tuple[str, np.ndarray]]:
+    for prefix, part in (("", output), ("", output.estimate), (_HELD_OUT, output.estimate.held_out)):
+        for name, value in vars(part).items() if part else ():
+            if isinstance(value, np.ndarray):
+                yield prefix + name, value

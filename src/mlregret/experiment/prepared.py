@@ -1,5 +1,6 @@
 """A data set stored as arrays, so that it is parsed once and not by every fit."""
 
+import json
 from typing import Any
 
 import numpy as np
@@ -21,25 +22,47 @@ def write_prepared(
         "feature_names": data.feature_names,
         "categories": list(data.categories.items()),
     }
-    arrays = {"Y": data.Y.astype(np.int8)}
+    arrays = {"Y": data.Y.astype(np.int8), "groups": data.groups, "folds": data.folds}
     if isinstance(data.X, np.ndarray):
         arrays["X"] = data.X
+    elif hasattr(data.X, "columns"):
+        texts = json.dumps(data.X.select_dtypes(exclude="number").to_dict("list"))
+        arrays["texts"] = np.frombuffer(texts.encode(), np.uint8)
+        arrays["X"] = data.X.select_dtypes("number").to_numpy(float)
     else:
         arrays |= {part: getattr(data.X, part) for part in _SPARSE_PARTS}
-    if data.groups is not None:
-        arrays["groups"] = data.groups
-    write_archive(path, header, arrays.items())
+    write_archive(path, header, ((k, array) for k, array in arrays.items() if array is not None))
 
 
 def read_prepared(path: StrPath) -> tuple[Dataset, int | None]:
     """The data set, and the row at which a fixed test set starts."""
     header, arrays = read_header(path), dict(read_arrays(path))
-    X = arrays.get("X")
+    names = header["feature_names"]
+    X: Any = arrays.get("X")
     if X is None:
         from scipy import sparse
 
-        shape = len(arrays["Y"]), len(header["feature_names"])
+        shape = len(arrays["Y"]), len(names)
         X = sparse.csr_array(tuple(arrays[part] for part in _SPARSE_PARTS), shape=shape)
+    elif "texts" in arrays:
+        import pandas as pd
+
+        texts = pd.DataFrame(json.loads(arrays["texts"].tobytes()), dtype="str")
+        X = pd.DataFrame(X, columns=[name for name in names if name not in texts]).join(texts)[names]
     categories = {column: tuple(values) for column, values in header["categories"]}
-    names = header["label_names"], header["feature_names"]
-    return Dataset(X, arrays["Y"], *names, categories, arrays.get("groups")), header["test_start"]
+    data = Dataset(
+        X,
+        arrays["Y"],
+        header["label_names"],
+        names,
+        categories,
+        groups=arrays.get("groups"),
+        folds=arrays.get("folds"),
+    )
+    return data, header["test_start"]
+
+
+def read_rows_about(path: StrPath) -> dict[str, Any]:
+    """The label names and the groups, without the features."""
+    groups = dict(read_arrays(path, only=["groups"])).get("groups")
+    return {"label_names": read_header(path)["label_names"], "groups": groups}

@@ -3,7 +3,7 @@
 import json
 import shlex
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,8 @@ import numpy as np
 from mlregret.core.errors import InputError
 from mlregret.storage.atomic import StrPath, atomic
 
-FORMAT_VERSION = 1
+#: Of archives. Version 2 added arrays to predictions, and saved models.
+FORMAT_VERSION = 2
 
 
 def damaged(path: StrPath) -> InputError:
@@ -22,11 +23,11 @@ def damaged(path: StrPath) -> InputError:
     )
 
 
-def check_version(path: StrPath, header: dict[str, Any]) -> None:
-    if header["format_version"] > FORMAT_VERSION:
+def check_version(path: StrPath, header: dict[str, Any], newest: int = FORMAT_VERSION) -> None:
+    if header["format_version"] > newest:
         raise InputError(
             f"{path} has format version {header['format_version']}, and this release reads up to "
-            f"version {FORMAT_VERSION}. Upgrade mlregret."
+            f"version {newest}. Upgrade mlregret."
         )
 
 
@@ -53,11 +54,20 @@ def read_header(path: StrPath) -> dict[str, Any]:
     return header
 
 
-def read_arrays(path: StrPath) -> Iterator[tuple[str, np.ndarray]]:
+def read_arrays(path: StrPath, only: Container[str] | None = None) -> Iterator[tuple[str, np.ndarray]]:
     """One by one, in the order of writing."""
     read_header(path)
     try:
         with np.load(path, allow_pickle=False) as archive:
-            yield from ((name, archive[name]) for name in archive if name != "header.json")
+            for name in archive:
+                if name != "header.json" and (only is None or name in only):
+                    yield name, archive[name]
     except (zipfile.BadZipFile, ValueError, EOFError) as error:
         raise damaged(path) from error
+
+
+def is_archive(path: StrPath) -> bool:
+    """Whether it begins as ours do, even if it is cut short."""
+    with Path(path).open("rb") as stream:
+        start = stream.read(41)
+    return start.startswith(b"PK") and start.endswith(b"header.json")

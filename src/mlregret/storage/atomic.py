@@ -5,12 +5,14 @@ import hashlib
 import io
 import json
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
 StrPath = str | os.PathLike[str]
+#: Each is shown every complete file just before it takes its name.
+WITNESSES: list[Callable[[Path], None]] = []
 
 # A spreadsheet runs a cell that starts with one of these. The apostrophe keeps it text.
 _GUARDED_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
@@ -27,6 +29,8 @@ def atomic(path: StrPath) -> Iterator[IO[bytes]]:
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
+        for witness in WITNESSES:
+            witness(partial)
         partial.replace(target)
     except OSError as error:
         error.filename = str(target)
@@ -47,11 +51,11 @@ def write_json(path: StrPath, content: Any) -> None:
 def csv_text(rows: Iterable[Sequence[Any]]) -> str:
     """CSV whose text cells stay text in a spreadsheet."""
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(_guarded, row) for row in rows)
+    csv.writer(text, lineterminator="\n").writerows(map(guarded, row) for row in rows)
     return text.getvalue()
 
 
-def _guarded(cell: Any) -> Any:
+def guarded(cell: Any) -> Any:
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(_GUARDED_STARTS) else cell
 
 

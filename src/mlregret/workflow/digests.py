@@ -1,78 +1,94 @@
-"""Digests of the source that a job runs. Snakemake itself does not see imported code."""
+"""Digests of the source and the files that a job uses. Snakemake sees neither by content."""
 
 import ast
 import hashlib
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.machinery import PathFinder
 from pathlib import Path
-from typing import Any
 
 import mlregret
-from mlregret.core.locations import PACKAGE, PROJECT
-from mlregret.experiment.learner_specs import own_modules_folder
+from mlregret.core.locations import PACKAGE
+from mlregret.core.names import find_own_modules
+from mlregret.storage.atomic import StrPath, sha256
+from mlregret.workflow.job import script_path
+
+#: Estimators import these to predict with, but what a fit stores does not depend on them.
+DECODERS = (PACKAGE / "core" / "measures",)
 
 
-def source_digest(script: str, model: dict[str, Any] | None = None) -> str:
-    """Of a script, the library modules that it reaches, and the model's learner."""
-    files = set(_reached(PROJECT / "scripts" / f"{script}.py"))
-    for learner in _learners(model or {}):
-        files |= _learner_files(learner)
-    return hashlib.sha256(b"".join(sorted(map(_hash, files)))).hexdigest()[:16]
+def source_digest(script: str, names: Iterable[str] = (), without: tuple[Path, ...] = ()) -> str:
+    """Of a script, the objects named module.name, and all the source that they import."""
+    find_own_modules()
+    pending = [script_path(script), *(file for name in names for file in _files(name))]
+    reached = set()
+    while pending:
+        path = pending.pop()
+        if path not in reached and path.parent not in without:
+            reached.add(path)
+            pending += _imports(path)
+    return content_digest(reached)
+
+
+def content_digest(paths: Iterable[StrPath]) -> str:
+    return hashlib.sha256("".join(sorted(map(checksum, paths))).encode()).hexdigest()[:16]
 
 
 def folder_digest(*folders: Path) -> str:
-    files = sorted(path for folder in folders for path in folder.iterdir() if path.is_file())
-    return hashlib.sha256(b"".join(map(_hash, files))).hexdigest()[:16]
+    return content_digest(path for folder in folders for path in folder.iterdir() if path.is_file())
 
 
 @cache
-def _hash(path: Path) -> bytes:
-    return hashlib.sha256(path.read_bytes()).digest()
-
-
-@cache
-def _reached(start: Path) -> frozenset[Path]:
-    reached, pending = set(), [start]
-    while pending:
-        if (path := pending.pop()) not in reached:
-            reached.add(path)
-            pending += _imports(path)
-    return frozenset(reached)
+def checksum(path: StrPath) -> str:
+    return sha256(path)
 
 
 @cache
 def _imports(path: Path) -> list[Path]:
-    names = [
-        name
-        for node in ast.walk(ast.parse(path.read_bytes()))
-        if isinstance(node, ast.ImportFrom) and (node.module or "").split(".")[0] == "mlregret"
-        for name in (f"{node.module}", *(f"{node.module}.{alias.name}" for alias in node.names))
-    ]
-    return [file for file in map(_module_file, names) if file.is_file()]
+    try:
+        tree = ast.parse(path.read_bytes())
+    except (SyntaxError, ValueError):  # the job that imports it will say so
+        return []
+    files = []
+    for node in _statements(tree):
+        if isinstance(node, ast.Import):
+            files += [file for alias in node.names for file in _files(alias.name)]
+        elif isinstance(node, ast.ImportFrom):
+            folder = str(path.parents[node.level - 1]) if node.level else None
+            names = (f"{node.module or ''}.{alias.name}".lstrip(".") for alias in node.names)
+            files += [file for name in names for file in _files(name, folder)]
+    return files
 
 
-def _module_file(module: str) -> Path:
-    return PACKAGE.joinpath(*module.split(".")[1:]).with_suffix(".py")
+def _statements(node: ast.AST) -> Iterator[ast.AST]:
+    """Unlike ast.walk, this spares the expressions, which are most of a module."""
+    yield node
+    for block in ("body", "orelse", "finalbody", "handlers", "cases"):
+        for inner in getattr(node, block, ()):
+            yield from _statements(inner)
 
 
-def _learners(spec: dict[str, Any]) -> Iterator[str]:
-    if "learner" in spec:
-        yield str(spec["learner"])
-        for value in spec.get("parameters", {}).values():
-            yield from _learners(value) if isinstance(value, dict) else ()
+@cache
+def _files(name: str, folder: str | None = None) -> list[Path]:
+    """Each module along a dotted name, found without importing. Installed packages are left out."""
+    first, *rest = name.split(".")
+    if first == "mlregret" and not folder:
+        rest = mlregret._MODULE_OF[rest[0]].split(".")[1:] if rest[:1] and rest[0] in mlregret._MODULE_OF else rest
+        return _along(rest, [str(PACKAGE)])
+    if first in sys.stdlib_module_names and not folder:
+        return []
+    files = _along([first, *rest], [folder] if folder else sys.path)
+    return [file for file in files if not {"site-packages", "dist-packages"} & set(file.parts)]
 
 
-def _learner_files(learner: str) -> frozenset[Path]:
-    """Ours, or a user's own module; found without importing it. Installed packages are left out."""
-    module, _, name = learner.rpartition(".")
-    if module == "mlregret" and name in mlregret._MODULE_OF:
-        return _reached(_module_file(mlregret._MODULE_OF[name]))
-    first, *rest = module.split(".")
-    found = PathFinder.find_spec(first) or PathFinder.find_spec(first, [own_modules_folder()])
-    for part in rest:
-        folders = list(found.submodule_search_locations or []) if found else []
+def _along(parts: list[str], folders: list[str]) -> list[Path]:
+    files = []
+    for part in parts:
         found = PathFinder.find_spec(part, folders)
-    if not found or not found.origin or "site-packages" in Path(found.origin).parts:
-        return frozenset()
-    return frozenset({Path(found.origin)})
+        if not found:
+            break
+        files += [Path(found.origin)] if found.origin else []
+        # A namespace package's own list would look for its parent among the imported modules.
+        folders = [str(Path(folder, part)) for folder in folders if Path(folder, part).is_dir()]
+    return files

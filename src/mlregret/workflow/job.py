@@ -1,73 +1,66 @@
-"""The frame around every script: its log, and one plain line if it fails."""
+"""What a script is given, and the frame in which it runs."""
 
-import gc
-import os
-import sys
+import runpy
 import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stderr, suppress
+from contextlib import redirect_stderr
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mlregret.core.errors import InputError, Unavailable
-from mlregret.storage.atomic import write_json
+from mlregret.core.locations import PROJECT
+from mlregret.core.names import find_own_modules
+from mlregret.storage.receipts import Receipts
 
-#: Starts every line meant for the user, so that the CLI can pick them out of Snakemake's output.
-PREFIX = "mlregret: "
-STARTED = "starting"
-#: Notes from this run's failed jobs, for the message at its end.
-NOTES = Path(".snakemake", "mlregret", "notes")
+#: Starts every log, by which it is known for ours.
+LOG_START = "mlregret job\n"
+
+
+class Files(list[str]):
+    """A rule's files in order, and those that it names as attributes too."""
+
+    def __init__(self, given: Any) -> None:
+        super().__init__(map(str, given))
+        for name, paths in given.items():
+            setattr(self, name, str(paths) if isinstance(paths, str) else list(map(str, paths)))
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(name)
+
+    @property
+    def named(self) -> dict[str, Any]:
+        return vars(self)
 
 
 @dataclass(frozen=True)
 class Job:
-    input: Any
-    output: Any
+    input: Files
+    output: Files
     settings: dict[str, Any]  #: a change in these reruns the job
     context: dict[str, Any]  #: what cannot change its result, such as limits and mirrors
+    log: Path
+    receipts: Receipts
 
-
-def tell(message: str) -> None:
-    print(PREFIX + " ".join(message.splitlines()), file=sys.stderr, flush=True)
-
-
-@contextmanager
-def snakemake_job() -> Iterator[Job]:
-    """Scripts import the library inside this frame, where it is quicker and errors are logged."""
-    # Collecting garbage while importing scikit-learn, and again at exit, costs a second per job.
-    gc.set_threshold(200_000)
-    snakemake = sys.modules["__main__"].snakemake
-    parameters, log = dict(snakemake.params.items()), Path(snakemake.log[0])
-    context = parameters.get("context", {})
-    try:
-        with log.open("w", encoding="utf-8") as stream, redirect_stderr(stream):
+    def run(self) -> None:
+        """Call `main` in the script."""
+        find_own_modules()
+        self.receipts.issue_from_now_on()
+        with self.log.open("w", encoding="utf-8", buffering=1) as stream, redirect_stderr(stream):
+            stream.write(LOG_START)
             try:
-                yield Job(
-                    snakemake.input, snakemake.output, parameters.get("settings", {}), context
-                )
+                runpy.run_path(str(script_path(self.settings["script"])))["main"](self)
             except Exception:
                 traceback.print_exc()
                 raise
-            print("done", file=stream)
-    except Exception as error:
-        _report(error, context.get("about"), log)
-        sys.exit(1)
-    gc.freeze()
+            stream.write("done\n")
 
 
-def _report(error: Exception, about: str | None, log: Path) -> None:
-    if isinstance(error, OSError):
-        cause = (
-            f"{error.filename or log}: {error.strerror}. Mend that, and run the same command again."
-        )
-    elif isinstance(error, InputError):
-        cause = str(error)
-    else:
-        cause, about = f"{type(error).__name__}: {error}", about or "a job failed"
-    message = f"{about}, {cause} (log: {log.absolute()})" if about else cause
-    missing = isinstance(error, Unavailable)
-    if not missing:
-        tell(message)
-    with suppress(OSError):  # the disk may be full
-        write_json(NOTES / f"{os.uname().nodename}-{os.getpid()}.json", [missing, message])
+def script_path(name: str) -> Path:
+    return PROJECT / "scripts" / f"{name}.py"
+
+
+def check_methods(methods: dict[str, Any]) -> None:
+    """For a worker, which has scikit-learn imported already."""
+    from mlregret.experiment.building import check_method
+
+    for name, method in methods.items():
+        check_method(name, method)

@@ -1,60 +1,89 @@
 """Which data sets and methods a config asks for, and the files of their fits."""
 
-from collections.abc import Callable
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from mlregret.core.errors import InputError
-from mlregret.data.download import Source
-from mlregret.experiment import specs
-from mlregret.experiment.config import Config
-from mlregret.experiment.specs import Spec, method_spec, model_name, slug
-from mlregret.experiment.splits import folds_by_repeat
+from mlregret.core.measures import resolve
+from mlregret.core.names import fingerprint, slug
+from mlregret.experiment.config import UNUSABLE_IN_PATHS, Config
+from mlregret.experiment.datasets import Reading
+from mlregret.experiment.design import Design
+from mlregret.experiment.methods import Method
+from mlregret.paper import settings as paper
 
-# Without folds_per_job, the audit's further repeats are batched, since a job's imports cost more
-# than many a fit.
+# Without folds_per_job, the audit's further repeats are batched into fewer jobs.
 _AUDIT_REPEATS_PER_JOB = 5
-_OPERATING_KEYS = ("results", "mirrors", "download", "folds_per_job", "limits")
+_OPERATING_KEYS = ("results", "mirrors", "download", "folds_per_job", "limits", "scoreboard")
+_SCOREBOARD_LOSSES = ["hamming", "subset", "f1", "jaccard", "micro_f1", "macro_f1"]
+
+
+@dataclass(frozen=True)
+class Study:
+    """What is scored on a data set, and the folder of the scores."""
+
+    folder: str
+    methods: dict[str, Method]
+    repeats: int
+    losses: list[str]
 
 
 class Plan:
     def __init__(self, config: Config) -> None:
         self.config = config
-        self.definitions: dict[str, Spec] = config["dataset_definitions"]
+        self.definitions: Config = config["dataset_definitions"]
         self.datasets: list[str] = config["datasets"]
         self.by_slug = {slug(name): name for name in self.definitions}
         self.real = [name for name in self.datasets if not self.problem(name)]
-        #: The selected data sets that are the paper's, and not merely named like them.
-        self.in_paper = [
-            name
-            for name in self.datasets
-            if name in (self.problem(name), self.definitions[name].get("benchmark"))
-        ]
 
-        definitions = config["method_definitions"]
-        self.all_titles = {name: each.get("title", name) for name, each in definitions.items()}
+        self.in_paper = paper.in_paper(config)
+        self.is_paper_alone = paper.has_only_its_parts(config)
+        self.judged = paper.judged(config)
+        self.departures = paper.departures(config)
+
+        defined = config["method_definitions"]
+        self.all_titles = {name: each.get("title", name) for name, each in defined.items()}
         self.titles = {name: self.all_titles[name] for name in config["methods"]}
-        self.methods = {
-            name: method_spec(definitions[name], config["alpha"]) for name in self.titles
-        }
-        self.variants = _audit_variants(definitions["lp_plus_platt"], config["alpha"])
-        self.models = specs.models_of(self.variants) | specs.models_of(self.methods)
+        #: The paper's layouts and the stored scores have the methods in this order.
+        self.defined_order = [name for name in defined if name in self.titles]
+        self.methods = self._methods(self.defined_order)
 
-        self.readings: dict[str, Spec] = {}
-        self.sources: dict[str, Source] = {}
-        for name in self.definitions:
-            if not self.problem(name):
-                self.readings[name], sources = specs.reading_spec(self.definitions[name])
-                self.sources |= {str(source.path): source for source in sources}
-        files = [path for name in self.real for path in specs.files_of(self.readings[name])]
-        for path in [config["results"], *files]:
-            if {"{", "}"} & set(path):
-                raise InputError(
-                    f"{path}: Snakemake cannot take braces in a path; rename or link it"
-                )
-        for path in files:
-            if path not in self.sources and not Path(path).is_file():
+        usual = Study("scores", self.methods, config["repeats"], config["losses"])
+        jointly = self._methods(["br_linear", "joint", "joint_independent"])
+        audited = {
+            "repeats": replace(usual, repeats=config["audit"]["repeats"]),
+            "variants": replace(usual, methods=paper.audit_variants(config)),
+            "grouped": usual,
+        }
+        self.studies = {
+            None: usual,
+            **{name: replace(s, folder=f"audit/scores/{name}") for name, s in audited.items()},
+            "splits": Study("scoreboard/scores/splits", jointly, 1, _SCOREBOARD_LOSSES),
+            "folds": replace(
+                usual,
+                folder="scoreboard/scores/folds",
+                methods=self.methods | self._methods(["joint", "joint_independent"]),
+            ),
+        }
+        studied = [m for study in self.studies.values() for m in study.methods.values()]
+        self.models = {method.model.name: method.model for method in studied}
+
+        self.readings = {
+            name: Reading.from_config(definition)
+            for name, definition in self.definitions.items()
+            if not self.problem(name)
+        }
+        self.sources = {str(s.path): s for r in self.readings.values() for s in r.sources}
+        if UNUSABLE_IN_PATHS.search(config["results"]):
+            raise InputError(f"{config['results']}: Snakemake cannot take braces or <word> in a path")
+        for path in filter(None, [config["costs"], *(p for n in self.real for p in self.own_files(n))]):
+            if not Path(path).is_file():
                 raise InputError(f"{path}: no such file (paths start from {Path.cwd()})")
+
+    def _methods(self, names: Iterable[str]) -> dict[str, Method]:
+        defined, alpha = self.config["method_definitions"], self.config["alpha"]
+        return {name: Method.from_config(defined[name], alpha) for name in names}
 
     def path(self, relative: str) -> str:
         return str(Path(self.config["results"], relative))
@@ -62,48 +91,76 @@ class Plan:
     def problem(self, dataset: str) -> str | None:
         return self.definitions[dataset].get("synthetic")
 
+    def own_files(self, dataset: str) -> list[str]:
+        """Those of its files that are not downloaded."""
+        return [path for path in self.readings[dataset].paths if path not in self.sources]
+
     def folds(self, dataset: str) -> int:
         if self.problem(dataset):
             return self.config["synthetic"]["pairs"]
-        return 1 if "test" in self.definitions[dataset] else self.config["folds"]
+        reading = self.readings[dataset]
+        is_given = "test" in reading.side_files or "fold_column" in reading.options
+        return 1 if is_given else self.config["folds"]
 
     def prepared(self, dataset: str) -> str:
         return self.path(f"prepared/{slug(dataset)}.npz")
 
+    def design(self, dataset: str, first: int, last: int) -> Design:
+        design = Design(self.config["seed"], self.folds(dataset), first, last)
+        if problem := self.problem(dataset):
+            return replace(design, problem=problem, instances=self.config["synthetic"]["instances"])
+        definition = self.definitions[dataset]
+        splitter = definition.get("splitter", self.config["splitter"])
+        return replace(design, splitter="column" if "fold_column" in definition else splitter)
+
     def data_files(self, dataset: str, first: int, last: int) -> list[str]:
         if not self.problem(dataset):
             return [self.prepared(dataset)]
-        repeats = folds_by_repeat(first, last, self.folds(dataset))
+        repeats = self.design(dataset, first, last).folds_by_repeat()
         return [self.path(f"synthetic/{slug(dataset)}/repeat{repeat}.csv") for repeat in repeats]
 
-    def design(self, dataset: str, first: int, last: int) -> Spec:
-        design = {
-            "seed": self.config["seed"],
-            "folds": self.folds(dataset),
-            "first": first,
-            "last": last,
-        }
-        if problem := self.problem(dataset):
-            design |= {"problem": problem, "instances": self.config["synthetic"]["instances"]}
-        return design
+    def holds_out(self, dataset: str, model: str) -> bool:
+        """Whether the fit also predicts held-out training rows, for measures that choose thresholds.
 
-    def prediction_files(self, dataset: str, model: str, repeats: int) -> list[str]:
-        """One per job. Those of the configured repeats are the same whatever `repeats` is."""
+        All do, so that adding a measure refits nothing. Only the paper's own fits wait to be asked.
+        """
+        if model not in paper.PAPER_MODELS or not paper.is_unchanged_dataset(self.config, dataset):
+            return True
+        built_in = (name for name in self.config["losses"] if name != "cost" and "." not in name)
+        return any(resolve(name).needs_held_out for name in built_in) or any(
+            method.needs_held_out for method in self.users_of(model).values()
+        )
+
+    def scored_methods(self, dataset: str, study: str | None = None) -> dict[str, Method]:
+        """The study's methods, each with its stored predictions: one file per job."""
+        methods, repeats = self.studies[study].methods, self.studies[study].repeats
         folds, per_job = self.folds(dataset), self.config["folds_per_job"]
+        # The files of the configured repeats are the same in every study.
         shared = min(repeats, self.config["repeats"]) * folds
         spans = _spans(0, shared, per_job or folds)
         spans += _spans(shared, repeats * folds, per_job or _AUDIT_REPEATS_PER_JOB * folds)
-        folder = f"predictions/{slug(dataset)}/{model}"
-        return [self.path(f"{folder}/folds{first}-{last}.npz") for first, last in spans]
+        names = [f"folds{first}-{last}.npz" for first, last in spans]
+        return self._stored(methods, f"predictions/{slug(dataset)}", names)
 
-    def scored_methods(self, dataset: str, study: str | None = None) -> dict[str, Spec]:
-        repeats = self.config["audit"]["repeats"] if study == "repeats" else self.config["repeats"]
-        methods = self.variants if study == "variants" else self.methods
-        return _with_files(methods, lambda model: self.prediction_files(dataset, model, repeats))
+    def fit_record(self, predictions: str) -> str:
+        """The file with the times and tuned values of these predictions' fits."""
+        return self.path(str(Path("fits", *Path(predictions).with_suffix(".json").parts[-3:])))
 
-    def probed_methods(self, probe: str, problem: str) -> dict[str, Spec]:
-        folder = self.path(f"probes/{probe}")
-        return _with_files(self.methods, lambda model: [f"{folder}/{model}/{problem}.npz"])
+    def probed_methods(self, probe: str, problem: str) -> dict[str, Method]:
+        return self._stored(self.methods, f"probes/{probe}", [f"{problem}.npz"])
+
+    def _stored(self, methods: dict[str, Method], folder: str, names: list[str]) -> dict[str, Method]:
+        return {
+            key: replace(m, files=tuple(self.path(f"{folder}/{m.model.name}/{n}") for n in names))
+            for key, m in methods.items()
+        }
+
+    def users_of(self, model: str) -> dict[str, Method]:
+        """The methods that share this fit, in the first study that has any."""
+        for study in self.studies.values():
+            if users := {name: m for name, m in study.methods.items() if m.model.name == model}:
+                return users
+        return {}
 
     def provenance(self) -> Config:
         """The part of the config that the results depend on."""
@@ -113,41 +170,15 @@ class Plan:
             config[f"{kind}_definitions"] = {name: defined[name] for name in config[f"{kind}s"]}
         return config
 
-    def users_of(self, model: str) -> list[str]:
-        for methods in (self.methods, self.variants):
-            if users := [
-                name for name in methods if model in specs.models_of({name: methods[name]})
-            ]:
-                return users
-        return []
+    @property
+    def fingerprint(self) -> str:
+        return fingerprint(self.provenance())
 
 
-def stored_files(*method_sets: dict[str, Spec]) -> list[str]:
-    lists = (
-        files for methods in method_sets for m in methods.values() for files in m["files"].values()
-    )
-    return list(dict.fromkeys(path for files in lists for path in files))
-
-
-def _with_files(methods: dict[str, Spec], files: Callable[[str], list[str]]) -> dict[str, Spec]:
-    roles = "model", "validation"
-    return {
-        name: method | {"files": {r: files(model_name(method[r])) for r in roles if r in method}}
-        for name, method in methods.items()
-    }
+def stored_files(*method_sets: dict[str, Method]) -> list[str]:
+    paths = (path for methods in method_sets for m in methods.values() for path in m.files)
+    return list(dict.fromkeys(paths))
 
 
 def _spans(start: int, end: int, size: int) -> list[tuple[int, int]]:
     return [(first + 1, min(first + size, end)) for first in range(start, end, size)]
-
-
-def _audit_variants(platt: Spec, alpha: Any) -> dict[str, Spec]:
-    """LP under each calibration, and LP+ with a searched alpha."""
-    common = {key: value for key, value in platt["parameters"].items() if key != "calibration"}
-    paper = platt | {"parameters": common}
-    converged = platt | {"parameters": common | {"calibration": "converged"}}
-    definitions = {"lp_svm": paper | {"type": "lp"}, "lp_plus_search": paper | {"alpha": "search"}}
-    for suffix, definition in (("", paper), ("_converged", converged), ("_platt", platt)):
-        definitions[f"lp_plus{suffix}"] = definition
-        definitions[f"lp_psvm{suffix}"] = definition | {"type": "lp_mode"}
-    return {name: method_spec(definition, alpha) for name, definition in definitions.items()}

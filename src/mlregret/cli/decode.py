@@ -1,0 +1,45 @@
+"""`mlregret decode`: the best predictions for a loss, from another model's label probabilities."""
+
+import argparse
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from mlregret.cli.arguments import add_reading, chosen_loss, reading_options
+from mlregret.cli.output import Writer, add_output, check_output
+from mlregret.cli.watching import watch
+from mlregret.core.errors import InputError
+from mlregret.core.estimate import Estimate
+from mlregret.core.messages import say
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="PROBABILITIES", help="a column per label, by name")
+    add_output(parser)
+    add_reading(parser)
+
+
+def run(options: argparse.Namespace) -> int:
+    check_output(options, [options.file, options.costs])
+    return watch(Path(options.file).name, partial(_decode, options))
+
+
+def _decode(options: argparse.Namespace) -> None:
+    from mlregret.data.label_files import read_label_matrix
+
+    reading = reading_options(options)
+    names, marginals = read_label_matrix(options.file, **reading)
+    for row, label in np.argwhere(~((marginals >= 0) & (marginals <= 1)))[:1]:
+        raise InputError(
+            f"{options.file}, row {row + 1}, column '{names[label]}': {marginals[row, label]:g} is "
+            "no probability. Give values from 0 to 1, or --ignore the column."
+        )
+    loss = chosen_loss(options, names)
+    say("assuming that the labels are independent, as their probabilities cannot show otherwise")
+    if loss.needs_held_out:
+        say(f"the thresholds are those of highest expected {loss.title} on these rows")
+    estimate = Estimate(marginals=marginals, held_out=Estimate(marginals=marginals, truth=marginals))
+    blocks = [({}, loss.decode(estimate), lambda: estimate)]
+    rows = Writer(options, names, loss.takes == "labels").write(blocks)
+    say(f"predictions for {loss.title} of {rows:,} rows: {options.out}")

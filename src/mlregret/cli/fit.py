@@ -1,0 +1,73 @@
+"""`mlregret fit`: one method on all the rows of a file, saved with all that `predict` needs."""
+
+import argparse
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+
+from mlregret import __version__
+from mlregret.cli.arguments import add_cores, add_reading, reading_options
+from mlregret.cli.watching import watch
+from mlregret.core.errors import InputError, explain
+from mlregret.core.limits import Limits
+from mlregret.core.messages import say
+from mlregret.core.names import find_own_modules
+from mlregret.experiment.config import Config, load_config, read_overlay
+from mlregret.experiment.datasets import check_dataset, describe
+from mlregret.experiment.methods import Method
+from mlregret.storage.archives import is_archive
+from mlregret.workflow.display import duration
+from mlregret.workflow.forecast import seconds_per_fold
+from mlregret.workflow.progress import LONG_S
+from mlregret.workflow.worker import report
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    methods = ", ".join(load_config()["method_definitions"])
+    add = parser.add_argument
+    add("file", metavar="FILE")
+    add("--out", metavar="MODEL", required=True, help="the file to write")
+    add("--method", default="joint", metavar="NAME", help=f"default: joint. One of {methods}")
+    add("--seed", type=int, metavar="N", help="default: 1")
+    add_cores(parser)
+    add("--configfile", metavar="YAML", help="more settings, such as limits and your own methods")
+    add_reading(parser)
+
+
+def run(options: argparse.Namespace) -> int:
+    seed = {} if options.seed is None else {"seed": options.seed}
+    config = load_config(read_overlay(options.configfile) | {"methods": [options.method]} | seed)
+    out = Path(options.out)
+    if out.exists() and not (out.is_file() and (is_archive(out) or not out.stat().st_size)):
+        raise InputError(f"--out {out} exists and is no model; choose another name, or remove it")
+    return watch(f"{Path(options.file).name}, {options.method}", partial(_fit, options, config))
+
+
+def _fit(options: argparse.Namespace, config: Config) -> None:
+    from mlregret.data.loading import load_dataset
+    from mlregret.experiment.building import check_method, unshared
+    from mlregret.experiment.fitting import fit_model
+    from mlregret.experiment.model_file import save_model
+    from mlregret.experiment.splits import whole_file_seed
+
+    find_own_modules()
+    name, limits = options.method, Limits(**config["limits"])
+    method = Method.from_config(config["method_definitions"][name], config["alpha"])
+    check_method(name, method)
+    data = load_dataset(options.file, **reading_options(options), limits=asdict(limits))
+    check_dataset(data, options.file, 1, limits)
+    about, model = describe(data, test_start=len(data.Y)), unshared(method)
+    model.check_size(about["label_sets"], 0, limits, options.file)
+    seconds = seconds_per_fold(model, about)
+    report("forecast", "", seconds)
+    if seconds > LONG_S:
+        say(f"{name} will take roughly {duration(seconds)} of CPU time; --method br_linear is quickest")
+    seed = whole_file_seed(config["seed"])
+    try:
+        pipeline, chosen = fit_model(model, data, seed, limits, True, options.cores)
+    except Exception as error:
+        raise InputError(f"{options.file}, method {name}: {explain(error)}") from error
+    made = {"mlregret": __version__, "method": name, "seed": config["seed"], "chosen": chosen}
+    save_model(options.out, pipeline, made | {"label_names": data.label_names, "layout": data.layout})
+    tuned = f", with {chosen}" if chosen else ""
+    say(f"fitted {name} on {len(data.Y):,} rows and {about['labels']:,} labels{tuned}: {options.out}")

@@ -1,0 +1,109 @@
+"""The output of `predict` and `decode`: a row for each input row, as CSV or JSON Lines."""
+
+import argparse
+import json
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mlregret.cli.arguments import add_loss, positive
+from mlregret.core.errors import InputError
+from mlregret.core.estimate import Estimate
+from mlregret.core.locations import cache_folder
+from mlregret.core.mixture import most_probable
+from mlregret.storage.atomic import atomic, guarded
+from mlregret.storage.receipts import Receipts
+
+_SEPARATORS = {".tsv": "\t", ".tab": "\t"}
+_JSON_LINES = (".jsonl", ".ndjson")
+_OTHER_FORMATS = (".json", ".xlsx", ".xls", ".parquet", ".arff", ".mat", ".gz")
+#: By name, a value for each row.
+Columns = dict[str, Any]
+
+
+def add_output(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--out", metavar="FILE", required=True, help="CSV; or JSON Lines if it ends in .jsonl")
+    add("--force", action="store_true", help="overwrite a file that mlregret did not write")
+    add_loss(parser)
+    add("--top", type=positive, metavar="K", help="add the K most probable label sets")
+
+
+def check_output(options: argparse.Namespace, inputs: Iterable[str | None]) -> None:
+    out = Path(options.out)
+    if out.suffix.lower() in _OTHER_FORMATS or out.is_dir():
+        raise InputError(f"--out {out}: give a file that ends in .csv, .tsv or .jsonl")
+    if out.exists() and any(out.samefile(path) for path in inputs if path):
+        raise InputError(f"--out {out} is an input of this command; choose another name")
+    if not options.force and _receipts().is_foreign(out):
+        raise InputError(f"--out {out} exists and mlregret did not write it; overwrite it with --force")
+
+
+def _receipts() -> Receipts:
+    return Receipts(cache_folder() / "receipts")
+
+
+class Writer:
+    def __init__(self, options: argparse.Namespace, label_names: list[str], is_binary: bool) -> None:
+        self._out, self._top = Path(options.out), options.top
+        self._names, self._is_binary = np.array(label_names, dtype=object), is_binary
+
+    def write(self, blocks: Iterable[tuple[Columns, np.ndarray, Callable[[], Estimate]]]) -> int:
+        """Each block has the kept columns, a matrix of rows by labels, and their distributions."""
+        is_json, rows = self._out.suffix.lower() in _JSON_LINES, 0
+        _receipts().issue_from_now_on()
+        with atomic(self._out) as stream:
+            for kept, values, estimate in blocks:
+                top = dict(self._top_columns(estimate(), is_json)) if self._top else {}
+                ours = self._records(values) if is_json else dict(zip(self._names, values.T, strict=True))
+                for name in kept.keys() & {*ours, *top} | ours.keys() & top.keys():
+                    raise InputError(f"the output would have two columns named '{name}'")
+                columns = kept | ours | top
+                text = _json_lines(columns) if is_json else self._csv(columns, header=not rows)
+                stream.write(text.encode())
+                rows += len(values)
+        return rows
+
+    def _tags(self, matrix: np.ndarray) -> list[list[str]]:
+        return [list(self._names[row]) for row in matrix.astype(bool)]
+
+    def _records(self, values: np.ndarray) -> Columns:
+        if self._is_binary:
+            return {"tags": self._tags(values)}
+        return {"scores": [dict(zip(self._names, row, strict=True)) for row in values.tolist()]}
+
+    def _top_columns(self, estimate: Estimate, as_lists: bool) -> Iterator[tuple[str, Any]]:
+        label_sets, probabilities = most_probable(estimate, self._top)
+        for place in range(label_sets.shape[1]):
+            tags = self._tags(label_sets[:, place])
+            yield f"set_{place + 1}", tags if as_lists else [_as_json(each) for each in tags]
+            yield f"probability_{place + 1}", probabilities[:, place].tolist()
+
+    def _csv(self, columns: Columns, header: bool) -> str:
+        import pandas as pd
+
+        frame = pd.DataFrame(
+            {
+                _as_text(name): list(map(_as_text, cells)) if isinstance(cells, list) else cells
+                for name, cells in columns.items()
+            }
+        )
+        separator = _SEPARATORS.get(self._out.suffix.lower(), ",")
+        return frame.to_csv(sep=separator, header=header, index=False, lineterminator="\n")
+
+
+def _as_text(cell: Any) -> Any:
+    """A negative number is no formula, and must stay a number."""
+    is_number = isinstance(cell, str) and cell[1:].replace(".", "", 1).isdecimal() and cell[0] in "+-"
+    return cell if is_number else guarded(cell)
+
+
+def _as_json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _json_lines(columns: Columns) -> str:
+    rows = zip(*columns.values(), strict=True)
+    return "".join(_as_json(dict(zip(columns, row, strict=True))) + "\n" for row in rows)

@@ -1,0 +1,55 @@
+"""`mlregret predict`: a saved model on new rows, in blocks."""
+
+import argparse
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from mlregret.cli.arguments import add_reading, chosen_loss, reading_options
+from mlregret.cli.output import Writer, add_output, check_output
+from mlregret.cli.watching import watch
+from mlregret.core.errors import InputError
+from mlregret.core.messages import say
+from mlregret.core.names import find_own_modules
+from mlregret.data.label_sources import split_names
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", metavar="MODEL")
+    add("file", metavar="FILE", help="with the training file's feature columns, by name")
+    add_output(parser)
+    add("--probabilities", action="store_true", help="each label's probability instead of 0 or 1")
+    add("--keep", action="append", default=[], metavar="COLUMN", help="copy these to the output")
+    add("--trust", action="store_true", help="let a model of your own learner run its code")
+    add_reading(parser)
+
+
+def run(options: argparse.Namespace) -> int:
+    check_output(options, [options.model, options.file, options.costs])
+    return watch(Path(options.file).name, partial(_predict, options))
+
+
+def _predict(options: argparse.Namespace) -> None:
+    from mlregret.data.new_rows import read_new_rows
+    from mlregret.experiment.fitting import estimate_of
+    from mlregret.experiment.model_file import read_model
+
+    find_own_modules()
+    pipeline, about = read_model(options.model, options.trust)
+    model, loss = pipeline[-1], chosen_loss(options, about["label_names"])
+    keep = [name for names in options.keep for name in split_names(names)]
+
+    def blocks() -> Iterator[Any]:
+        for X, kept in read_new_rows(options.file, about["layout"], keep, **reading_options(options)):
+            estimate = estimate_of(pipeline, X)
+            if (options.probabilities or options.top) and model.marginals_of(estimate) is None:
+                raise InputError(f"{about['method']} gives no probabilities; fit joint instead")
+            values = model.marginals_of(estimate) if options.probabilities else model.decode(estimate, loss)
+            yield kept, values, partial(model.as_read, estimate)
+
+    is_binary = loss.takes == "labels" and not options.probabilities
+    rows = Writer(options, about["label_names"], is_binary).write(blocks())
+    what = "probabilities" if options.probabilities else f"predictions for {loss.title}"
+    say(f"{what} of {rows:,} rows: {options.out}")

@@ -1,0 +1,99 @@
+"""Which parts of a config are the paper's experiment, which is the default config."""
+
+from typing import Any
+
+from mlregret.experiment.config import Config, load_config
+from mlregret.experiment.methods import Method
+
+_PAPER = load_config()
+
+
+def _method(config: Config, name: str) -> Method:
+    return Method.from_config(config["method_definitions"][name], config["alpha"])
+
+
+PAPER_MODELS = {_method(_PAPER, name).model.name for name in _PAPER["methods"]}
+
+
+def in_paper(config: Config) -> list[str]:
+    """The selected data sets that are the paper's, and not merely named like them."""
+    definitions = config["dataset_definitions"]
+    return [
+        name
+        for name in config["datasets"]
+        if name in (definitions[name].get("synthetic"), definitions[name].get("benchmark"))
+    ]
+
+
+def has_only_its_parts(config: Config) -> bool:
+    keys = "datasets", "methods", "losses"
+    return config["datasets"] == in_paper(config) and all(
+        {*config[key]} <= {*_PAPER[key]} for key in keys
+    )
+
+
+def is_unchanged_dataset(config: Config, name: str) -> bool:
+    """Whether it is read and split as in the default config, at whatever seed."""
+    return name in _PAPER["dataset_definitions"] and not _dataset_changes(config, name)
+
+
+def judged(config: Config) -> dict[str, list[str]]:
+    """By data set, the methods whose cells were made as the paper's were."""
+    methods = [m for m in _PAPER["methods"] if m in config["methods"] and not _changes(config, m)]
+    return {name: methods for name in in_paper(config) if is_unchanged_dataset(config, name)}
+
+
+def departures(config: Config) -> list[str]:
+    """A sentence for each setting that is not the paper's."""
+    names = in_paper(config)
+    voiding = [change for name in names for change in _dataset_changes(config, name)]
+    for name in config["methods"] if names else ():
+        voiding += _changes(config, name) if name in _PAPER["methods"] else []
+    harmless = [
+        *_differences("", config, _PAPER, ["seed", "repeats"]),
+        *_differences("synthetic.", config["synthetic"], _PAPER["synthetic"], ["pairs"]),
+    ]
+    return [
+        *(f"{c}: its cells are not compared with the paper's." for c in dict.fromkeys(voiding)),
+        *(f"{change}." for change in harmless if names),
+    ]
+
+
+def audit_variants(config: Config) -> dict[str, Method]:
+    """The run's own LP methods, the same under other calibrations, and LP+ with alpha searched."""
+    defined = config["method_definitions"]
+    plus = defined["lp_plus"]
+    calibrated = plus if plus.get("learner") == "mlregret.PairwiseSVM" else None
+    converged = dict(calibrated or _PAPER["method_definitions"]["lp_plus"])
+    converged["parameters"] = converged["parameters"] | {"calibration": "converged"}
+    # A fit of its own, which holds rows out, so that the default run's is left alone.
+    searching = plus | {"alpha": "search", "options": {"validate": True}}
+    definitions = {"lp_svm": defined["lp_svm"], "lp_plus_search": searching}
+    for suffix, each in (("", plus), ("_converged", converged), ("_platt", defined["lp_plus_platt"])):
+        definitions[f"lp_plus{suffix}"] = each
+        unshrunk = {key: value for key, value in each.items() if key != "alpha"}
+        definitions[f"lp_psvm{suffix}"] = unshrunk | {"type": "lp_mode"}
+    return {name: Method.from_config(each, config["alpha"]) for name, each in definitions.items()}
+
+
+def _changes(config: Config, name: str) -> list[str]:
+    ours, theirs = _method(config, name), _method(_PAPER, name)
+    if (ours.type, ours.model) != (theirs.type, theirs.model):
+        return [f"The method {name} is redefined"]
+    return _differences("", ours.decoding, theirs.decoding, list(theirs.decoding))
+
+
+def _dataset_changes(config: Config, name: str) -> list[str]:
+    ours, theirs = (
+        {key: value for key, value in each["dataset_definitions"][name].items() if key != "optional"}
+        for each in (config, _PAPER)
+    )
+    if ours != theirs:
+        return [f"The data set {name} is redefined"]
+    if "synthetic" in ours:
+        return _differences("synthetic.", config["synthetic"], _PAPER["synthetic"], ["instances"])
+    return _differences("", config, _PAPER, ["folds", "splitter"])
+
+
+def _differences(prefix: str, ours: Any, theirs: Any, keys: list[str]) -> list[str]:
+    return [f"{prefix}{k} is {ours[k]}, not {theirs[k]}" for k in keys if ours[k] != theirs[k]]

@@ -1,0 +1,88 @@
+"""Looking after a results folder: no file of the user's is lost, and no old table passes for new."""
+
+import fcntl
+import json
+import shlex
+from collections.abc import Iterable
+from pathlib import Path
+from typing import IO
+
+from mlregret.core.errors import InputError
+from mlregret.storage.atomic import write_json, write_text
+from mlregret.storage.receipts import Receipts
+from mlregret.workflow.job import LOG_START
+
+STATE = Path(".snakemake", "mlregret")
+#: From this run's failed jobs, which may be on other machines, for the message at its end.
+NOTES = STATE / "notes"
+_OUTDATED = "OUTDATED.txt"
+
+
+def lock() -> IO[str]:
+    """Unlike Snakemake's own lock, this one ends with the process, even after SIGKILL."""
+    STATE.mkdir(parents=True, exist_ok=True)
+    held = (STATE / "lock").open("w")
+    try:
+        fcntl.flock(held, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise InputError(
+            f"another run is at work in {Path.cwd()}; run the same command when it has ended"
+        ) from None
+    return held
+
+
+def start_of_records() -> str:
+    """An input for the first jobs. It is new whenever Snakemake has lost its records of the
+    settings, without which it would take any old result for current."""
+    marker = STATE / "records-start"
+    if not marker.exists():
+        write_text(marker, "")
+    return str(marker)
+
+
+class ResultsFolder:
+    def __init__(self, path: str) -> None:
+        self.path = Path(path)
+        self.receipts = Receipts(self.path / ".mlregret" / "receipts")
+
+    def check_overwriting(self, outputs: Iterable[str], logs: Iterable[str]) -> None:
+        self.receipts.adopt(self.path)
+        foreign = [*filter(self.receipts.is_foreign, outputs), *filter(_is_foreign_log, logs)]
+        if foreign:
+            paths = shlex.join(str(Path(path).absolute()) for path in foreign)
+            raise InputError(
+                f"this run would overwrite {', '.join(foreign)}, which mlregret did not write or "
+                "which has been changed since. Choose another folder (--out, or the config key "
+                f"results), move it away, or run the same command again after: rm {paths}"
+            )
+
+    def mark_outdated(self, current: Iterable[str], settings: str) -> list[str]:
+        """Note which tables belong to these settings, and list the others beside them."""
+        record, tables = self.path / ".mlregret" / "tables.json", self.path / "tables"
+        made_under = json.loads(record.read_bytes()) if record.exists() else {}
+        fresh = [path.name for path in map(Path, current) if path.parent == tables]
+        if not fresh:
+            return []
+        made_under |= dict.fromkeys(fresh, settings)
+        write_json(record, made_under)
+        ours = (p.name for p in sorted(tables.iterdir()) if not self.receipts.is_foreign(p))
+        outdated = [name for name in ours if made_under.get(name) != settings and name != _OUTDATED]
+        notice = tables / _OUTDATED
+        if not self.receipts.is_foreign(notice):
+            notice.unlink(missing_ok=True)
+            if outdated:
+                heading = "Left by an earlier run, under other settings than the rest:"
+                write_text(notice, "\n".join([heading, *outdated, ""]))
+                self.receipts.issue(notice)
+        return outdated
+
+    def tables_besides(self, names: Iterable[str]) -> list[str]:
+        found = {p.stem for p in self.path.glob("tables/*.csv") if not self.receipts.is_foreign(p)}
+        return sorted(found - set(names))
+
+
+def _is_foreign_log(path: str) -> bool:
+    text = Path(path).read_text(errors="replace") if Path(path).is_file() else ""
+    # Releases before LOG_START ended a log in one of these ways.
+    is_old = text.endswith("done\n") or "Traceback" in text or "Warning" in text
+    return bool(text) and not text.startswith(LOG_START) and not is_old

@@ -1,0 +1,169 @@
+"""One run of the workflow: what happens before its first job, in each, and after its last."""
+
+import json
+import shutil
+import signal
+import sys
+import threading
+from contextlib import suppress
+from functools import partial
+from logging import ERROR, INFO
+from pathlib import Path
+from typing import Any, NoReturn
+
+from snakemake.logging import logger
+
+from mlregret.core.errors import InputError
+from mlregret.core.names import fingerprint
+from mlregret.experiment.config import Config, load_config
+from mlregret.experiment.datasets import RAW
+from mlregret.storage.atomic import write_json
+from mlregret.workflow import folder, worker
+from mlregret.workflow.display import PREFIX, SECONDS_BETWEEN_LINES
+from mlregret.workflow.folder import NOTES
+from mlregret.workflow.job import Files, Job, check_methods
+from mlregret.workflow.plan import Plan
+from mlregret.workflow.progress import Activity, Progress
+
+
+
+def tell(message: str, level: int = INFO) -> None:
+    logger.log(level, PREFIX + " ".join(message.splitlines()), extra={"mlregret": "message"})
+
+
+def stop(message: str) -> NoReturn:
+    tell(message, ERROR)
+    sys.exit(1)
+
+
+class Run:
+    def __init__(self, overlay: Config) -> None:
+        try:
+            self.plan = Plan(load_config(overlay))
+        except InputError as error:
+            stop(str(error))
+        self.results = folder.ResultsFolder(self.plan.config["results"])
+        self._progress: Progress | None = None
+        self._ended, self._announcing = threading.Event(), threading.Lock()
+        self._is_interrupted = False
+
+    def start(self, workflow: Any) -> None:
+        jobs = list(workflow.dag.needrun_jobs())
+        try:
+            self._lock = folder.lock()
+            self._check(jobs)
+        except InputError as error:
+            stop(str(error))
+        shutil.rmtree(NOTES, ignore_errors=True)
+        for parent in {Path(path).parent for job in jobs for path in job.output}:
+            # Left by a job that was killed while writing.
+            for unfinished in parent.glob(".*.partial"):
+                unfinished.unlink(missing_ok=True)
+        self._progress = Progress(self.plan, workflow.dag, workflow.resource_settings.cores or 1)
+        if threading.current_thread() is threading.main_thread():
+            for stopping in (signal.SIGINT, signal.SIGTERM):
+                signal.signal(stopping, self._interrupt)
+        handlers = workflow.logger_manager.get_log_handlers()
+        display = next((each.display for each in handlers if hasattr(each, "display")), None)
+        threading.Thread(target=self._show_progress, args=(display,), daemon=True).start()
+
+    def launch(self, input: Any, output: Any, log: Any, params: Any) -> None:
+        """Run the job's script in a worker."""
+        context = params.get("context") or {}
+        job = Job(
+            Files(input), Files(output), params.settings, context, Path(log[0]), self.results.receipts
+        )
+        about, key = context.get("about", ""), str(log[0])
+        activity = Activity(about)
+        running = self._progress.running if self._progress else {}
+
+        def listen(message: worker.Message) -> None:
+            activity.hear(message)
+            if message.kind == "say":
+                tell(message.text)
+            elif message.kind == "result" and self._progress and self._progress.is_long:
+                tell(message.text)
+
+        self._announce()
+        worker.warm_up()
+        running[key] = activity
+        failure = None if self._is_interrupted else worker.run_in_worker(job.run, listen)
+        del running[key]
+        if self._is_interrupted:
+            raise InputError("stopped")
+        if failure:
+            self._note(failure, context.get("blame"), job.log)
+            raise InputError(failure.text)
+
+    def succeed(self, workflow: Any) -> None:
+        outputs = [str(path) for job in workflow.dag.jobs for path in job.output]
+        if outdated := self.results.mark_outdated(outputs, self.plan.fingerprint):
+            names = ", ".join(dict.fromkeys(Path(name).stem for name in outdated))
+            tell(f"left by an earlier run under other settings, in {self.plan.path('tables')}: {names}")
+        self._end()
+
+    def fail(self) -> None:
+        self._end()
+        if self._is_interrupted:
+            tell("stopped; the same command goes on from here", ERROR)
+            return
+        notes = sorted(json.loads(path.read_bytes()) for path in NOTES.glob("*.json"))
+        for message in dict.fromkeys(message for missing, message in notes if not missing):
+            tell(message, ERROR)
+        if files := [message for missing, message in notes if missing]:
+            tell(f"{len(files)} data file(s) could not be fetched; all that needs none of them is built.", ERROR)
+            for message in files:
+                tell(f"  {message}", ERROR)
+            tell(
+                f"Put them at those paths (under {RAW.absolute()}), or in a folder named by "
+                "MLREGRET_MIRROR or the config key mirrors. Then run the same command again.",
+                ERROR,
+            )
+
+    def _check(self, jobs: list[Any]) -> None:
+        outputs = [str(path) for job in jobs for path in job.output if path not in self.plan.sources]
+        self.results.check_overwriting(outputs, [str(path) for job in jobs for path in job.log])
+        for path in {str(path) for job in jobs for path in job.input} & self.plan.sources.keys():
+            self.plan.sources[path].check()
+        # The default methods need no check, which spares importing scikit-learn here.
+        defaults, defined = load_config()["method_definitions"], self.plan.config["method_definitions"]
+        own = [name for name in self.plan.methods if defined[name] != defaults.get(name)]
+        if own and any("model" in job.wildcards_dict for job in jobs):
+            worker.warm_up()
+            methods = {name: self.plan.methods[name] for name in own}
+            if failure := worker.run_in_worker(partial(check_methods, methods), lambda _: None):
+                raise InputError(failure.text)
+
+    def _note(self, failure: worker.Message, blame: str | None, log: Path) -> None:
+        message = f"{blame}, {failure.text} (log: {log.absolute()})" if blame else failure.text
+        if self._progress:
+            self._progress.failed.add(str(log))
+        if failure.kind != "missing":
+            tell(message, ERROR)
+        with suppress(OSError):  # the disk may be full
+            write_json(NOTES / f"{fingerprint(message)}.json", [failure.kind == "missing", message])
+
+    def _announce(self) -> None:
+        with self._announcing:
+            for sentence in self._progress.announcements() if self._progress else ():
+                tell(sentence)
+
+    def _show_progress(self, display: Any) -> None:
+        interval = display.interval if display else SECONDS_BETWEEN_LINES
+        while self._progress and not self._ended.wait(interval):
+            self._announce()
+            text, share = self._progress.status()
+            # Other jobs are quick, and some of them print tables that a bar would run into.
+            is_quiet = not any(activity.about for activity in list(self._progress.running.values()))
+            hidden = display and display.draws_bar and is_quiet
+            logger.info("" if hidden else text, extra={"mlregret": "status", "share": share})
+
+    def _interrupt(self, *_: Any) -> None:
+        is_first, self._is_interrupted = not self._is_interrupted, True
+        worker.stop_workers()
+        if is_first:
+            raise KeyboardInterrupt
+
+    def _end(self) -> None:
+        self._ended.set()
+        self._lock.close()

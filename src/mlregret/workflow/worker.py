@@ -1,0 +1,149 @@
+"""Work in a process of its own, which can be stopped at once, and whose death can be explained."""
+
+import atexit
+import logging
+import multiprocessing
+import os
+import signal
+import sys
+import time
+import warnings
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from multiprocessing import forkserver, resource_tracker
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import psutil
+
+from mlregret.core.errors import Unavailable, explain
+from mlregret.core.locations import keep_compiled_code_in_cache
+from mlregret.core.messages import LOGGER, InputWarning
+
+_SECONDS_BETWEEN_PROGRESS = 0.2
+
+
+class Message(NamedTuple):
+    #: "say", "result", "stage", "progress", "forecast"; or, at the end, "failure" or "missing".
+    kind: str
+    text: str
+    share: float = 0.0  #: done so far; of a forecast, its seconds
+
+
+def report(kind: str, text: str, share: float = 0.0) -> None:
+    LOGGER.info(text, extra={"kind": kind, "share": share})
+
+
+def set_up_process() -> None:
+    """Before numpy is imported. Linear algebra on more threads would change last digits."""
+    keep_compiled_code_in_cache()
+    names = "OMP_NUM_THREADS OPENBLAS_NUM_THREADS MKL_NUM_THREADS VECLIB_MAXIMUM_THREADS"
+    os.environ.update(dict.fromkeys(names.split(), "1"))
+
+
+@cache
+def warm_up() -> None:
+    """Start the process that imports the libraries once, and from which workers are forked."""
+    set_up_process()
+    # Each worker imports the main script again.
+    main = ["snakemake.cli"] if Path(sys.argv[0]).name == "snakemake" else []
+    forkserver.set_forkserver_preload([*main, "mlregret.workflow.preload"])
+    resource_tracker.ensure_running()
+    # It inherits the mask, and so prints no traceback if Ctrl-C comes while it imports.
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    forkserver.ensure_running()
+    signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+    atexit.register(stop_workers)
+
+
+def run_in_worker(
+    work: Callable[[], object],
+    listen: Callable[[Message], None],
+    start: str = "forkserver",
+    then: Callable[[], None] = lambda: None,
+) -> Message | None:
+    """Returns what went wrong, if anything did. Threads may start in `then`, after the fork."""
+    context: Any = multiprocessing.get_context(start)
+    ours, theirs = context.Pipe(duplex=False)
+    process = context.Process(target=_work, args=(work, theirs))
+    process.start()
+    theirs.close()
+    then()
+    failure, stage = None, ""
+    try:
+        # A learner's own subprocesses may hold the pipe open after the worker's death.
+        while ours in multiprocessing.connection.wait([ours, process.sentinel]):
+            message = ours.recv()
+            stage = f"{message.text}: " if message.kind == "stage" else stage
+            if message.kind in ("failure", "missing"):
+                failure = message
+            else:
+                listen(message)
+    except EOFError:
+        pass
+    except BaseException:
+        process.kill()
+        raise
+    finally:
+        process.join()
+    if failure or not process.exitcode:
+        return failure
+    return Message("failure", stage + _cause_of_death(process.exitcode))
+
+
+def stop_workers() -> None:
+    """The server, its workers, and whatever their learners have started."""
+    for server in psutil.Process().children():
+        with suppress(psutil.Error):
+            if "multiprocessing.forkserver" in " ".join(server.cmdline()):
+                server.suspend()
+                for process in [*server.children(recursive=True), server]:
+                    with suppress(psutil.Error):
+                        process.kill()
+                server.wait()
+
+
+def _cause_of_death(code: int) -> str:
+    if code == -signal.SIGKILL:
+        return "the process was killed, most likely for lack of memory"
+    if code < 0:
+        return f"the process died of {signal.Signals(-code).name}"
+    return f"the process ended with status {code}"
+
+
+class _Forwarder(logging.Handler):
+    def __init__(self, pipe: Connection) -> None:
+        super().__init__()
+        self._pipe, self._last_progress = pipe, 0.0
+
+    def emit(self, record: logging.LogRecord) -> None:
+        kind = getattr(record, "kind", "progress" if hasattr(record, "share") else "say")
+        if kind == "progress":
+            if time.monotonic() < self._last_progress + _SECONDS_BETWEEN_PROGRESS:
+                return
+            self._last_progress = time.monotonic()
+        self._pipe.send(Message(kind, record.getMessage(), getattr(record, "share", 0.0)))
+
+
+def _work(work: Callable[[], object], pipe: Connection) -> None:
+    # Python's own handler would wait for a compiled loop to end. The parent stops us.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    LOGGER.addHandler(_Forwarder(pipe))
+    LOGGER.setLevel(logging.DEBUG)
+    LOGGER.propagate = False
+    show_others = warnings.showwarning
+
+    def show(message: Any, category: type[Warning], *place: Any, **more: Any) -> None:
+        if issubclass(category, InputWarning):
+            report("say", f"warning: {message}")
+        else:
+            show_others(message, category, *place, **more)
+
+    warnings.showwarning = show
+    try:
+        work()
+    except Exception as error:
+        report("missing" if isinstance(error, Unavailable) else "failure", explain(error))
