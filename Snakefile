@@ -5,4 +5,5 @@ rule all:
     """Tables 1-4, Figure 1, the comparison, the claims, the theory and the report."""
     default_target: True
     input:
-        outputs.default(),
+        behind(plan.datasets),
+        path("fits.csv"),

@@ -1,7 +1,9 @@
+from mlregret.experiment.diagnostics import read_diagnostics
 from mlregret.experiment.scores import read_scores
 from mlregret.presentation.terminal import show_scores
 from mlregret.workflow.job import Job
 
 
 def main(job: Job) -> None:
-    show_scores(read_scores(job.input.scores[0]), job.settings["titles"])
+    diagnostics = read_diagnostics(job.input.diagnostics)
+    show_scores(read_scores(job.input.table), job.settings["titles"], diagnostics)
