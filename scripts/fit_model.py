@@ -6,7 +6,12 @@ from typing import Any
 from mlregret.core.limits import Limits
 from mlregret.core.measures import resolve
 from mlregret.experiment.fitting import fit_splits
-from mlregret.experiment.predictions import FoldOutput, method_folds, read_predictions, write_predictions
+from mlregret.experiment.predictions import (
+    FoldOutput,
+    method_folds,
+    read_predictions,
+    write_predictions,
+)
 from mlregret.experiment.splits import read_splits
 from mlregret.storage.atomic import write_json
 from mlregret.workflow.job import Job

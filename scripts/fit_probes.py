@@ -11,5 +11,7 @@ def main(job: Job) -> None:
     model, design = job.settings["model"], job.settings["design"]
     curves = zip(["curves"] * len(PROBLEMS), PROBLEMS, job.output.curves, strict=True)
     for probe, problem, path in [("regions", "xor", job.output.regions), *curves]:
-        outputs = fit_splits(model, probe_splits(probe, problem, design), validate=job.settings["holds_out"])
+        outputs = fit_splits(
+            model, probe_splits(probe, problem, design), validate=job.settings["holds_out"]
+        )
         write_predictions(path, {"model": asdict(model), "design": design}, outputs)

@@ -1,4 +1,5 @@
 from mlregret.analysis.friedman import Friedman, friedman_test
+
 from mlregret.analysis.summary import average_ranks, summarise
 from mlregret.experiment.scores import read_scores
 from mlregret.presentation.plotting import save

@@ -50,20 +50,20 @@ sys.meta_path.append(FormerModules())
 
 if TYPE_CHECKING:
     from mlregret import losses
-    from mlregret.learners.relevance import BinaryRelevance
-    from mlregret.data.dataset import Dataset
+    from mlregret.core.distribution import LabelSetDistribution
     from mlregret.core.errors import InputError
+    from mlregret.data.dataset import Dataset
+    from mlregret.data.loading import load_dataset
+    from mlregret.experiment.building import make_method
+    from mlregret.experiment.model_file import load_model
+    from mlregret.learners.chain.probabilistic import ProbabilisticClassifierChain
     from mlregret.learners.joint.model import JointModel
     from mlregret.learners.lp_plus import LPPlus
     from mlregret.learners.powerset import LabelPowerset
-    from mlregret.core.distribution import LabelSetDistribution
-    from mlregret.learners.svm.linear import LinearSVM
+    from mlregret.learners.relevance import BinaryRelevance
     from mlregret.learners.rules.ensemble import MLRules
+    from mlregret.learners.svm.linear import LinearSVM
     from mlregret.learners.svm.pairwise import PairwiseSVM
-    from mlregret.learners.chain.probabilistic import ProbabilisticClassifierChain
-    from mlregret.data.loading import load_dataset
-    from mlregret.experiment.model_file import load_model
-    from mlregret.experiment.building import make_method
 else:
 
     def __getattr__(name: str) -> Any:

@@ -30,7 +30,9 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
     add("--nominal", metavar="A,B", help="columns that are categories, whatever they hold")
     add("--group", metavar="COLUMN", help="rows with the same value belong together")
     add("--format", choices=READERS, metavar="NAME", help=", ".join(READERS))
-    add("--no-header", dest="header", action="store_false", default=None, help="columns are 1, 2, …")
+    add(
+        "--no-header", dest="header", action="store_false", default=None, help="columns are 1, 2, …"
+    )
     add("--tag-format", metavar="NAME", help=f"{', '.join(TAG_FORMS)} (default: from the column)")
     add("--min-count", type=positive, metavar="N", help="leave out tags seen in fewer rows")
     add("--label-names", metavar="FILE", help="names for numbered labels, one a line")

@@ -77,7 +77,11 @@ def run(options: argparse.Namespace) -> int:
 
 def _name_of(file: Path) -> str:
     stem = (file.with_suffix("") if file.suffix.lower() == ".gz" else file).stem
-    return stem.translate(str.maketrans("{}<>", "()()")) if configs.UNUSABLE_IN_PATHS.search(stem) else stem
+    return (
+        stem.translate(str.maketrans("{}<>", "()()"))
+        if configs.UNUSABLE_IN_PATHS.search(stem)
+        else stem
+    )
 
 
 def _overlay(options: argparse.Namespace, name: str) -> dict[str, Any]:

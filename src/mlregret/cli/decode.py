@@ -39,7 +39,9 @@ def _decode(options: argparse.Namespace) -> None:
     say("assuming that the labels are independent, as their probabilities cannot show otherwise")
     if loss.needs_held_out:
         say(f"the thresholds are those of highest expected {loss.title} on these rows")
-    estimate = Estimate(marginals=marginals, held_out=Estimate(marginals=marginals, truth=marginals))
+    estimate = Estimate(
+        marginals=marginals, held_out=Estimate(marginals=marginals, truth=marginals)
+    )
     blocks = [({}, loss.decode(estimate), lambda: estimate)]
     rows = Writer(options, names, loss.takes == "labels").write(blocks)
     say(f"predictions for {loss.title} of {rows:,} rows: {options.out}")

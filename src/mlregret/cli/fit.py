@@ -61,13 +61,19 @@ def _fit(options: argparse.Namespace, config: Config) -> None:
     seconds = seconds_per_fold(model, about)
     report("forecast", "", seconds)
     if seconds > LONG_S:
-        say(f"{name} will take roughly {duration(seconds)} of CPU time; --method br_linear is quickest")
+        say(
+            f"{name} will take roughly {duration(seconds)} of CPU time; --method br_linear is quickest"
+        )
     seed = whole_file_seed(config["seed"])
     try:
         pipeline, chosen = fit_model(model, data, seed, limits, True, options.cores)
     except Exception as error:
         raise InputError(f"{options.file}, method {name}: {explain(error)}") from error
     made = {"mlregret": __version__, "method": name, "seed": config["seed"], "chosen": chosen}
-    save_model(options.out, pipeline, made | {"label_names": data.label_names, "layout": data.layout})
+    save_model(
+        options.out, pipeline, made | {"label_names": data.label_names, "layout": data.layout}
+    )
     tuned = f", with {chosen}" if chosen else ""
-    say(f"fitted {name} on {len(data.Y):,} rows and {about['labels']:,} labels{tuned}: {options.out}")
+    say(
+        f"fitted {name} on {len(data.Y):,} rows and {about['labels']:,} labels{tuned}: {options.out}"
+    )

@@ -38,7 +38,9 @@ def check_output(options: argparse.Namespace, inputs: Iterable[str | None]) -> N
     if out.exists() and any(out.samefile(path) for path in inputs if path):
         raise InputError(f"--out {out} is an input of this command; choose another name")
     if not options.force and _receipts().is_foreign(out):
-        raise InputError(f"--out {out} exists and mlregret did not write it; overwrite it with --force")
+        raise InputError(
+            f"--out {out} exists and mlregret did not write it; overwrite it with --force"
+        )
 
 
 def _receipts() -> Receipts:
@@ -46,7 +48,9 @@ def _receipts() -> Receipts:
 
 
 class Writer:
-    def __init__(self, options: argparse.Namespace, label_names: list[str], is_binary: bool) -> None:
+    def __init__(
+        self, options: argparse.Namespace, label_names: list[str], is_binary: bool
+    ) -> None:
         self._out, self._top = Path(options.out), options.top
         self._names, self._is_binary = np.array(label_names, dtype=object), is_binary
 
@@ -57,7 +61,11 @@ class Writer:
         with atomic(self._out) as stream:
             for kept, values, estimate in blocks:
                 top = dict(self._top_columns(estimate(), is_json)) if self._top else {}
-                ours = self._records(values) if is_json else dict(zip(self._names, values.T, strict=True))
+                ours = (
+                    self._records(values)
+                    if is_json
+                    else dict(zip(self._names, values.T, strict=True))
+                )
                 for name in kept.keys() & {*ours, *top} | ours.keys() & top.keys():
                     raise InputError(f"the output would have two columns named '{name}'")
                 columns = kept | ours | top
@@ -96,7 +104,9 @@ class Writer:
 
 def _as_text(cell: Any) -> Any:
     """A negative number is no formula, and must stay a number."""
-    is_number = isinstance(cell, str) and cell[1:].replace(".", "", 1).isdecimal() and cell[0] in "+-"
+    is_number = (
+        isinstance(cell, str) and cell[1:].replace(".", "", 1).isdecimal() and cell[0] in "+-"
+    )
     return cell if is_number else guarded(cell)
 
 

@@ -42,12 +42,18 @@ def _predict(options: argparse.Namespace) -> None:
     keep = [name for names in options.keep for name in split_names(names)]
 
     def blocks() -> Iterator[Any]:
-        for X, kept in read_new_rows(options.file, about["layout"], keep, **reading_options(options)):
+        for X, kept in read_new_rows(
+            options.file, about["layout"], keep, **reading_options(options)
+        ):
             estimate = estimate_of(pipeline, X)
             if (options.probabilities or options.top) and model.marginals_of(estimate) is None:
                 raise InputError(f"{about['method']} gives no probabilities; fit joint instead")
-            values = model.marginals_of(estimate) if options.probabilities else model.decode(estimate, loss)
-            yield kept, values, partial(model.as_read, estimate)
+            values = (
+                model.marginals_of(estimate)
+                if options.probabilities
+                else model.decode(estimate, loss)
+            )
+            yield kept, values, partial(model._as_decoded, estimate, loss)
 
     is_binary = loss.takes == "labels" and not options.probabilities
     rows = Writer(options, about["label_names"], is_binary).write(blocks())

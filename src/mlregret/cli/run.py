@@ -54,7 +54,10 @@ def run_workflow(arguments: Sequence[str], profile: str = "default", plain: bool
 
     # By its full path, or a folder of that name where the user works would take its place.
     shipped = PROJECT / "profiles" / profile / "config.yaml"
-    ours = ["--workflow-profile", str(shipped) if profile.isalpha() and shipped.exists() else profile]
+    ours = [
+        "--workflow-profile",
+        str(shipped) if profile.isalpha() and shipped.exists() else profile,
+    ]
     ours += [] if plain else ["--logger", "mlregret"]
     end = arguments.index("--") if "--" in arguments else len(arguments)
     # "--snakefile" takes one value, so targets may follow it.

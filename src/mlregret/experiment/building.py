@@ -122,7 +122,9 @@ def _build_estimator(model: Model, seed: int | None) -> Any:
     if model.learner:
         learner = built({"learner": model.learner, "parameters": model.parameters})
         if not hasattr(learner, "predict"):
-            raise InputError(f"'{model.learner}' is not a scikit-learn classifier: it lacks predict")
+            raise InputError(
+                f"'{model.learner}' is not a scikit-learn classifier: it lacks predict"
+            )
         arguments, keywords = [learner], built(model.options)
     else:
         arguments, keywords = [], built(model.parameters | model.options)

@@ -42,7 +42,9 @@ _Validator = validators.extend(Draft202012Validator, type_checker=_TYPES)
 
 def load_config(overlay: Config | None = None) -> Config:
     # Through JSON for a deep copy in plain types.
-    config = _merged(*json.loads(json.dumps([_read("config/config.yaml"), overlay or {}], default=str)))
+    config = _merged(
+        *json.loads(json.dumps([_read("config/config.yaml"), overlay or {}], default=str))
+    )
     _validate(config)
     for name, method in config["method_definitions"].items():
         _check_name("method", name, frozenset({"bayes"}))

@@ -6,8 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from mlregret.storage.archives import FORMAT_VERSION, check_version, damaged
+from mlregret.storage.archives import check_version, damaged
 from mlregret.storage.atomic import StrPath, write_text
+
+FORMAT_VERSION = 1
 
 BINS = 10
 
@@ -47,6 +49,6 @@ def read_diagnostics(path: StrPath) -> Diagnostics:
         content = json.loads(Path(path).read_bytes())
     except ValueError as error:
         raise damaged(path) from error
-    check_version(path, content)
+    check_version(path, content, FORMAT_VERSION)
     del content["format_version"]
     return Diagnostics(**content)

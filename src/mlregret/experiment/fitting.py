@@ -62,10 +62,14 @@ def fit_splits(
             fitted = time.process_time()
             estimate = estimate_of(pipeline, test.X)
         except Exception as error:
-            raise InputError(f"repeat {split.repeat}, fold {split.fold}: {explain(error)}") from error
+            raise InputError(
+                f"repeat {split.repeat}, fold {split.fold}: {explain(error)}"
+            ) from error
         record = {"fit_s": fitted - start, "predict_s": time.process_time() - fitted}
         rows, truth = split.test_rows, test.Y.astype(np.int8)
-        yield FoldOutput(split.repeat, split.fold, rows, truth, estimate, record | {"chosen": chosen})
+        yield FoldOutput(
+            split.repeat, split.fold, rows, truth, estimate, record | {"chosen": chosen}
+        )
 
 
 def _tune(pipeline: Pipeline, model: Model, train: Dataset, seed: int) -> dict[str, Any]:

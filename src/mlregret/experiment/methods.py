@@ -58,7 +58,9 @@ class Method:
         name, learner = definition["type"], definition.get("learner")
         kind, grid = method_type(name, learner is not None), definition.get("grid", {})
         if kind.takes_learner != (learner is not None):
-            raise InputError(f"type {name} {'needs a' if kind.takes_learner else 'takes no'} learner")
+            raise InputError(
+                f"type {name} {'needs a' if kind.takes_learner else 'takes no'} learner"
+            )
         if "alpha" in definition and name != "lp_plus":
             raise InputError("alpha is only for type lp_plus")
         decoding = {"alpha": definition.get("alpha", alpha)} if name == "lp_plus" else {}

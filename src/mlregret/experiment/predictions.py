@@ -76,7 +76,11 @@ def read_predictions(paths: Iterable[StrPath]) -> Iterator[FoldOutput]:
 
 
 def _arrays(output: FoldOutput) -> Iterator[tuple[str, np.ndarray]]:
-    for prefix, part in (("", output), ("", output.estimate), (_HELD_OUT, output.estimate.held_out)):
+    for prefix, part in (
+        ("", output),
+        ("", output.estimate),
+        (_HELD_OUT, output.estimate.held_out),
+    ):
         for name, value in vars(part).items() if part else ():
             if isinstance(value, np.ndarray):
                 yield prefix + name, value

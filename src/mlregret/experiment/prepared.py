@@ -48,7 +48,9 @@ def read_prepared(path: StrPath) -> tuple[Dataset, int | None]:
         import pandas as pd
 
         texts = pd.DataFrame(json.loads(arrays["texts"].tobytes()), dtype="str")
-        X = pd.DataFrame(X, columns=[name for name in names if name not in texts]).join(texts)[names]
+        X = pd.DataFrame(X, columns=[name for name in names if name not in texts]).join(texts)[
+            names
+        ]
     categories = {column: tuple(values) for column, values in header["categories"]}
     data = Dataset(
         X,

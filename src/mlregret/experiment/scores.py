@@ -12,9 +12,10 @@ from typing import Any, NamedTuple, Self
 
 from mlregret.core.measures import Loss, resolve
 from mlregret.experiment.diagnostics import Diagnostics, read_diagnostics
-from mlregret.storage.archives import FORMAT_VERSION, check_version, damaged
+from mlregret.storage.archives import check_version, damaged
 from mlregret.storage.atomic import StrPath, csv_text, unguarded, write_json, write_text
 
+FORMAT_VERSION = 1
 BAYES = "bayes"
 #: Left out of the JSON file when they are empty.
 _OPTIONAL = ("freedom", "widened", "measures")
@@ -142,7 +143,7 @@ def read_scores(path: StrPath) -> Scores:
         details = json.loads(details_path(path).read_bytes())
     except ValueError as error:
         raise damaged(details_path(path)) from error
-    check_version(details_path(path), details)
+    check_version(details_path(path), details, FORMAT_VERSION)
     content = Path(path).read_bytes()
     if hashlib.sha256(content).hexdigest() != details.pop("sha256"):
         raise damaged(path)

@@ -69,7 +69,11 @@ def audit_variants(config: Config) -> dict[str, Method]:
     # A fit of its own, which holds rows out, so that the default run's is left alone.
     searching = plus | {"alpha": "search", "options": {"validate": True}}
     definitions = {"lp_svm": defined["lp_svm"], "lp_plus_search": searching}
-    for suffix, each in (("", plus), ("_converged", converged), ("_platt", defined["lp_plus_platt"])):
+    for suffix, each in (
+        ("", plus),
+        ("_converged", converged),
+        ("_platt", defined["lp_plus_platt"]),
+    ):
         definitions[f"lp_plus{suffix}"] = each
         unshrunk = {key: value for key, value in each.items() if key != "alpha"}
         definitions[f"lp_psvm{suffix}"] = unshrunk | {"type": "lp_mode"}
@@ -85,7 +89,11 @@ def _changes(config: Config, name: str) -> list[str]:
 
 def _dataset_changes(config: Config, name: str) -> list[str]:
     ours, theirs = (
-        {key: value for key, value in each["dataset_definitions"][name].items() if key != "optional"}
+        {
+            key: value
+            for key, value in each["dataset_definitions"][name].items()
+            if key != "optional"
+        }
         for each in (config, _PAPER)
     )
     if ours != theirs:

@@ -54,7 +54,9 @@ def read_header(path: StrPath) -> dict[str, Any]:
     return header
 
 
-def read_arrays(path: StrPath, only: Container[str] | None = None) -> Iterator[tuple[str, np.ndarray]]:
+def read_arrays(
+    path: StrPath, only: Container[str] | None = None
+) -> Iterator[tuple[str, np.ndarray]]:
     """One by one, in the order of writing."""
     read_header(path)
     try:

@@ -54,6 +54,8 @@ class Receipts:
         for path in (path for pattern in _OLD_FILES for path in results.glob(pattern)):
             with suppress(IsADirectoryError), path.open("rb") as stream:
                 # A PDF names its producer at the end.
-                begins_as_ours = _OLD_BEGINNINGS.search(stream.read(-1 if path.suffix == ".pdf" else 2000))
+                begins_as_ours = _OLD_BEGINNINGS.search(
+                    stream.read(-1 if path.suffix == ".pdf" else 2000)
+                )
                 if begins_as_ours and path.stat().st_mtime < max(done) + _EDITED_AFTER_S:
                     self.issue(path)

@@ -74,7 +74,11 @@ def _files(name: str, folder: str | None = None) -> list[Path]:
     """Each module along a dotted name, found without importing. Installed packages are left out."""
     first, *rest = name.split(".")
     if first == "mlregret" and not folder:
-        rest = mlregret._MODULE_OF[rest[0]].split(".")[1:] if rest[:1] and rest[0] in mlregret._MODULE_OF else rest
+        rest = (
+            mlregret._MODULE_OF[rest[0]].split(".")[1:]
+            if rest[:1] and rest[0] in mlregret._MODULE_OF
+            else rest
+        )
         return _along(rest, [str(PACKAGE)])
     if first in sys.stdlib_module_names and not folder:
         return []

@@ -76,8 +76,12 @@ class Plan:
         }
         self.sources = {str(s.path): s for r in self.readings.values() for s in r.sources}
         if UNUSABLE_IN_PATHS.search(config["results"]):
-            raise InputError(f"{config['results']}: Snakemake cannot take braces or <word> in a path")
-        for path in filter(None, [config["costs"], *(p for n in self.real for p in self.own_files(n))]):
+            raise InputError(
+                f"{config['results']}: Snakemake cannot take braces or <word> in a path"
+            )
+        for path in filter(
+            None, [config["costs"], *(p for n in self.real for p in self.own_files(n))]
+        ):
             if not Path(path).is_file():
                 raise InputError(f"{path}: no such file (paths start from {Path.cwd()})")
 
@@ -149,7 +153,9 @@ class Plan:
     def probed_methods(self, probe: str, problem: str) -> dict[str, Method]:
         return self._stored(self.methods, f"probes/{probe}", [f"{problem}.npz"])
 
-    def _stored(self, methods: dict[str, Method], folder: str, names: list[str]) -> dict[str, Method]:
+    def _stored(
+        self, methods: dict[str, Method], folder: str, names: list[str]
+    ) -> dict[str, Method]:
         return {
             key: replace(m, files=tuple(self.path(f"{folder}/{m.model.name}/{n}") for n in names))
             for key, m in methods.items()

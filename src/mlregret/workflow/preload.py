@@ -5,7 +5,7 @@ import gc
 # Collecting garbage while importing scikit-learn costs half a second.
 gc.disable()
 
-import matplotlib.backends.backend_agg  # noqa: E402, F401
+import matplotlib.backends.backend_agg  # noqa: E402
 import matplotlib.figure  # noqa: E402, F401
 import pandas  # noqa: E402, F401
 from numba import njit  # noqa: E402

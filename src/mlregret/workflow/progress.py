@@ -68,7 +68,9 @@ class Progress:
         pending = [job for job in self._jobs if not self._dag.finished(job)]
         running = dict(self.running)
         left = [
-            running[log].seconds_left(self._forecast(job)) if log in running else self._forecast(job)
+            running[log].seconds_left(self._forecast(job))
+            if log in running
+            else self._forecast(job)
             for job in pending
             if (log := str(job.log[0] if job.log else "")) not in self.failed
         ]
@@ -85,7 +87,11 @@ class Progress:
         fits = [job for job in self._jobs if job.rule.name == "fit_model"]
         for name in dict.fromkeys(self._plan.by_slug[job.wildcards.slug] for job in fits):
             own = [job for job in fits if self._plan.by_slug[job.wildcards.slug] == name]
-            if self._plan.problem(name) or name in self._descriptions or own[0].wildcards.slug in unread:
+            if (
+                self._plan.problem(name)
+                or name in self._descriptions
+                or own[0].wildcards.slug in unread
+            ):
                 continue
             try:
                 self._descriptions[name] = read_header(self._plan.prepared(name))["description"]
@@ -105,7 +111,11 @@ class Progress:
     def _forecast(self, job: Any) -> float:
         if job.rule.name != "fit_model":
             return 0.5
-        dataset, first, last = self._plan.by_slug[job.wildcards.slug], job.wildcards.first, job.wildcards.last
+        dataset, first, last = (
+            self._plan.by_slug[job.wildcards.slug],
+            job.wildcards.first,
+            job.wildcards.last,
+        )
         if dataset not in self._descriptions:
             return 2
         about, model = self._descriptions[dataset], job.wildcards.model

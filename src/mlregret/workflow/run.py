@@ -26,7 +26,6 @@ from mlregret.workflow.plan import Plan
 from mlregret.workflow.progress import Activity, Progress
 
 
-
 def tell(message: str, level: int = INFO) -> None:
     logger.log(level, PREFIX + " ".join(message.splitlines()), extra={"mlregret": "message"})
 
@@ -71,7 +70,12 @@ class Run:
         """Run the job's script in a worker."""
         context = params.get("context") or {}
         job = Job(
-            Files(input), Files(output), params.settings, context, Path(log[0]), self.results.receipts
+            Files(input),
+            Files(output),
+            params.settings,
+            context,
+            Path(log[0]),
+            self.results.receipts,
         )
         about, key = context.get("about", ""), str(log[0])
         activity = Activity(about)
@@ -79,9 +83,12 @@ class Run:
 
         def listen(message: worker.Message) -> None:
             activity.hear(message)
-            if message.kind == "say":
-                tell(message.text)
-            elif message.kind == "result" and self._progress and self._progress.is_long:
+            if (
+                message.kind == "say"
+                or message.kind == "result"
+                and self._progress
+                and self._progress.is_long
+            ):
                 tell(message.text)
 
         self._announce()
@@ -99,7 +106,9 @@ class Run:
         outputs = [str(path) for job in workflow.dag.jobs for path in job.output]
         if outdated := self.results.mark_outdated(outputs, self.plan.fingerprint):
             names = ", ".join(dict.fromkeys(Path(name).stem for name in outdated))
-            tell(f"left by an earlier run under other settings, in {self.plan.path('tables')}: {names}")
+            tell(
+                f"left by an earlier run under other settings, in {self.plan.path('tables')}: {names}"
+            )
         self._end()
 
     def fail(self) -> None:
@@ -111,7 +120,10 @@ class Run:
         for message in dict.fromkeys(message for missing, message in notes if not missing):
             tell(message, ERROR)
         if files := [message for missing, message in notes if missing]:
-            tell(f"{len(files)} data file(s) could not be fetched; all that needs none of them is built.", ERROR)
+            tell(
+                f"{len(files)} data file(s) could not be fetched; all that needs none of them is built.",
+                ERROR,
+            )
             for message in files:
                 tell(f"  {message}", ERROR)
             tell(
@@ -121,12 +133,17 @@ class Run:
             )
 
     def _check(self, jobs: list[Any]) -> None:
-        outputs = [str(path) for job in jobs for path in job.output if path not in self.plan.sources]
+        outputs = [
+            str(path) for job in jobs for path in job.output if path not in self.plan.sources
+        ]
         self.results.check_overwriting(outputs, [str(path) for job in jobs for path in job.log])
         for path in {str(path) for job in jobs for path in job.input} & self.plan.sources.keys():
             self.plan.sources[path].check()
         # The default methods need no check, which spares importing scikit-learn here.
-        defaults, defined = load_config()["method_definitions"], self.plan.config["method_definitions"]
+        defaults, defined = (
+            load_config()["method_definitions"],
+            self.plan.config["method_definitions"],
+        )
         own = [name for name in self.plan.methods if defined[name] != defaults.get(name)]
         if own and any("model" in job.wildcards_dict for job in jobs):
             worker.warm_up()
