@@ -19,6 +19,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
+from skmultilearn import problem_transform
 
 from mlregret import (
     BinaryRelevance,
@@ -152,6 +153,16 @@ def test_any_estimator_with_constant_labels(estimator):
     for method in ("predict", "predict_proba"):
         expected = np.column_stack([np.zeros(90), getattr(alone, method)(X), np.ones(90)])
         assert (getattr(padded, method)(X) == expected).all()
+
+
+def test_any_estimator_with_loose_conventions():
+    class Loose(problem_transform.BinaryRelevance):
+        def __init__(self, classifier, require_dense):
+            super().__init__(classifier, list(require_dense))
+
+    # Its predictions are sparse, and its predict_proba fails.
+    model = AnyEstimator(Loose(RidgeClassifier(), [True, True]), validate=True).fit(X, Y)
+    assert (model.predict(X, loss="rank") == RidgeClassifier().fit(X, Y).predict(X)).all()
 
 
 @pytest.mark.parametrize("kind", [*WRAPPERS, AnyEstimator])

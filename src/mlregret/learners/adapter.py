@@ -1,9 +1,9 @@
 """Any multi-label scikit-learn estimator as a method."""
 
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
 from mlregret.core.errors import InputError
 from mlregret.core.estimate import Estimate
@@ -31,13 +31,14 @@ class AnyEstimator(LearnerWrapper):
         parameters = weight_parameters(self.estimator, sample_weight)
         varying = Y.min(axis=0) < Y.max(axis=0)
         self.first_row_, self.learned_ = Y[0].copy(), np.ones_like(varying)
-        self.estimator_ = clone(self.estimator)
+        # Unlike clone, this takes an estimator whose constructor changes its parameters.
+        self.estimator_ = deepcopy(self.estimator)
         try:
             self.estimator_.fit(X, Y.astype(int), **parameters)
         except ValueError:
             if varying.all():
                 raise
-            self.learned_, self.estimator_ = varying, clone(self.estimator)
+            self.learned_, self.estimator_ = varying, deepcopy(self.estimator)
             if varying.any():
                 self.estimator_.fit(X, Y[:, varying].astype(int), **parameters)
 

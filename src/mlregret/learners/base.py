@@ -5,7 +5,7 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_consistent_length, check_random_state, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
@@ -191,7 +191,7 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
         kept, held = cross_validation(len(Y), 3, self._seed(), groups)[0]
         if not len(kept):
             raise InputError("too few training rows or groups to hold some out")
-        inner = clone(self)
+        inner = type(self)(**self.get_params(deep=False))
         features = inner._training_data(take_rows(X, kept), Y[kept])
         inner._fit(*features, take_rows(weights, kept), take_rows(groups, kept))
         return replace(inner.estimate(take_rows(X, held)), truth=Y[held])

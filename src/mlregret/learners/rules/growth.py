@@ -40,7 +40,7 @@ def sort_columns(X: Any) -> SortedColumns:
     return SortedColumns(np.ascontiguousarray(features), starts.astype(np.uint64), rows, values)
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def grow_rule(
     columns: SortedColumns, sample: np.ndarray, g: np.ndarray, h: np.ndarray, newton: bool
 ) -> tuple[list[tuple[int, bool, float]], np.ndarray]:
