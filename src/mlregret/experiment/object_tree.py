@@ -13,9 +13,8 @@ from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
 
 from mlregret.core.errors import InputError
-from mlregret.core.measures import costs, resolve
+from mlregret.core.measures import Loss, costs, resolve
 from mlregret.learners.plain import plain
-from mlregret.losses import Loss
 
 #: The only classes that a file can ask for. Their names here, and their attributes, are a stored
 #: format: a class may move, but its name must stay.

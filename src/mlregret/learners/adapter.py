@@ -8,11 +8,10 @@ import numpy as np
 from mlregret.core.errors import InputError
 from mlregret.core.estimate import Estimate
 from mlregret.core.label_matrix import as_labels
-from mlregret.core.measures import resolve
+from mlregret.core.measures import Loss, LossLike, resolve
 from mlregret.learners.base import RANK_LOSSES, SET_LOSSES, LearnerWrapper, is_one_of
 from mlregret.learners.delegation import CERTAIN_SCORE, output_of, weight_parameters, without_nan
 from mlregret.learners.inputs import row_count
-from mlregret.losses import Loss, LossLike
 
 
 class AnyEstimator(LearnerWrapper):

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from mlregret.core.distribution import LabelSetDistribution
 from mlregret.core.errors import InputError
 from mlregret.core.estimate import Estimate
-from mlregret.core.measures import resolve
+from mlregret.core.measures import Loss, LossLike, resolve
 from mlregret.core.messages import say
 from mlregret.core.mixture import distribution_of, marginals_of
 from mlregret.data.folds import cross_validation
@@ -26,7 +26,6 @@ from mlregret.learners.inputs import (
     take_rows,
     with_label_names,
 )
-from mlregret.losses import Loss, LossLike
 
 #: Under these, the paper's methods predict as they were defined to, whatever else they know.
 SET_LOSSES = ("hamming", "subset", "f1")

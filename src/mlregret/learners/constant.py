@@ -8,10 +8,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mlregret.core.estimate import Estimate
 from mlregret.core.label_matrix import distinct_label_sets
-from mlregret.core.measures import resolve
+from mlregret.core.measures import Loss, LossLike, resolve
 from mlregret.learners.base import MultiLabelClassifier
 from mlregret.learners.inputs import row_count
-from mlregret.losses import Loss, LossLike
 
 
 class Constant(MultiLabelClassifier):

@@ -8,11 +8,10 @@ import numpy as np
 
 from mlregret.core.errors import InputError
 from mlregret.core.estimate import Estimate
-from mlregret.core.measures import resolve
+from mlregret.core.measures import Loss, LossLike, resolve
 from mlregret.core.shrinkage import best_alpha, shrink
 from mlregret.learners.base import RANK_LOSSES, SET_LOSSES, is_one_of, require_probabilities
 from mlregret.learners.powerset import LabelPowerset
-from mlregret.losses import Loss, LossLike
 
 
 class LPMode(LabelPowerset):

@@ -8,9 +8,9 @@ from sklearn.metrics.pairwise import euclidean_distances
 
 from mlregret.core.errors import InputError
 from mlregret.core.estimate import Estimate
+from mlregret.core.measures import LossLike
 from mlregret.core.messages import progress
 from mlregret.learners.base import MultiLabelClassifier
-from mlregret.losses import LossLike
 
 _BLOCK_CELLS = 2**22
 

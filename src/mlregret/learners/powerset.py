@@ -7,6 +7,7 @@ import numpy as np
 from skmultilearn import problem_transform
 
 from mlregret.core.estimate import Estimate
+from mlregret.core.measures import Loss, LossLike
 from mlregret.learners.base import RANK_LOSSES, LearnerWrapper, is_one_of
 from mlregret.learners.delegation import (
     fit_unless_constant,
@@ -15,7 +16,6 @@ from mlregret.learners.delegation import (
     weight_parameters,
     without_nan,
 )
-from mlregret.losses import Loss, LossLike
 
 
 class LabelPowerset(LearnerWrapper):

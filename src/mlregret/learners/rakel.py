@@ -7,11 +7,11 @@ import numpy as np
 
 from mlregret.core.errors import InputError
 from mlregret.core.estimate import Estimate
+from mlregret.core.measures import Loss, LossLike
 from mlregret.core.messages import progress
 from mlregret.learners.base import LearnerWrapper, is_one_of
 from mlregret.learners.inputs import row_count
 from mlregret.learners.powerset import LabelPowerset
-from mlregret.losses import Loss, LossLike
 
 
 class RAkEL(LearnerWrapper):

@@ -8,7 +8,7 @@ from sklearn.utils.metaestimators import available_if
 
 from mlregret.core.estimate import Estimate
 from mlregret.core.label_matrix import as_labels
-from mlregret.core.measures import resolve
+from mlregret.core.measures import Loss, LossLike, resolve
 from mlregret.learners.base import (
     RANK_LOSSES,
     SET_LOSSES,
@@ -25,7 +25,6 @@ from mlregret.learners.delegation import (
     weight_parameters,
 )
 from mlregret.learners.inputs import with_label_names
-from mlregret.losses import Loss, LossLike
 
 
 class BinaryRelevance(LearnerWrapper):

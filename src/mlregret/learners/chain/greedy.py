@@ -7,11 +7,11 @@ import numpy as np
 from mlregret.core.errors import InputError
 from mlregret.core.estimate import Estimate
 from mlregret.core.label_matrix import as_labels
+from mlregret.core.measures import Loss, LossLike
 from mlregret.core.messages import progress
 from mlregret.learners.base import LearnerWrapper, is_one_of
 from mlregret.learners.chain.prefix_tree import ChainModel, joined
 from mlregret.learners.delegation import output_of, probability_of_one, score_of_one
-from mlregret.losses import Loss, LossLike
 
 _BLOCK_ROWS = 4096
 

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from mlregret.core.estimate import Estimate
+from mlregret.core.measures import Loss, LossLike
 from mlregret.learners.base import is_one_of, require_probabilities
 from mlregret.learners.chain.prefix_tree import ChainModel, as_estimate
-from mlregret.losses import Loss, LossLike
 
 
 class ProbabilisticClassifierChain(ChainModel):
