@@ -37,6 +37,7 @@ from mlregret.data.folds import cross_validation
 from mlregret.learners.adapter import AnyEstimator
 from mlregret.learners.chain import greedy, prefix_tree
 from mlregret.learners.lp_plus import LPMode
+from mlregret.learners.pipeline import MethodPipeline
 from mlregret.learners.rakel import RAkEL
 from mlregret.learners.relevance import IndependentLabels
 
@@ -106,6 +107,15 @@ def test_alpha_is_searched_on_the_first_of_three_folds_by_group():
         best = alphas[np.round(values, 9).argmin()]
         assert model.alpha_for(model.estimate(X), loss) == best
         assert LPPlus(None, "search").alpha_for(model.estimate(X), loss) == best
+
+
+@pytest.mark.parametrize("first", [StandardScaler(), "passthrough"])
+def test_held_out_rows_take_no_part_in_their_preprocessing(first):
+    model = LPPlus(LOGISTIC, validate=True, random_state=3)
+    pipeline = MethodPipeline([("preprocess", first), ("model", model)]).fit(X, Y)
+    kept, held = cross_validation(90, 3, 3)[0]
+    inner = make_pipeline(first, LPPlus(LOGISTIC)).fit(X[kept], Y[kept])
+    assert (model.marginals_of(pipeline[-1].held_out_) == inner.predict_proba(X[held])).all()
 
 
 def test_a_failed_inner_fit_matters_only_to_the_alpha_search():

@@ -18,6 +18,7 @@ from mlregret.core.measures import MEASURES, costs
 from mlregret.experiment.config import load_config
 from mlregret.experiment.model_file import load_model, read_model, save_model
 from mlregret.experiment.object_tree import CLASSES
+from mlregret.learners.pipeline import MethodPipeline
 from mlregret.learners.preprocessing import Preprocessor
 from mlregret.storage.archives import write_archive
 
@@ -49,8 +50,8 @@ def saved(tmp_path):
 @pytest.mark.parametrize("name", load_config({})["method_definitions"])
 @pytest.mark.parametrize("container", [np.array, sparse.csr_array])
 def test_every_built_in_method_comes_back_without_a_pickle(name, container, tmp_path):
-    pipeline = make_method(name, random_state=0).set_params(model__validate=True)
-    pipeline.fit(container(X), Y)
+    pipeline = MethodPipeline(make_method(name, random_state=0).steps)
+    pipeline.set_params(model__validate=True).fit(container(X), Y)
     save_model(tmp_path / "first", pipeline, {"z": ["é"], "a": 1})
     loaded, about = read_model(tmp_path / "first")
     assert list(about.items()) == [("z", ["é"]), ("a", 1)]

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from mlregret.core.errors import InputError
 from mlregret.experiment.object_tree import Packer, Unpacker
+from mlregret.learners.pipeline import MethodPipeline
 from mlregret.storage.archives import check_version, write_archive
 from mlregret.storage.atomic import StrPath
 
@@ -43,7 +44,7 @@ def read_model(path: StrPath, trust: bool = False) -> tuple[Pipeline, dict[str, 
                 raise ValueError(header["kind"])
             arrays = [_array(archive, number) for number in range(len(archive.namelist()) - 1)]
         steps = Unpacker(arrays, str(path), trust).unpack(header["steps"])
-        return Pipeline(steps), json.loads(header["about"])
+        return MethodPipeline(steps), json.loads(header["about"])
     except (InputError, MemoryError):
         raise
     except Exception as error:

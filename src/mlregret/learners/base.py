@@ -5,7 +5,7 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import Tags, check_consistent_length, check_random_state, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
@@ -92,6 +92,8 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
     random_state: Any = None
     held_out_: Estimate | None = None
     label_names_: list[str] | None = None
+    #: While a MethodPipeline fits this: its earlier steps, and their input.
+    _unprocessed: tuple[Any, Any] | None = None
 
     def _fit(self, X: Any, Y: np.ndarray, sample_weight: Any, groups: Any) -> None:
         raise NotImplementedError
@@ -191,9 +193,15 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
         if not len(kept):
             raise InputError("too few training rows or groups to hold some out")
         inner = type(self)(**self.get_params(deep=False))
-        features = inner._training_data(take_rows(X, kept), Y[kept])
+        preprocessing, X = self._unprocessed or (None, X)
+        X_kept, X_held = take_rows(X, kept), take_rows(X, held)
+        if preprocessing is not None:
+            preprocessing = clone(preprocessing)
+            X_kept = preprocessing.fit_transform(X_kept, Y[kept])
+            X_held = preprocessing.transform(X_held)
+        features = inner._training_data(X_kept, Y[kept])
         inner._fit(*features, take_rows(weights, kept), take_rows(groups, kept))
-        return replace(inner.estimate(take_rows(X, held)), truth=Y[held])
+        return replace(inner.estimate(X_held), truth=Y[held])
 
     def _training_data(self, X: Any, y: Any) -> tuple[Any, np.ndarray]:
         if y is None:

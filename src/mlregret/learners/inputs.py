@@ -55,4 +55,6 @@ def row_count(X: Any) -> int:
 def take_rows(values: Any, rows: np.ndarray) -> Any:
     if isinstance(values, list | tuple):
         return [values[row] for row in rows]
+    if hasattr(values, "tocsr"):
+        return values.tocsr()[rows]
     return None if values is None else getattr(values, "iloc", values)[rows]
