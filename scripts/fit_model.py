@@ -27,7 +27,7 @@ def main(job: Job) -> None:
             count = design.last - design.first + 1
             report("stage", f"fold {split.fold}", done / count if design.folds > 1 else 0)
             (output,) = fit_splits(model, [split], limits, job.settings["holds_out"])
-            records.append({"repeat": split.repeat, "fold": split.fold, **output.record})
+            records.append({"repeat": split.repeat, "fold": split.fold, **output.times, "chosen": output.chosen})
             yield output
 
     about = {"dataset": job.settings["dataset"], "model": asdict(model), "design": asdict(design)}

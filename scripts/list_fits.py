@@ -10,9 +10,14 @@ from mlregret.workflow.job import Job
 def main(job: Job) -> None:
     rows = [
         {"dataset": dataset, "method": method, **record}
-        | {"chosen": json.dumps(record["chosen"], ensure_ascii=False) if record["chosen"] else ""}
+        | {"chosen": _as_in_the_grid(record["chosen"])}
         for dataset, method, paths in job.settings["fits"]
         for path in paths
         for record in json.loads(Path(path).read_bytes())
     ]
     write_records(job.output[0], pd.DataFrame(rows).round(3))
+
+
+def _as_in_the_grid(chosen: dict[str, object]) -> str:
+    values = {key.removeprefix("estimator__"): value for key, value in chosen.items()}
+    return json.dumps(values, ensure_ascii=False) if values else ""

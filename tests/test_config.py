@@ -6,8 +6,7 @@ import yaml
 from mlregret import InputError
 from mlregret.core.locations import PROJECT
 from mlregret.experiment.config import load_config
-from mlregret.experiment.estimators import check_method
-from mlregret.experiment.specs import models_of
+from mlregret.experiment.building import check_method
 from mlregret.workflow.plan import Plan
 
 
@@ -35,7 +34,13 @@ def own(name, **definition):
         (own("../up"), "slash"),
         (own(".."), "dot"),
         (own("a{b}"), "brace"),
-        (own("d", path="{x}/d.csv"), "braces in a path"),
+        (own("a<b>"), "<word>"),
+        ({"results": "{x}"}, "braces"),
+        ({"losses": ["cost"]}, "costs file"),
+        ({"splitter": "strata"}, "splitter"),
+        ({"method_definitions": {"m": {"type": "lp_pus"}}}, "unknown type.*lp_plus"),
+        ({"method_definitions": {"m": {"type": "br"}}}, "needs a learner"),
+        ({"method_definitions": {"br_svm": {"grid": {"C": [1]}}}}, "tune_for"),
         (own("d"), "d.csv: no such file"),
     ],
 )
@@ -52,10 +57,49 @@ def test_text_from_the_command_line_becomes_what_it_spells():
     assert "pcc" in config["methods"]
 
 
+def models(overlay=None):
+    return {method.model.name for method in Plan(load_config(overlay)).methods.values()}
+
+
 def test_the_lp_methods_share_a_fit_until_their_settings_differ():
-    assert len(models_of(Plan(load_config()).methods)) == 3
+    assert len(models()) == 3
     overlay = {"method_definitions": {"lp_plus": {"parameters": {"C": 2}}}}
-    assert len(models_of(Plan(load_config(overlay)).methods)) == 4
+    assert len(models(overlay)) == 4
+
+
+@pytest.mark.parametrize(
+    "overlay, dataset, judged, sentence",
+    [
+        ({"method_definitions": {"br_svm": {"parameters": {"C": 9}}}}, "xor", 4, "br_svm is redefined"),
+        ({"alpha": 0.5}, "yeast", 4, "alpha is 0.5, not 0.95"),
+        ({"folds": 5}, "yeast", 0, "folds is 5, not 3"),
+        ({"folds": 5}, "xor", 5, "folds is 5, not 3"),
+        ({"splitter": "stratified"}, "yeast", 0, "splitter is stratified"),
+        ({"dataset_definitions": {"reuters": {"split_groups": False}}}, "reuters", 0, "redefined"),
+        ({"seed": 2, "method_definitions": {"br_svm": {"title": "B"}}}, "yeast", 5, "seed is 2"),
+    ],
+)
+def test_only_the_papers_own_cells_are_judged(overlay, dataset, judged, sentence):
+    plan = Plan(load_config(overlay))
+    assert len(plan.judged.get(dataset, [])) == judged
+    (departure,) = plan.departures
+    assert sentence in departure
+
+
+def test_the_audits_lp_plus_is_the_runs():
+    changed = {"lp_plus_platt": {"parameters": {"C": 9}}}
+    plan = Plan(load_config({"method_definitions": changed}))
+    assert plan.studies["variants"].methods["lp_plus"] == plan.methods["lp_plus"]
+
+
+def test_only_the_papers_own_fits_wait_to_hold_rows_out():
+    def holds_out(overlay, method="lp_plus"):
+        plan = Plan(load_config(overlay | {"methods": [method]}))
+        return plan.holds_out("yeast", plan.methods[method].model.name)
+
+    assert not holds_out({}) and not holds_out({"losses": ["jaccard"], "seed": 3})
+    assert holds_out({"losses": ["macro_f1"]}) and holds_out({"alpha": "search"})
+    assert holds_out({"splitter": "stratified"}) and holds_out({}, "pcc")
 
 
 def test_a_namesake_is_not_the_papers_data_set():

@@ -1,16 +1,22 @@
 """Files stored by a release must open in every later one. Never regenerate tests/data/format1."""
 
+import doctest
+import pickle
 import shutil
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 import yaml
+from sklearn.base import clone
 
 from mlregret import InputError
+from mlregret.core.locations import PROJECT
+from mlregret.core.measures import resolve
 from mlregret.experiment.config import load_config
 from mlregret.experiment.evaluation import score_dataset
-from mlregret.experiment.predictions import read_predictions
+from mlregret.experiment.predictions import method_folds, read_predictions
 from mlregret.experiment.scores import read_scores, write_scores
 from mlregret.workflow.plan import Plan
 
@@ -21,20 +27,36 @@ def test_format_1_opens_and_scores_the_same(monkeypatch):
     monkeypatch.chdir(STORED)
     plan = Plan(load_config(yaml.safe_load(Path("config.yaml").read_text())))
     methods = {
-        name: method | {"files": {"model": [f"{method['model']['type']}.npz"]}}
+        name: method_folds(replace(method, files=(f"{method.model.type}.npz",)))
         for name, method in plan.methods.items()
     }
     stored = read_scores("tiny.csv")
-    again = score_dataset("tiny", methods, plan.config["losses"], None)
-    assert (
-        len(stored.scores) == 24 and again.scores == stored.scores and again.modes == stored.modes
-    )
+    again = score_dataset("tiny", methods, list(map(resolve, plan.config["losses"])))
+    assert len(stored.scores) == 24
+    assert again.scores == stored.scores and again.modes == stored.modes
+
+
+def test_the_first_releases_pickles_predict_as_they_did():
+    stored = pickle.loads((STORED / "library.pickle").read_bytes())
+    assert len(stored["fitted"]) == 8
+    for name, estimator in stored["fitted"].items():
+        assert (estimator.predict(stored["data"].X) == stored["predicted"][name]).all(), name
+        assert clone(estimator).fit(stored["data"].X, stored["data"].Y)
+    assert stored["distribution"].marginal_modes().tolist() == [0, 1]
+    assert [loss([[1, 1]], [[1, 0]]) for loss in stored["losses"]] == pytest.approx([1 / 3, 1 / 2])
+    assert isinstance(stored["error"], InputError)
+
+
+def test_the_first_releases_examples_run(monkeypatch):
+    monkeypatch.chdir(PROJECT)
+    outcome = doctest.testfile(str(STORED / "examples.pycon"), module_relative=False)
+    assert outcome.attempted > 10 and not outcome.failed
 
 
 def test_a_newer_version_is_refused_by_name(tmp_path):
     with zipfile.ZipFile(tmp_path / "new.npz", "w") as archive:
-        archive.writestr("header.json", '{"format_version": 2}')
-    with pytest.raises(InputError, match="new.npz has format version 2"):
+        archive.writestr("header.json", '{"format_version": 3}')
+    with pytest.raises(InputError, match="new.npz has format version 3"):
         list(read_predictions([tmp_path / "new.npz"]))
     (tmp_path / "new.json").write_text('{"format_version": 2}')
     with pytest.raises(InputError, match="new.json has format version 2"):

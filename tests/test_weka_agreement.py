@@ -12,9 +12,8 @@ from mlregret.core.locations import PROJECT
 from mlregret.data.download import fetch
 from mlregret.experiment.config import load_config, mirrors
 from mlregret.experiment.fitting import fit_splits
-from mlregret.experiment.method_decoding import MethodFold
-from mlregret.experiment.preparing import describe, read_dataset
-from mlregret.experiment.specs import RAW, model_name, models_of, reading_spec
+from mlregret.experiment.datasets import RAW, Reading, describe
+from mlregret.experiment.predictions import method_folds
 from mlregret.experiment.splits import dataset_splits
 from mlregret.paper.printed import printed_datasets
 from mlregret.workflow.plan import Plan
@@ -36,27 +35,29 @@ for table in sorted((Path(__file__).parent / "data").glob("weka-*.csv")):
 def test_agreement(dataset, seed, tmp_path, monkeypatch):
     config = load_config()
     folders = [str(PROJECT / folder) for folder in [*mirrors(config), RAW]]
-    reading, sources = reading_spec(config["dataset_definitions"][dataset])
+    reading = Reading.from_config(config["dataset_definitions"][dataset])
     monkeypatch.chdir(tmp_path)
-    for source in sources:
+    for source in reading.sources:
         if not any(Path(folder, source.path.name).exists() for folder in folders):
             pytest.skip("no benchmark files in data/raw or a mirror, so WEKA is not compared")
         fetch(replace(source, urls=()), folders, 0, 0, tmp_path)
-    data, _ = read_dataset(reading, DEFAULT_LIMITS)
-    assert describe(data) == pytest.approx(printed_datasets()[dataset], abs=0.0005)
+    data, _ = reading.read()
+    printed = printed_datasets()[dataset]
+    assert {key: describe(data)[key] for key in printed} == pytest.approx(printed, abs=0.0005)
 
     methods = {
         row["method"]: Plan(config).methods[row["method"]] for row in REFERENCE[dataset, seed]
     }
     splits = list(dataset_splits(data, 3, seed))
-    outputs = {name: list(fit_splits(model, splits)) for name, model in models_of(methods).items()}
+    models = {method.model.name: method.model for method in methods.values()}
+    outputs = {name: list(fit_splits(model, splits)) for name, model in models.items()}
     for row in REFERENCE[dataset, seed]:
         method = methods[row["method"]]
-        folds = outputs[model_name(method["model"])]
+        folds = list(method_folds(method, outputs[method.model.name]))
         for loss, distance in zip(
             (losses.hamming, losses.subset), DISTANCES[row["method"]], strict=True
         ):
-            ours = sum(loss(f.truth, MethodFold(method, f).predict(loss.name)) for f in folds) / 3
+            ours = sum(loss(f.truth, f.predict(loss)) for f in folds) / 3
             assert ours == pytest.approx(float(row[loss.name]), abs=distance), (
                 row["method"],
                 loss.name,

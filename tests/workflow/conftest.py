@@ -20,8 +20,10 @@ class Folder:
         path.mkdir(parents=True, exist_ok=True)
         shutil.copy(EXAMPLE / "orchard.csv", path)
         shutil.copy(Path(__file__).with_name("own_learner.py"), path)
+        (path / "own_parts").mkdir(exist_ok=True)
+        (path / "own_parts/settings.py").write_text("from .sizes import TREES\n")
+        (path / "own_parts/sizes.py").write_text("TREES = 5\n")
         self.environment = os.environ | {"MLREGRET_MIRROR": "", "NO_PROXY": "127.0.0.1"}
-        self.environment.setdefault("NUMBA_CACHE_DIR", str(PROJECT / ".pytest_cache" / "numba"))
         self.dataset = {"path": "orchard.csv", "labels": ["scab", "mildew", "canker"]}
         self.config = {
             "datasets": ["orchard"],
@@ -47,7 +49,7 @@ class Folder:
         process = self.start(*arguments, **options)
         output = "".join(process.communicate(timeout=600))
         assert (process.returncode != 0) == fails and "Traceback" not in output, output
-        return "".join(line for line in output.splitlines(keepends=True) if " steps (" not in line)
+        return "".join(line for line in output.splitlines(keepends=True) if " left" not in line or "earlier run" in line)
 
     def run(self, *arguments, **options):
         return self.mlregret("run", *arguments, **options)

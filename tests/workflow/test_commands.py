@@ -40,7 +40,7 @@ def test_compare_on_a_spreadsheets_csv(folder):
         "o u t",
     ]
     printed = folder.mlregret("compare", "my trees.csv", *options)
-    assert "Best for subset 0/1 loss: LP+ pSVM" in printed and "marginal modes differ on" in printed
+    assert "Best for subset 0/1 loss: LP+ pSVM" in printed and "Constant" in printed
 
     scores = pd.read_csv(folder.path / "o u t/scores/my trees.csv")
     assert list(scores) == ["dataset", "method", "repeat", "fold", "loss", "value"]
@@ -50,6 +50,52 @@ def test_compare_on_a_spreadsheets_csv(folder):
     )
     report = (folder.path / "o u t/report.html").read_text(encoding="utf-8")
     assert "my trees" in report and "Claims" not in report
+
+
+OWN_KINDS = """
+from sklearn.base import BaseEstimator, clone
+
+def missed(truth, prediction):
+    return float((truth > prediction).sum())
+
+class Contrary(BaseEstimator):
+    def __init__(self, estimator):
+        self.estimator = estimator
+    def fit(self, X, Y):
+        self.fitted_ = clone(self.estimator).fit(X, Y)
+        return self
+    def predict(self, X):
+        return 1 - self.fitted_.predict(X)
+"""
+
+
+def test_a_measure_and_a_method_type_from_outside_on_an_oddly_named_file(folder):
+    shutil.copy(folder.path / "orchard.csv", folder.path / "a<b>{c}.csv")
+    (folder.path / "toys.py").write_text(OWN_KINDS)
+    tree = {"learner": "sklearn.tree.DecisionTreeClassifier"}
+    defined = {"tree": tree | {"type": "estimator"}, "contrary": tree | {"type": "toys.Contrary"}}
+    (folder.path / "own.yaml").write_text(yaml.safe_dump({"method_definitions": defined}))
+    (folder.path / "costs.csv").write_text("label,false_positive,false_negative\nscab,1,1\nmildew,1,1\ncanker,1,1")
+    folder.environment |= {"HOME": "/proc/none", "XDG_CACHE_HOME": "", "TMPDIR": str(folder.path.parent)}
+    printed = folder.mlregret(
+        *("compare", "a<b>{c}.csv", "--labels", ",".join(LABELS), "--configfile", "own.yaml"),
+        *("--methods", "tree,contrary", "--losses", "toys.missed", "--costs", "costs.csv"),
+        *("--stratify", "--folds", "4", "--out", "out"),
+    )
+    assert "contrary" in printed and "toys.missed" in printed
+    means = pd.read_csv(folder.path / "out/summary.csv").set_index(["method", "loss"])["mean"]
+    assert means["tree", "hamming"] + means["contrary", "hamming"] == pytest.approx(1)
+    assert means["tree", "cost"] == pytest.approx(3 * means["tree", "hamming"])
+    cardinality = pd.read_csv(folder.path / "orchard.csv")[LABELS].sum(axis=1).mean()
+    assert means["tree", "toys.missed"] + means["contrary", "toys.missed"] == pytest.approx(cardinality, abs=0.01)
+
+
+def test_compare_leaves_out_methods_past_their_limits_and_goes_on(folder):
+    (folder.path / "small.yaml").write_text("limits: {label_sets: 3}")
+    printed = folder.mlregret("compare", "orchard.csv", "--labels", ",".join(LABELS), "--configfile", "small.yaml")
+    assert "leaving out lp_plus, lp_psvm, lp_svm" in printed and "Modelling dependence" in printed
+    methods = set(pd.read_csv(folder.path / "mlregret-orchard/scores/orchard.csv").method)
+    assert methods == {"joint", "joint_independent", "br_svm", "br_mlrules", "constant"}
 
 
 def test_a_fixed_test_file(folder):
@@ -65,8 +111,11 @@ def test_a_fixed_test_file(folder):
     assert scores.value[0] == pytest.approx(plain_hamming_loss(trees, range(200), range(200, 300)))
 
 
-def test_the_worked_example(folder):
-    folder.config = yaml.safe_load((PROJECT / "examples/orchard/config.yaml").read_text())
+def test_the_first_releases_example_beside_folders_named_like_our_profile(folder):
+    folder.config = yaml.safe_load((PROJECT / "tests/data/format1/orchard.yaml").read_text())
+    for shadow in ("default", "profiles/default"):
+        (folder.path / shadow).mkdir(parents=True)
+        (folder.path / shadow / "config.yaml").write_text("no-such-option: 1")
     assert "LP+ forest" in folder.run("all", "orchard")
     assert len(folder.fit_times()) == 3
     table = pd.read_csv(folder.path / "results/tables/table4.csv")
@@ -86,6 +135,8 @@ def test_the_worked_example(folder):
         (["run", "--config", "alpha=1.5"], "alpha"),
         (["run", "--config", "method_definitions={mine: {learner: no.Such}}"], "cannot import"),
         (["run", "tabel3"], "unknown target 'tabel3'"),
+        (["compare", "orchard.csv", "--configfile", "no.yaml"], "no.yaml: No such file"),
+        (["run", "--configfile", "no.yaml"], "no.yaml: No such file"),
         (["run", "--corse", "2"], "--corse"),
         (["run", "table1"], "table1 needs data sets"),
     ],

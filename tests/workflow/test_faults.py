@@ -4,11 +4,15 @@ import hashlib
 import os
 import resource
 import shlex
+import shutil
 import signal
 import time
 from pathlib import Path
 
 import pytest
+import yaml
+
+RELEASED = Path(__file__).parents[1] / "data" / "format1"
 
 
 def results(folder):
@@ -118,8 +122,54 @@ def test_a_second_run_in_the_folder_is_turned_away(folder, undisturbed):
 def test_one_learner_raises(folder, undisturbed):
     (folder.path / "break").touch()
     message = folder.run("table3", "--cores", "1", fails=True)
-    assert "data set 'orchard', method mine, repeat 1, fold 2: RuntimeError: out of tea" in message
+    assert "data set 'orchard', method mine, repeat 1, fold 1: RuntimeError: out of tea" in message
     assert "Traceback" in Path(message.split("(log: ")[1].strip().removesuffix(")")).read_text()
     assert len(folder.fit_times()) == 1
     (folder.path / "break").unlink()
     assert_recovers(folder, undisturbed)
+
+
+def test_a_fit_killed_for_memory(folder):
+    (folder.path / "exhaust").touch()
+    (line,) = folder.run("table3", "--cores", "1", fails=True).splitlines()
+    assert "data set 'orchard', method mine, fold 1: " in line and "memory" in line
+
+
+def test_ctrl_c_inside_a_loop_that_ignores_it(folder):
+    (folder.path / "spin").touch()
+    process = folder.start("run", "table3")
+    wait_for((folder.path / "held").exists)
+    process.send_signal(signal.SIGINT)
+    _, errors = process.communicate(timeout=60)
+    assert process.returncode and errors.endswith("mlregret: stopped; the same command goes on from here\n")
+
+
+def test_a_users_files_are_never_overwritten(finished):
+    theirs = ["summary.csv", "report.html", "tables/table3.tex", "logs/write_report.log"]
+    for name in theirs:
+        (finished.path / "results" / name).write_text("a year's work")
+    finished.config["seed"] = 2
+    (line,) = finished.run(fails=True).splitlines()
+    for name in theirs:
+        assert name in line and (finished.path / "results" / name).read_text() == "a year's work"
+
+
+def test_compare_keeps_a_data_file_named_like_a_result(folder):
+    content = (folder.path / "orchard.csv").read_bytes()
+    (folder.path / "summary.csv").write_bytes(content)
+    arguments = "summary.csv", "--labels", "scab,mildew", "--out", "."
+    assert "would overwrite summary.csv" in folder.mlregret("compare", *arguments, fails=True)
+    assert (folder.path / "summary.csv").read_bytes() == content
+
+
+def test_the_first_releases_folder_is_ours_but_for_what_the_user_put_there(folder):
+    shutil.unpack_archive(RELEASED / "results.tar.gz", folder.path)
+    shutil.copy(RELEASED / "trees.csv", folder.path)
+    folder.config = yaml.safe_load((RELEASED / "config.yaml").read_text())
+    before = folder.files("scores/*") | folder.files("tables/table*")
+    (folder.path / "results/tables/table2.md").write_text("my own")
+    message = folder.run(fails=True)
+    assert "overwrite results/tables/table2.md, which" in message
+    follow_advice(message)
+    folder.run()
+    assert folder.files("scores/*") | folder.files("tables/table*") == before

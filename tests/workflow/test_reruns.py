@@ -1,5 +1,6 @@
 """What a change reruns, and what it must not."""
 
+import os
 import shutil
 
 import pytest
@@ -23,7 +24,7 @@ def test_nothing_that_leaves_the_results_alone_reruns_anything(finished):
 
 def test_alpha_a_loss_and_a_decoder_refit_nothing(finished):
     times, (before,) = finished.fit_times(), finished.files("scores/*.csv").values()
-    finished.config.update(alpha=0.3, losses=["f1"], methods=["br_svm", "mine", "mode"])
+    finished.config.update(alpha=0.3, losses=["f1", "macro_f1"], methods=["br_svm", "mine", "mode"])
     finished.config["method_definitions"]["mode"] = {
         "type": "lp_mode",
         "learner": "own_learner.Gated",
@@ -44,12 +45,32 @@ def test_a_methods_settings_or_a_new_method_fit_that_alone(finished):
 
 @pytest.mark.parametrize(
     "edited, expected",
-    [("orchard.csv", ["br-LinearSVM", "lp-Gated"]), ("own_learner.py", ["lp-Gated"])],
+    [
+        ("orchard.csv", ["br-LinearSVM", "lp-Gated"]),
+        ("own_learner.py", ["lp-Gated"]),
+        ("own_parts/sizes.py", ["lp-Gated"]),
+    ],
 )
 def test_editing_a_users_file(finished, edited, expected):
     with (finished.path / edited).open("a") as stream:
         stream.write("\n")
+    os.utime(finished.path / edited, (1e9, 1e9))  # content decides, even if the date goes back
     assert sorted(fits(finished)) == expected
+
+
+def test_losing_snakemakes_records_leaves_nothing_stale(finished):
+    shutil.rmtree(finished.path / ".snakemake")
+    finished.config["seed"] = 2
+    assert sorted(fits(finished)) == ["br-LinearSVM", "lp-Gated"]
+
+
+def test_tables_left_by_an_earlier_run_are_marked(finished):
+    finished.config["alpha"] = 0.1
+    assert "left by an earlier run" in finished.run("table4")
+    notice = finished.path / "results/tables/OUTDATED.txt"
+    assert notice.read_text().split("\n")[1:-1] == ["table3.csv", "table3.md", "table3.tex"]
+    finished.run("table3")
+    assert not notice.exists()
 
 
 def test_a_failed_run_is_not_forgotten(finished):
@@ -62,7 +83,7 @@ def test_editing_the_library_reruns_the_stages_that_it_affects(finished, tmp_pat
     copy = tmp_path / "checkout"
     for part in ("src", "scripts", "workflow", "config", "profiles", "data/paper"):
         shutil.copytree(PROJECT / part, copy / part, copy_function=shutil.copy)
-    for part in ("Snakefile", "data/sources.csv"):
+    for part in ("Snakefile", "data/sources.csv", "data/standard_splits.csv", "data/published.csv"):
         shutil.copy(PROJECT / part, copy / part)
     finished.environment["PYTHONPATH"] = str(copy / "src")
 
@@ -72,7 +93,7 @@ def test_editing_the_library_reruns_the_stages_that_it_affects(finished, tmp_pat
         return sorted(log.split("/")[0] for log in finished.pending("table3"))
 
     assert stages_after_editing("presentation/rendering.py") == ["tabulate"]
-    assert stages_after_editing("core/decoding.py") == ["score", "tabulate"]
+    assert stages_after_editing("core/measures/f1.py") == ["score", "tabulate"]
     assert stages_after_editing("learners/svm/linear.py") == ["fit", "score", "tabulate"]
 
 

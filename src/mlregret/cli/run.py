@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: Sequence[str]) -> int:
-    start_workers()
+    start_workers(early=not {"-n", "--dry-run", "--dryrun"} & set(arguments))
     from snakemake.cli import get_argument_parser
 
     from mlregret.experiment.config import read_overlay
@@ -41,11 +41,12 @@ def run(arguments: Sequence[str]) -> int:
     return run_workflow(arguments, given.workflow_profile or "default", plain=bool(is_plain))
 
 
-def start_workers() -> None:
+def start_workers(early: bool = True) -> None:
     """Early, so that they import their libraries while we import Snakemake."""
     # With --directory, a user's own learner is still found in the folder of the command.
     os.environ["MLREGRET_LEARNERS"] = str(Path.cwd())
-    warm_up()
+    if early:
+        warm_up()
 
 
 def run_workflow(arguments: Sequence[str], profile: str = "default", plain: bool = False) -> int:

@@ -71,15 +71,15 @@ def build_pipeline(
     return Pipeline([("preprocess", preprocessor), ("model", estimator)])
 
 
-def build_decoder(method: Method) -> MultiLabelClassifier:
+def build_decoder(method: Method, chosen: dict[str, Any]) -> MultiLabelClassifier:
     """The method's estimator without its learner, which decoding does not need."""
     kind = imported(method.kind.estimator, "type")
     if not issubclass(kind, MultiLabelClassifier):
         return AnyEstimator(None)
     model = unshared(method)
-    if not model.learner:
-        return kind(**built(model.parameters) | built(model.options))
-    return kind(None, **built(model.options))
+    own = model.options if model.learner else model.parameters | model.options
+    own = own | {key: value for key, value in chosen.items() if key in signature(kind).parameters}
+    return kind(*[None] * bool(model.learner), **built(own))
 
 
 def check_method(name: str, method: Method) -> None:
@@ -95,7 +95,7 @@ def check_method(name: str, method: Method) -> None:
 
 
 def parameter_path(estimator: Any, key: str) -> str:
-    """A grid's key is a parameter of the learner, or else of what wraps it."""
+    """A grid's key is a parameter of the learner, or else of the type."""
     known = estimator.get_params()
     for path in (f"estimator__{key}", f"estimator__estimator__{key}", key):
         if path in known:

@@ -65,15 +65,18 @@ def fit_splits(
             raise InputError(
                 f"repeat {split.repeat}, fold {split.fold}: {explain(error)}"
             ) from error
-        record = {"fit_s": fitted - start, "predict_s": time.process_time() - fitted}
+        times = {"fit_s": fitted - start, "predict_s": time.process_time() - fitted}
         rows, truth = split.test_rows, test.Y.astype(np.int8)
         yield FoldOutput(
-            split.repeat, split.fold, rows, truth, estimate, record | {"chosen": chosen}
+            split.repeat, split.fold, rows, truth, estimate, chosen, times
         )
 
 
 def _tune(pipeline: Pipeline, model: Model, train: Dataset, seed: int) -> dict[str, Any]:
-    """Sets the grid's best values, by cross-validation within the training rows."""
+    """Sets the grid's best values, by cross-validation within the training rows.
+
+    They are returned under scikit-learn's names, in which the learner's begin with estimator__.
+    """
     loss = resolve(str(model.tune_for))
     folds = cross_validation(len(train.Y), TUNING_FOLDS, seed, train.groups)
     if not all(len(held) for _, held in folds):
@@ -90,4 +93,7 @@ def _tune(pipeline: Pipeline, model: Model, train: Dataset, seed: int) -> dict[s
     )
     best = search.fit(train.X, train.Y.astype(int), model__groups=train.groups).best_params_
     pipeline.set_params(**best)
-    return {key: model.grid[key][grid[path].index(best[path])] for key, path in paths.items()}
+    return {
+        path.removeprefix("model__"): model.grid[key][grid[path].index(best[path])]
+        for key, path in paths.items()
+    }

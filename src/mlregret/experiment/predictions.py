@@ -1,5 +1,6 @@
 """What a fit leaves behind: enough to decode and score any loss without refitting."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -27,8 +28,9 @@ class FoldOutput:
     rows: np.ndarray  #: the test rows' numbers in the data set, from 0
     truth: np.ndarray
     estimate: Estimate
-    #: Times and tuned values. They are stored apart, so that the predictions' bytes repeat.
-    record: dict[str, Any] = field(default_factory=dict)
+    chosen: dict[str, Any] = field(default_factory=dict)  #: from the model's grid
+    #: CPU seconds. They are stored apart, so that the predictions' bytes repeat.
+    times: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -48,9 +50,8 @@ def method_folds(
     method: Method, outputs: Iterable[FoldOutput] | None = None
 ) -> Iterator[MethodFold]:
     """By default, from the method's stored files."""
-    estimator = build_decoder(method)
     for output in read_predictions(method.files) if outputs is None else outputs:
-        yield MethodFold(**vars(output), estimator=estimator)
+        yield MethodFold(**vars(output), estimator=build_decoder(method, output.chosen))
 
 
 def write_predictions(path: StrPath, about: dict[str, Any], outputs: Iterable[FoldOutput]) -> None:
@@ -71,11 +72,14 @@ def read_predictions(paths: Iterable[StrPath]) -> Iterator[FoldOutput]:
             inner = [name for name in own if name.startswith(_HELD_OUT)]
             held_out = {name.removeprefix(_HELD_OUT): own.pop(name) for name in inner}
             rows, truth = own.pop("rows"), own.pop("truth")
+            chosen = json.loads(str(own.pop("chosen", "{}")))
             estimate = Estimate(**own, held_out=Estimate(**held_out) if held_out else None)
-            yield FoldOutput(repeat, fold, rows, truth, estimate)
+            yield FoldOutput(repeat, fold, rows, truth, estimate, chosen)
 
 
 def _arrays(output: FoldOutput) -> Iterator[tuple[str, np.ndarray]]:
+    if output.chosen:
+        yield "chosen", np.array(json.dumps(output.chosen))
     for prefix, part in (
         ("", output),
         ("", output.estimate),
