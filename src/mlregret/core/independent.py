@@ -5,6 +5,7 @@ function G(t) = prod_i (1 - q_i + q_i t), and 1 / n is the integral of t^(n - 1)
 expectations of 1 / (size + k) are integrals of positive polynomials, and nothing cancels.
 """
 
+from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
@@ -12,29 +13,49 @@ import numpy as np
 from mlregret.core.decoding import TIE
 
 
-@cache
-def quadrature(labels: int) -> tuple[np.ndarray, np.ndarray]:
-    """Nodes and weights on [0, 1], exact to rounding for powers up to 2 * labels.
+def quadrature(q: np.ndarray, power: int = 0) -> tuple[np.ndarray, np.ndarray]:
+    """Nodes and weights on [0, 1] that integrate t^power G(t) exactly but for rounding."""
+    # By Bernstein's inequality, a larger set has a probability below 1e-16.
+    mean = q.sum(axis=1).max(initial=0)
+    degree = power + min(q.shape[1], mean + 13 + (169 + 78 * mean) ** 0.5)
+    # The error of n nodes on t^d falls as exp(-4 n^2 / d).
+    return _gauss_legendre(int(min(degree / 2, 3.05 * degree**0.5)) + 1)
 
-    The error of n Gauss-Legendre nodes on t^d falls as exp(-4 n^2 / d).
-    """
-    count = min(labels + 1, int(4.3 * labels**0.5) + 1)
+
+@cache
+def _gauss_legendre(count: int) -> tuple[np.ndarray, np.ndarray]:
     nodes, weights = np.polynomial.legendre.leggauss(count)
     return (nodes + 1) / 2, weights / 2
 
 
-def factors(q: np.ndarray) -> np.ndarray:
+def factors(q: np.ndarray, nodes: np.ndarray) -> np.ndarray:
     """Instances by nodes by labels: each label's factor in G."""
-    nodes = quadrature(q.shape[1])[0]
-    result = q[:, None, :] * nodes[:, None]
-    result += 1 - q[:, None, :]
-    return result
+    return np.column_stack([1 - nodes, nodes]) @ np.stack([1 - q, np.ones_like(q)], axis=1)
 
 
-def without_each(q: np.ndarray) -> np.ndarray:
+def without_each(q: np.ndarray, nodes: np.ndarray) -> np.ndarray:
     """Instances by nodes by labels: G of all the other labels."""
-    each = factors(q)
+    each = factors(q, nodes)
     return np.divide(each.prod(axis=2, keepdims=True), each, out=each)
+
+
+def f1_gains(q: np.ndarray, chunks: list[np.ndarray]) -> Iterator[np.ndarray]:
+    """For each column of sizes k: instances by k by labels, the mean of 2 y_i / (|y| + k)."""
+    reach = 0
+    for k in chunks:
+        if k.max() > reach:
+            reach = min(4 * k.max(), q.shape[1])
+            nodes, weights = quadrature(q, reach)
+            others = without_each(q, nodes) * q[:, None]
+        yield 2 * weights * nodes**k @ others
+
+
+def marginals_per_pair(q: np.ndarray) -> np.ndarray:
+    """The mean of y_i / (s (m - s)) for a set of size s, up to a constant per instance."""
+    # m / (s (m - s)) = 1 / s + 1 / (m - s). The full set adds the same to every label.
+    nodes, weights = quadrature(np.maximum(q, 1 - q))
+    sums = weights @ without_each(q, nodes) + weights / nodes @ without_each(1 - q, nodes)
+    return q * sums / q.shape[1]
 
 
 def logarithms(q: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -31,7 +31,7 @@ class Loss:
     _binary_prediction: bool = True
     _allows_missing: bool = False
     _: KW_ONLY
-    title: str = ""  #: for tables; the name by default
+    title: str = ""  #: as in mid-sentence; the name by default
     is_gain: bool = False  #: shown as 1 - loss, so that higher is better
     #: Where it is no mean over rows: the loss from each label's true positives, false positives
     #: and false negatives, along the last axis.

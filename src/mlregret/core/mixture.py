@@ -23,8 +23,7 @@ if TYPE_CHECKING:
 
 MAX_LISTED_LABELS = 20
 _MAX_LISTED_CELLS = 2 * 10**8
-_BLOCK_CELLS = 2**21
-_SIZES_AT_ONCE = 16
+_BLOCK_CELLS = 2**22
 
 
 class MixtureDistribution(LabelSetDistribution):
@@ -115,7 +114,7 @@ class MixtureDistribution(LabelSetDistribution):
 
     def _blocks(self, cells_per_row: int = 0) -> Iterator[Self]:
         rows, labels = self._shape
-        terms = len(independent.quadrature(labels)[0]) + self._sizes.max(initial=0)
+        terms = int(4 * labels**0.5) + self._sizes.max(initial=0)  # nodes, and sizes
         entries = np.diff(self._listed.indptr).max(initial=0) * (self._sizes.max(initial=0) + 1)
         step = max(1, _BLOCK_CELLS // max(terms * labels, entries, cells_per_row))
         for start in range(0, max(rows, 1), step):
@@ -139,36 +138,35 @@ class MixtureDistribution(LabelSetDistribution):
     def _top(self, k: int) -> tuple[np.ndarray, np.ndarray]:
         """A set that is not listed for a row can win only if it is among the rest's best k."""
         instances, labels = self._shape
-        listed = self._listed.tocoo()
-        used, columns = np.unique(listed.col, return_inverse=True)
-        unlisted = independent.likeliest_sets(self._q, k).reshape(-1, labels)
-        sets, position = distinct_label_sets(np.vstack([self._sets[used], unlisted]))
-        rows = np.concatenate([listed.row, np.arange(instances).repeat(k)])
-        columns = np.concatenate([position[columns], position[len(used) :]])
-        masses = np.concatenate([listed.data, np.zeros(len(unlisted))])
-        table = (
-            type(listed)((masses, (rows, columns)), shape=(instances, len(sets))).tocsr().tocoo()
-        )
         present, absent = independent.logarithms(self._q)
-        members = type(self._listed)(sets)[table.col].tocoo()
-        odds = (present - absent)[table.row[members.row], members.col]
-        logs = np.bincount(members.row, odds, table.nnz) + absent.sum(axis=1)[table.row]
+        listed, odds = self._summed(present - absent)
+        others = independent.likeliest_sets(self._q, k)
+        used, position = np.unique(listed.col, return_inverse=True)
+        sets, places = distinct_label_sets(np.vstack([self._sets[used], *others]))
+        rows = np.r_[listed.row, np.arange(instances).repeat(k)]
+        keys = rows * len(sets) + np.r_[places[position], places[len(used) :]]
+        # Of a set that is both, the listed entry comes first.
+        keys, first = np.unique(keys, return_index=True)
+        rows, places = np.divmod(keys, len(sets))
+        odds = np.r_[odds, (others @ (present - absent)[:, :, None]).ravel()][first]
+        masses = np.r_[listed.data, np.zeros(instances * k)][first]
         with np.errstate(divide="ignore"):
-            logs = np.logaddexp(np.log(table.data), logs + np.log(self._rest)[table.row])
+            of_rest = odds + (absent.sum(axis=1) + np.log(self._rest))[rows]
+            logs = np.logaddexp(np.log(masses), of_rest)
         # Among many labels even the mode is improbable, so ties are judged on the logarithms.
-        order = np.lexsort((-logs.round(10), table.row))
-        best = order[np.searchsorted(table.row, np.arange(instances))[:, None] + np.arange(k)]
-        return sets[table.col[best]], np.exp(logs[best])
+        order = np.lexsort((-logs.round(10), rows))
+        best = order[rows.searchsorted(np.arange(instances))[:, None] + np.arange(k)]
+        return sets[places[best]], np.exp(logs[best])
 
-    def _overlaps(self, predictions: np.ndarray) -> tuple[Any, np.ndarray]:
-        """The listed entries, and how many labels each shares with its row's prediction."""
+    def _summed(self, values: np.ndarray) -> tuple[Any, np.ndarray]:
+        """The listed entries, and for each the sum of its row's values over its set's labels."""
         listed = self._listed.tocoo()
         members = self._members[listed.col].tocoo()
-        hits = predictions[listed.row[members.row], members.col]
-        return listed, np.bincount(members.row, hits, listed.nnz)
+        own = values[listed.row[members.row], members.col]
+        return listed, np.bincount(members.row, own, listed.nnz)
 
     def _probability_of(self, predictions: np.ndarray) -> np.ndarray:
-        listed, shared = self._overlaps(predictions)
+        listed, shared = self._summed(predictions)
         same = (shared == self._sizes[listed.col]) & (shared == predictions.sum(axis=1)[listed.row])
         product = np.where(predictions, self._q, 1 - self._q).prod(axis=1)
         return np.bincount(listed.row, listed.data * same, len(product)) + self._rest * product
@@ -183,24 +181,18 @@ class MixtureDistribution(LabelSetDistribution):
         cells = listed.data, (listed.row * len(sizes) + position, listed.col)
         split = type(self._listed)(cells, shape=(instances * len(sizes), len(self._sets)))
         by_size = (split @ self._members).toarray().reshape(instances, len(sizes), labels)
-        nodes, weights = independent.quadrature(labels)
-        others = independent.without_each(self._q) if self._has_rest else None
-        for first in range(1, labels + 1, _SIZES_AT_ONCE):
-            k = np.arange(first, min(first + _SIZES_AT_ONCE, labels + 1))[:, None]
+        chunks = np.split(np.arange(1, labels + 1)[:, None], range(16, labels, 16))
+        of_rest = independent.f1_gains(self._q, chunks)
+        for k in chunks:
             gains = 2 / (sizes + k) @ by_size
-            if others is not None:
-                gains += 2 * weights * nodes**k @ others * (self._rest[:, None] * self._q)[:, None]
+            if self._has_rest:
+                gains += self._rest[:, None, None] * next(of_rest)
             yield from gains.transpose(1, 0, 2)
 
     def _marginals_per_pair(self) -> np.ndarray:
-        labels = self._shape[1]
-        pairs = np.maximum(self._sizes * (labels - self._sizes), 1)
+        pairs = np.maximum(self._sizes * (self._shape[1] - self._sizes), 1)
         listed = (self._listed.multiply(1 / pairs) @ self._members).toarray()
-        # m / (s (m - s)) = 1 / s + 1 / (m - s). The full set adds the same to every label.
-        nodes, weights = independent.quadrature(labels)
-        rest = weights @ independent.without_each(self._q)
-        rest += weights / nodes @ independent.without_each(1 - self._q)
-        return listed + self._rest[:, None] * self._q * rest / labels
+        return listed + self._rest[:, None] * independent.marginals_per_pair(self._q)
 
     def _risk(self, predictions: np.ndarray, loss: Loss) -> np.ndarray:
         exact = not self._has_rest or self._shape[1] <= MAX_SEARCHED_LABELS

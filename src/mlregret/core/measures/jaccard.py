@@ -41,15 +41,17 @@ def _best_prefix(mixture: MixtureDistribution) -> np.ndarray:
 def _of_prefixes(mixture: MixtureDistribution, order: np.ndarray, longest: int) -> np.ndarray:
     """The exact expected index of each row's first 0, 1, ..., `longest` labels in `order`."""
     k, listed = np.arange(1, longest + 1), mixture._listed.tocoo()
-    hits = mixture._sets[listed.col[:, None], order[listed.row, :longest]].cumsum(axis=1)
-    values = np.zeros((len(order), longest))
+    hits = mixture._sets[listed.col[:, None], order[listed.row, :longest]].cumsum(
+        axis=1, dtype=np.int32
+    )
     unions = mixture._sizes[listed.col, None] + k - hits
-    np.add.at(values, listed.row, listed.data[:, None] * hits / unions)
+    entries = listed.data, (listed.row, np.arange(listed.nnz))
+    values = type(listed)(entries, shape=(len(order), listed.nnz)) @ (hits / unions)
     if mixture._has_rest:
         # The union is k plus the true labels outside the prefix, which are independent of the hits.
         q = np.take_along_axis(mixture._q, order, axis=1)
-        nodes, weights = independent.quadrature(q.shape[1])
-        factors = independent.factors(q)
+        nodes, weights = independent.quadrature(q, longest)
+        factors = independent.factors(q, nodes)
         inside = factors[:, :, longest - 1 : 0 : -1] if longest else factors[:, :, :0]
         beyond = factors[:, :, longest:].prod(axis=2, keepdims=True)
         outside = np.concatenate([beyond, inside], axis=2).cumprod(axis=2)[:, :, ::-1]

@@ -72,7 +72,7 @@ def costs(false_positive: Any, false_negative: Any) -> Loss:
         raise InputError("costs must be numbers, as many of one kind as of the other") from error
     if prices.ndim > 2 or not (np.isfinite(prices) & (prices >= 0)).all():
         raise InputError("costs must be finite and not negative: one number, or one per label")
-    return PerLabel("cost", partial(_priced, prices), title="Cost")
+    return PerLabel("cost", partial(_priced, prices), title="cost")
 
 
 def _priced(prices: np.ndarray, truth: np.ndarray, prediction: np.ndarray) -> np.ndarray:

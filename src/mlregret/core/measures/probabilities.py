@@ -30,7 +30,7 @@ def _log_loss(truth: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
 
 #: Over the observed targets. It also serves multi-target regression.
 squared_error = OfMarginals(
-    "squared_error", partial(mean_over_targets, _squared), False, False, True, title="Squared error"
+    "squared_error", partial(mean_over_targets, _squared), False, False, True, title="squared error"
 )
 #: Per label. As in scikit-learn, a sure mistake costs -log of the machine epsilon, about 36.
-log_loss = OfMarginals("log_loss", _log_loss, _binary_prediction=False, title="Log loss")
+log_loss = OfMarginals("log_loss", _log_loss, _binary_prediction=False, title="log loss")

@@ -66,11 +66,11 @@ def _share_of_misordered_pairs(truth: np.ndarray, scores: np.ndarray) -> np.ndar
 
 
 #: The number of such pairs. A tie counts a half.
-rank = Rank("rank", _misordered_pairs, _binary_prediction=False, title="Rank loss")
+rank = Rank("rank", _misordered_pairs, _binary_prediction=False, title="rank loss")
 #: Their share, with a tie counted whole: scikit-learn's `label_ranking_loss`.
 normalized_rank = NormalizedRank(
     "normalized_rank",
     _share_of_misordered_pairs,
     _binary_prediction=False,
-    title="Normalised rank loss",
+    title="normalised rank loss",
 )

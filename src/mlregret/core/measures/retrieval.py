@@ -24,7 +24,7 @@ def precision_at(k: int) -> Loss:
         raise InputError(f"precision at k needs k of at least 1, not {k}")
     of_rows = partial(_missed_places, k)
     return TopPlaces(
-        f"precision_at_{k}", of_rows, True, False, title=f"Precision at {k}", is_gain=True
+        f"precision_at_{k}", of_rows, True, False, title=f"precision at {k}", is_gain=True
     )
 
 
@@ -43,12 +43,12 @@ def _depth(truth: np.ndarray, scores: np.ndarray) -> np.ndarray:
     return (scores >= lowest).sum(axis=1) * truth.max(axis=1)
 
 
-one_error = TopPlaces("one_error", partial(_missed_places, 1), True, False, title="One-error")
-coverage = Ranking("coverage", _depth, True, False, title="Coverage")
+one_error = TopPlaces("one_error", partial(_missed_places, 1), True, False, title="one-error")
+coverage = Ranking("coverage", _depth, True, False, title="coverage")
 average_precision = Ranking(
     "average_precision",
     _one_minus_average_precision,
     _binary_prediction=False,
-    title="Average precision",
+    title="average precision",
     is_gain=True,
 )

@@ -19,4 +19,4 @@ def _any_mistake(truth: np.ndarray, prediction: np.ndarray) -> np.ndarray:
     return (truth != prediction).any(axis=1).astype(float)
 
 
-subset = Subset("subset", _any_mistake, title="Subset 0/1 loss")
+subset = Subset("subset", _any_mistake, title="subset 0/1 loss")

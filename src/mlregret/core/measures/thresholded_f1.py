@@ -109,9 +109,9 @@ def _counted(of_counts: Callable, truth: np.ndarray, prediction: np.ndarray) -> 
 
 
 micro_f1 = MicroF1(
-    "micro_f1", partial(_counted, _micro), title="Micro F1", is_gain=True, of_counts=_micro
+    "micro_f1", partial(_counted, _micro), title="micro F1", is_gain=True, of_counts=_micro
 )
 #: A label that is neither true nor predicted in any row has F1 = 1.
 macro_f1 = MacroF1(
-    "macro_f1", partial(_counted, _macro), title="Macro F1", is_gain=True, of_counts=_macro
+    "macro_f1", partial(_counted, _macro), title="macro F1", is_gain=True, of_counts=_macro
 )
