@@ -31,7 +31,7 @@ class Features:
 
         frame = pd.DataFrame(dense(self.values), columns=self.names, copy=False)
         for column, texts in self.texts.items():
-            frame.isetitem(column, pd.array(texts, dtype="str"))
+            frame.isetitem(column, pd.array(texts, pd.StringDtype("python", np.nan), copy=False))
         return frame
 
     def renumbered(self, categories: dict[int, tuple[str, ...]]) -> Self:
@@ -46,11 +46,14 @@ class Features:
 
 
 def found_features(table: Table, positions: list[int], request: Request) -> Features:
-    """The features of a first file, each of the kind that it is named as or looks like."""
+    """The features of a first file, each of the kind that it is named as or looks like.
+
+    This uses up the table's values.
+    """
     text = set(table.positions(request.text, "text"))
     text.update(position for position in positions if table.columns[position].is_text)
     nominal = set(table.positions(request.nominal, "nominal features"))
-    open_cells = {}
+    open_cells, prose = {}, {}
     for position in positions:
         column = table.columns[position]
         if position in text:
@@ -59,8 +62,7 @@ def found_features(table: Table, positions: list[int], request: Request) -> Feat
             open_cells[position] = table.cells(position)
             if is_prose(*open_cells[position]):
                 say(f"{table.path}: column '{column.name}' is prose, and is read as text")
-                text.add(position)
-                del open_cells[position]
+                prose[position] = open_cells.pop(position)
                 continue
         if column.problem:
             raise InputError(f"{table.path}, column '{column.name}': {column.problem}")
@@ -69,8 +71,8 @@ def found_features(table: Table, positions: list[int], request: Request) -> Feat
     changed, categories, texts = {}, {}, {}
     for index, position in enumerate(positions):
         column = table.columns[position]
-        if position in text:
-            texts[index] = _text(table, position)
+        if position in text or position in prose:
+            texts[index] = _text(*prose.get(position) or table.cells(position))
         elif position in nominal:
             written, codes = table.cells(position)
             categories[index], changed[index] = _coded(written, codes, set(written) - {"", "?"})
@@ -85,9 +87,9 @@ def found_features(table: Table, positions: list[int], request: Request) -> Feat
         elif column.texts:
             categories[index] = column.texts
     names = [table.columns[position].name for position in positions]
-    values = _chosen(table, positions, changed)
+    values = _finished(table, positions, _compacted(table.values, positions), changed)
     for index, position in enumerate(positions if isinstance(values, np.ndarray) else ()):
-        chosen = position in text or position in nominal or table.columns[position].declared
+        chosen = index in texts or position in nominal or table.columns[position].declared
         if not chosen and is_id(names[index], values[:, index], index in categories):
             warn(
                 f"{table.path}: column '{names[index]}' looks like an ID, and is used as a "
@@ -112,7 +114,7 @@ def known_features(table: Table, layout: dict[str, Any]) -> Features:
     for index, (name, position) in enumerate(zip(names, positions, strict=True)):
         column = table.columns[position]
         if name in text:
-            texts[index] = _text(table, position)
+            texts[index] = _text(*table.cells(position))
         elif name in nominal and column.declared:
             categories[index] = column.texts or ()
         elif name in nominal:
@@ -123,11 +125,11 @@ def known_features(table: Table, layout: dict[str, Any]) -> Features:
             own, codes = written[index]
             with table.placing_errors(position):
                 changed[index] = np.array(cells.numbers(own, mark, table.usual_mark))[codes]
-    return Features(names, _chosen(table, positions, changed), categories, texts, mark)
+    values = _finished(table, positions, table.only(positions).values, changed)
+    return Features(names, values, categories, texts, mark)
 
 
-def _text(table: Table, position: int) -> np.ndarray:
-    texts, codes = table.cells(position)
+def _text(texts: list[str], codes: np.ndarray) -> np.ndarray:
     return np.array(texts, dtype=object)[codes]
 
 
@@ -139,15 +141,21 @@ def _coded(
     return categories, np.array([position.get(text, np.nan) for text in texts], float)[codes]
 
 
-def _chosen(table: Table, positions: list[int], changed: dict[int, np.ndarray]) -> Any:
-    if isinstance(table.values, np.ndarray):
-        values = np.empty((len(table.lines), len(positions)))
-        # A few rows at a time stay in the cache, and need no second copy.
-        step = 2**17 // len(positions) + 1
-        for start in range(0, len(values), step):
-            values[start : start + step] = table.values[start : start + step, positions]
-    else:
-        values = table.values[:, positions]
+def _compacted(values: Any, positions: list[int]) -> Any:
+    """These columns, in the matrix's own memory: a large file's numbers are held only once."""
+    if not isinstance(values, np.ndarray):
+        return values[:, positions]
+    values = np.ascontiguousarray(values)
+    chosen = values.ravel()[: len(values) * len(positions)].reshape(len(values), -1)
+    step = 2**15 // len(positions) + 1
+    for start in range(0, len(values), step):
+        chosen[start : start + step] = values[start : start + step].take(positions, axis=1)
+    return chosen
+
+
+def _finished(
+    table: Table, positions: list[int], values: Any, changed: dict[int, np.ndarray]
+) -> Any:
     values = _with(values, changed)
     if np.isinf(values if isinstance(values, np.ndarray) else values.data).any():
         row, index = np.transpose((abs(values) == np.inf).nonzero())[0]

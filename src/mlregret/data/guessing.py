@@ -16,7 +16,7 @@ _FEWEST_IDS = 8
 
 def is_prose(texts: Sequence[str], codes: np.ndarray) -> bool:
     """Long cells are prose. The shorter they are, the more varied they must be."""
-    filled = codes[np.array(list(map(bool, texts)))[codes]]
+    filled = codes[np.fromiter(map(bool, texts), bool)[codes]]
     sample = [texts[code] for code in filled[:: len(filled) // _SAMPLE + 1]]
     if not sample:
         return False
@@ -38,7 +38,8 @@ def is_id(name: str, values: np.ndarray, is_nominal: bool) -> bool:
     if len(top) < _FEWEST_IDS or not (is_nominal or (top == top.round()).all()):
         return False
     if is_nominal or ID_NAME.search(name):
-        return len(np.unique(values)) >= 0.9 * len(values)
+        sample = values[:: len(values) // 10_000 + 1]
+        return len(np.unique(sample)) >= 0.9 * len(sample)
     if len(set(top)) < len(top) or np.ptp(values) != len(values) - 1:
         return False
     return len(np.unique(values)) == len(values)

@@ -81,9 +81,8 @@ def read_costs(path: StrPath, label_names: Sequence[str]) -> tuple[np.ndarray, n
     unknown = [name for row, name in enumerate(names) if row not in rows]
     strangers = f"{listing(unknown)} is not among the labels"
     if absent := [name for name, row in zip(label_names, rows, strict=True) if row is None]:
-        raise InputError(
-            f"{path}: no costs for {listing(absent)}{f'; {strangers}' * bool(unknown)}"
-        )
+        hint = f"; {strangers}" if unknown else ""
+        raise InputError(f"{path}: no costs for {listing(absent)}{hint}")
     if unknown:
         warn(f"{path}: {strangers}")
     costs = _numbers(table, prices, signs=False)

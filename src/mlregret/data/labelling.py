@@ -18,10 +18,10 @@ from mlregret.data.tag_forms import Tags, named_form, settled_form
 
 
 def label_matrix(table: Table, positions: list[int]) -> np.ndarray:
-    Y = np.empty((len(table.lines), len(positions)), dtype=np.int8)
-    for label, (values, position) in enumerate(
-        zip(dense(table.values[:, positions].T), positions, strict=True)
-    ):
+    Y = np.empty((len(table.lines), len(positions)), dtype=np.int8, order="F")
+    by_column = table.values if isinstance(table.values, np.ndarray) else table.values.tocsc()
+    for label, position in enumerate(positions):
+        values = dense(by_column[:, position : position + 1]).ravel()
         if table.columns[position].texts is not None:
             texts, codes = table.cells(position)
             values = np.array([truth_value(text) for text in texts], dtype=float)[codes]

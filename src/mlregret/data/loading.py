@@ -119,7 +119,9 @@ def load_together(
         raise _no_labels(path)
     positions = sorted(first.positions(wanted, "tags" if has_tags else "labels"))
     columns = [first.columns[position].name for position in positions]
-    features = [found_features(first, _feature_columns(first, request, positions), request)]
+    chosen = _feature_columns(first, request, positions)
+    tables[0] = first.only(sorted(set(range(len(first.columns))) - set(chosen)))
+    features = [found_features(first, chosen, request)]
     layout = layout_of(first, first_request, features[0], columns)
     later = replace(request, **expectations(layout), labels=() if has_tags else tuple(columns))
     tables += [read_table(other, later) for other in others[len(tables) - 1 :]]

@@ -57,8 +57,8 @@ def read_new_rows(
         yield from _pieces(features, _kept(table, request.keep), layout["sparse"])
     for column, count in unseen.items():
         (warn if count == filled[column] else say)(
-            f"{path}, column '{layout['features'][column]}': {count:,} of {filled[column]:,} values "
-            "were not seen in training, and count as missing"
+            f"{path}, column '{layout['features'][column]}': {count:,} of {filled[column]:,} "
+            "values were not seen in training, and count as missing"
         )
 
 

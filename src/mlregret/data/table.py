@@ -5,15 +5,18 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from mlregret.core.errors import InputError
-from mlregret.core.sparsity import dense
 from mlregret.data.cells import BadCell
 from mlregret.data.names import find_columns
+
+_NFC = partial(unicodedata.normalize, "NFC")
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,14 @@ class Table:
         return [column.name for column in self.columns]
 
     def column(self, position: int) -> np.ndarray:
-        return dense(self.values[:, [position]]).ravel()
+        if isinstance(self.values, np.ndarray):
+            return self.values[:, position].copy()
+        return self.values[:, [position]].toarray().ravel()
+
+    def only(self, positions: Sequence[int]) -> "Table":
+        is_dense = isinstance(self.values, np.ndarray)
+        values = self.values.take(positions, axis=1) if is_dense else self.values[:, positions]
+        return replace(self, columns=[self.columns[i] for i in positions], values=values)
 
     def positions(self, wanted: Sequence[str], role: str) -> list[int]:
         find_columns(self.path, self.header or self.names, wanted, role)
@@ -62,10 +72,10 @@ class Table:
         if column.texts is None:
             distinct, codes = np.unique(values, return_inverse=True)
             return [written(value) for value in distinct.tolist()], codes
-        texts = list(column.texts)
-        if not (verbatim or column.declared):
-            texts = [unicodedata.normalize("NFC", text.strip()) for text in texts]
-        return [*texts, ""], np.nan_to_num(values, nan=len(texts)).astype(np.intp)
+        texts = (
+            column.texts if verbatim or column.declared else map(_NFC, map(str.strip, column.texts))
+        )
+        return [*texts, ""], np.where(np.isnan(values), len(column.texts), values).astype(np.intp)
 
     def error(self, row: int, position: int, problem: str) -> InputError:
         name = self.columns[position].name
@@ -97,31 +107,38 @@ def without_mark(value: float) -> str:
     return "" if value != value else f"{value:.0f}"
 
 
-def stacked(blocks: list[Table]) -> Table:
-    """One table from a reader's blocks, which are used up. Several must be dense and alike."""
-    if len(blocks) == 1:
-        return blocks[0]
-    columns = list(blocks[0].columns)
-    for position in range(len(columns)):
-        parts = [block.columns[position] for block in blocks]
-        if all(part.texts is None for part in parts):
-            continue
-        texts: list[str] = []
-        for block, part in zip(blocks, parts, strict=True):
-            values, more = block.values[:, position], part.texts
-            if more is None:
-                distinct, values[:] = np.unique(values, return_inverse=True)
-                more = tuple(map(without_mark, distinct.tolist()))
-            values += len(texts)
-            texts += more
-        worst = max(parts, key=lambda part: part.problem is not None)
-        columns[position] = replace(worst, texts=tuple(texts))
-    lines = np.concatenate([block.lines for block in blocks])
-    table = replace(blocks[-1], columns=columns, values=None, lines=lines)
-    matrices = [block.values for block in blocks]
-    blocks.clear()
-    whole = np.concatenate(matrices, out=np.empty((len(lines), len(columns)), order="F"))
-    return replace(table, values=whole)
+def stacked(blocks: Iterator[Table]) -> Table:
+    """One table from a reader's blocks. If there are several, they are dense and alike."""
+    first, second = next(blocks), next(blocks, None)
+    if second is None:
+        return first
+    columns, lines = list(first.columns), []
+    values = np.empty((0, len(columns)))
+    texts: dict[int, list[str]] = {}
+    for block in chain([first, second], blocks):
+        start = len(values)
+        values.resize((start + len(block.lines), len(columns)), refcheck=False)  # with no copy
+        lines.append(block.lines)
+        for position, column in enumerate(block.columns):
+            if column.texts is None and position not in texts:
+                continue
+            if position not in texts:
+                texts[position] = _to_texts(values[:start, position])
+            own = block.values[:, position]
+            more = _to_texts(own) if column.texts is None else column.texts
+            own += len(texts[position])
+            texts[position] += more
+            columns[position] = column if column.problem else columns[position]
+        values[start:] = block.values
+    for position, own_texts in texts.items():
+        columns[position] = replace(columns[position], texts=tuple(own_texts))
+    return replace(block, columns=columns, values=values, lines=np.concatenate(lines))
+
+
+def _to_texts(numbers: np.ndarray) -> list[str]:
+    """For numbers in a column that has text elsewhere. They become positions among the result."""
+    distinct, numbers[:] = np.unique(numbers, return_inverse=True)
+    return list(map(without_mark, distinct.tolist()))
 
 
 def with_columns(table: Table, names: Sequence[str]) -> Table:

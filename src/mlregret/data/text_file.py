@@ -13,7 +13,7 @@ from mlregret.core.errors import InputError
 from mlregret.core.limits import Limits
 from mlregret.core.messages import progress
 
-_BLOCK = 2**22
+_BLOCK = 2**18
 
 
 def without_gz(path: Path) -> Path:
@@ -57,7 +57,7 @@ class TextFile:
     def lines(self) -> Iterator[str]:
         with self.stream() as stream:
             done = 0
-            while lines := stream.readlines(_BLOCK // 16):
+            while lines := stream.readlines(_BLOCK):
                 yield from lines
                 done = self._report(done + sum(map(len, lines)))
 
@@ -68,10 +68,10 @@ class TextFile:
                 stream.seek(0)
             yield stream
 
-    def blocks(self, stream: IO[str]) -> Iterator[str]:
-        """Whole lines, some megabytes at a time. The caller may read on in between."""
+    def blocks(self, stream: IO[str], size: int) -> Iterator[str]:
+        """Whole lines, about `size` characters at a time. The caller may read on in between."""
         done = 0
-        while text := stream.read(_BLOCK):
+        while text := stream.read(size):
             yield text + stream.readline()
             done = self._report(done + len(text))
 

@@ -51,4 +51,4 @@ def read_blocks(path: Path, request: Request) -> Iterator[Table]:
 
 
 def read_table(path: Path, request: Request) -> Table:
-    return stacked(list(read_blocks(path, request)))
+    return stacked(read_blocks(path, request))

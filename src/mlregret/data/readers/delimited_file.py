@@ -49,16 +49,17 @@ def _read(usual_separator: str, path: Path, request: Request) -> Iterator[Table]
     usual_mark = None if separator == ";" else "."
     if request.mark and request.separator == separator:
         usual_mark = request.mark
-    as_text = set(header.as_text)
+    as_text = {i: _text_type([row[i] for row in rows if i < len(row)]) for i in header.as_text}
     for content, lines in Cutter(file, separator, len(header.names), header.line).blocks():
         frame = _parsed(content, separator, header, as_text, mark)
         table = _table(file, frame, header, lines)
+        as_text = {i: _text_type(frame[i][:200].tolist()) for i in as_text}
         if mark is None:
             # Once the mark is known, pandas can parse the columns that it has left as text.
             undecided = {header.names[i] for i in numeric}
             cells = (c.texts or () for c in table.columns if c.name in undecided)
-            mark = evident_mark(text.strip() for texts in cells for text in texts)
-            as_text = set(header.as_text) if mark else as_text
+            mark = evident_mark(text.strip() for texts in cells for text in texts[:100])
+            as_text = {i: as_text[i] for i in header.as_text} if mark else as_text
         yield replace(table, separator=separator, mark=mark, usual_mark=usual_mark)
 
 
@@ -73,8 +74,13 @@ def _top_rows(file: TextFile, top: list[str], separator: str) -> Rows:
     return [(line, row) for line, row in tidy if any(row)]
 
 
+def _text_type(sample: list[Any]) -> Any:
+    """Where texts repeat, pandas need make each only once. Where they do not, that is slow."""
+    return "category" if 4 * len(set(sample)) < len(sample) else object
+
+
 def _parsed(
-    content: bytes, separator: str, header: Header, as_text: set[int], mark: str | None
+    content: bytes, separator: str, header: Header, as_text: dict[int, Any], mark: str | None
 ) -> Any:
     """Columns that turn out not to be plain numbers join `as_text`, and are parsed again."""
     import pandas as pd
@@ -87,7 +93,7 @@ def _parsed(
             sep=separator,
             header=None,
             usecols=header.used,
-            dtype=dict.fromkeys(as_text, object) or None,
+            dtype=as_text or None,
             decimal=mark or "\x1e",
             keep_default_na=False,
             na_values={i: _MISSING for i in header.used if i not in as_text}
@@ -98,26 +104,26 @@ def _parsed(
             low_memory=False,
             **exact,
         )
-        others = {i for i, dtype in frame.dtypes.items() if dtype.kind not in "iuf"} - as_text
+        others = {i for i, dtype in frame.dtypes.items() if dtype.kind not in "iuf"} - set(as_text)
         if not others:
             return frame
-        as_text |= others
+        as_text |= {i: _text_type(frame[i][:200].tolist()) for i in others}
 
 
 def _table(file: TextFile, frame: Any, header: Header, lines: np.ndarray) -> Table:
-    import pandas as pd
-
     columns = []
     values = np.empty((len(lines), sum(bool(header.names[i]) for i in frame)), order="F")
     for position, series in frame.items():
-        cells, texts = series.to_numpy(), None
         if not header.names[position]:
             if any(str(cell).strip() for cell in series.dropna()):
                 raise file.error(f"column {position + 1} has values but no name", header.line)
             continue
-        if cells.dtype == object:
-            cells, distinct = pd.factorize(cells)
-            texts = tuple(distinct)
+        if series.dtype.kind != "O":
+            cells, texts = series.to_numpy(), None
+        elif series.dtype == "category":
+            cells, texts = series.array.codes, tuple(series.array.categories)
+        else:
+            cells, texts = np.arange(len(series)), tuple(series.tolist())
         values[:, len(columns)] = cells
         columns.append(Column(header.names[position], texts))
     return Table(file.path, columns, values, lines, header.names)

@@ -8,7 +8,7 @@ import csv
 import io
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import chain, islice
 from typing import IO
@@ -18,6 +18,7 @@ import numpy as np
 from mlregret.core.messages import warn
 from mlregret.data.text_file import TextFile
 
+BLOCK_CHARACTERS = 2**22
 _QUOTE, _NEWLINE = b'"\n'
 _QUOTED_CELL = re.compile(r' *"((?:[^"]|"")*+)" *')
 
@@ -56,12 +57,14 @@ class Cutter:
         with self._file.stream() as stream:
             for _ in range(self._header_line):
                 stream.readline()
-            for text in self._file.blocks(stream):
-                text = _to_closing_quote(text, stream).replace("\0", "\ufffd")
-                content = text.encode() if text.endswith("\n") else f"{text}\n".encode()
-                lines = self._regular(content)
+            for text in self._file.blocks(stream, BLOCK_CHARACTERS):
+                lines = self._regular(content := _encoded(text))
+                if lines is None and text.count('"') % 2:
+                    text = _to_closing_quote(text, stream)
+                    lines = self._regular(content := _encoded(text))
                 if lines is None:
-                    content, lines = self._rewritten(text, stream)
+                    text, lines = self._rewritten(text, stream)
+                    content = _encoded(text)
                 if len(lines):
                     yield content, lines
 
@@ -76,35 +79,36 @@ class Cutter:
     def _regular(self, content: bytes) -> np.ndarray | None:
         codes, separator = np.frombuffer(content, np.uint8), ord(self._separator)
         newlines = ends = np.flatnonzero(codes == _NEWLINE)
-        separators = np.flatnonzero(codes == separator)
+        separators_before = _counter(codes == separator)
         numbers = np.arange(1, len(ends) + 1)
+        hidden = 0
         if _QUOTE in content:
             quotes = np.flatnonzero(codes == _QUOTE)
             beside = np.concatenate([codes[quotes[::2] - 1], codes[quotes[1::2] + 1]])
-            if len(quotes) % 2 or not np.isin(beside, [separator, _NEWLINE, _QUOTE]).all():
+            if len(quotes) % 2 or beside.tobytes().translate(None, bytes([separator]) + b'"\n'):
                 return None
-            outside = np.searchsorted(quotes, newlines) % 2 == 0
+            quotes_before = np.searchsorted(quotes, newlines)
+            outside = quotes_before % 2 == 0
             if not outside.all() and self._lines_are_full:
                 return None
             ends, numbers = newlines[outside], numbers[outside]
-            within = np.diff(np.searchsorted(separators, quotes))[::2]
-            hidden = np.append(0, within.cumsum())[np.searchsorted(quotes, ends) // 2]
-        else:
-            hidden = 0
-        counts = np.diff(np.searchsorted(separators, ends) - hidden, prepend=0)
-        if (counts != self._width - 1).any():
+            within = np.diff(separators_before(quotes))[::2]
+            hidden = np.append(0, within.cumsum())[quotes_before[outside] // 2]
+        if (np.diff(separators_before(ends) - hidden, prepend=0) != self._width - 1).any():
             return None
         blank = b' \t"\n' + self._separator.encode()
         starts = np.append(0, ends[:-1] + 1)
-        pairs = codes[[starts, np.minimum(starts + 1, ends)]]
-        for row in np.isin(pairs, list(blank)).all(axis=0).nonzero()[0]:
+        is_blank = np.isin(np.arange(256), list(blank))
+        for row in np.flatnonzero(
+            is_blank[codes[starts]] & is_blank[codes[np.minimum(starts + 1, ends)]]
+        ):
             if not content[starts[row] : ends[row]].strip(blank):
                 return None
         numbers += self._line
         self._line += len(newlines)
         return numbers
 
-    def _rewritten(self, text: str, stream: IO[str]) -> tuple[bytes, np.ndarray]:
+    def _rewritten(self, text: str, stream: IO[str]) -> tuple[str, np.ndarray]:
         lines = io.StringIO(text).readlines()
         last = self._line + len(lines)
         rows: Iterable[tuple[int, list[str]]]
@@ -122,7 +126,7 @@ class Cutter:
             self._line = line
             if line >= last:
                 break
-        return content.getvalue().encode(), np.array(numbers)
+        return content.getvalue(), np.array(numbers)
 
     def _is_row(self, line: int, row: list[str]) -> bool:
         # With one column, "" is an empty cell, and only a blank line is no row.
@@ -144,11 +148,24 @@ class Cutter:
         self._warned = True
 
 
+def _encoded(text: str) -> bytes:
+    """pandas would end a cell at a NUL."""
+    return (text if text.endswith("\n") else f"{text}\n").replace("\0", "\ufffd").encode()
+
+
+def _counter(mask: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    """How many are true before given positions; 64 at a time, far faster than a running sum."""
+    bits = np.packbits(mask, bitorder="little")
+    words = np.pad(bits, (0, -len(bits) % 8)).view("<u8")
+    totals = np.bitwise_count(words).cumsum(dtype=np.int64)
+    return lambda at: (
+        totals[at >> 6] - np.bitwise_count(words[at >> 6] >> (at & 63).view(np.uint64))
+    )
+
+
 def _to_closing_quote(text: str, stream: IO[str]) -> str:
     """A block should not end within a cell. If it still does, it is not regular."""
-    if '"' not in text:
-        return text
-    parts, quotes = [text], text.count('"')
+    parts, quotes = [text], 1
     while quotes % 2 and len(parts) < 1000 and (line := stream.readline()):
         parts.append(line)
         quotes += line.count('"')
