@@ -1,8 +1,14 @@
+import gzip
 import hashlib
+import logging
+import os
+from email.utils import formatdate
+from types import SimpleNamespace
 
 import pytest
 
 from mlregret.core.errors import InputError, Unavailable
+from mlregret.data import download
 from mlregret.data.download import Source, fetch
 from mlregret.experiment.config import load_config, mirrors
 
@@ -10,10 +16,41 @@ CONTENT = b"the right bytes"
 
 
 @pytest.fixture
-def get(tmp_path, server):
-    def get(name="a.arff", urls=("/first",), mirrors=()):
-        checksum = hashlib.sha256(CONTENT).hexdigest()
-        source = Source(tmp_path / "raw" / name, checksum, tuple(server.url + url for url in urls))
+def server(server):
+    """A path may also have a whole answer, as (status, headers, body), before its replies."""
+    server.answers = {}
+
+    class Handler(server.RequestHandlerClass):
+        def do_GET(self):
+            if not server.answers.get(self.path):
+                return super().do_GET()
+            status, headers, body = server.answers[self.path].pop(0)
+            self.send_response(status)
+            for name, value in ({"Content-Length": len(body)} | headers).items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(body)
+            return self.rfile.read()  # until the client hangs up
+
+    server.RequestHandlerClass = Handler
+    return server
+
+
+@pytest.fixture(autouse=True)
+def waits(monkeypatch):
+    waits = []
+    monkeypatch.setattr(download, "time", SimpleNamespace(sleep=waits.append, time=lambda: 1e9))
+    return waits
+
+
+@pytest.fixture
+def get(tmp_path, server, monkeypatch):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+
+    def get(name="a.arff", urls=("/first",), mirrors=(), content=CONTENT, scheme="http"):
+        urls = tuple(server.url.replace("http", scheme) + url for url in urls)
+        source = Source(tmp_path / "raw" / name, hashlib.sha256(content).hexdigest(), urls)
         fetch(source, mirrors, timeout=0.3, attempts=2, silent_hosts=tmp_path / "silent")
         return source.path.read_bytes()
 
@@ -38,12 +75,78 @@ class TestFaults:
         assert not list(tmp_path.glob("raw/*"))
 
 
-def test_a_silent_host_is_waited_for_once(get, server):
-    server.replies["/first"] = server.replies["/other"] = ["hang"]
-    for name, url in (("a.arff", "/first"), ("b.arff", "/other")):
+def test_a_host_is_given_up_after_two_files_with_no_answer(get, server):
+    server.replies.update({"/a": ["hang"], "/b": [CONTENT], "/c": ["hang"], "/d": [CONTENT]})
+    with pytest.raises(Unavailable, match="no answer"):
+        get("a", ["/a"])
+    assert get("b", ["/b"]) == CONTENT
+    for name in "cd":
         with pytest.raises(Unavailable, match="no answer"):
-            get(name, [url])
-    assert server.requests == {"/first": 2}
+            get(name, [f"/{name}"])
+    assert server.requests == {"/a": 2, "/b": 1, "/c": 2}
+
+
+def test_transfers_that_stall_do_not_count_against_the_host(get, server):
+    server.answers["/first"] = [(200, {"Content-Length": 99}, b"half")] * 4
+    for name in "ab":
+        with pytest.raises(Unavailable, match="stalled"):
+            get(name)
+    server.replies["/first"] = [CONTENT]
+    assert get() == CONTENT
+
+
+def test_a_tls_error_is_named(get):
+    with pytest.raises(Unavailable, match="TLS error.*REQUESTS_CA_BUNDLE"):
+        get(scheme="https")
+
+
+def test_a_proxy_error_is_named_without_its_password(get, server, monkeypatch):
+    monkeypatch.setenv("HTTPS_PROXY", server.url.replace("//", "//me:secret@"))
+    with pytest.raises(Unavailable, match="the proxy refused") as refusal:
+        get(scheme="https")
+    assert "secret" not in str(refusal.value)
+    server.replies["/first"] = [407]
+    with pytest.raises(Unavailable, match="the proxy wants a login"):
+        get()
+
+
+@pytest.mark.parametrize(
+    "asked, seconds",
+    [("7", 7), (formatdate(1e9 + 30, usegmt=True), 30), (formatdate(0), 0.25), ("soon", 0.25)],
+)
+def test_retry_after_is_honoured(get, server, waits, asked, seconds):
+    server.answers["/first"] = [(429, {"Retry-After": asked}, b"")]
+    server.replies["/first"] = [CONTENT]
+    assert (get(), waits) == (CONTENT, [seconds])
+
+
+def test_a_long_wait_is_reported_and_not_sat_out(get, server, waits):
+    server.answers["/first"] = [(503, {"Retry-After": 3600}, b"")]
+    with pytest.raises(Unavailable, match="HTTP 503.*3600 s"):
+        get()
+    assert not waits and not server.requests
+
+
+def test_a_gzip_encoding_is_undone_unless_the_file_is_gzip(get, server):
+    packed = gzip.compress(CONTENT)
+    server.answers["/first"] = [(200, {"Content-Encoding": "gzip"}, packed)] * 2
+    assert get() == CONTENT
+    assert get("a.arff.gz", content=packed) == packed
+
+
+def test_a_download_has_the_permissions_of_any_new_file(get, server, tmp_path):
+    server.replies["/first"] = [CONTENT]
+    get()
+    (tmp_path / "plain").touch()
+    assert (tmp_path / "raw/a.arff").stat().st_mode == (tmp_path / "plain").stat().st_mode
+
+
+def test_a_download_reports_progress(get, server, caplog):
+    server.replies["/first"] = [content := bytes(2**18)]
+    with caplog.at_level(logging.DEBUG, "mlregret"):
+        get(content=content)
+    shares = [record.share for record in caplog.records if record.msg == "Downloading a.arff"]
+    assert shares == [0.25, 0.5, 0.75, 1]
 
 
 def test_a_mirror_with_the_right_checksum_comes_before_any_url(get, server, tmp_path):
