@@ -6,7 +6,9 @@ import pytest
 
 from mlregret import InputError, load_dataset
 from mlregret.core.limits import Limits
-from mlregret.experiment.preparing import check_dataset
+from mlregret.experiment.config import load_config
+from mlregret.experiment.datasets import check_dataset
+from mlregret.experiment.methods import Method
 
 HEAD = "@relation r\n@attribute a numeric\n@attribute y {0,1}\n@data\n"
 
@@ -103,9 +105,27 @@ def test_checks_before_fitting(tmp_path):
     (tmp_path / "d.csv").write_text("id,y,z\nu,0,0\nv,0,1\nw,1,0")
     data = load_dataset(tmp_path / "d.csv", "y,z")
     with pytest.raises(InputError, match=r"d.csv: fewer rows \(3\) than folds \(4\)"):
-        check_dataset(data, "d.csv", 4, Limits(), False)
+        check_dataset(data, "d.csv", 4, Limits())
     with pytest.raises(InputError, match="--ignore 'id'"):
-        check_dataset(data, "d.csv", 3, Limits(dense_cells=8), False)
-    check_dataset(data, "d.csv", 3, Limits(label_sets=2), one_vs_one=False)
-    with pytest.raises(InputError, match="--methods br_svm,br_mlrules"):
-        check_dataset(data, "d.csv", 3, Limits(label_sets=2), one_vs_one=True)
+        check_dataset(data, "d.csv", 3, Limits(dense_cells=8))
+    check_dataset(data, "d.csv", 3, Limits(dense_cells=9, label_sets=1))
+
+
+def test_the_limits_on_label_sets_bind_only_the_label_powerset():
+    definitions = load_config()["method_definitions"]
+
+    def check(name, **limits):
+        model = Method.from_config(definitions[name], 1.0).model
+        model.check_size(5000, 1000, Limits(**limits), "d.csv")
+
+    with pytest.raises(InputError, match="5,000 distinct label sets.*limits.label_sets"):
+        check("lp_svm")
+    with pytest.raises(InputError, match="LP's probabilities.*limits.dense_cells"):
+        check("lp_svm", label_sets=5000, dense_cells=5000 * 1000 - 1)
+    check("lp_svm", label_sets=5000, dense_cells=5000 * 1000)
+    for name in ("joint", "joint_independent", "br_linear", "br_svm"):
+        check(name, label_sets=1, dense_cells=1)
+
+
+def test_the_config_has_the_librarys_limits():
+    assert Limits(**load_config()["limits"]) == Limits()

@@ -14,6 +14,7 @@ from scipy import sparse
 from mlregret import InputError, load_dataset
 from mlregret.core.sparsity import dense
 from mlregret.data.loading import load_together
+from mlregret.data.readers import delimited_rows
 
 CASES = sorted(path for path in (Path(__file__).parent / "data/inputs").iterdir() if path.is_dir())
 
@@ -203,3 +204,25 @@ def test_random_data_survive_every_format(tmp_path, form, seed):
             (tmp_path / "d.xml").write_text(f"<labels>{elements}</labels>", encoding="utf-8")
         data = load_dataset(path)
     assert (values(data), data.Y.tolist(), data.label_names) == (X, Y, labels)
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_the_edges_of_blocks_change_nothing(tmp_path, monkeypatch, seed):
+    random = np.random.default_rng(seed)
+    monkeypatch.setattr(delimited_rows, "BLOCK_BYTES", int(random.integers(1, 200)))
+    pieces = ["a", "b c", '"', ",", "\t", ";", "\n", "\n\n", "é" if seed % 2 else "e"]
+    texts = ["x" + "".join(random.choice(pieces, random.integers(4))) + "x" for _ in range(30)]
+    # Whole numbers come first, so that a later block has to settle the decimal mark.
+    numbers = [*range(15), *random.normal(size=15).tolist()]
+    kinds = random.choice(["clay", "sand", "loam"], 30).tolist()
+    Y = random.integers(2, size=30).tolist()
+    with (tmp_path / "d.csv").open("w", newline="", encoding="utf-8") as stream:
+        ending = "\n" if seed % 4 < 2 else "\r\n"
+        writer = csv.writer(stream, delimiter=",;\t"[seed % 3], lineterminator=ending)
+        writer.writerow(["t", "n", "k", "y"])
+        for row in zip(texts, numbers, kinds, Y, strict=True):
+            writer.writerows([row, *[[""] * 4] * (random.random() < 0.1)])
+    data = load_dataset(tmp_path / "d.csv", "y", text="t")
+    assert (data.X["t"].tolist(), data.X["n"].tolist()) == (texts, numbers)
+    assert [data.categories[2][int(code)] for code in data.X["k"]] == kinds
+    assert data.Y.ravel().tolist() == Y

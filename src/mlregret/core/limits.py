@@ -1,7 +1,6 @@
 """Limits on input, past which a run is refused rather than left to exhaust the machine."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from mlregret.core.errors import InputError
 
@@ -30,9 +29,3 @@ class Limits:
 
 
 DEFAULT_LIMITS = Limits()
-
-_ONE_VS_ONE_LEARNERS = ("PairwiseSVM", "SVC", "NuSVC", "OneVsOneClassifier")
-
-
-def is_one_vs_one(model: dict[str, Any]) -> bool:
-    return model["type"] == "lp" and model["learner"].rpartition(".")[2] in _ONE_VS_ONE_LEARNERS

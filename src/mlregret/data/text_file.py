@@ -4,6 +4,7 @@ import gzip
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -43,12 +44,14 @@ class TextFile:
     def __init__(self, path: Path, encoding: str, limits: Limits) -> None:
         self.path, self.encoding, self.limits = path, encoding, limits
         size = self._line_ends = 0
+        self._is_plain = True  # so that decoding would change nothing
         with self._opened("rb") as stream:
             check_size(path, path.stat().st_size, limits)
             while chunk := stream.read(_BLOCK):
                 size += len(chunk)
                 codes = np.frombuffer(chunk, np.uint8)
                 self._line_ends += int(np.count_nonzero(codes == 10)) or chunk.count(b"\r")
+                self._is_plain = self._is_plain and chunk.isascii() and b"\r" not in chunk
                 check_size(path, size, limits)
         if not size:
             raise self.error("the file is empty")
@@ -68,12 +71,17 @@ class TextFile:
                 stream.seek(0)
             yield stream
 
-    def blocks(self, stream: IO[str], size: int) -> Iterator[str]:
-        """Whole lines, about `size` characters at a time. The caller may read on in between."""
-        done = 0
-        while text := stream.read(size):
-            yield text + stream.readline()
-            done = self._report(done + len(text))
+    def blocks(self, skipped: int, size: int) -> Iterator[tuple[bytes, Iterator[bytes]]]:
+        """Whole lines in UTF-8, about `size` bytes at a time; and a way to read on, by lines."""
+        as_is = self._is_plain and self.encoding.lower() in ("utf-8", "utf8")
+        encoded: Any = bytes if as_is else str.encode
+        opened: Any = self._opened("rb") if as_is else self.stream()
+        with opened as stream:
+            more = iter(lambda: encoded(stream.readline()), b"")
+            done = sum(map(len, islice(more, skipped)))
+            while content := encoded(stream.read(size)):
+                yield content + next(more, b""), more
+                done = self._report(done + len(content))
 
     def _report(self, done: int) -> int:
         progress(f"Reading {self.path.name}", done, self.size)

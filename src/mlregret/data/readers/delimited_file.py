@@ -111,8 +111,12 @@ def _parsed(
 
 
 def _table(file: TextFile, frame: Any, header: Header, lines: np.ndarray) -> Table:
+    names = [header.names[position] for position in frame]
+    if all(names) and all(dtype.kind != "O" for dtype in frame.dtypes):
+        numbers = frame.to_numpy(float, copy=True)
+        return Table(file.path, list(map(Column, names)), numbers, lines, header.names)
     columns = []
-    values = np.empty((len(lines), sum(bool(header.names[i]) for i in frame)), order="F")
+    values = np.empty((len(lines), sum(map(bool, names))), order="F")
     for position, series in frame.items():
         if not header.names[position]:
             if any(str(cell).strip() for cell in series.dropna()):

@@ -11,14 +11,13 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import chain, islice
-from typing import IO
 
 import numpy as np
 
 from mlregret.core.messages import warn
 from mlregret.data.text_file import TextFile
 
-BLOCK_CHARACTERS = 2**22
+BLOCK_BYTES = 2**22
 _QUOTE, _NEWLINE = b'"\n'
 _QUOTED_CELL = re.compile(r' *"((?:[^"]|"")*+)" *')
 
@@ -54,19 +53,14 @@ class Cutter:
 
     def blocks(self) -> Iterator[tuple[bytes, np.ndarray]]:
         """Regular UTF-8 CSV with no empty row, and each row's line."""
-        with self._file.stream() as stream:
-            for _ in range(self._header_line):
-                stream.readline()
-            for text in self._file.blocks(stream, BLOCK_CHARACTERS):
-                lines = self._regular(content := _encoded(text))
-                if lines is None and text.count('"') % 2:
-                    text = _to_closing_quote(text, stream)
-                    lines = self._regular(content := _encoded(text))
-                if lines is None:
-                    text, lines = self._rewritten(text, stream)
-                    content = _encoded(text)
-                if len(lines):
-                    yield content, lines
+        for content, more in self._file.blocks(self._header_line, BLOCK_BYTES):
+            lines = self._regular(content := _tidy(content))
+            if lines is None and content.count(_QUOTE) % 2:
+                lines = self._regular(content := _tidy(_to_closing_quote(content, more)))
+            if lines is None:
+                content, lines = self._rewritten(content, more)
+            if len(lines):
+                yield content, lines
 
     @cached_property
     def _lines_are_full(self) -> bool:
@@ -108,15 +102,16 @@ class Cutter:
         self._line += len(newlines)
         return numbers
 
-    def _rewritten(self, text: str, stream: IO[str]) -> tuple[str, np.ndarray]:
-        lines = io.StringIO(text).readlines()
+    def _rewritten(self, block: bytes, more: Iterator[bytes]) -> tuple[bytes, np.ndarray]:
+        lines = io.StringIO(block.decode()).readlines()
         last = self._line + len(lines)
         rows: Iterable[tuple[int, list[str]]]
         if self._separator == "\t" and self._lines_are_full:
             rows = enumerate((split_line(line, "\t") for line in lines), self._line + 1)
         else:
-            more = iter(stream.readline, "")
-            rows = checked_rows(self._file, chain(lines, more), self._separator, self._line)
+            rows = checked_rows(
+                self._file, chain(lines, map(bytes.decode, more)), self._separator, self._line
+            )
         content, numbers = io.StringIO(), []
         writer = csv.writer(content, delimiter=self._separator, lineterminator="\n")
         for line, row in rows:
@@ -126,7 +121,7 @@ class Cutter:
             self._line = line
             if line >= last:
                 break
-        return content.getvalue(), np.array(numbers)
+        return _tidy(content.getvalue().encode()), np.array(numbers)
 
     def _is_row(self, line: int, row: list[str]) -> bool:
         # With one column, "" is an empty cell, and only a blank line is no row.
@@ -148,9 +143,10 @@ class Cutter:
         self._warned = True
 
 
-def _encoded(text: str) -> bytes:
+def _tidy(content: bytes) -> bytes:
     """pandas would end a cell at a NUL."""
-    return (text if text.endswith("\n") else f"{text}\n").replace("\0", "\ufffd").encode()
+    content = content.replace(b"\0", b" ") if 0 in content else content
+    return content if content.endswith(b"\n") else content + b"\n"
 
 
 def _counter(mask: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
@@ -163,10 +159,11 @@ def _counter(mask: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
     )
 
 
-def _to_closing_quote(text: str, stream: IO[str]) -> str:
+def _to_closing_quote(content: bytes, more: Iterator[bytes]) -> bytes:
     """A block should not end within a cell. If it still does, it is not regular."""
-    parts, quotes = [text], 1
-    while quotes % 2 and len(parts) < 1000 and (line := stream.readline()):
+    parts = [content]
+    for line in islice(more, 1000):
         parts.append(line)
-        quotes += line.count('"')
-    return "".join(parts)
+        if line.count(_QUOTE) % 2:
+            break
+    return b"".join(parts)
