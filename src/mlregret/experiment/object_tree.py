@@ -29,6 +29,7 @@ CLASSES = {
     "fitted_prior": "learners.plain.FittedPrior",
     "independent_labels": "learners.relevance.IndependentLabels",
     "label_powerset": "learners.powerset.LabelPowerset",
+    "linear_relevance": "learners.linear.LinearRelevance",
     "linear_svm": "learners.svm.linear.LinearSVM",
     "lp_mode": "learners.lp_plus.LPMode",
     "lp_plus": "learners.lp_plus.LPPlus",
@@ -41,6 +42,7 @@ CLASSES = {
     "probabilistic_chain": "learners.chain.probabilistic.ProbabilisticClassifierChain",
     "rakel": "learners.rakel.RAkEL",
     "rule": "learners.rules.ensemble.Rule",
+    "scaler": "learners.joint.scaling.Scaler",
     "text_features": "learners.text.TextFeatures",
     "weka_calibration": "learners.svm.calibration.WekaCalibration",
 }

@@ -1,0 +1,1 @@
+"""One distribution over label sets, stacked from members that were held out."""

@@ -1,0 +1,140 @@
+"""Features on one scale, whatever their units and whether they came dense or sparse."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from mlregret.learners.base import MultiLabelClassifier
+from mlregret.learners.inputs import is_raw
+from mlregret.learners.joint.products import rows_of
+from mlregret.learners.preprocessing import Preprocessor
+
+_BAG = 50  # so many mostly constant columns are taken for a bag of words
+_TEXT = 30  # text weighs as much as this many measurements
+_BLOCK_VALUES = 2**22
+_RARITY = 0.25  # the power of the inverse document frequency that weighs a term
+
+
+class RawFeatureClassifier(MultiLabelClassifier):
+    """A method that has a `Scaler`, and so takes missing values, DataFrames and lists of texts."""
+
+    def _features(self, X: Any, reset: bool = False) -> Any:
+        if is_raw(X) and isinstance(next(iter(X)), str):
+            X = pd.DataFrame({0: pd.array(list(X), dtype="string")})
+        if not isinstance(X, pd.DataFrame):
+            return super()._features(X, reset)
+        if not reset:
+            check_is_fitted(self)
+        return validate_data(self, X, reset=reset, skip_check_array=True)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+
+class Scaler:
+    """Raw features as rows whose mean squared length is 1.
+
+    A column that has one value in at least half of the rows is a *term*: that value becomes 0.
+    Any other is a *measurement*, and is standardised. Outliers are drawn in by arsinh. A sparse
+    matrix whose rows have length 1, such as TF-IDF, was scaled by its owner and stays as it is.
+    """
+
+    def fit_transform(
+        self, X: Any, categories: dict[int, tuple[str, ...]] | None
+    ) -> sparse.csr_array:
+        self.is_scaled = not categories and _has_unit_rows(X)
+        if self.is_scaled:
+            return self.transform(X)
+        self.preprocessor = Preprocessor(categories)
+        encoded = self.preprocessor.fit_transform(X)
+        one_hot = self.preprocessor.one_hot_.values()
+        self._fit(encoded[:, : len(self.preprocessor.kept_) + sum(map(len, one_hot))])
+        rows = self._scaled(encoded)
+        self.length = float(np.sqrt(np.square(rows.data).sum(dtype=float) / rows.shape[0])) or 1.0
+        rows.data /= self.length
+        return rows
+
+    def transform(self, X: Any) -> sparse.csr_array:
+        if self.is_scaled:
+            rows = rows_of(X)
+            rows.data = np.where(np.isnan(rows.data), 0, rows.data)
+            return rows
+        rows = self._scaled(self.preprocessor.transform(X))
+        rows.data /= self.length
+        return rows
+
+    def _fit(self, table: Any) -> None:
+        rows, width = table.shape
+        self.centre = _medians(table)
+        present, total = np.zeros(width), np.zeros(width)
+        for block in map(self._centred, _blocks(table)):
+            present += np.bincount(block.indices, minlength=width)
+            total += np.bincount(block.indices, abs(block.data), width)
+        self.terms = present <= rows / 2
+        # The mean deviation of a normal variable is 0.8 standard deviations.
+        self.spread = np.where(present, total / np.maximum(present, 1) / 0.8, np.inf)
+        self.weight = np.where(self.terms, 2.0, 1.0)
+        self.bag_length = 0.0
+        if np.count_nonzero(present[self.terms]) >= _BAG:
+            self.weight[self.terms] = np.log((rows + 1) / (present[self.terms] + 0.5)) ** _RARITY
+            self.bag_length = float(np.sqrt(2 * present[self.terms].sum() / rows))
+
+    def _centred(self, table: Any) -> sparse.csr_array:
+        if not sparse.issparse(table):
+            return sparse.csr_array(table - self.centre)
+        ones = sparse.csr_array(np.ones((table.shape[0], 1)))
+        return sparse.csr_array(table - ones @ sparse.csr_array(self.centre[None]))
+
+    def _scaled(self, encoded: Any) -> sparse.csr_array:
+        width = len(self.centre)
+        if not width:
+            return rows_of(encoded)
+        parts = [self._scaled_table(block) for block in _blocks(encoded[:, :width])]
+        table = sparse.vstack(parts, format="csr")
+        if width == encoded.shape[1]:
+            return rows_of(table)
+        text = rows_of(encoded[:, width:]) * np.float32(np.sqrt(_TEXT))
+        return rows_of(sparse.hstack([table, text], format="csr"))
+
+    def _scaled_table(self, block: Any) -> sparse.csr_array:
+        table = self._centred(block)
+        columns = table.indices
+        table.data = np.arcsinh(table.data / self.spread[columns]) * self.weight[columns]
+        if self.bag_length:
+            lengths = np.sqrt(table.power(2) @ self.terms.astype(float))
+            factors = self.bag_length / np.where(lengths, lengths, 1)
+            table.data *= np.where(self.terms[columns], factors.repeat(np.diff(table.indptr)), 1)
+        table.eliminate_zeros()
+        return rows_of(table)
+
+
+def _has_unit_rows(X: Any) -> bool:
+    """Rows of single ones, as from a one-hot encoder, do not count."""
+    if not sparse.issparse(X) or X.shape[1] < _BAG:
+        return False
+    X = rows_of(X)
+    squares = X.power(2) @ np.ones(X.shape[1], np.float32)
+    return bool((abs(squares[squares != 0] - 1) < 1e-3).all() and (abs(X.data) < 0.99).any())
+
+
+def _medians(table: Any) -> np.ndarray:
+    """The lower one, which is a value of the column. 0 where at least half of the values are."""
+    rows, width = table.shape
+    filled = np.flatnonzero((table != 0).sum(axis=0) > rows / 2)
+    medians = np.zeros(width)
+    for columns in np.array_split(filled, 1 + len(filled) * rows // _BLOCK_VALUES):
+        part = table[:, columns]
+        part = part.toarray() if sparse.issparse(part) else part
+        medians[columns] = np.partition(part.T, (rows - 1) // 2, axis=1)[:, (rows - 1) // 2]
+    return medians
+
+
+def _blocks(table: Any) -> list[Any]:
+    step = max(1, table.shape[0] * _BLOCK_VALUES // max(table.size, 1))
+    return [table[start : start + step] for start in range(0, table.shape[0], step)]

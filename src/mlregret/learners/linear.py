@@ -1,0 +1,72 @@
+"""Binary relevance with a linear solver that fits all labels at once."""
+
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from mlregret.core.errors import InputError
+from mlregret.core.estimate import Estimate
+from mlregret.learners.inputs import with_label_names
+from mlregret.learners.joint.products import product
+from mlregret.learners.joint.scaling import RawFeatureClassifier, Scaler
+from mlregret.learners.joint.solver import solve_linear
+from mlregret.losses import Loss, LossLike
+
+
+class LinearRelevance(RawFeatureClassifier):
+    """One linear SVM per label, with the squared hinge loss. It gives scores, not probabilities.
+
+    It takes the features that `JointModel` takes, and scales them in the same way.
+
+    Parameters
+    ----------
+    C : float
+        The weight of the loss against the penalty.
+    categories, loss, random_state, validate : as in `JointModel`
+
+    Examples
+    --------
+    >>> X, Y = [[0], [1], [3], [4]], [[0, 1], [0, 1], [1, 1], [1, 1]]
+    >>> LinearRelevance().fit(X, Y).predict([[0], [5]]).tolist()
+    [[0, 1], [1, 1]]
+    """
+
+    def __init__(
+        self,
+        C: float = 1.0,
+        categories: dict[int, tuple[str, ...]] | None = None,
+        loss: LossLike = "hamming",
+        random_state: Any = 0,
+        validate: bool = False,
+    ) -> None:
+        self.C = C
+        self.categories = categories
+        self.loss = loss
+        self.random_state = random_state
+        self.validate = validate
+
+    def _fit(self, X: Any, Y: np.ndarray, sample_weight: Any, groups: Any) -> None:
+        if not (isinstance(self.C, Real) and 0 < self.C < np.inf):
+            raise InputError(f"C must be a positive number, not {self.C!r}")
+        self.scaler_ = Scaler()
+        X = self.scaler_.fit_transform(X, self.categories)
+        self.weights_, self.biases_ = solve_linear(
+            X, Y, self.C, sample_weight=sample_weight, seed=self._seed()
+        )
+        constant = Y.min(axis=0) == Y.max(axis=0)
+        self.weights_[:, constant], self.biases_[constant] = 0, 2.0 * Y[0, constant] - 1
+
+    def _estimate(self, X: Any) -> Estimate:
+        scores = product(self.scaler_.transform(X), self.weights_) + self.biases_
+        return Estimate((scores > 0).astype(np.int8), scores)
+
+    def _has_probabilities(self) -> bool:
+        return False
+
+    def _keeps_choice(self, loss: Loss) -> bool:
+        return loss.takes == "labels"
+
+    def decision_function(self, X: Any) -> Any:
+        """Each label's score, which is positive where the label is predicted."""
+        return with_label_names(self.estimate(X).scores, self.label_names_, X)
