@@ -1,44 +1,84 @@
-"""Running a command on one thread, and measuring it."""
+"""Running a command on one thread, and measuring it.
 
+A small process stands between, since a child's peak memory starts from its parent's.
+"""
+
+import ctypes
+import json
 import os
 import platform
+import resource
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 RESULTS = Path("results", "benchmarks")
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+_SET_CHILD_SUBREAPER = 36
 
 
-class Usage(NamedTuple):
-    output: str
-    wall_s: float
-    cpu_s: float  #: with all the processes that it waited for
-    peak_mb: float  #: of the largest of them
+def measure(
+    command: Sequence[object], folder: Path | None = None, **environment: str
+) -> dict[str, Any]:
+    """`wall_s`, `cpu_s` of all its processes, and `peak_mb` of the largest.
 
-
-def measure(command: Sequence[object], **environment: str) -> Usage:
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        list(map(str, command)),
-        stdout=subprocess.PIPE,
+    What the command reports through `timed` takes their place.
+    """
+    paths = [str(Path(__file__).parents[1]), *filter(None, [os.environ.get("PYTHONPATH")])]
+    finished = subprocess.run(
+        list(map(str, python_module(__name__, *command))),
+        capture_output=True,
         text=True,
-        env=os.environ | _ONE_THREAD | environment,
+        cwd=folder,
+        env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(paths)} | environment,
     )
-    output = process.stdout.read() if process.stdout else ""
-    _, status, used = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"failed: {' '.join(map(str, command))}")
-    peak_mb = used.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return Usage(output, time.perf_counter() - start, used.ru_utime + used.ru_stime, peak_mb)
+    if finished.returncode:
+        raise RuntimeError(f"failed: {' '.join(map(str, command))}\n{finished.stderr[-3000:]}")
+    *lines, usage = finished.stdout.splitlines()
+    reported = [line for line in lines if line.startswith('{"cpu_s"')]
+    return json.loads(usage) | json.loads(reported[-1] if reported else "{}")
 
 
-def python_module(module: str, *arguments: object) -> list[object]:
-    return [sys.executable, "-m", module, *arguments]
+@contextmanager
+def timed() -> Iterator[dict[str, Any]]:
+    """Measures a block, without the imports before it. Fill the dict, then `report` it."""
+    result: dict[str, Any] = {"cpu_s": 0.0}
+    before, start = _peak_mb(resource.RUSAGE_SELF), time.process_time()
+    yield result
+    result["cpu_s"] = time.process_time() - start
+    result["added_mb"] = _peak_mb(resource.RUSAGE_SELF) - before
+
+
+def report(result: dict[str, Any]) -> None:
+    print(json.dumps(result))
+
+
+def python_module(module: str, *arguments: object) -> tuple[object, ...]:
+    return sys.executable, "-m", module, *arguments
 
 
 def machine() -> str:
     return f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}"
+
+
+def _peak_mb(who: int) -> float:
+    return resource.getrusage(who).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+if __name__ == "__main__":
+    if sys.platform == "linux":
+        # Processes that the command leaves behind, such as a fork server, count too.
+        ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    start = time.perf_counter()
+    status = subprocess.call(sys.argv[1:])
+    wall_s = time.perf_counter() - start
+    with suppress(ChildProcessError):
+        while True:
+            os.wait()
+    cpu_s = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    report({"wall_s": wall_s, "cpu_s": cpu_s, "peak_mb": _peak_mb(resource.RUSAGE_CHILDREN)})
+    sys.exit(status)

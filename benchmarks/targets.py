@@ -1,0 +1,153 @@
+"""The targets, and how each one's ratio follows from the measurements."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+#: How far a loss may be from WEKA's: Hamming, then subset 0/1.
+_AGREEMENT = {
+    "br_svm": (0.002, 0.008),
+    "lp_svm": (0.002, 0.008),
+    "lp_psvm": (0.003, 0.015),
+    "lp_plus": (0.003, 0.015),
+}
+#: A ratio, and the figures behind it in words.
+Outcome = tuple[float, str]
+
+
+@dataclass(frozen=True)
+class Target:
+    title: str
+    tools: tuple[str, ...]
+    #: Takes a table for each tool, with a row for each data set and method.
+    outcome: Callable[..., Outcome]
+    at_least: float | None = None
+    at_most: float | None = None
+
+    def is_met(self, ratio: float) -> bool:
+        return bool((self.at_least or -np.inf) <= ratio <= (self.at_most or np.inf))
+
+
+def _total(table: pd.DataFrame, column: str) -> float:
+    return table.drop_duplicates("dataset")[column].sum()
+
+
+def _quotient(first: pd.DataFrame, second: pd.DataFrame, column: str = "cpu_s") -> Outcome:
+    a, b = _total(first, column), _total(second, column)
+    unit, digits = ("s", 1) if column.endswith("_s") else ("MB", 0)
+    return a / b, f"{a:.{digits}f} {unit} / {b:.{digits}f} {unit}"
+
+
+def _faster_peer(ours: pd.DataFrame, *peers: pd.DataFrame) -> Outcome:
+    return _quotient(min(peers, key=partial(_total, column="cpu_s")), ours)
+
+
+def _worst_hamming(ours: pd.DataFrame, *peers: pd.DataFrame) -> Outcome:
+    own, best = ours.set_index("dataset").hamming, pd.concat(peers).groupby("dataset").hamming.min()
+    worst = (own / best).idxmax()
+    return own[worst] / best[worst], f"{own[worst]:.5f} / {best[worst]:.5f}, on {worst}"
+
+
+def _disagreement(ours: pd.DataFrame, weka: pd.DataFrame) -> Outcome:
+    allowed = pd.DataFrame(_AGREEMENT, index=["hamming", "subset"]).T
+    own, other = (each.set_index(["dataset", "method"])[allowed.columns] for each in (ours, weka))
+    shares = (own - other).abs().div(allowed, level="method").stack()
+    return shares.max(), ", ".join(shares.idxmax())
+
+
+def _whole_paper(weka: pd.DataFrame, *runs: pd.DataFrame) -> Outcome:
+    return _quotient(weka, max(runs, key=partial(_total, column="cpu_s")))
+
+
+def _within_2_gb(fit: pd.DataFrame) -> Outcome:
+    return fit.peak_mb.max() / 2000, f"{fit.peak_mb.max():.0f} MB"
+
+
+def _exponent(table: pd.DataFrame, axis: int, column: str = "cpu_s") -> Outcome:
+    """Between the two ends. A data set's name is its size, such as 2000x50x9."""
+    values = table.set_index(table.dataset.str.split("x").str[axis].astype(int))[
+        column
+    ].sort_index()
+    slope = np.log(values.iloc[-1] / values.iloc[0]) / np.log(values.index[-1] / values.index[0])
+    unit, digits = ("s", 1) if column.endswith("_s") else ("MB", 0)
+    return slope, f"{', '.join(f'{value:.{digits}f}' for value in values)} {unit}"
+
+
+def _speed_up(one: pd.DataFrame, two: pd.DataFrame) -> Outcome:
+    if one.digest.item() != two.digest.item():
+        return np.nan, "the outputs differ"
+    return _quotient(one, two, "wall_s")
+
+
+_LINEAR = "br_linear", "libmultilabel", "napkinxc"
+_ROWS, _LABELS = partial(_exponent, axis=0), partial(_exponent, axis=2)
+# fmt: off
+TARGETS = {
+    "svm_weka": Target(
+        "WEKA's CPU over our four SVM columns'",
+        ("weka", "mlregret_svm"), _quotient, at_least=50),
+    "svm_agreement": Target(
+        "Their largest distance from WEKA's losses, over the distance allowed",
+        ("mlregret_svm", "weka"), _disagreement, at_most=1),
+    "svm_plain_stack": Target(
+        "The plain stack's CPU over our four SVM columns'",
+        ("plain_stack", "mlregret_svm"), _quotient, at_least=3),
+    "rules_boosting": Target(
+        "Gradient boosting's CPU over `br_mlrules`'",
+        ("gradient_boosting", "mlregret_rules"), _quotient, at_least=5),
+    "joint_plain_stack": Target(
+        "`joint`'s CPU over the plain stack's",
+        ("mlregret_joint", "plain_stack"), _quotient, at_most=0.5),
+    "paper_weka": Target(
+        "WEKA's CPU over the whole paper's, imports included",
+        ("weka", "paper_1", "paper_2"), _whole_paper, at_least=10),
+    "paper_two_cores": Target(
+        "The whole paper's wall time on one core over two",
+        ("paper_1", "paper_2"), _speed_up, at_least=1.7),
+    "br_linear_peers": Target(
+        "The faster of LibMultiLabel's and napkinXC's CPU over `br_linear`'s",
+        _LINEAR, _faster_peer, at_least=8),
+    "br_linear_hamming": Target(
+        "`br_linear`'s Hamming loss over the better of theirs, at worst",
+        _LINEAR, _worst_hamming, at_most=1.01),
+    "joint_text": Target(
+        "CPU of `mlregret fit` on GoEmotions over LibMultiLabel's thresholding",
+        ("fit_text_1", "thresholding"), _quotient, at_most=1),
+    "joint_text_memory": Target(
+        "Its peak memory over 2 GB",
+        ("fit_text_1",), _within_2_gb, at_most=1),
+    "joint_text_two_cores": Target(
+        "Its wall time on one core over two",
+        ("fit_text_1", "fit_text_2"), _speed_up, at_least=1.6),
+    "joint_table_two_cores": Target(
+        "The same on a table of 10,000 rows",
+        ("fit_table_1", "fit_table_2"), _speed_up, at_least=1.6),
+    "br_svm_rows": Target(
+        "Exponent of `br_svm`'s CPU over 2,000, 6,000 and 20,000 rows",
+        ("br_svm_rows",), _ROWS, at_most=1.5),
+    "joint_rows": Target(
+        "Exponent of `joint`'s CPU over 10,000, 30,000 and 100,000 rows",
+        ("joint_rows",), _ROWS, at_most=1.2),
+    "joint_rows_memory": Target(
+        "The same for its memory",
+        ("joint_rows",), partial(_ROWS, column="added_mb"), at_most=1.2),
+    "joint_labels": Target(
+        "Exponent of `joint`'s CPU over 50, 150 and 500 labels",
+        ("joint_labels",), _LABELS, at_most=1.2),
+    "joint_labels_memory": Target(
+        "The same for its memory",
+        ("joint_labels",), partial(_LABELS, column="added_mb"), at_most=1.2),
+    "read_csv": Target(
+        "CPU of reading a 100 MB CSV over `pandas.read_csv`'s",
+        ("read", "pandas"), _quotient, at_most=2),
+    "read_csv_memory": Target(
+        "The same for memory",
+        ("read", "pandas"), partial(_quotient, column="added_mb"), at_most=2),
+    "compare_small": Target(
+        "Wall time of `compare` on 90 rows over importing scikit-learn, pandas and Snakemake",
+        ("compare", "imports"), partial(_quotient, column="wall_s"), at_most=4),
+}
+# fmt: on
