@@ -32,10 +32,10 @@ snapshot: audit .venv/dev-installed
 	$(BIN)/python docs/snapshot.py
 
 bench: .venv/installed
-	$(BIN)/python -m benchmarks.side_by_side $(ARGS)
+	$(BIN)/python -m benchmarks $(ARGS)
 
 bench-run: .venv/installed
-	$(BIN)/python -m benchmarks.whole_run
+	$(BIN)/python -m benchmarks --only paper_two_cores --out results/benchmarks/run $(ARGS)
 
 bench-growth: .venv/installed
 	$(BIN)/python -m benchmarks.growth

@@ -11,9 +11,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import GradientBoostingClassifier
-from sklearn.model_selection import KFold
 from sklearn.svm import SVC
 from skmultilearn import problem_transform
 
@@ -77,14 +75,11 @@ def _plain_stack(split: Split) -> Result:
     br = np.tile(Y[0], (X_test.shape[0], 1))
     relevance = problem_transform.BinaryRelevance(SVC(kernel="linear"), [is_dense, True])
     br[:, varying] = dense(relevance.fit(X, Y[:, varying]).predict(X_test))
-    # As a list, since rare label sets cannot be in every fold.
-    folds = list(KFold(5, shuffle=True, random_state=split.seed).split(Y))
-    svc = CalibratedClassifierCV(SVC(kernel="linear"), cv=folds, ensemble=False)
+    svc = SVC(kernel="linear", probability=True, random_state=split.seed)
     powerset = problem_transform.LabelPowerset(svc, [is_dense, True]).fit(X, Y)
-    label_sets = dense(powerset.inverse_transform(svc.classes_))
-    probabilities = svc.predict_proba(X_test)[:, distinct_label_sets(label_sets)[1].argsort()]
-    votes = label_sets[svc.calibrated_classifiers_[0].estimator.predict(X_test)]
-    return _svm_columns(split, br, votes, probabilities), 0
+    order = distinct_label_sets(dense(powerset.inverse_transform(svc.classes_)))[1].argsort()
+    probabilities = svc.predict_proba(X_test)[:, order]
+    return _svm_columns(split, br, dense(powerset.predict(X_test)), probabilities), 0
 
 
 def _gradient_boosting(split: Split) -> Result:
@@ -109,8 +104,9 @@ TOOLS: dict[str, Callable[[Split], Result]] = {
 def scored(estimates: dict[str, Estimate], truth: np.ndarray) -> Iterator[tuple[str, str, float]]:
     """Each method's Hamming and subset 0/1 loss."""
     for name, estimate in estimates.items():
+        decoder = build_decoder(METHODS[name], chosen={})
         for loss in (losses.hamming, losses.subset):
-            yield name, loss.name, loss(truth, build_decoder(METHODS[name]).decode(estimate, loss))
+            yield name, loss.name, loss(truth, decoder.decode(estimate, loss))
 
 
 def warm_up(tool: Callable[[Split], Result], rows: int = 90) -> None:

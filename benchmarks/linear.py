@@ -45,12 +45,10 @@ def napkinxc() -> Fit:
         model = BR("model", loss="l2", liblinear_c=1, weights_threshold=0, threads=1)
         model.fit(X, sparse.csr_matrix(Y, dtype=np.float32))
         binarizer = MultiLabelBinarizer(classes=range(Y.shape[1]))
-        return lambda X: binarizer.fit_transform(model.predict(X, threshold=THRESHOLD))
+        # Its "probability" at a margin of 0 is 1 / e.
+        return lambda X: binarizer.fit_transform(model.predict(X, threshold=np.exp(-1)))
 
     return fit
-
-
-THRESHOLD = 0.5
 
 
 def thresholding(path: Path) -> None:

@@ -4,10 +4,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from benchmarks.contestants import CONFIG, METHODS, TOOLS
-from mlregret import losses
+from benchmarks.contestants import CONFIG, TOOLS, scored
 from mlregret.data.synthetic import PROBLEMS
-from mlregret.experiment.method_decoding import MethodFold
 from mlregret.experiment.splits import read_splits
 from mlregret.workflow.plan import Plan
 
@@ -17,10 +15,8 @@ def weka_scores(problem: str) -> Iterator[tuple[str, str, str, float]]:
     plan = Plan(CONFIG)
     span = problem, 1, plan.folds(problem)
     for split in read_splits(plan.data_files(*span), plan.design(*span)):
-        for name, output in TOOLS["weka"](split)[0].items():
-            for loss in (losses.hamming, losses.subset):
-                prediction = MethodFold(METHODS[name], output).predict(loss.name)
-                yield problem, name, loss.name, loss(output.truth, prediction)
+        for score in scored(TOOLS["weka"](split)[0], split.test.Y):
+            yield problem, *score
 
 
 if __name__ == "__main__":
