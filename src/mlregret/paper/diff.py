@@ -13,7 +13,7 @@ _STYLES = {"close": "yellow", "differs": "bold red"}
 
 def show_comparison(cells: Sequence[Comparison], departures: Sequence[str]) -> None:
     if departures:
-        print("These settings differ from the paper's, so the cells they touch are left out:")
+        print("These settings differ from the paper's:")
         print(*(f"- {line}" for line in departures), sep="\n")
     header = ["data set", "method", "loss", "paper", "ours", "z", "verdict"]
     for table, group in groupby(cells, key=lambda cell: cell.table):

@@ -6,13 +6,16 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 
 from mlregret.data.synthetic import PROBLEMS
-from mlregret.experiment.method_decoding import method_folds
+from mlregret.experiment.methods import Method
+from mlregret.experiment.predictions import method_folds
 from mlregret.paper.layouts import synthetic_rows
 from mlregret.paper.probes import GRID_SIDE, first_training_sample
 from mlregret.presentation.plotting import COLOURS, add_legend, panels, styles
 
 
-def xor_figure(methods: dict[str, Any], titles: dict[str, str], design: dict[str, Any]) -> Figure:
+def xor_figure(
+    methods: dict[str, Method], titles: dict[str, str], design: dict[str, Any]
+) -> Figure:
     problem, shown = PROBLEMS["xor"], synthetic_rows("figure1", titles)
     sample, style = first_training_sample(problem, design), styles(range(4))
     classes = sample.Y @ [2, 1]
@@ -21,9 +24,9 @@ def xor_figure(methods: dict[str, Any], titles: dict[str, str], design: dict[str
     for number in range(4):
         data_axes.scatter(*sample.X[classes == number].T, s=8, linewidths=0, **style[number])
     for axes, (name, title) in zip(region_axes, shown.items(), strict=True):
-        fold = next(method_folds(methods[name], methods[name]["files"]))
+        fold = next(method_folds(methods[name]))
         regions = (fold.predict("subset") @ [2, 1]).reshape(GRID_SIDE, GRID_SIDE)
-        wrong = regions != (fold.output.truth @ [2, 1]).reshape(regions.shape)
+        wrong = regions != (fold.truth @ [2, 1]).reshape(regions.shape)
         area = {"extent": (-1, 1, -1, 1), "origin": "lower"}
         axes.imshow(
             regions,

@@ -1,19 +1,21 @@
 """The audit's studies: what the paper's results owe to its folds and its tools."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from statistics import fmean
-from typing import Any
 
 import pandas as pd
 
-from mlregret import losses
+from mlregret.analysis.dependence import wrong_loss
 from mlregret.analysis.differences import paired_difference
 from mlregret.analysis.summary import summarise
-from mlregret.core.shrinkage import SEARCHED_ALPHAS
-from mlregret.experiment.method_decoding import MethodFold, method_folds
+from mlregret.core.measures import resolve
+from mlregret.experiment.methods import Method
+from mlregret.experiment.predictions import MethodFold, method_folds
 from mlregret.experiment.scores import Scores
+from mlregret.learners.lp_plus import SEARCHED_ALPHAS, shrunk
 from mlregret.paper import claims
+from mlregret.paper.comparison import judged_only
 from mlregret.paper.printed import printed_cells
 
 LOSSES = ("hamming", "subset")
@@ -25,30 +27,30 @@ def run_studies(
     repeated: Sequence[Scores],
     variants: Sequence[Scores],
     by_row_and_group: Sequence[Scores],
-    searching_methods: dict[str, Any],
-    in_paper: Sequence[str],
+    searching_methods: dict[str, Method],
+    judged: Mapping[str, Sequence[str]],
 ) -> dict[str, pd.DataFrame]:
     """Every study for which there are scores."""
     tables = {}
     if variants:
-        tables["spread"] = fold_spread(repeated, in_paper)
+        tables["spread"] = fold_spread(repeated, judged)
         tables["calibration"] = calibration(variants)
         tables["shrinkage"] = shrinkage(searching_methods)
         tables["modes"] = modes(variants)
-    if in_paper:
-        tables["claim_counts"] = claims_over_repeats([s for s in repeated if s.dataset in in_paper])
+    if comparable := judged_only(repeated, judged):
+        tables["claim_counts"] = claims_over_repeats(comparable)
     if by_row_and_group:
         tables["leakage"] = leakage(*by_row_and_group)
     return tables
 
 
-def fold_spread(results: Sequence[Scores], paper_datasets: Sequence[str]) -> pd.DataFrame:
+def fold_spread(results: Sequence[Scores], judged: Mapping[str, Sequence[str]]) -> pd.DataFrame:
     """Each cell over repeated cross-validations, with the printed value where there is one."""
     real = [scores for scores in results if not scores.synthetic]
     cells = summarise(s.of_repeat(repeat + 1) for s in real for repeat in range(s.repeats))
     keys = ["dataset", "method", "loss"]
     spread = pd.DataFrame(cells).groupby(keys, sort=False)["mean"].agg(mean="mean", sd="std")
-    printed = {c[:3]: c.mean for _, c in printed_cells() if c.dataset in paper_datasets}
+    printed = {c[:3]: c.mean for _, c in printed_cells() if c.method in judged.get(c.dataset, ())}
     spread["paper"] = [printed.get(key, float("nan")) for key in spread.index]
     spread["deviations"] = (spread["paper"] - spread["mean"]) / spread["sd"]
     spread["within"] = spread["deviations"].abs() <= WITHIN_DEVIATIONS
@@ -63,7 +65,8 @@ def claims_over_repeats(results: Sequence[Scores]) -> pd.DataFrame:
         counts = Counter(outcome.verdict for outcome in outcomes)
         verdicts = claims.HOLDS, claims.UNCLEAR, claims.REFUTED, claims.NOT_RUN
         row = {"number": outcomes[0].number, "claim": outcomes[0].claim}
-        rows.append(row | {verdict: counts[verdict] for verdict in verdicts})
+        true = sum(outcome.true_in_our_run == "yes" for outcome in outcomes)
+        rows.append(row | {verdict: counts[verdict] for verdict in verdicts} | {"true": true})
     return pd.DataFrame(rows)
 
 
@@ -91,29 +94,33 @@ def leakage(by_row: Scores, by_group: Scores) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns)
 
 
-def shrinkage(searching_methods: dict[str, Any]) -> pd.DataFrame:
+def shrinkage(searching_methods: dict[str, Method]) -> pd.DataFrame:
     """By data set: LP+'s test loss at each alpha, and at the alphas that validation chose."""
     rows = []
     for dataset, method in searching_methods.items():
-        searched = list(method_folds(method, method["files"]))
+        folds = list(method_folds(method))
         for loss in LOSSES:
             for alpha in SEARCHED_ALPHAS[::-1]:
-                fixed = [MethodFold(method | {"alpha": alpha}, fold.output) for fold in searched]
-                rows.append((dataset, loss, "fixed", alpha, _mean_loss(fixed, loss)))
-            chosen = [MethodFold(method | {"alpha": f.alpha(loss)}, f.output) for f in searched]
-            mean_alpha = fmean(fold.alpha(loss) for fold in chosen)
-            rows.append((dataset, loss, "validation", mean_alpha, _mean_loss(chosen, loss)))
+                value = fmean(_loss_at(alpha, fold, loss) for fold in folds)
+                rows.append((dataset, loss, "fixed", alpha, value))
+            chosen = [fold.estimator.alpha_for(fold.estimate, loss) for fold in folds]
+            value = fmean(_loss_at(a, fold, loss) for a, fold in zip(chosen, folds, strict=True))
+            rows.append((dataset, loss, "validation", fmean(chosen), value))
     return pd.DataFrame(rows, columns=["dataset", "loss", "choice", "alpha", "value"])
 
 
-def _mean_loss(folds: Sequence[MethodFold], loss: str) -> float:
-    return fmean(losses.resolve(loss)(fold.output.truth, fold.predict(loss)) for fold in folds)
+def _loss_at(alpha: float, fold: MethodFold, loss: str) -> float:
+    return resolve(loss)(fold.truth, resolve(loss).decode(shrunk(fold.estimate, alpha)))
 
 
 def modes(variants: Sequence[Scores]) -> pd.DataFrame:
     """Proposition 1 on real data, under the paper's probabilities and under Platt's."""
-    return pd.DataFrame(
-        {"dataset": scores.dataset, "method": method, **scores.modes[method]}
-        for scores in variants
-        for method in ("lp_plus", "lp_plus_platt")
-    )
+    rows = []
+    for scores in variants:
+        costs = {(r.method, r.loss): (r.cost, r.high - r.cost) for r in wrong_loss(scores)}
+        for method in ("lp_plus", "lp_plus_platt"):
+            row = {"dataset": scores.dataset, "method": method, **scores.modes[method]}
+            for loss in LOSSES:
+                row[f"{loss}_cost"], row[f"{loss}_margin"] = costs.get((method, loss), (0.0, 0.0))
+            rows.append(row)
+    return pd.DataFrame(rows)

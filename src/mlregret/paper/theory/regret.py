@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from statistics import fmean, stdev
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from mlregret.core.distribution import LabelSetDistribution
 from mlregret.data.synthetic import PROBLEMS
-from mlregret.experiment.method_decoding import method_folds
+from mlregret.experiment.methods import Method
+from mlregret.experiment.predictions import method_folds
 from mlregret.paper.probes import curve_points
 
 
@@ -20,7 +21,7 @@ class Regret(NamedTuple):
     standard_error: float
 
 
-def regret_curves(problem: str, methods: dict[str, Any], sizes: list[int]) -> Iterator[Regret]:
+def regret_curves(problem: str, methods: dict[str, Method], sizes: list[int]) -> Iterator[Regret]:
     """Integrated over the features, so the only noise is that of the training samples."""
     known = PROBLEMS[problem]
     truth = LabelSetDistribution(known.label_sets, known.probabilities(curve_points(known)))
@@ -28,10 +29,10 @@ def regret_curves(problem: str, methods: dict[str, Any], sizes: list[int]) -> It
     bayes = {loss: truth.risk(truth.optimal_prediction(loss), loss).mean() for loss in losses}
     for name, method in methods.items():
         regrets = defaultdict(list)
-        for fold in method_folds(method, method["files"]):
+        for fold in method_folds(method):
             for loss in losses:
                 risk = truth.risk(fold.predict(loss), loss).mean()
-                regrets[loss, sizes[fold.output.repeat - 1]].append(float(risk - bayes[loss]))
+                regrets[loss, sizes[fold.repeat - 1]].append(float(risk - bayes[loss]))
         for (loss, size), values in sorted(regrets.items()):
             yield Regret(
                 problem, name, loss, size, fmean(values), stdev(values) / len(values) ** 0.5
