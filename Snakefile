@@ -5,5 +5,4 @@ rule all:
     """Tables 1-4, Figure 1, the comparison, the claims, the theory and the report."""
     default_target: True
     input:
-        behind(plan.datasets),
-        path("fits.csv"),
+        rules.report.input,

@@ -1,15 +1,10 @@
-import pandas as pd
-
-from mlregret.analysis.summary import summarise
-from mlregret.experiment.scores import read_scores
+from mlregret.experiment.scores import read_with_diagnostics
 from mlregret.presentation.plotting import save
-from mlregret.presentation.result_figures import agreement_figure, tradeoff_figure
-from mlregret.storage.spreadsheets import read_records
+from mlregret.presentation.result_figures import reliability_figure, tradeoff_figure
 from mlregret.workflow.job import Job
 
 
 def main(job: Job) -> None:
-    summary = pd.DataFrame(summarise(map(read_scores, job.input.scores)))
-    save(tradeoff_figure(summary, dict(job.settings["titles"])), job.output.tradeoff)
-    if job.input.comparison:
-        save(agreement_figure(read_records(job.input.comparison)), job.output.agreement)
+    draw = {"tradeoff": tradeoff_figure, "reliability": reliability_figure}[job.settings["plot"]]
+    results = read_with_diagnostics(job.input.scores, job.input.diagnostics)
+    save(draw(results, dict(job.settings["titles"])), *job.output)

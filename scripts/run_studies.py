@@ -1,4 +1,4 @@
-from mlregret.experiment.scores import read_scores
+from mlregret.experiment.scores import read_with_diagnostics
 from mlregret.paper.audit.figures import shrinkage_figure, spread_figure
 from mlregret.paper.audit.studies import run_studies
 from mlregret.presentation.plotting import save
@@ -7,12 +7,13 @@ from mlregret.workflow.job import Job
 
 
 def main(job: Job) -> None:
+    files = job.input.named
     repeated, variants, by_row, by_group = (
-        list(map(read_scores, job.input.named[name]))
-        for name in ("repeats", "variants", "scores", "grouped")
+        read_with_diagnostics(files[f"{study}_scores"], files[f"{study}_diagnostics"])
+        for study in ("repeats", "variants", "by_row", "grouped")
     )
-    searching, in_paper = dict(job.settings["searching"]), job.settings["in_paper"]
-    tables = run_studies(repeated, variants, by_row + by_group, searching, in_paper)
+    searching, judged = dict(job.settings["searching"]), job.settings["judged"]
+    tables = run_studies(repeated, variants, by_row + by_group, searching, judged)
     for name, table in tables.items():
         write_records(job.output.named[name], table)
     if path := job.output.named.get("spread_plot"):

@@ -1,5 +1,4 @@
-from mlregret.analysis.friedman import Friedman, friedman_test
-
+from mlregret.analysis.rank_tests import Friedman, Wilcoxon, friedman_test, wilcoxon_tests
 from mlregret.analysis.summary import average_ranks, summarise
 from mlregret.experiment.scores import read_scores
 from mlregret.presentation.plotting import save
@@ -9,12 +8,18 @@ from mlregret.workflow.job import Job
 
 
 def main(job: Job) -> None:
-    cells = summarise(map(read_scores, job.input.scores))
-    tests = [friedman_test(cells, loss) for loss in ("hamming", "subset")]
+    results, titles = list(map(read_scores, job.input.scores)), dict(job.settings["titles"])
+    cells, losses = summarise(results), results[0].losses
+    tests = [friedman_test(cells, loss) for loss in losses]
     write_records(job.output.friedman, tests, Friedman)
+    pairs = [test for loss in losses for test in wilcoxon_tests(cells, loss)]
+    write_records(job.output.wilcoxon, pairs, Wilcoxon)
     for test in tests:
-        averages = average_ranks(cells, test.loss)
         figure = critical_difference_figure(
-            test.loss, test.critical_difference, averages, job.settings["titles"]
+            results[0].measure(test.loss).title,
+            test.p_value,
+            test.critical_difference,
+            average_ranks(cells, test.loss),
+            titles,
         )
-        save(figure, job.output.named[f"ranks_{test.loss}"])
+        save(figure, *(job.output.named[f"{kind}_{test.loss}"] for kind in ("ranks", "pdf")))

@@ -1,7 +1,7 @@
-from mlregret.presentation.report import render_report
+from mlregret.presentation.report import render, report_content
 from mlregret.storage.atomic import write_text
 from mlregret.workflow.job import Job
 
 
 def main(job: Job) -> None:
-    write_text(job.output[0], render_report(job.input.named, job.settings))
+    write_text(job.output[0], render(report_content(job.input.named, job.settings)))

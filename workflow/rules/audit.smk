@@ -1,36 +1,86 @@
-use rule score_dataset as score_for_audit with:
-    output:
-        table=path("audit/scores/{study}/{dataset}.csv"),
-        details=path("audit/scores/{study}/{dataset}.json"),
-    log:
-        path("logs/audit/{study}/{dataset}.log"),
+GROUPED = ["reuters_grouped"] if "reuters" in plan.in_paper else []
+AUDITED = {"repeats": plan.datasets, "variants": plan.real, "grouped": GROUPED}
+# Each file, and whether the run has the data sets for it.
+STUDIES = {
+    "spread.csv": plan.real,
+    "calibration.csv": plan.real,
+    "shrinkage.csv": plan.real,
+    "modes.csv": plan.real,
+    "claim_counts.csv": any(plan.judged.values()),
+    "leakage.csv": GROUPED,
+    "shrinkage.svg": plan.real,
+    "spread.svg": any(plan.judged.get(name) for name in plan.real),
+}
+
+
+def behind_audit(wildcards):
+    return [file for study, names in AUDITED.items() for file in behind(names, study)]
 
 
 rule run_studies:
     """The audit's tables and plots."""
     input:
-        stored_files(*(plan.scored_methods(name, "variants") for name in plan.real)),
-        **outputs.score_files(plan.datasets, "repeats"),
-        **outputs.score_files(plan.real, "variants"),
-        **outputs.score_files(["reuters"] if outputs.has_leakage else []),
-        **outputs.score_files(["reuters_grouped"] if outputs.has_leakage else [], "grouped"),
+        behind_audit,
+        **{
+            f"{study or 'by_row'}_{kind}": files
+            for study, names in (AUDITED | {None: ["reuters"] * len(GROUPED)}).items()
+            for kind, files in scored(names, study).items()
+        },
     output:
-        **with_captions(outputs.studies | outputs.study_plots, "audit", "Audit"),
+        **{
+            file.removesuffix(".csv").replace(".svg", "_plot"): captioned(
+                f"audit/{file}", "audit", "Audit"
+            )
+            for file, is_possible in STUDIES.items()
+            if is_possible
+        },
     log:
         path("logs/run_studies.log"),
     localrule: True
     resources:
         **LIGHT,
     params:
-        settings=tracked(
+        settings=lambda w: tracked(
             "run_studies",
             printed=PRINTED,
-            in_paper=plan.in_paper,
-            titles=list(plan.titles.items()),
+            judged=plan.judged,
+            titles=PAPER_ORDER,
             searching=[
                 (name, plan.scored_methods(name, "variants")["lp_plus_search"])
                 for name in plan.real
             ],
         ),
+    run:
+        launch(input, output, log, params)
+
+
+use rule write_report as write_audit_report with:
+    input:
+        **reported(),
+        **named(rules.run_studies.output),
+    output:
+        path("audit/report.html"),
+    log:
+        path("logs/write_audit_report.log"),
+    params:
+        settings=lambda w: report_settings(audit=True),
+
+
+# With no output, it runs every time it is called.
+rule audit:
+    """The slower studies. Puts the report with their sections in the usual one's place."""
+    input:
+        rules.report.input,
+        rules.run_studies.output,
+        behind_audit,
+        audited=path("audit/report.html"),
+        usual=path("report.html"),
+    log:
+        path("logs/audit.log"),
+    localrule: True
+    resources:
+        **LIGHT,
+    params:
+        settings={"script": "publish_audit"},
     run:
         launch(input, output, log, params)

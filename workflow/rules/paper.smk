@@ -1,58 +1,148 @@
-rule synthetic:
-    """Table 1 and Figure 1. Needs no download."""
+PRINTED = folder_digest(PROJECT / "data" / "paper")
+PAPER_ORDER = [(name, plan.titles[name]) for name in plan.defined_order]
+TABLE_DATASETS = {
+    "table1": [name for name in plan.in_paper if name in ("independent", "dependent")],
+    "table2": plan.real,
+    "table3": plan.real,
+    "table4": plan.real,
+    "figure1": [name for name in plan.in_paper if name == "xor"],
+}
+
+
+rule tabulate_losses:
+    """Table 1, 3 or 4, or Figure 1's table."""
     input:
-        outputs.table("table1"),
-        outputs.table("figure1"),
+        unpack(lambda w: scored(TABLE_DATASETS[w.table])),
+    output:
+        table_files("{table}"),
+    log:
+        path("logs/tabulate/{table}.log"),
+    wildcard_constraints:
+        table="table1|table3|table4|figure1",
+    localrule: True
+    resources:
+        **LIGHT,
+    params:
+        settings=lambda w: tracked("tabulate_losses", table=w.table, titles=PAPER_ORDER),
+    run:
+        launch(input, output, log, params)
 
 
-rule theory:
-    """The propositions, and exact regret. Needs no download."""
+rule tabulate_paper:
+    """The printed values, through the same renderer."""
+    output:
+        **{name: multiext(path(f"paper/{name}"), ".csv", ".md", ".tex") for name in TABLE_DATASETS},
+    log:
+        path("logs/tabulate_paper.log"),
+    localrule: True
+    resources:
+        **LIGHT,
+    params:
+        settings=lambda w: tracked("tabulate_paper", printed=PRINTED, titles=plan.all_titles),
+    run:
+        launch(input, output, log, params)
+
+
+rule draw_figure1:
+    """The XOR data and each classifier's decision regions."""
     input:
-        outputs.theory_files(),
+        lambda w: stored_files(plan.probed_methods("regions", "xor")),
+    output:
+        png=captioned("figures/figure1.png", "figure1", "Figures"),
+        pdf=path("figures/figure1.pdf"),
+    log:
+        path("logs/draw_figure1.log"),
+    localrule: True
+    resources:
+        **LIGHT,
+    params:
+        settings=lambda w: tracked(
+            "draw_figure1",
+            [method.kind.estimator for method in plan.methods.values()],
+            methods=plan.probed_methods("regions", "xor"),
+            titles=PAPER_ORDER,
+            design=PROBE_DESIGN,
+        ),
+    run:
+        launch(input, output, log, params)
 
 
-rule report:
-    """The HTML report, which needs all the rest."""
+rule compare_with_paper:
+    """Every cell and rank beside the printed one, and a verdict on each claim."""
     input:
-        outputs.default(),
+        **scored(plan.in_paper),
+    output:
+        comparison=captioned("comparison.csv", "comparison", "Comparison"),
+        agreement=captioned("agreement.csv", "comparison", "Comparison"),
+        ranks=captioned("ranks.csv", "comparison", "Comparison"),
+        claims=captioned("claims.csv", "claims", "Comparison"),
+    log:
+        path("logs/compare_with_paper.log"),
+    localrule: True
+    resources:
+        **LIGHT,
+    params:
+        settings=lambda w: tracked("compare_with_paper", printed=PRINTED, judged=plan.judged),
+    run:
+        launch(input, output, log, params)
 
 
-for table in PAPER_TABLES:
+rule plot_agreement:
+    """Our cells against the printed ones."""
+    input:
+        rules.compare_with_paper.output.comparison,
+    output:
+        agreement_plot=captioned("figures/agreement.svg", "plots", "Figures"),
+    log:
+        path("logs/plot_agreement.log"),
+    localrule: True
+    resources:
+        **LIGHT,
+    params:
+        settings=lambda w: tracked("plot_agreement"),
+    run:
+        launch(input, output, log, params)
+
+
+def paper_table(name):
+    """The table, its printed counterpart, and all that leads to them."""
+    files = [path(f"tables/{name}.{suffix}") for suffix in ("csv", "md", "tex")]
+    files += behind(TABLE_DATASETS[name])
+    if plan.in_paper:
+        files += rules.tabulate_paper.output[name]
+    if name == "figure1" and TABLE_DATASETS[name]:
+        files += [*rules.draw_figure1.output, *stored_files(plan.probed_methods("regions", "xor"))]
+    return files
+
+
+for table in TABLE_DATASETS:
 
     rule:
         name:
             table
         input:
-            outputs.table(table),
+            paper_table(table),
 
 
-# The remaining targets have no output, so that they run every time they are called.
+rule synthetic:
+    """Table 1 and Figure 1. Needs no download."""
+    input:
+        rules.table1.input,
+        rules.figure1.input,
+
+
+# With no output, it runs every time it is called.
 rule diff:
     """Print our cells beside the paper's, with verdicts."""
     input:
-        outputs.behind(plan.in_paper),
-        comparison=outputs.comparison["comparison"],
+        behind(plan.in_paper),
+        comparison=rules.compare_with_paper.output.comparison,
     log:
         path("logs/diff.log"),
     localrule: True
     resources:
         **LIGHT,
+    params:
+        settings={"script": "show_comparison", "departures": plan.departures},
     run:
         launch(input, output, log, params)
-
-
-rule audit:
-    """The slower studies. Puts the report with their sections in the usual one's place."""
-    input:
-        outputs.behind_audit(),
-        audited=path("audit/report.html"),
-        usual=path("report.html"),
-    log:
-        path("logs/audit.log"),
-    localrule: True
-    resources:
-        **LIGHT,
-    run:
-        launch(input, output, log, params)
-
-

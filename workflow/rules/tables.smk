@@ -1,37 +1,59 @@
+TITLES = list(plan.titles.items())  # a list, since a change of order must rerun a job too
+LOSSES = experiment["losses"]
+# Methods are ranked on the synthetic problems only if there is nothing else.
+RANKED = plan.real or plan.datasets
+
+
+def scored(datasets, study=None):
+    """The three files that scoring leaves for each data set."""
+    folder = f"{plan.studies[study].folder}/diagnostics" if study else "diagnostics"
+    return {
+        "scores": score_files(datasets, study),
+        "details": score_files(datasets, study, "json"),
+        "diagnostics": [path(f"{folder}/{name}.json") for name in datasets],
+    }
+
+
+def table_files(name):
+    stem = f"tables/{name}"
+    return [captioned(f"{stem}.csv", "table", "Tables"), path(f"{stem}.md"), path(f"{stem}.tex")]
+
+
 rule summarise_scores:
-    """Means, standard errors and ranks, in one long table."""
+    """The long tables: one record per row."""
     input:
-        **outputs.score_files(plan.datasets),
+        **scored(plan.datasets),
     output:
-        path("summary.csv"),
+        summary=path("summary.csv"),
+        best=path("best.csv"),
+        differences=path("differences.csv"),
+        labels=path("labels.csv"),
+        wrong_loss=path("wrong_loss.csv"),
+        dependence=path("dependence.csv"),
     log:
         path("logs/summarise_scores.log"),
     localrule: True
     resources:
         **LIGHT,
     params:
-        settings=tracked("summarise_scores"),
+        settings=lambda w: tracked("summarise_scores"),
     run:
         launch(input, output, log, params)
 
 
-rule tabulate_losses:
-    """Table 1, 3 or 4, Figure 1's table, or the table of a further loss."""
+rule tabulate_measures:
+    """For each measure, data sets by methods."""
     input:
-        unpack(lambda w: outputs.score_files(outputs.table_datasets(w.table))),
+        **scored(RANKED),
     output:
-        **table_outputs("{table}"),
+        **{loss: table_files(loss) for loss in LOSSES},
     log:
-        path("logs/tabulate/{table}.log"),
-    wildcard_constraints:
-        table=one_of(outputs.loss_tables),
+        path("logs/tabulate_measures.log"),
     localrule: True
     resources:
         **LIGHT,
     params:
-        settings=lambda w: tracked(
-            "tabulate_losses", table=w.table, titles=list(plan.titles.items())
-        ),
+        settings=lambda w: tracked("tabulate_measures", titles=TITLES),
     run:
         launch(input, output, log, params)
 
@@ -41,101 +63,33 @@ rule tabulate_datasets:
     input:
         [plan.prepared(name) for name in plan.real],
     output:
-        **table_outputs("table2"),
+        table_files("table2"),
     log:
         path("logs/tabulate_datasets.log"),
     localrule: True
     resources:
         **LIGHT,
     params:
-        settings=tracked("tabulate_datasets", datasets=plan.real),
-    run:
-        launch(input, output, log, params)
-
-
-rule tabulate_paper:
-    """The printed values, through the same renderer."""
-    output:
-        **{table: outputs.table_files(table, "paper") for table in PAPER_TABLES},
-    log:
-        path("logs/tabulate_paper.log"),
-    localrule: True
-    resources:
-        **LIGHT,
-    params:
-        settings=tracked("tabulate_paper", printed=PRINTED, titles=plan.all_titles),
-    run:
-        launch(input, output, log, params)
-
-
-rule draw_figure1:
-    """The XOR data and each classifier's decision regions."""
-    input:
-        stored_files(plan.probed_methods("regions", "xor")),
-    output:
-        **with_captions(outputs.figure1, "figure1", "Figures"),
-    log:
-        path("logs/draw_figure1.log"),
-    localrule: True
-    resources:
-        **LIGHT,
-    params:
-        settings=tracked(
-            "draw_figure1",
-            methods=plan.probed_methods("regions", "xor"),
-            titles=list(plan.titles.items()),
-            design=PROBE_DESIGN,
-        ),
-    run:
-        launch(input, output, log, params)
-
-
-rule compare_with_paper:
-    """Every cell and rank beside the printed one."""
-    input:
-        **outputs.score_files(plan.in_paper),
-    output:
-        **with_captions(outputs.comparison, "comparison", "Comparison"),
-    log:
-        path("logs/compare_with_paper.log"),
-    localrule: True
-    resources:
-        **LIGHT,
-    params:
-        settings=tracked("compare_with_paper", printed=PRINTED),
-    run:
-        launch(input, output, log, params)
-
-
-rule judge_claims:
-    """A verdict on each of the paper's claims."""
-    input:
-        **outputs.score_files(plan.in_paper),
-    output:
-        **with_captions({"claims": path("claims.csv")}, "claims", "Comparison"),
-    log:
-        path("logs/judge_claims.log"),
-    localrule: True
-    resources:
-        **LIGHT,
-    params:
-        settings=tracked("judge_claims", printed=PRINTED),
+        settings=lambda w: tracked("tabulate_datasets", datasets=plan.real),
     run:
         launch(input, output, log, params)
 
 
 rule test_ranks:
-    """Friedman tests and critical-difference diagrams."""
+    """Friedman's and Wilcoxon's tests, and a critical-difference diagram for each measure."""
     input:
-        **outputs.score_files(plan.real),
+        **scored(plan.real),
     output:
-        **with_captions(outputs.rank_tests, "ranks", "Ranks"),
+        **{f"ranks_{m}": captioned(f"figures/ranks_{m}.svg", "ranks", "Ranks") for m in LOSSES},
+        **{f"pdf_{m}": path(f"figures/ranks_{m}.pdf") for m in LOSSES},
+        friedman=captioned("friedman.csv", "ranks", "Ranks"),
+        wilcoxon=captioned("wilcoxon.csv", "ranks", "Ranks"),
     log:
         path("logs/test_ranks.log"),
     localrule: True
     resources:
         **LIGHT,
     params:
-        settings=tracked("test_ranks", titles=plan.titles),
+        settings=lambda w: tracked("test_ranks", titles=TITLES),
     run:
         launch(input, output, log, params)

@@ -1,14 +1,22 @@
+CURVES = {name: plan.probed_methods("curves", name) for name in PROBLEMS}
+
+
 rule check_propositions:
     """The propositions on random and extremal distributions, and their true suprema."""
     output:
-        **with_captions(outputs.theory_tables | outputs.theory_plots, "propositions", "Theory"),
+        propositions=captioned("theory/propositions.csv", "propositions", "Theory"),
+        extremal=captioned("theory/extremal.csv", "propositions", "Theory"),
+        suprema=captioned("theory/suprema.csv", "propositions", "Theory"),
+        proposition2_plot=captioned("theory/proposition2.png", "propositions", "Theory"),
+        extremal_plot=captioned("theory/extremal.png", "propositions", "Theory"),
+        suprema_plot=captioned("theory/suprema.png", "propositions", "Theory"),
     log:
         path("logs/check_propositions.log"),
     localrule: True
     resources:
         **LIGHT,
     params:
-        settings=tracked(
+        settings=lambda w: tracked(
             "check_propositions",
             seed=experiment["seed"],
             distributions=experiment["theory"]["distributions"],
@@ -21,9 +29,10 @@ rule check_propositions:
 rule integrate_regret:
     """Each fitted method's exact regret, against the size of the training set."""
     input:
-        stored_files(*(plan.probed_methods("curves", name) for name in PROBLEMS)),
+        stored_files(*CURVES.values()),
     output:
-        **with_captions(outputs.regret, "regret", "Theory"),
+        regret=captioned("theory/regret.csv", "regret", "Theory"),
+        regret_plot=captioned("theory/regret.png", "regret", "Theory"),
     log:
         path("logs/integrate_regret.log"),
     priority: 2
@@ -31,11 +40,20 @@ rule integrate_regret:
     resources:
         **LIGHT,
     params:
-        settings=tracked(
+        settings=lambda w: tracked(
             "integrate_regret",
-            methods={name: plan.probed_methods("curves", name) for name in PROBLEMS},
-            titles=list(plan.titles.items()),
+            [method.kind.estimator for method in plan.methods.values()],
+            methods=CURVES,
+            titles=TITLES,
             sizes=experiment["theory"]["sizes"],
         ),
     run:
         launch(input, output, log, params)
+
+
+rule theory:
+    """The propositions, and exact regret. Needs no download."""
+    input:
+        rules.check_propositions.output,
+        rules.integrate_regret.output,
+        rules.integrate_regret.input,

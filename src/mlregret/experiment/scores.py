@@ -34,7 +34,9 @@ class Measure(NamedTuple):
 
     @property
     def heading(self) -> str:
-        return f"{self.title} {'↑' if self.is_gain else '↓'}"
+        # A user's own measure goes by its name, which must stay as it is spelt.
+        title = self.title if "." in self.title else self.title[:1].upper() + self.title[1:]
+        return f"{title} {'↑' if self.is_gain else '↓'}"
 
     def shown(self, value: float) -> float:
         return 1 - value if self.is_gain else value

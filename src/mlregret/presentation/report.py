@@ -58,6 +58,7 @@ def report_content(files: Mapping[str, Any], settings: Mapping[str, Any]) -> dic
             for test in friedman
         ],
         "has_probabilities": any(scores.diagnostics.reliability for scores in results),
+        "earlier_tables": settings["earlier_tables"],
         "config": settings["config"],
         "config_text": yaml.safe_dump(
             settings["config"], sort_keys=False, allow_unicode=True, default_flow_style=None
