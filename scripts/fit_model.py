@@ -6,6 +6,7 @@ from typing import Any
 from mlregret.core.limits import Limits
 from mlregret.core.measures import resolve
 from mlregret.experiment.fitting import fit_splits
+from mlregret.experiment.method_types import SHUFFLED_TYPES
 from mlregret.experiment.predictions import (
     FoldOutput,
     method_folds,
@@ -23,11 +24,18 @@ def main(job: Job) -> None:
     limits, records = Limits(**job.context["limits"]), []
 
     def outputs() -> Iterator[FoldOutput]:
-        for done, split in enumerate(read_splits(job.input, design)):
+        for done, split in enumerate(read_splits(job.input, design, model.type in SHUFFLED_TYPES)):
             count = design.last - design.first + 1
             report("stage", f"fold {split.fold}", done / count if design.folds > 1 else 0)
             (output,) = fit_splits(model, [split], limits, job.settings["holds_out"])
-            records.append({"repeat": split.repeat, "fold": split.fold, **output.times, "chosen": output.chosen})
+            records.append(
+                {
+                    "repeat": split.repeat,
+                    "fold": split.fold,
+                    **output.times,
+                    "chosen": output.chosen,
+                }
+            )
             yield output
 
     about = {"dataset": job.settings["dataset"], "model": asdict(model), "design": asdict(design)}

@@ -70,7 +70,12 @@ def test_the_lp_methods_share_a_fit_until_their_settings_differ():
 @pytest.mark.parametrize(
     "overlay, dataset, judged, sentence",
     [
-        ({"method_definitions": {"br_svm": {"parameters": {"C": 9}}}}, "xor", 4, "br_svm is redefined"),
+        (
+            {"method_definitions": {"br_svm": {"parameters": {"C": 9}}}},
+            "xor",
+            4,
+            "br_svm is redefined",
+        ),
         ({"alpha": 0.5}, "yeast", 4, "alpha is 0.5, not 0.95"),
         ({"folds": 5}, "yeast", 0, "folds is 5, not 3"),
         ({"folds": 5}, "xor", 5, "folds is 5, not 3"),

@@ -32,7 +32,9 @@ def fold_of(definition, split=SPLIT):
     return fold
 
 
-@pytest.mark.parametrize("name, alpha", [*((name, 0.95) for name in DEFINED), ("lp_plus", "search")])
+@pytest.mark.parametrize(
+    "name, alpha", [*((name, 0.95) for name in DEFINED), ("lp_plus", "search")]
+)
 def test_stored_outputs_decode_as_the_estimators_predict(name, alpha, tmp_path):
     method = Method.from_config(DEFINED[name], alpha)
     write_predictions(tmp_path / "p.npz", {}, fit_splits(method.model, [SPLIT], validate=True))
@@ -60,7 +62,9 @@ def test_any_multi_label_estimator_with_a_nested_learner():
 
 def test_learners_nested_in_a_list():
     steps = [["scale", {"learner": "sklearn.preprocessing.StandardScaler"}], ["fit", LOGISTIC]]
-    fold = fold_of({"type": "br", "learner": "sklearn.pipeline.Pipeline", "parameters": {"steps": steps}})
+    fold = fold_of(
+        {"type": "br", "learner": "sklearn.pipeline.Pipeline", "parameters": {"steps": steps}}
+    )
     plain = OneVsRestClassifier(make_pipeline(StandardScaler(), LogisticRegression()))
     expected = plain.fit(SPLIT.train.X, SPLIT.train.Y).predict(SPLIT.test.X)
     assert (fold.predict("hamming") == expected).all()
@@ -78,7 +82,9 @@ def test_tuning_is_a_search_within_the_training_rows(groups):
     inner = cross_validation(len(train.Y), 3, split.seed, train.groups)
     best = min(
         values,
-        key=lambda C: sum(hamming_loss(train.Y[b], plain(C, a).predict(train.X[b])) for a, b in inner),
+        key=lambda C: sum(
+            hamming_loss(train.Y[b], plain(C, a).predict(train.X[b])) for a, b in inner
+        ),
     )
     fold = fold_of(LOGISTIC | {"type": "br", "grid": {"C": values}, "tune_for": "hamming"}, split)
     assert fold.chosen == {"estimator__C": best} and best != values[0] and fold.times["fit_s"] > 0

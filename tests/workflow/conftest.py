@@ -49,7 +49,11 @@ class Folder:
         process = self.start(*arguments, **options)
         output = "".join(process.communicate(timeout=600))
         assert (process.returncode != 0) == fails and "Traceback" not in output, output
-        return "".join(line for line in output.splitlines(keepends=True) if " left" not in line or "earlier run" in line)
+        return "".join(
+            line
+            for line in output.splitlines(keepends=True)
+            if " left" not in line or "earlier run" in line
+        )
 
     def run(self, *arguments, **options):
         return self.mlregret("run", *arguments, **options)

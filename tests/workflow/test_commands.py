@@ -75,8 +75,14 @@ def test_a_measure_and_a_method_type_from_outside_on_an_oddly_named_file(folder)
     tree = {"learner": "sklearn.tree.DecisionTreeClassifier"}
     defined = {"tree": tree | {"type": "estimator"}, "contrary": tree | {"type": "toys.Contrary"}}
     (folder.path / "own.yaml").write_text(yaml.safe_dump({"method_definitions": defined}))
-    (folder.path / "costs.csv").write_text("label,false_positive,false_negative\nscab,1,1\nmildew,1,1\ncanker,1,1")
-    folder.environment |= {"HOME": "/proc/none", "XDG_CACHE_HOME": "", "TMPDIR": str(folder.path.parent)}
+    (folder.path / "costs.csv").write_text(
+        "label,false_positive,false_negative\nscab,1,1\nmildew,1,1\ncanker,1,1"
+    )
+    folder.environment |= {
+        "HOME": "/proc/none",
+        "XDG_CACHE_HOME": "",
+        "TMPDIR": str(folder.path.parent),
+    }
     printed = folder.mlregret(
         *("compare", "a<b>{c}.csv", "--labels", ",".join(LABELS), "--configfile", "own.yaml"),
         *("--methods", "tree,contrary", "--losses", "toys.missed", "--costs", "costs.csv"),
@@ -87,12 +93,16 @@ def test_a_measure_and_a_method_type_from_outside_on_an_oddly_named_file(folder)
     assert means["tree", "hamming"] + means["contrary", "hamming"] == pytest.approx(1)
     assert means["tree", "cost"] == pytest.approx(3 * means["tree", "hamming"])
     cardinality = pd.read_csv(folder.path / "orchard.csv")[LABELS].sum(axis=1).mean()
-    assert means["tree", "toys.missed"] + means["contrary", "toys.missed"] == pytest.approx(cardinality, abs=0.01)
+    assert means["tree", "toys.missed"] + means["contrary", "toys.missed"] == pytest.approx(
+        cardinality, abs=0.01
+    )
 
 
 def test_compare_leaves_out_methods_past_their_limits_and_goes_on(folder):
     (folder.path / "small.yaml").write_text("limits: {label_sets: 3}")
-    printed = folder.mlregret("compare", "orchard.csv", "--labels", ",".join(LABELS), "--configfile", "small.yaml")
+    printed = folder.mlregret(
+        "compare", "orchard.csv", "--labels", ",".join(LABELS), "--configfile", "small.yaml"
+    )
     assert "leaving out lp_plus, lp_psvm, lp_svm" in printed and "Modelling dependence" in printed
     methods = set(pd.read_csv(folder.path / "mlregret-orchard/scores/orchard.csv").method)
     assert methods == {"joint", "joint_independent", "br_svm", "br_mlrules", "constant"}

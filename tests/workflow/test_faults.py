@@ -141,7 +141,9 @@ def test_ctrl_c_inside_a_loop_that_ignores_it(folder):
     wait_for((folder.path / "held").exists)
     process.send_signal(signal.SIGINT)
     _, errors = process.communicate(timeout=60)
-    assert process.returncode and errors.endswith("mlregret: stopped; the same command goes on from here\n")
+    assert process.returncode and errors.endswith(
+        "mlregret: stopped; the same command goes on from here\n"
+    )
 
 
 def test_a_users_files_are_never_overwritten(finished):

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from mlregret.cli.arguments import add_reading, chosen_loss, reading_options
-from mlregret.cli.output import Writer, add_output, check_output
+from mlregret.cli.output import Writer, add_output, check_output, kept_names
 from mlregret.cli.watching import watch
 from mlregret.core.errors import InputError
 from mlregret.core.estimate import Estimate
@@ -26,9 +26,11 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _decode(options: argparse.Namespace) -> None:
-    from mlregret.data.label_files import read_label_matrix
+    from mlregret.data.label_files import read_kept, read_label_matrix
 
-    reading = reading_options(options)
+    reading, keep = reading_options(options), kept_names(options)
+    kept = read_kept(options.file, keep, **reading) if keep else {}
+    reading["ignore"] = [*reading.get("ignore", ()), *keep]
     names, marginals = read_label_matrix(options.file, **reading)
     for row, label in np.argwhere(~((marginals >= 0) & (marginals <= 1)))[:1]:
         raise InputError(
@@ -42,6 +44,6 @@ def _decode(options: argparse.Namespace) -> None:
     estimate = Estimate(
         marginals=marginals, held_out=Estimate(marginals=marginals, truth=marginals)
     )
-    blocks = [({}, loss.decode(estimate), lambda: estimate)]
+    blocks = [(kept, loss.decode(estimate), lambda: estimate)]
     rows = Writer(options, names, loss.takes == "labels").write(blocks)
     say(f"predictions for {loss.title} of {rows:,} rows: {options.out}")

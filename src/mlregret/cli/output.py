@@ -13,6 +13,7 @@ from mlregret.core.errors import InputError
 from mlregret.core.estimate import Estimate
 from mlregret.core.locations import cache_folder
 from mlregret.core.mixture import most_probable
+from mlregret.data.label_sources import split_names
 from mlregret.storage.atomic import atomic, guarded
 from mlregret.storage.receipts import Receipts
 
@@ -27,6 +28,7 @@ def add_output(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--out", metavar="FILE", required=True, help="CSV; or JSON Lines if it ends in .jsonl")
     add("--force", action="store_true", help="overwrite a file that mlregret did not write")
+    add("--keep", action="append", default=[], metavar="COLUMN", help="copy these to the output")
     add_loss(parser)
     add("--top", type=positive, metavar="K", help="add the K most probable label sets")
 
@@ -41,6 +43,10 @@ def check_output(options: argparse.Namespace, inputs: Iterable[str | None]) -> N
         raise InputError(
             f"--out {out} exists and mlregret did not write it; overwrite it with --force"
         )
+
+
+def kept_names(options: argparse.Namespace) -> list[str]:
+    return [name for names in options.keep for name in split_names(names)]
 
 
 def _receipts() -> Receipts:

@@ -7,12 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from mlregret.cli.arguments import add_reading, chosen_loss, reading_options
-from mlregret.cli.output import Writer, add_output, check_output
+from mlregret.cli.output import Writer, add_output, check_output, kept_names
 from mlregret.cli.watching import watch
 from mlregret.core.errors import InputError
 from mlregret.core.messages import say
 from mlregret.core.names import find_own_modules
-from mlregret.data.label_sources import split_names
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,7 +20,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("file", metavar="FILE", help="with the training file's feature columns, by name")
     add_output(parser)
     add("--probabilities", action="store_true", help="each label's probability instead of 0 or 1")
-    add("--keep", action="append", default=[], metavar="COLUMN", help="copy these to the output")
     add("--trust", action="store_true", help="let a model of your own learner run its code")
     add_reading(parser)
 
@@ -39,7 +37,7 @@ def _predict(options: argparse.Namespace) -> None:
     find_own_modules()
     pipeline, about = read_model(options.model, options.trust)
     model, loss = pipeline[-1], chosen_loss(options, about["label_names"])
-    keep = [name for names in options.keep for name in split_names(names)]
+    keep = kept_names(options)
 
     def blocks() -> Iterator[Any]:
         for X, kept in read_new_rows(

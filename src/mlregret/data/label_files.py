@@ -66,6 +66,12 @@ def read_label_matrix(
     return [table.names[i] for i in positions], _numbers(table, positions)
 
 
+def read_kept(path: StrPath, keep: Sequence[str], **options: Any) -> dict[str, list[str]]:
+    saved = {key: options.get(key) for key in _HOW_SAVED}
+    request = replace(request_of(saved), keep=tuple(keep), hints=tuple(keep))
+    return read_table(Path(path), request).verbatim(keep)
+
+
 def read_costs(path: StrPath, label_names: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
     """Each label's price for a false positive, and for a false negative."""
     table = read_table(Path(path), Request(features=_COSTS, keep=_COSTS[:1]))

@@ -16,7 +16,6 @@ from mlregret.data.layout import expectations
 from mlregret.data.readers import read_blocks, reader_for
 from mlregret.data.readers.reader import block_rows
 from mlregret.data.request import Request, request_of
-from mlregret.data.table import Table
 from mlregret.storage.atomic import StrPath
 
 #: The options that say how a file was saved. The layout settles what its columns are.
@@ -54,7 +53,7 @@ def read_new_rows(
         features = features.renumbered(categories)
         filled.update(before)
         unseen.update(before - _filled(features))
-        yield from _pieces(features, _kept(table, request.keep), layout["sparse"])
+        yield from _pieces(features, table.verbatim(request.keep), layout["sparse"])
     for column, count in unseen.items():
         (warn if count == filled[column] else say)(
             f"{path}, column '{layout['features'][column]}': {count:,} of {filled[column]:,} "
@@ -81,14 +80,6 @@ def _encoding(path: Path, request: Request, training: str) -> str:
 def _filled(features: Features) -> Counter[int]:
     missing = (features.values != features.values).sum(axis=0) if features.categories else ()
     return Counter({i: features.values.shape[0] - int(missing[i]) for i in features.categories})
-
-
-def _kept(table: Table, names: Sequence[str]) -> dict[str, list[str]]:
-    kept = {}
-    for name, position in zip(names, table.positions(names, "columns to keep"), strict=True):
-        texts, codes = table.cells(position, verbatim=True)
-        kept[name] = [texts[code] for code in codes.tolist()]
-    return kept
 
 
 def _pieces(

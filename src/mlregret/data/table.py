@@ -77,6 +77,14 @@ class Table:
         )
         return [*texts, ""], np.where(np.isnan(values), len(column.texts), values).astype(np.intp)
 
+    def verbatim(self, names: Sequence[str]) -> dict[str, list[str]]:
+        """These columns as they were written, to be copied to an output."""
+        kept = {}
+        for name, position in zip(names, self.positions(names, "columns to keep"), strict=True):
+            texts, codes = self.cells(position, verbatim=True)
+            kept[name] = [texts[code] for code in codes.tolist()]
+        return kept
+
     def error(self, row: int, position: int, problem: str) -> InputError:
         name = self.columns[position].name
         return InputError(f"{self.path}, line {self.lines[row]}, column '{name}': {problem}")

@@ -15,6 +15,7 @@ from mlregret.experiment.config import load_config
 from mlregret.experiment.methods import Method, Model
 from mlregret.learners.adapter import AnyEstimator
 from mlregret.learners.base import MultiLabelClassifier, require_probabilities
+from mlregret.learners.pipeline import MethodPipeline
 from mlregret.learners.preprocessing import Preprocessor
 
 Categories = dict[int, tuple[str, ...]] | None
@@ -68,7 +69,7 @@ def build_pipeline(
         preprocessor = Preprocessor(categories, model.preprocessing == "scale", dense_cells)
     elif "categories" in estimator.get_params():
         estimator.set_params(categories=categories)
-    return Pipeline([("preprocess", preprocessor), ("model", estimator)])
+    return MethodPipeline([("preprocess", preprocessor), ("model", estimator)])
 
 
 def build_decoder(method: Method, chosen: dict[str, Any]) -> MultiLabelClassifier:

@@ -67,9 +67,7 @@ def fit_splits(
             ) from error
         times = {"fit_s": fitted - start, "predict_s": time.process_time() - fitted}
         rows, truth = split.test_rows, test.Y.astype(np.int8)
-        yield FoldOutput(
-            split.repeat, split.fold, rows, truth, estimate, chosen, times
-        )
+        yield FoldOutput(split.repeat, split.fold, rows, truth, estimate, chosen, times)
 
 
 def _tune(pipeline: Pipeline, model: Model, train: Dataset, seed: int) -> dict[str, Any]:

@@ -45,6 +45,10 @@ METHOD_TYPES = {
     ),
 }
 
+#: These get a fold's rows in Mulan's shuffled order, and a seed per fold, as their stored results
+#: had them. All others get what `mlregret fit` would give them, so that it can repeat any fold.
+SHUFFLED_TYPES = ("br", "lp", "lp_mode", "lp_plus", "pcc", "estimator")
+
 
 def method_type(name: str, has_learner: bool) -> MethodType:
     """One of the table, or a user's own class."""

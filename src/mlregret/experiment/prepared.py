@@ -47,7 +47,7 @@ def read_prepared(path: StrPath) -> tuple[Dataset, int | None]:
     elif "texts" in arrays:
         import pandas as pd
 
-        texts = pd.DataFrame(json.loads(arrays["texts"].tobytes()), dtype="str")
+        texts = pd.DataFrame(json.loads(arrays["texts"].tobytes()), dtype="string")
         X = pd.DataFrame(X, columns=[name for name in names if name not in texts]).join(texts)[
             names
         ]

@@ -24,7 +24,7 @@ class Split:
     test_rows: np.ndarray
 
 
-def read_splits(files: Sequence[StrPath], design: Design) -> Iterator[Split]:
+def read_splits(files: Sequence[StrPath], design: Design, shuffled: bool = True) -> Iterator[Split]:
     """`files` is one prepared data set, or a synthetic problem's samples for each repeat."""
     if not design.problem:
         data, test_start = read_prepared(files[0])
@@ -38,7 +38,7 @@ def read_splits(files: Sequence[StrPath], design: Design) -> Iterator[Split]:
         else:
             only = folds if design.folds > 1 else ()
             yield from dataset_splits(
-                data, design.folds, seed, test_start, repeat, only, design.splitter
+                data, design.folds, seed, test_start, repeat, only, design.splitter, shuffled
             )
 
 
@@ -50,15 +50,18 @@ def dataset_splits(
     repeat: int = 1,
     only: Sequence[int] = (),
     splitter: str = "random",
+    shuffled: bool = True,
 ) -> Iterator[Split]:
+    """Unless `shuffled`, each fit gets the order of rows and the seed that `mlregret fit` gives."""
     if test_start is None:
         parts = SPLITTERS[splitter].split(data, folds, seed)
     else:
         parts = [(np.arange(test_start), np.arange(test_start, len(data.Y)))]
     for fold in only or range(1, len(parts) + 1):
         train, test = parts[fold - 1]
-        # Folds that the user gave get `mlregret fit`'s seed, so that it can repeat each of them.
-        learner_seed = derive_seed(seed, fold) if folds > 1 else whole_file_seed(seed)
+        learner_seed = derive_seed(seed, fold)
+        if folds == 1 or not shuffled:
+            train, learner_seed = np.sort(train), whole_file_seed(seed)
         yield Split(repeat, fold, learner_seed, data._take(train), data._take(test), test)
 
 
