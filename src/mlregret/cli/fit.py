@@ -61,9 +61,7 @@ def _fit(options: argparse.Namespace, config: Config) -> None:
     seconds = seconds_per_fold(model, about)
     report("forecast", "", seconds)
     if seconds > LONG_S:
-        say(
-            f"{name} will take roughly {duration(seconds)} of CPU time; --method br_linear is quickest"
-        )
+        say(f"{name} will take roughly {duration(seconds)} of CPU; --method br_linear is quickest")
     seed = whole_file_seed(config["seed"])
     try:
         pipeline, chosen = fit_model(model, data, seed, limits, True, options.cores)
@@ -74,6 +72,4 @@ def _fit(options: argparse.Namespace, config: Config) -> None:
         options.out, pipeline, made | {"label_names": data.label_names, "layout": data.layout}
     )
     tuned = f", with {chosen}" if chosen else ""
-    say(
-        f"fitted {name} on {len(data.Y):,} rows and {about['labels']:,} labels{tuned}: {options.out}"
-    )
+    say(f"fitted {name} on {len(data.Y):,} rows and {about['labels']:,} labels{tuned}: {out}")

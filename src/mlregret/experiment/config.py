@@ -193,8 +193,8 @@ def _selected(kind: str, selection: Any, definitions: Config, key: str = "") -> 
     for name in selection:
         if name not in definitions:
             raise InputError(
-                f"config key {key or kind + 's'}: unknown {kind} '{name}'{suggestion(name, definitions)}; "
-                f"choose from {', '.join(definitions)}"
+                f"config key {key or kind + 's'}: unknown {kind} '{name}'"
+                f"{suggestion(name, definitions)}; choose from {', '.join(definitions)}"
             )
     # Data sets come in the order of definition, so that the paper's tables keep their layout.
     return selection if kind == "method" else [name for name in definitions if name in selection]

@@ -1,4 +1,4 @@
-"""Looking after a results folder: no file of the user's is lost, and no old table passes for new."""
+"""A results folder: no file of the user's is lost, and no old table passes for new."""
 
 import fcntl
 import json

@@ -124,7 +124,7 @@ class Plan:
         return [self.path(f"synthetic/{slug(dataset)}/repeat{repeat}.csv") for repeat in repeats]
 
     def holds_out(self, dataset: str, model: str) -> bool:
-        """Whether the fit also predicts held-out training rows, for measures that choose thresholds.
+        """Whether the fit also predicts held-out training rows, on which thresholds are chosen.
 
         All do, so that adding a measure refits nothing. Only the paper's own fits wait to be asked.
         """

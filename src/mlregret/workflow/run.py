@@ -83,12 +83,8 @@ class Run:
 
         def listen(message: worker.Message) -> None:
             activity.hear(message)
-            if (
-                message.kind == "say"
-                or message.kind == "result"
-                and self._progress
-                and self._progress.is_long
-            ):
+            is_long = self._progress and self._progress.is_long
+            if message.kind == "say" or (message.kind == "result" and is_long):
                 tell(message.text)
 
         self._announce()
@@ -106,9 +102,8 @@ class Run:
         outputs = [str(path) for job in workflow.dag.jobs for path in job.output]
         if outdated := self.results.mark_outdated(outputs, self.plan.fingerprint):
             names = ", ".join(dict.fromkeys(Path(name).stem for name in outdated))
-            tell(
-                f"left by an earlier run under other settings, in {self.plan.path('tables')}: {names}"
-            )
+            tables = self.plan.path("tables")
+            tell(f"left by an earlier run under other settings, in {tables}: {names}")
         self._end()
 
     def fail(self) -> None:
@@ -120,10 +115,7 @@ class Run:
         for message in dict.fromkeys(message for missing, message in notes if not missing):
             tell(message, ERROR)
         if files := [message for missing, message in notes if missing]:
-            tell(
-                f"{len(files)} data file(s) could not be fetched; all that needs none of them is built.",
-                ERROR,
-            )
+            tell(f"{len(files)} data file(s) could not be fetched; the rest is built.", ERROR)
             for message in files:
                 tell(f"  {message}", ERROR)
             tell(
