@@ -3,7 +3,9 @@ CORES ?= all
 BIN := .venv/bin
 SNAKEMAKE := $(BIN)/snakemake --cores $(CORES)
 
-.PHONY: demo run audit test lint snapshot bench bench-run bench-growth
+.PHONY: install demo run audit test lint snapshot bench bench-run bench-growth
+
+install: .venv/installed
 
 demo: .venv/installed
 	$(BIN)/mlregret run synthetic diff --cores $(CORES) --config 'datasets=[independent,dependent,xor]'

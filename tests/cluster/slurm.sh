@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Starts a one-node SLURM on loopback, runs the worked example through it with one fold per job,
-# and checks that the scores are the same bytes as a local run's. Needs root, `make test`'s
-# environment, and Debian's slurmctld, slurmd, slurm-client and munge.
+# Starts a one-node SLURM on loopback, runs an experiment and a tiny scoreboard through it with one
+# fold per job, and checks that the scores are the same bytes as a local run's. Needs root,
+# `make test`'s environment, and Debian's slurmctld, slurmd, slurm-client and munge.
 set -euo pipefail
 checkout=$(realpath "$(dirname "$0")/../..")
 export PATH=$checkout/.venv/bin:$PATH:/usr/sbin
@@ -68,13 +68,16 @@ wait_until node_is_idle
 
 for place in local cluster; do
   cp -r "$checkout/examples/orchard" "$state/$place"
+  cp "$checkout/tests/cluster/config.yaml" "$state/$place"
 done
-(cd "$state/local" && mlregret run --configfile config.yaml)
-(cd "$state/cluster" && mlregret run --workflow-profile slurm --slurm-no-account \
+(cd "$state/local" && mlregret run all scoreboard --configfile config.yaml)
+(cd "$state/cluster" && mlregret run all scoreboard --workflow-profile slurm --slurm-no-account \
   --slurm-status-command squeue --slurm-init-seconds-before-status-checks 5 \
   --config folds_per_job=1 --configfile config.yaml)
 
 completed=$(squeue --noheader --states=COMPLETED | wc -l)
 [ "$completed" -gt 0 ] || { echo "SLURM ran no job" >&2; exit 1; }
-diff -r "$state/local/results/scores" "$state/cluster/results/scores"
+for scores in scores scoreboard/scores; do
+  diff -r "$state/local/results/$scores" "$state/cluster/results/$scores"
+done
 echo "$completed jobs ran under SLURM, and the scores are the same bytes as the local run's"
