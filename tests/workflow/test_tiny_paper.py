@@ -20,7 +20,7 @@ def built(new_folder):
         "datasets": ["dependent", "xor", "orchard", ODD],
         "methods": ["br_svm", "lp_plus", "lp_svm"],
         "mirrors": [],
-        "synthetic": {"pairs": 3, "instances": 200},
+        "synthetic": {"pairs": 3},
         "theory": {"distributions": 50, "max_labels": 4, "sizes": [20, 400], "samples": 2},
         "audit": {"repeats": 2},
         "dataset_definitions": {
@@ -57,6 +57,17 @@ def test_the_default_run(built):
     assert "Nothing to be done" in built.run()
 
 
+def test_the_output_for_a_paper(built):
+    table = read(built, "tables/subset.csv")
+    assert list(table) == ["data set (Subset 0/1 loss ↓)", "BR SVM", "LP+ pSVM", "LP SVM"]
+    means = read(built, "scores/orchard.csv").groupby(["loss", "method"]).value.mean()["subset"]
+    assert table["LP SVM"][0].startswith(f"{means['lp_svm']:.4f} ± ")
+    best = read(built, "best.csv").query("dataset == 'xor' and loss == 'subset'")
+    assert "lp_svm" in set(best.method) and "br_svm" not in set(best.method)
+    assert len(read(built, "wilcoxon.csv")) == 2 * 3
+    assert [pdf[:4] for pdf in built.files("figures/ranks_*.pdf").values()] == [b"%PDF"] * 2
+
+
 def test_regret_falls_only_where_the_method_can_fit(built):
     regret = (
         read(built, "theory/regret.csv")
@@ -76,6 +87,18 @@ def test_diff_prints_every_time(built):
 def test_snakemakes_own_report(built):
     built.run("--report", "snakemake.html")
     assert "decision regions" in (built.path / "snakemake.html").read_text(encoding="utf-8")
+
+
+def test_changed_settings_are_named_and_not_judged(built, tmp_path):
+    changed = built.copy_to(tmp_path / "copy")
+    changed.config = built.config | {"alpha": 0.5, "datasets": ["dependent"]}
+    changed.run()
+    assert set(read(changed, "comparison.csv").method) == {"br_svm", "lp_svm", "bayes"}
+    assert (read(changed, "claims.csv").verdict == "not run").sum() == 9
+    report = (changed.path / "results/report.html").read_text(encoding="utf-8")
+    top = report.partition('<div class="answer">')[0]
+    assert "alpha is 0.5, not 0.95" in top
+    assert "figure1, hamming, subset, table2, table3, table4." in top
 
 
 def test_the_audit(built):
