@@ -7,9 +7,31 @@ from mlregret.core.errors import InputError
 
 @dataclass(frozen=True)
 class Limits:
-    file_mb: float = 1000
-    dense_cells: float = 200_000_000
+    file_mb: float = 500
+    dense_cells: float = 100_000_000
     label_sets: int = 4000
+    rows: int = 2_000_000
+    text_cells: int = 4_000_000
+
+    def check_size(self, size: int, what: object) -> None:
+        if size > self.file_mb * 1e6:
+            raise InputError(
+                f"{what}: its content is past the limit of {self.file_mb:g} MB. "
+                "Use fewer rows, or raise limits.file_mb in the config."
+            )
+
+    def check_table(self, rows: int, dense_columns: int, what: object, texts: int = 0) -> None:
+        self.check_dense(rows, dense_columns, str(what), "Save it as sparse ARFF")
+        if rows > self.rows:
+            raise InputError(
+                f"{what}: it is past the limit of {self.rows:,.0f} rows. "
+                "Use fewer, or raise limits.rows in the config."
+            )
+        if texts > self.text_cells:
+            raise InputError(
+                f"{what}: it is past the limit of {self.text_cells:,.0f} cells of text. Leave out "
+                "IDs with --ignore, or raise limits.text_cells in the config."
+            )
 
     def check_dense(self, rows: int, columns: int, what: str, remedy: str) -> None:
         if rows * columns > self.dense_cells:

@@ -31,7 +31,7 @@ class Features:
 
         frame = pd.DataFrame(dense(self.values), columns=self.names, copy=False)
         for column, texts in self.texts.items():
-            frame.isetitem(column, pd.array(texts, pd.StringDtype("python", np.nan), copy=False))
+            frame.isetitem(column, pd.array(texts, pd.StringDtype("python"), copy=False))
         return frame
 
     def renumbered(self, categories: dict[int, tuple[str, ...]]) -> Self:
@@ -144,7 +144,7 @@ def _coded(
 def _compacted(values: Any, positions: list[int]) -> Any:
     """These columns, in the matrix's own memory: a large file's numbers are held only once."""
     if not isinstance(values, np.ndarray):
-        return values[:, positions]
+        return values if len(positions) == values.shape[1] else values[:, positions]
     values = np.ascontiguousarray(values)
     chosen = values.ravel()[: len(values) * len(positions)].reshape(len(values), -1)
     step = 2**15 // len(positions) + 1

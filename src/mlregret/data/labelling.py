@@ -54,8 +54,9 @@ def read_tags(
     table: Table, column: str | None, tag_format: str | None, known: Collection[str]
 ) -> Tagged:
     if table.own_tags is not None:
-        cells = [[(tag, True) for tag in tags] for tags in table.own_tags]
-        return Tagged(cells, np.arange(len(cells)))
+        distinct: dict[tuple[str, ...], int] = {}
+        codes = np.array([distinct.setdefault(tags, len(distinct)) for tags in table.own_tags])
+        return Tagged([[(tag, True) for tag in tags] for tags in distinct], codes)
     if column is None:
         raise InputError(f"{table.path}: name its column of tags with --tags")
     [position] = table.positions([column], "tags")

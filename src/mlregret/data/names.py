@@ -15,7 +15,8 @@ def folded(name: str) -> str:
 
 def matches(names: Sequence[str], wanted: Iterable[str]) -> list[int | None]:
     """Each wanted name's position. An exact name wins over one that differs in case or spacing."""
-    wanted = list(wanted)
+    if not (wanted := list(wanted)):
+        return []
     exact = {name: position for position, name in enumerate(names)}
     loose = defaultdict(list)
     if not exact.keys() >= set(wanted):

@@ -1,6 +1,6 @@
 """Reading rows to predict for, the way that the training file was read."""
 
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,14 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from mlregret.core.errors import InputError
 from mlregret.core.messages import say, warn
 from mlregret.core.sparsity import dense
 from mlregret.data.features import Features, known_features
 from mlregret.data.layout import expectations
 from mlregret.data.readers import read_blocks, reader_for
 from mlregret.data.readers.reader import block_rows
-from mlregret.data.request import Request, request_of
+from mlregret.data.request import request_of
 from mlregret.storage.atomic import StrPath
 
 #: The options that say how a file was saved. The layout settles what its columns are.
@@ -35,10 +34,17 @@ def read_new_rows(
     inherited = {"header": layout["header"], "bags": layout["bags"], "keep": keep}
     request = replace(request_of(inherited | given), **expectations(layout), in_blocks=True)
     # Plain lines of text have no mark of their format.
-    reader = reader_for(path, request.format, layout["format"] if _is_plain(layout) else "csv")
-    request = replace(request, format=reader.name)
-    if "encoding" not in given and not reader.is_binary:
-        request = replace(request, encoding=_encoding(path, request, layout["encoding"]))
+    plain = layout["format"] if layout["format"] in ("fasttext", "tsv") else "csv"
+    request = replace(request, format=reader_for(path, request.format, plain).name)
+    encoding = layout["encoding"]
+    if (
+        "encoding" not in given
+        and request.format == layout["format"]
+        and encoding != request.encoding
+    ):
+        # Most encodings take any bytes, so a wrong one would garble the text with no error.
+        warn(f"{path}: read as {encoding}, like the training file; if it is not, give --encoding")
+        request = replace(request, encoding=encoding)
     categories = {
         column: tuple(layout["categories"][name])
         for column, name in enumerate(layout["features"])
@@ -59,22 +65,6 @@ def read_new_rows(
             f"{path}, column '{layout['features'][column]}': {count:,} of {filled[column]:,} "
             "values were not seen in training, and count as missing"
         )
-
-
-def _is_plain(layout: dict[str, Any]) -> bool:
-    return layout["format"] in ("fasttext", "tsv")
-
-
-def _encoding(path: Path, request: Request, training: str) -> str:
-    """UTF-8 would pass for an 8-bit encoding, garbled, so the training file's comes second."""
-    if training != request.encoding:
-        file = request.text_file(path)
-        try:
-            deque(file.lines(), maxlen=0)
-        except InputError:
-            say(f"{path}: not UTF-8, so it is read as {training}, like the training file")
-            return training
-    return request.encoding
 
 
 def _filled(features: Features) -> Counter[int]:

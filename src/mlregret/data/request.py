@@ -1,6 +1,7 @@
 """What a reader is asked for."""
 
 import math
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,8 @@ from mlregret.core.errors import InputError
 from mlregret.core.limits import DEFAULT_LIMITS, Limits
 from mlregret.data.label_sources import split_names
 from mlregret.data.text_file import TextFile
+
+_NO_LIMITS = Limits(math.inf, math.inf, rows=sys.maxsize, text_cells=sys.maxsize)
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,7 @@ class Request:
 
     @property
     def file_limits(self) -> Limits:
-        return Limits(math.inf, math.inf) if self.in_blocks else self.limits
+        return _NO_LIMITS if self.in_blocks else self.limits
 
     def text_file(self, path: Path) -> TextFile:
         return TextFile(path, self.encoding, self.file_limits)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,7 @@ from mlregret.data.names import find_columns
 _NFC = partial(unicodedata.normalize, "NFC")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Column:
     name: str
     #: The texts of a column that holds their positions. None for numbers.
@@ -44,11 +44,11 @@ class Table:
     #: The label columns, if the format names them.
     own_labels: Callable[[], list[str]] = list
     #: Each row's tags, if the format has them apart from its columns.
-    own_tags: list[list[str]] | None = None
+    own_tags: list[tuple[str, ...]] | None = None
     #: The columns are x0, x1 and so on, and one that the file never mentions is zero.
     open_ended: bool = False
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
 
@@ -135,7 +135,7 @@ def stacked(blocks: Iterator[Table]) -> Table:
             own = block.values[:, position]
             more = _to_texts(own) if column.texts is None else column.texts
             own += len(texts[position])
-            texts[position] += more
+            texts[position] += map(str.strip, more)  # or `cells` would copy them all
             columns[position] = column if column.problem else columns[position]
         values[start:] = block.values
     for position, own_texts in texts.items():

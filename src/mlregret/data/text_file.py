@@ -3,7 +3,7 @@
 import gzip
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
@@ -14,7 +14,9 @@ from mlregret.core.errors import InputError
 from mlregret.core.limits import Limits
 from mlregret.core.messages import progress
 
-_BLOCK = 2**18
+_BLOCK = 2**16
+#: Python's name for UTF-8 that may start with a byte-order mark, as Excel's does.
+_WITH_MARK = dict.fromkeys(("utf-8", "utf8"), "utf-8-sig")
 
 
 def without_gz(path: Path) -> Path:
@@ -32,30 +34,17 @@ def _opener(path: Path) -> Any:
     return open if without_gz(path) == path else gzip.open
 
 
-def check_size(path: Path, size: int, limits: Limits) -> None:
-    if size > limits.file_mb * 1e6:
-        raise InputError(
-            f"{path}: its content is past the limit of {limits.file_mb:g} MB. "
-            "Use fewer rows, or raise limits.file_mb in the config."
-        )
-
-
 class TextFile:
     def __init__(self, path: Path, encoding: str, limits: Limits) -> None:
         self.path, self.encoding, self.limits = path, encoding, limits
-        size = self._line_ends = 0
-        self._is_plain = True  # so that decoding would change nothing
         with self._opened("rb") as stream:
-            check_size(path, path.stat().st_size, limits)
-            while chunk := stream.read(_BLOCK):
-                size += len(chunk)
-                codes = np.frombuffer(chunk, np.uint8)
-                self._line_ends += int(np.count_nonzero(codes == 10)) or chunk.count(b"\r")
-                self._is_plain = self._is_plain and chunk.isascii() and b"\r" not in chunk
-                check_size(path, size, limits)
-        if not size:
+            self.size = path.stat().st_size if without_gz(path) == path else 0
+            if not self.size:
+                while self.size <= limits.file_mb * 1e6 and (chunk := stream.read(_BLOCK)):
+                    self.size += len(chunk)
+        limits.check_size(self.size, path)
+        if not self.size:
             raise self.error("the file is empty")
-        self.size = size
 
     def lines(self) -> Iterator[str]:
         with self.stream() as stream:
@@ -64,32 +53,36 @@ class TextFile:
                 yield from lines
                 done = self._report(done + sum(map(len, lines)))
 
-    @contextmanager
-    def stream(self) -> Iterator[IO[str]]:
-        with self._opened("rt", encoding=self.encoding) as stream:
-            if stream.read(1) != "\ufeff":
-                stream.seek(0)
-            yield stream
+    def stream(self) -> AbstractContextManager[IO[str]]:
+        return self._opened("rt", encoding=_WITH_MARK.get(self.encoding.lower(), self.encoding))
 
     def blocks(self, skipped: int, size: int) -> Iterator[tuple[bytes, Iterator[bytes]]]:
         """Whole lines in UTF-8, about `size` bytes at a time; and a way to read on, by lines."""
-        as_is = self._is_plain and self.encoding.lower() in ("utf-8", "utf8")
-        encoded: Any = bytes if as_is else str.encode
-        opened: Any = self._opened("rb") if as_is else self.stream()
-        with opened as stream:
-            more = iter(lambda: encoded(stream.readline()), b"")
+        with self.stream() as stream:
+            more = map(str.encode, iter(stream.readline, ""))
+            # Pieces that stay in the processor's cache decode two to four times as fast.
+            pieces = map(str.encode, iter(lambda: stream.read(min(size, _BLOCK)), ""))
             done = sum(map(len, islice(more, skipped)))
-            while content := encoded(stream.read(size)):
-                yield content + next(more, b""), more
-                done = self._report(done + len(content))
+            while block := b"".join([*islice(pieces, size // _BLOCK or 1), next(more, b"")]):
+                yield block, more
+                done = self._report(done + len(block))
 
     def _report(self, done: int) -> int:
         progress(f"Reading {self.path.name}", done, self.size)
         return done
 
-    def check_dense(self, columns: int, header_lines: int) -> None:
-        rows = self._line_ends - header_lines
-        self.limits.check_dense(rows, columns, str(self.path), "Save it as sparse ARFF")
+    def line_count(self) -> int:
+        """Far quicker than reading, so that a file past a limit is refused at once."""
+        with self._opened("rb") as stream:
+            return sum(
+                int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == 10)) or chunk.count(b"\r")
+                for chunk in iter(lambda: stream.read(_BLOCK), b"")
+            )
+
+    def check_rows(self, dense_columns: int = 0, header_lines: int = 0) -> None:
+        """For a format with a row on each line."""
+        if self.size > min(self.limits.rows, self.limits.dense_cells):
+            self.limits.check_table(self.line_count() - header_lines, dense_columns, self.path)
 
     def error(self, problem: str, line: int | None = None) -> InputError:
         return InputError(f"{self.path}{f', line {line}' if line else ''}: {problem}")

@@ -4,6 +4,8 @@ import codecs
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
+
 from mlregret.core.errors import InputError
 from mlregret.data.readers.arff_file import READER as ARFF
 from mlregret.data.readers.delimited_file import CSV, TSV
@@ -41,12 +43,15 @@ def read_blocks(path: Path, request: Request) -> Iterator[Table]:
     reader = reader_for(path, request.format)
     if request.bags and not reader.takes_bags and not request.features:
         raise InputError(f"{path}: --bags is for relational ARFF")
-    empty = True
+    rows = texts = 0
     for table in reader.read(path, request):
         if len(table.lines):
-            empty = False
+            rows += len(table.lines)
+            texts += sum(len(column.texts or ()) for column in table.columns)
+            width = len(table.columns) if isinstance(table.values, np.ndarray) else 0
+            request.file_limits.check_table(rows, width, path, texts)
             yield table
-    if empty:
+    if not rows:
         raise InputError(f"{path}: it has no rows; the file is empty or cut off")
 
 

@@ -54,8 +54,7 @@ def _table(
     for number, text in texts:
         if not rows:
             reader = RowReader(file, attributes)
-            if not text.startswith("{"):
-                file.check_dense(len(attributes), header_lines=number - 1)
+            file.check_rows(0 if text.startswith("{") else len(attributes), number - 1)
         rows.append(reader.read(text, number))
         numbers.append(number)
     if not rows:

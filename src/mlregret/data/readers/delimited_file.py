@@ -24,6 +24,7 @@ from mlregret.data.text_file import TextFile
 
 #: As a separator or decimal mark: there is none.
 _NONE = "\x1f"
+_SAMPLE = 2000
 _MISSING = sorted({"NaN", "None", *MISSING_NUMBER, *map(str.upper, MISSING_NUMBER)})
 
 
@@ -38,7 +39,9 @@ def _read(usual_separator: str, path: Path, request: Request) -> Iterator[Table]
     rows = [row for line, row in readings[separator] if line > header.line]
     if len(header.names) == 1 and not all(len(row) > 1 and not row[-1] for row in rows[:5] or [""]):
         separator = _NONE
-    file.check_dense(len(header.names), header.line)
+    if file.size > 2 * file.limits.dense_cells:  # or it is as quick to find out by reading
+        count, width = file.line_count() - header.line, len(header.used)
+        file.limits.check_dense(count, width, str(path), "Save it as sparse ARFF")
 
     numeric = set(header.used) - header.as_text
     if not request.in_blocks:
@@ -53,7 +56,7 @@ def _read(usual_separator: str, path: Path, request: Request) -> Iterator[Table]
     for content, lines in Cutter(file, separator, len(header.names), header.line).blocks():
         frame = _parsed(content, separator, header, as_text, mark)
         table = _table(file, frame, header, lines)
-        as_text = {i: _text_type(frame[i][:200].tolist()) for i in as_text}
+        as_text = {i: _text_type(frame[i][:_SAMPLE].tolist()) for i in as_text}
         if mark is None:
             # Once the mark is known, pandas can parse the columns that it has left as text.
             undecided = {header.names[i] for i in numeric}
@@ -76,7 +79,7 @@ def _top_rows(file: TextFile, top: list[str], separator: str) -> Rows:
 
 def _text_type(sample: list[Any]) -> Any:
     """Where texts repeat, pandas need make each only once. Where they do not, that is slow."""
-    return "category" if 4 * len(set(sample)) < len(sample) else object
+    return "category" if 2 * len(set(sample)) < len(sample) else object
 
 
 def _parsed(
@@ -107,7 +110,7 @@ def _parsed(
         others = {i for i, dtype in frame.dtypes.items() if dtype.kind not in "iuf"} - set(as_text)
         if not others:
             return frame
-        as_text |= {i: _text_type(frame[i][:200].tolist()) for i in others}
+        as_text |= {i: _text_type(frame[i][:_SAMPLE].tolist()) for i in others}
 
 
 def _table(file: TextFile, frame: Any, header: Header, lines: np.ndarray) -> Table:

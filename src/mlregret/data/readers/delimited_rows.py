@@ -53,7 +53,9 @@ class Cutter:
 
     def blocks(self) -> Iterator[tuple[bytes, np.ndarray]]:
         """Regular UTF-8 CSV with no empty row, and each row's line."""
-        for content, more in self._file.blocks(self._header_line, BLOCK_BYTES):
+        # pandas spends time on each column of each block, so a wide table gets large blocks.
+        size = BLOCK_BYTES * min(1 + self._width // 1000, 8)
+        for content, more in self._file.blocks(self._header_line, size):
             lines = self._regular(content := _tidy(content))
             if lines is None and content.count(_QUOTE) % 2:
                 lines = self._regular(content := _tidy(_to_closing_quote(content, more)))

@@ -16,7 +16,7 @@ from mlregret.data.readers.reader import Reader, block_rows, optional_module, re
 from mlregret.data.readers.typed_cells import text_of, typed_table
 from mlregret.data.request import Request
 from mlregret.data.table import Table
-from mlregret.data.text_file import check_size, first_bytes
+from mlregret.data.text_file import first_bytes
 
 
 def _read(path: Path, request: Request) -> Iterator[Table]:
@@ -25,7 +25,7 @@ def _read(path: Path, request: Request) -> Iterator[Table]:
     openpyxl = optional_module(path, "openpyxl", "excel")
     with refusing_damage(path, "an Excel workbook"), path.open("rb") as stream:
         size = sum(member.file_size for member in zipfile.ZipFile(stream).infolist())
-        check_size(path, size, request.file_limits)
+        request.file_limits.check_size(size, path)
         with warnings.catch_warnings(action="ignore"):  # of styles and extensions
             book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
         lengths = {sheet: sheet.max_row or 0 for sheet in book.worksheets}
@@ -65,6 +65,4 @@ def _rows(path: Path, sheet: Any, header: Header) -> Iterator[tuple[int, list[An
         yield line, row + [None] * (width - len(row))
 
 
-READER = Reader(
-    "excel", (".xlsx", ".xlsm", ".xls"), _read, re.compile(b"PK\x03\x04").match, is_binary=True
-)
+READER = Reader("excel", (".xlsx", ".xlsm", ".xls"), _read, re.compile(b"PK\x03\x04").match)

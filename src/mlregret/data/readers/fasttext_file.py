@@ -1,6 +1,7 @@
 """Reading fastText's format: a text on each line, with its labels as words marked __label__."""
 
 import re
+import sys
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -15,15 +16,20 @@ _LABEL = re.compile(r"(?<!\S)__label__(\S+)")
 
 
 def _read(path: Path, request: Request) -> Iterator[Table]:
+    file = request.text_file(path)
+    file.check_rows()
     # As in fastText, a blank line gets a prediction, but is nothing to learn from.
-    numbered = enumerate(request.text_file(path).lines(), 1)
-    rows = ((number, line) for number, line in numbered if request.in_blocks or line.strip())
+    numbered = enumerate(file.lines(), 1)
+    rows = (
+        (number, _LABEL.sub("", line).strip(), tuple(map(sys.intern, _LABEL.findall(line))))
+        for number, line in numbered
+        if request.in_blocks or line.strip()
+    )
     while block := list(islice(rows, block_rows(1) if request.in_blocks else None)):
-        numbers, lines = zip(*block, strict=True)
-        column = Column("text", tuple(_LABEL.sub("", line).strip() for line in lines), is_text=True)
-        values = np.arange(len(lines), dtype=float)[:, None]
-        tags = list(map(_LABEL.findall, lines))
-        yield Table(path, [column], values, np.array(numbers), own_tags=tags)
+        numbers, texts, tags = zip(*block, strict=True)
+        column = Column("text", texts, is_text=True)
+        values = np.arange(len(texts), dtype=float)[:, None]
+        yield Table(path, [column], values, np.array(numbers), own_tags=list(tags))
 
 
 READER = Reader(

@@ -14,14 +14,18 @@ from mlregret.data.readers.reader import Reader, block_rows
 from mlregret.data.readers.typed_cells import typed_table
 from mlregret.data.request import Request
 from mlregret.data.table import Table
-from mlregret.data.text_file import TextFile, check_size
+from mlregret.data.text_file import TextFile
 
 Records = Iterator[tuple[int, Any]]
+#: How many times more memory a file takes as one JSON value than as rows in blocks.
+_DOCUMENT_COST = 5
 
 
 def _read(path: Path, request: Request) -> Iterator[Table]:
     file = request.text_file(path)
     document = _document(file, request)
+    if document is None:
+        file.check_rows()
     spellings: dict[str, str] = {}
 
     @lru_cache(1000)
@@ -50,7 +54,7 @@ def _read(path: Path, request: Request) -> Iterator[Table]:
             if request.features and None not in matches(list(keys), needed):
                 break
         if rows % 1000 == 0:
-            request.file_limits.check_dense(rows, len(keys), str(path), "Save it as sparse ARFF")
+            file.limits.check_table(rows, len(keys), path)
     header = chosen_columns(path, list(keys), request)
     remaining = records()
     while block := list(islice(remaining, block_rows(4 * len(keys)))):
@@ -78,7 +82,11 @@ def _document(file: TextFile, request: Request) -> list[Any] | None:
     top = list(islice(filter(str.strip, file.lines()), 2))
     if len(top) != 1 and all(re.fullmatch(r"\{.*\}|\[.*\]", line.strip()) for line in top[:1]):
         return None
-    check_size(file.path, file.size, request.limits)
+    if file.size > (most := request.limits.file_mb / _DOCUMENT_COST) * 1e6:
+        raise file.error(
+            f"one JSON value is read whole, and may have {most:g} MB. Save it as JSON Lines, or "
+            "raise limits.file_mb in the config."
+        )
     with file.stream() as stream:
         content = _decoded(file, stream.read(), 1)
     if isinstance(content, list):

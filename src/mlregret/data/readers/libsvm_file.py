@@ -2,6 +2,7 @@
 
 import io
 import re
+import sys
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -16,7 +17,9 @@ from mlregret.data.text_file import TextFile
 
 _COUNTS = re.compile(r"(\d+)\s+(\d+)\s+\d+")
 _ROW = re.compile(rb"(?:[-+\d]++(?:, ?[-+\d]++)*+(?!:))?(?:\s*+\d++:[-+.\deE]++)*+")
-_MOST_FEATURES = 5_000_000
+_MOST_FEATURES = 3_000_000
+#: Some rows' features, tags and lines.
+_Part = tuple[Any, list[tuple[str, ...]], list[int]]
 
 
 def _recognises(start: bytes) -> bool:
@@ -27,7 +30,6 @@ def _recognises(start: bytes) -> bool:
 
 
 def _read(path: Path, request: Request) -> Iterator[Table]:
-    from scipy import sparse
 
     file = request.text_file(path)
     # A line of one space is a row with neither labels nor features, if the counts line says so.
@@ -36,6 +38,7 @@ def _read(path: Path, request: Request) -> Iterator[Table]:
     if first is None:
         return
     counts = _COUNTS.fullmatch(first[1].strip())
+    file.check_rows(header_lines=first[0] if counts else 0)
     rows = chain([] if counts else [first], numbered)
     rows = ((n, line) for n, line in rows if line.strip() or (counts and line.strip("\n")))
     parts, total = [], 0
@@ -43,20 +46,16 @@ def _read(path: Path, request: Request) -> Iterator[Table]:
         parts.append(_parsed(file, block))
         total += len(block)
         if request.in_blocks:
-            yield _table(file, *parts.pop(), None)
+            yield _table(file, parts, 0)
     if counts and total != int(counts[1]):
         raise file.error(
             f"line {first[0]} counts {counts[1]} rows, but {total} follow; is it cut off?"
         )
     if parts:
-        matrices, tags, lines = zip(*parts, strict=True)
-        for matrix in matrices:
-            matrix.resize(matrix.shape[0], max(other.shape[1] for other in matrices))
-        X = sparse.vstack(matrices, format="csr")
-        yield _table(file, X, list(chain(*tags)), list(chain(*lines)), counts and int(counts[2]))
+        yield _table(file, parts, int(counts[2]) if counts else 0)
 
 
-def _parsed(file: TextFile, block: list[tuple[int, str]]) -> tuple[Any, list[list[str]], list[int]]:
+def _parsed(file: TextFile, block: list[tuple[int, str]]) -> _Part:
     from scipy import sparse
     from sklearn.datasets import load_svmlight_file
 
@@ -65,7 +64,8 @@ def _parsed(file: TextFile, block: list[tuple[int, str]]) -> tuple[Any, list[lis
         words = line.replace(", ", ",").split(maxsplit=1)
         labelled = words and ":" not in words[0]
         try:
-            tags.append([written(float(t)) for t in words[0].split(",") if t] if labelled else [])
+            numbers = filter(None, words[0].split(",")) if labelled else ()
+            tags.append(tuple(sys.intern(written(float(tag))) for tag in numbers))
         except ValueError:
             raise file.error(f"{words[0][:40]!r} is not a list of label numbers", number) from None
         rows.append(" ".join(["0", *words[bool(labelled) :]]).rstrip())
@@ -79,19 +79,31 @@ def _parsed(file: TextFile, block: list[tuple[int, str]]) -> tuple[Any, list[lis
         _parsed(file, block[: len(block) // 2])
         _parsed(file, block[len(block) // 2 :])
         raise
-    return sparse.csr_array(X), tags, [number for number, _ in block]
-
-
-def _table(file: TextFile, X: Any, tags: list[list[str]], lines: list[int], count: Any) -> Table:
-    """Features keep their numbers as names, so that files agree whether they count from 0 or 1."""
-    width = max(X.shape[1], count or 0)
-    if width > _MOST_FEATURES:
+    if X.shape[1] > _MOST_FEATURES:
         raise file.error(f"its feature numbers pass {_MOST_FEATURES:,}; number them from 1")
+    arrays = X.data, X.indices.astype(np.int32), X.indptr.astype(np.int32)
+    return sparse.csr_array(arrays, X.shape), tags, [number for number, _ in block]
+
+
+def _table(file: TextFile, parts: list[_Part], count: int) -> Table:
+    """Features keep their numbers as names, so that files agree whether they count from 0 or 1.
+
+    This empties `parts`, to free their memory.
+    """
+    from scipy import sparse
+
+    width = max(min(count, _MOST_FEATURES), *(part[0].shape[1] for part in parts))
+    tags = [row for part in parts for row in part[1]]
+    lines = np.concatenate([part[2] for part in parts])
+    for part in parts:
+        part[0].resize(part[0].shape[0], width)
+    X = sparse.vstack([parts.pop(0)[0] for _ in range(len(parts))], format="csr")
     first = 0 if (X.indices == 0).any() or width in (count, 1) else 1
-    X.resize(X.shape[0], width)
+    X.indices -= first
+    X = sparse.csr_array((X.data, X.indices, X.indptr), (len(lines), width - first))
     X.eliminate_zeros()
     columns = [Column(f"x{number}") for number in range(first, width)]
-    return Table(file.path, columns, X[:, first:], np.array(lines), own_tags=tags, open_ended=True)
+    return Table(file.path, columns, X, lines, own_tags=tags, open_ended=True)
 
 
 READER = Reader("libsvm", (".svm", ".libsvm", ".svmlight"), _read, _recognises, names_labels=True)

@@ -15,7 +15,7 @@ from mlregret.data.names import listing
 from mlregret.data.readers.reader import Reader, refusing_damage
 from mlregret.data.request import Request
 from mlregret.data.table import Column, Table
-from mlregret.data.text_file import check_size, first_bytes
+from mlregret.data.text_file import first_bytes
 
 
 def _read(path: Path, request: Request) -> Iterator[Table]:
@@ -46,7 +46,7 @@ def _matrices(path: Path, request: Request) -> tuple[Any, np.ndarray]:
     if first_bytes(path).startswith(b"MATLAB 7.3"):
         raise InputError(f"{path}: version 7.3 cannot be read; in MATLAB, save it with '-v7'")
     with refusing_damage(path, "MATLAB"):
-        check_size(path, path.stat().st_size, request.limits)
+        request.limits.check_size(path.stat().st_size, path)
         variables = whosmat(path)
         found = [
             [name for name, _, _ in variables if re.fullmatch(pattern, name, re.IGNORECASE)]
@@ -72,5 +72,4 @@ READER = Reader(
     _read,
     re.compile(rb"MATLAB \d\.\d MAT").match,
     names_labels=True,
-    is_binary=True,
 )

@@ -11,7 +11,6 @@ from mlregret.data.readers.reader import Reader, block_rows, optional_module, re
 from mlregret.data.readers.typed_cells import typed_table
 from mlregret.data.request import Request
 from mlregret.data.table import Table
-from mlregret.data.text_file import check_size
 
 
 def _read(path: Path, request: Request) -> Iterator[Table]:
@@ -21,8 +20,8 @@ def _read(path: Path, request: Request) -> Iterator[Table]:
         names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
         header, rows = chosen_columns(path, names, request), file.metadata.num_rows
         groups = map(file.metadata.row_group, range(file.num_row_groups))
-        check_size(path, sum(group.total_byte_size for group in groups), limits)
-        limits.check_dense(rows, len(names), str(path), "Save it as sparse ARFF")
+        limits.check_size(sum(group.total_byte_size for group in groups), path)
+        limits.check_table(rows, len(header.used), path)
         done = 0
         for batch in file.iter_batches(
             block_rows(len(names)), columns=[names[i] for i in header.used]
@@ -43,4 +42,4 @@ def _cells(array: Any, as_text: bool) -> Any:
     return [dict(pairs or ()) for pairs in cells] if types.is_map(array.type) else cells
 
 
-READER = Reader("parquet", (".parquet", ".pq"), _read, re.compile(b"PAR1").match, is_binary=True)
+READER = Reader("parquet", (".parquet", ".pq"), _read, re.compile(b"PAR1").match)

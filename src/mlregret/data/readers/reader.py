@@ -23,7 +23,6 @@ class Reader:
     #: The file may say itself what the labels are.
     names_labels: bool = False
     takes_bags: bool = False
-    is_binary: bool = False
 
 
 def block_rows(columns: int) -> int:
