@@ -40,7 +40,8 @@ def test_f1_is_shown_as_f1_with_the_best_in_bold():
     assert to_markdown(table).count("**") == 2 and f"| **{f1:.4f} ± " in to_markdown(table)
     assert rf"\textbf{{{f1:.4f} $\pm$" in to_latex(table)
     assert table.rows[-1] == ["Avg. Rank", "2.00", "1.00"]
-    assert difference_table(scores, titles).rows[0][1].startswith("+")
+    assert difference_table(scores, titles).rows[0][0] == "B − A"
+    assert difference_table(scores, titles).rows[0][1].startswith("-")
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
@@ -86,8 +87,9 @@ def test_stored_scores_are_shown_without_the_prices(tmp_path):
 
 def test_the_reliability_plot_is_scikit_learns_curve():
     folds = [GivenFold(TRUTH, Estimate(marginals=CHANCES), np.arange(400))]
-    scores = score_dataset("d", {"a": folds}, [resolve("hamming")])
-    figure = reliability_figure([scores, replace(scores, dataset="e")], {"a": "A"})
+    scores = score_dataset("d", {"a": folds, "b": folds}, [resolve("hamming")])
+    figure = reliability_figure([scores, replace(scores, dataset="e")], {"b": "B", "a": "A"})
+    assert [text.get_text() for text in figure.legends[0].texts] == ["B, A"]
     present, predicted = calibration_curve(TRUTH.ravel(), CHANCES.ravel(), n_bins=10)
     assert figure.axes[0].lines[-1].get_xydata() == pytest.approx(np.c_[predicted, present])
 

@@ -85,18 +85,31 @@ def test_errors_that_ignore_groups_would_not_do():
     assert noise_rates(np.repeat(np.arange(30), 10), heeded=False, runs=100)[0] < 70
 
 
-def test_equal_methods_stay_and_a_worse_one_goes():
+@pytest.mark.parametrize("fifth", ["e", "constant"])
+def test_equal_methods_stay_and_a_worse_one_goes(fifth):
     random, kept, dropped = np.random.default_rng(0), 0, 0
-    rates = dict.fromkeys("abcde", 0.2) | {"worse": 0.3}
+    equal = [*"abcd", fifth]
+    rates = dict.fromkeys(equal, 0.2) | {"worse": 0.3}
     one_test_set = [np.arange(300)]
     for _ in range(400):
         wrong = {name: 1 * (random.random((300, 3)) < rate) for name, rate in rates.items()}
         best = best_methods(
             scored(np.zeros((300, 3), int), wrong, [HAMMING], one_test_set), "hamming"
         )
-        kept, dropped = kept + ({*"abcde"} <= {*best}), dropped + ("worse" not in best)
-    print("\nall equal methods kept, the worse dropped:", kept / 4, dropped / 4)
+        kept, dropped = kept + ({*equal} <= {*best}), dropped + ("worse" not in best)
+    print(f"\nwith {fifth}: all equal methods kept, the worse dropped:", kept / 4, dropped / 4)
     assert kept / 4 >= 93 and dropped / 4 >= 95
+
+
+def test_many_methods_do_not_hide_that_constant_is_beaten():
+    """A gap of 2.9 standard errors is short of the 3.1 that all 28 pairs of eight would need."""
+    wrong = np.repeat([[0, 1], [1, 0], [0, 0]], [121, 80, 799], axis=0)
+    good, bad = wrong[:, :1], wrong[:, 1:]
+    assert stats.ttest_rel(bad, good).statistic == pytest.approx(2.9, abs=0.01)
+    for name, stays in (("constant", False), ("another", True)):
+        predictions = dict.fromkeys("abcdefg", good) | {name: bad}
+        scores = scored(0 * good, predictions, [HAMMING], [np.arange(1000)])
+        assert (name in best_methods(scores, "hamming")) == stays
 
 
 def test_a_small_fold_widens_the_error():

@@ -10,6 +10,7 @@ from mlregret.experiment.sampling_error import CROSS_VALIDATION_FACTOR
 from mlregret.experiment.scores import Scores
 
 LEVEL = 0.05
+CONSTANT = "constant"
 #: Two routes to the same prediction differ by rounding, which is no evidence however steady.
 ROUNDING = 1e-7
 
@@ -77,15 +78,24 @@ def best_methods(scores: Scores, loss: str) -> list[str]:
     therefore share the 5% (Bonferroni), which bounds the chance of dropping any of equal methods.
     """
     ordered = sorted(scores.methods, key=lambda method: scores.mean(method, loss))
-    pairs, beaten = list(combinations(ordered, 2)), set()
+    beaten = set()
     is_narrow = scores.folds > 1 and not (scores.synthetic or scores.widened)
     widening = math.sqrt(CROSS_VALIDATION_FACTOR) if is_narrow else 1
-    for better, worse in pairs:
+    for better, worse in combinations(ordered, 2):
         gap = scores.mean(worse, loss) - scores.mean(better, loss)
         error = widening * scores.standard_error({worse: 1, better: -1}, loss)
-        if interval(gap, error, scores, LEVEL / len(pairs)).low > ROUNDING:
+        one_sided = LEVEL * _share(worse, ordered) / (len(ordered) - 1)
+        if interval(gap, error, scores, 2 * one_sided).low > ROUNDING:
             beaten.add(worse)
     return [method for method in ordered if method not in beaten]
+
+
+def _share(method: str, methods: Sequence[str]) -> float:
+    """Of the 5%, for dropping this method. Whether anything beats `constant` is asked of every
+    run, and must not drown among the other pairs."""
+    if CONSTANT not in methods:
+        return 1 / len(methods)
+    return 0.5 if method == CONSTANT else 0.5 / (len(methods) - 1)
 
 
 def all_best(scores: Scores) -> Iterator[Best]:

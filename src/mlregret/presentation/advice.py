@@ -5,11 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from mlregret.analysis.dependence import NO_EVIDENCE, PAYS, dependence, wrong_loss
-from mlregret.analysis.differences import LEVEL, best_methods
+from mlregret.analysis.differences import CONSTANT, LEVEL, ROUNDING, best_methods
 from mlregret.analysis.summary import average_ranks, summarise
 from mlregret.experiment.scores import Scores
-
-CONSTANT = "constant"
 
 
 def advice(scores: Scores, titles: Mapping[str, str]) -> list[str]:
@@ -26,7 +24,9 @@ def dependence_sentence(scores: Scores) -> str:
             immune.append(measure.title)
         elif row.verdict == NO_EVIDENCE:
             word = "gain" if measure.is_gain else "saving"
-            unclear.append(f"{measure.title} ({word} {_span(row.low, row.high)})")
+            is_same = max(abs(row.low), abs(row.high)) <= ROUNDING
+            span = "no change" if is_same else f"{word} {_span(row.low, row.high)}"
+            unclear.append(f"{measure.title} ({span})")
         else:
             pays = row.verdict == PAYS
             verb = "raises" if pays == measure.is_gain else "lowers"
@@ -73,17 +73,20 @@ def listed(names: Sequence[str], conjunction: str = "and") -> str:
 
 
 def _best(scores: Scores, titles: Mapping[str, str]) -> Iterator[str]:
+    unbeaten = []
     for loss in scores.losses if len(scores.methods) > 1 else ():
         methods, measure = best_methods(scores, loss), scores.measure(loss).title
         best, *alike = (titles[method] for method in methods)
         if CONSTANT in methods:
-            yield (
-                f"For {measure}, nothing beats {CONSTANT}, which ignores the features, "
-                "by more than chance."
-            )
+            unbeaten.append(measure)
         else:
             rivals = f" (not distinguishable from {', '.join(alike)})" if alike else ""
             yield f"Best for {measure}: {best}{rivals}."
+    if unbeaten:
+        yield (
+            f"For {listed(unbeaten)}, nothing beats {CONSTANT}, which ignores the features, "
+            "by more than chance."
+        )
 
 
 def _wrong_loss(scores: Scores, titles: Mapping[str, str]) -> str:

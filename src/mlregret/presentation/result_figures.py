@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from mlregret.analysis.differences import LEVEL
+from mlregret.experiment.diagnostics import BINS
 from mlregret.experiment.scores import Scores
 from mlregret.presentation.plotting import COLOURS, add_legend, panels, styles
 from mlregret.presentation.tables import two_decimals
@@ -33,21 +34,34 @@ def tradeoff_figure(results: Sequence[Scores], titles: Mapping[str, str]) -> Fig
 
 def reliability_figure(results: Sequence[Scores], titles: Mapping[str, str]) -> Figure:
     """Per data set, how often a label is present against the probability that it was given."""
-    style = styles(titles)
+    style, drawn = styles(titles), _distinct_curves(results, titles)
     figure, all_axes = panels(len(results), 3, *((2.7, 2.7) if len(results) > 1 else (6, 4)))
     for axes, scores in zip(all_axes, results, strict=True):
         axes.axline((0, 0), slope=1, color="grey", linewidth=0.8, zorder=0)
-        for method, bins in scores.diagnostics.reliability.items():
-            count, *sums = np.array(bins)
+        for method in drawn:
+            count, *sums = _bins(scores, method)
             full = count >= FEWEST_IN_BIN * scores.repeats
             means = (total[full] / count[full] for total in sums)
             axes.plot(*means, markersize=4, linewidth=1, clip_on=False, **style[method])
         axes.set(title=scores.dataset, xlim=(0, 1), ylim=(0, 1), aspect=1)
         axes.set(xlabel="predicted probability", ylabel="share present")
-    drawn = [m for m in titles if any(m in s.diagnostics.reliability for s in results)]
     if drawn:
-        add_legend(figure, [(titles[method], style[method]) for method in drawn])
+        add_legend(figure, [(", ".join(names), style[method]) for method, names in drawn.items()])
     return figure
+
+
+def _distinct_curves(results: Sequence[Scores], titles: Mapping[str, str]) -> dict[str, list[str]]:
+    """Methods that share a fit would hide each other. The first is drawn, with all their titles."""
+    bins = {method: np.array([_bins(scores, method) for scores in results]) for method in titles}
+    drawn: dict[str, list[str]] = {}
+    for method in (method for method in titles if bins[method].any()):
+        twin = next((other for other in drawn if np.allclose(bins[other], bins[method])), method)
+        drawn.setdefault(twin, []).append(titles[method])
+    return drawn
+
+
+def _bins(scores: Scores, method: str) -> np.ndarray:
+    return np.array(scores.diagnostics.reliability.get(method, np.zeros((3, BINS))))
 
 
 def critical_difference_figure(

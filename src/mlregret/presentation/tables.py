@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import ROUND_HALF_UP, Decimal
+from itertools import combinations
 from typing import Any
 
 from mlregret.analysis.dependence import wrong_loss
-from mlregret.analysis.differences import all_differences
+from mlregret.analysis.differences import paired_difference
 from mlregret.analysis.labels import LabelScore
 from mlregret.analysis.summary import Cell, average_ranks, summarise
 from mlregret.experiment.scores import BAYES, Measure, Scores
@@ -49,20 +50,21 @@ def ranked_table(scores: Scores, titles: Titles) -> TextTable:
 
 def difference_table(scores: Scores, titles: Titles) -> TextTable:
     """Each pair's difference in the measure as it is shown, with its 95% interval."""
-    rows: dict[tuple[str, str], list[str]] = {}
-    for _, loss, first, second, value, low, high in all_differences(scores):
-        if scores.measure(loss).is_gain:
-            value, low, high = 0 - value, 0 - high, 0 - low
-        row = rows.setdefault((first, second), [f"{titles[first]} − {titles[second]}"])
-        row.append(f"{value:+.4f} [{low:+.4f}, {high:+.4f}]")
+    rows = []
+    for first, second in combinations(titles, 2):
+        rows.append([f"{titles[first]} − {titles[second]}"])
+        for loss in scores.losses:
+            sign = -1 if scores.measure(loss).is_gain else 1
+            found = paired_difference([scores], {first: sign, second: -sign}, loss)
+            rows[-1].append(_with_interval(*found))
     header = ["difference", *(scores.measure(loss).heading for loss in scores.losses)]
-    return TextTable(header, list(rows.values()))
+    return TextTable(header, rows)
 
 
 def wrong_loss_table(results: Sequence[Scores], titles: Titles) -> TextTable:
     rows: dict[tuple[str, str], dict[str, str]] = {}
     for row in (row for scores in results for row in wrong_loss(scores)):
-        text = f"{row.cost:+.4f} [{row.low:+.4f}, {row.high:+.4f}]"
+        text = _with_interval(row.cost, row.low, row.high)
         rows.setdefault((row.dataset, titles[row.method]), {})[row.loss] = text
     return TextTable(
         ["data set", "method", "added to Hamming loss", "added to subset 0/1 loss"],
@@ -100,6 +102,10 @@ def two_decimals(value: float) -> str:
 
 def _with_error(cell: Cell, measure: Measure) -> str:
     return f"{measure.shown(cell.mean):.4f} ± {cell.standard_error:.4f}"
+
+
+def _with_interval(estimate: float, low: float, high: float) -> str:
+    return f"{estimate:+z.4f} [{low:+z.4f}, {high:+z.4f}]"
 
 
 def _best_positions(cells: Sequence[Cell]) -> list[int]:
