@@ -52,17 +52,16 @@ def _read(usual_separator: str, path: Path, request: Request) -> Iterator[Table]
     usual_mark = None if separator == ";" else "."
     if request.mark and request.separator == separator:
         usual_mark = request.mark
-    as_text = {i: _text_type([row[i] for row in rows if i < len(row)]) for i in header.as_text}
+    as_text = set(header.as_text)
     for content, lines in Cutter(file, separator, len(header.names), header.line).blocks():
         frame = _parsed(content, separator, header, as_text, mark)
         table = _table(file, frame, header, lines)
-        as_text = {i: _text_type(frame[i][:_SAMPLE].tolist()) for i in as_text}
         if mark is None:
             # Once the mark is known, pandas can parse the columns that it has left as text.
             undecided = {header.names[i] for i in numeric}
             cells = (c.texts or () for c in table.columns if c.name in undecided)
             mark = evident_mark(text.strip() for texts in cells for text in texts[:100])
-            as_text = {i: as_text[i] for i in header.as_text} if mark else as_text
+            as_text = set(header.as_text) if mark else as_text
         yield replace(table, separator=separator, mark=mark, usual_mark=usual_mark)
 
 
@@ -77,13 +76,8 @@ def _top_rows(file: TextFile, top: list[str], separator: str) -> Rows:
     return [(line, row) for line, row in tidy if any(row)]
 
 
-def _text_type(sample: list[Any]) -> Any:
-    """Where texts repeat, pandas need make each only once. Where they do not, that is slow."""
-    return "category" if 2 * len(set(sample)) < len(sample) else object
-
-
 def _parsed(
-    content: bytes, separator: str, header: Header, as_text: dict[int, Any], mark: str | None
+    content: bytes, separator: str, header: Header, as_text: set[int], mark: str | None
 ) -> Any:
     """Columns that turn out not to be plain numbers join `as_text`, and are parsed again."""
     import pandas as pd
@@ -96,7 +90,7 @@ def _parsed(
             sep=separator,
             header=None,
             usecols=header.used,
-            dtype=as_text or None,
+            dtype=dict.fromkeys(as_text, object) or None,  # "category" would make 7 of 007
             decimal=mark or "\x1e",
             keep_default_na=False,
             na_values={i: _MISSING for i in header.used if i not in as_text}
@@ -107,10 +101,10 @@ def _parsed(
             low_memory=False,
             **exact,
         )
-        others = {i for i, dtype in frame.dtypes.items() if dtype.kind not in "iuf"} - set(as_text)
+        others = {i for i, dtype in frame.dtypes.items() if dtype.kind not in "iuf"} - as_text
         if not others:
             return frame
-        as_text |= {i: _text_type(frame[i][:_SAMPLE].tolist()) for i in others}
+        as_text |= others
 
 
 def _table(file: TextFile, frame: Any, header: Header, lines: np.ndarray) -> Table:
@@ -127,8 +121,9 @@ def _table(file: TextFile, frame: Any, header: Header, lines: np.ndarray) -> Tab
             continue
         if series.dtype.kind != "O":
             cells, texts = series.to_numpy(), None
-        elif series.dtype == "category":
-            cells, texts = series.array.codes, tuple(series.array.categories)
+        elif 2 * len(set(sample := series.to_numpy()[:_SAMPLE])) < len(sample):
+            cells, distinct = series.factorize()  # which only costs time where no text recurs
+            texts = tuple(distinct)
         else:
             cells, texts = np.arange(len(series)), tuple(series.tolist())
         values[:, len(columns)] = cells
