@@ -15,7 +15,7 @@ results: results
 mirrors: []
 download: {timeout: 10, attempts: 3}
 folds_per_job: null
-limits: {file_mb: 1000, dense_cells: 200000000, label_sets: 4000}
+limits: {file_mb: 500, dense_cells: 100000000, label_sets: 4000, rows: 2000000, text_cells: 4000000}
 
 synthetic: {pairs: 30, instances: 1000}
 theory: {distributions: 1000, max_labels: 8, sizes: [30, 100, 300, 1000], samples: 5}

@@ -31,6 +31,8 @@ properties:
       file_mb: {$ref: "#/$defs/positive"}
       dense_cells: {$ref: "#/$defs/positive"}
       label_sets: {$ref: "#/$defs/count"}
+      rows: {$ref: "#/$defs/count"}
+      text_cells: {$ref: "#/$defs/count"}
   synthetic:
     type: object
     additionalProperties: false
