@@ -72,4 +72,5 @@ def _fit(options: argparse.Namespace, config: Config) -> None:
         options.out, pipeline, made | {"label_names": data.label_names, "layout": data.layout}
     )
     tuned = f", with {chosen}" if chosen else ""
-    say(f"fitted {name} on {len(data.Y):,} rows and {about['labels']:,} labels{tuned}: {out}")
+    size = f"{len(data.Y):,} rows and {about['labels']:,} labels"
+    say(f"fitted {name} on {size}{tuned}: {options.out}")
