@@ -41,6 +41,15 @@ HEAD = "@relation r\n@attribute a numeric\n@attribute y {0,1}\n@data\n"
         ("d.csv.gz", gzip.compress(b"a,y\n1,0\n" * 99, mtime=0)[:-9], "cut off"),
         ("d.csv", "a,y\nclay,0\nclay.,1", "'clay.' on line 3"),
         ("d.xlsx", "PK", "cannot be read as an Excel workbook"),
+        ("d.csv", "a,y\n1,-1\n2,0\n3,1", "line 2, column 'y'.*-1 beside 0"),
+        ("d.xls", b"\xd0\xcf\x11\xe0", "save it as plain .xlsx"),
+        ("d.parquet", "PAR1", "cannot be read as Parquet"),
+        ("d.mat", "MATLAB 7.3 MAT-file", "-v7"),
+        ("d.jsonl", '{"a": 1, "y": 0}\n{"a": 2,', "line 2.*cut off"),
+        ("d.jsonl", '{"a": [1], "y": 0}', "'a'.*holds lists"),
+        ("d.svm", "1 1:1\n1 2:x", "line 2.*number:value"),
+        ("d.svm", "3 2 2\n1 1:1", "counts 3 rows, but 1 follow"),
+        ("d.svm", "1 3000000:1", "feature numbers pass"),
         ("d.arff", HEAD[:32], "no @data"),
         ("d.arff", HEAD, "no rows"),
         ("d.arff", HEAD + "1,0\n2,", "line 6.*ragged"),
@@ -75,6 +84,13 @@ def test_refusal(tmp_path, name, content, message):
             HEAD.replace(" r\n", " 'r: -C 1-weka.filters.unsupervised.attribute.Remove-R1'\n")
             + "1,0",
         ),
+        (
+            "d.arff",
+            HEAD.replace(
+                " r\n", " 'r: -C -1-weka.filters.unsupervised.attribute.StringToWordVector-R1'\n"
+            )
+            + "1,0",
+        ),
     ],
 )
 def test_labels_are_never_guessed(tmp_path, name, content):
@@ -93,12 +109,28 @@ def test_label_xml_expands_no_entities(tmp_path):
 
 
 @pytest.mark.parametrize("name, head", [("d.csv.gz", "a,y\n"), ("d.arff.gz", HEAD)])
-@pytest.mark.parametrize("limit, enough", [("file_mb", 0.005), ("dense_cells", 2000)])
+@pytest.mark.parametrize(
+    "limit, enough", [("file_mb", 0.005), ("dense_cells", 2000), ("rows", 1000)]
+)
 def test_limits_refuse_and_can_be_raised(tmp_path, name, head, limit, enough):
     (tmp_path / name).write_bytes(gzip.compress((head + "1,0\n" * 1000).encode()))
     with pytest.raises(InputError, match=f"raise limits.{limit}"):
         load_dataset(tmp_path / name, "y", limits={limit: enough / 2})
     assert len(load_dataset(tmp_path / name, "y", limits={limit: enough}).Y) == 1000
+
+
+def test_only_different_texts_count_towards_their_limit(tmp_path):
+    (tmp_path / "d.csv").write_text("id,soil,y\n" + "".join(f"k{i},clay,1\n" for i in range(99)))
+    with pytest.raises(InputError, match="--ignore, or raise limits.text_cells"):
+        load_dataset(tmp_path / "d.csv", "y", limits={"text_cells": 50})
+    assert len(load_dataset(tmp_path / "d.csv", "y", ignore="id", limits={"text_cells": 1}).Y) == 99
+
+
+def test_one_json_value_may_have_a_fifth_of_the_size(tmp_path):
+    (tmp_path / "d.json").write_text("[" + ",".join(['{"a":1,"y":0}'] * 100) + "]")
+    with pytest.raises(InputError, match="JSON Lines, or raise limits.file_mb"):
+        load_dataset(tmp_path / "d.json", "y", limits={"file_mb": 0.007})
+    assert len(load_dataset(tmp_path / "d.json", "y", limits={"file_mb": 0.0071}).Y) == 100
 
 
 def test_checks_before_fitting(tmp_path):

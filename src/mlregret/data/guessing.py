@@ -1,10 +1,13 @@
-"""What a column looks like, where the user has not said: prose, or an ID."""
+"""What the user has not said: that a column is prose or an ID, or that a row holds totals."""
 
 import re
 from collections.abc import Sequence
 from statistics import median
+from typing import Any
 
 import numpy as np
+
+from mlregret.data.table import Table
 
 #: Thai, Lao, Tibetan, Myanmar, Khmer, Japanese and Chinese put no spaces between words.
 _UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
@@ -43,3 +46,18 @@ def is_id(name: str, values: np.ndarray, is_nominal: bool) -> bool:
     if len(set(top)) < len(top) or np.ptp(values) != len(values) - 1:
         return False
     return len(np.unique(values)) == len(values)
+
+
+class Totals:
+    """Finds a last row in which most numbers are the sum of those above."""
+
+    def __init__(self) -> None:
+        self._sums: Any = 0
+        self.line = 0  #: that row's line, if the blocks so far end in one
+
+    def add(self, block: Table) -> None:
+        self._sums = self._sums + block.values.sum(axis=0, where=np.isfinite(block.values))
+        last = block.values[-1]
+        numbers = np.array([column.texts is None for column in block.columns]) & np.isfinite(last)
+        sums = numbers & (abs(last) > 1) & np.isclose(2 * last, self._sums, rtol=1e-4)
+        self.line = block.lines[-1] if 2 * sums.sum() > numbers.sum() else 0

@@ -138,6 +138,6 @@ def _places(path: Path, tags: list[str], names: list[str]) -> list[int]:
 def _warn_of_case(path: Path, tags: list[str]) -> None:
     spellings = defaultdict(list)
     for tag in tags:
-        spellings[folded(tag)].append(tag)
+        spellings[folded(tag).rstrip(".")].append(tag)
     if alike := [tag for group in spellings.values() if group[1:] for tag in group]:
-        warn(f"{path}: some tags differ only in case, and are kept apart: {listing(alike)}")
+        warn(f"{path}: {listing(alike)} differ only in case or typography, and are kept apart")

@@ -8,6 +8,11 @@ from pathlib import Path
 from mlregret.core.errors import InputError, suggestion
 
 
+def tidy(text: str) -> str:
+    """Without spaces around it, and with accents composed, which macOS may leave apart."""
+    return unicodedata.normalize("NFC", text.strip())
+
+
 def folded(name: str) -> str:
     """A name without the differences that retyping or resaving brings."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())

@@ -1,11 +1,10 @@
 """A file's columns as read, before any of them is a label or a feature."""
 
-import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -14,9 +13,7 @@ import numpy as np
 
 from mlregret.core.errors import InputError
 from mlregret.data.cells import BadCell
-from mlregret.data.names import find_columns
-
-_NFC = partial(unicodedata.normalize, "NFC")
+from mlregret.data.names import find_columns, tidy
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,9 +69,7 @@ class Table:
         if column.texts is None:
             distinct, codes = np.unique(values, return_inverse=True)
             return [written(value) for value in distinct.tolist()], codes
-        texts = (
-            column.texts if verbatim or column.declared else map(_NFC, map(str.strip, column.texts))
-        )
+        texts = column.texts if verbatim or column.declared else map(tidy, column.texts)
         return [*texts, ""], np.where(np.isnan(values), len(column.texts), values).astype(np.intp)
 
     def verbatim(self, names: Sequence[str]) -> dict[str, list[str]]:

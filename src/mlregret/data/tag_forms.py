@@ -10,6 +10,7 @@ from typing import Any
 
 from mlregret.core.errors import InputError
 from mlregret.data.cells import BadCell, truth_value
+from mlregret.data.names import tidy
 
 #: A cell's tags, each with whether the row has it. Only a mapping names tags that it has not.
 Tags = list[tuple[str, bool]]
@@ -31,7 +32,7 @@ class TagForm:
 
 
 def _given(tags: Any) -> Tags:
-    return [(name, True) for tag in tags if tag is not None and (name := str(tag).strip())]
+    return [(name, True) for tag in tags if tag is not None and (name := tidy(str(tag)))]
 
 
 def _separated(name: str, separator: str) -> TagForm:
@@ -86,7 +87,7 @@ def _mapping(cell: str) -> Tags:
         meaning = 0 if value is None else truth_value(str(value))
         if meaning not in (0, 1):
             raise BadCell(cell, f"gives '{tag}' the value {value!r}, not 0/1 or true/false")
-        tags.append((str(tag).strip(), bool(meaning)))
+        tags.append((tidy(str(tag)), bool(meaning)))
     return tags
 
 

@@ -94,8 +94,8 @@ class TextFile:
                 yield stream
         except UnicodeError as error:
             raise self.error(
-                f"not {self.encoding} text; name its encoding with --encoding, such as cp1252 "
-                "or utf-16"
+                f"not {self.encoding} text; name its encoding with --encoding, such as utf-8, "
+                "cp1252 or utf-16"
             ) from error
         except LookupError as error:
             raise self.error(f"unknown encoding '{self.encoding}'") from error

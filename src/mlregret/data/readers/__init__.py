@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from mlregret.core.errors import InputError
+from mlregret.core.messages import warn
+from mlregret.data.guessing import Totals
 from mlregret.data.readers.arff_file import READER as ARFF
 from mlregret.data.readers.delimited_file import CSV, TSV
 from mlregret.data.readers.excel_file import READER as EXCEL
@@ -44,15 +46,20 @@ def read_blocks(path: Path, request: Request) -> Iterator[Table]:
     if request.bags and not reader.takes_bags and not request.features:
         raise InputError(f"{path}: --bags is for relational ARFF")
     rows = texts = 0
+    totals = Totals()
     for table in reader.read(path, request):
         if len(table.lines):
             rows += len(table.lines)
             texts += sum(len(column.texts or ()) for column in table.columns)
             width = len(table.columns) if isinstance(table.values, np.ndarray) else 0
             request.file_limits.check_table(rows, width, path, texts)
+            if reader in (CSV, TSV, EXCEL):
+                totals.add(table)
             yield table
     if not rows:
         raise InputError(f"{path}: it has no rows; the file is empty or cut off")
+    if totals.line and rows > 3:
+        warn(f"{path}, line {totals.line}: this looks like a row of totals; if it is, remove it")
 
 
 def read_table(path: Path, request: Request) -> Table:

@@ -1,7 +1,6 @@
 """Reading CSV and TSV."""
 
 import io
-import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -13,8 +12,9 @@ from typing import Any
 import numpy as np
 
 from mlregret.core.errors import InputError
+from mlregret.core.messages import warn
 from mlregret.data.cells import MISSING_NUMBER, evident_mark
-from mlregret.data.names import matches
+from mlregret.data.names import matches, tidy
 from mlregret.data.readers.delimited_rows import Cutter, checked_rows, split_line
 from mlregret.data.readers.header_row import HEADER_WITHIN_LINES, Header, Rows, find_header
 from mlregret.data.readers.reader import Reader
@@ -32,13 +32,13 @@ def _read(usual_separator: str, path: Path, request: Request) -> Iterator[Table]
     file = request.text_file(path)
     top = list(islice(file.lines(), HEADER_WITHIN_LINES))
     separators = ",;\t|" if request.header and request.landmarks else "\t;,|"
-    if not request.header and usual_separator == "\t" and request.separator == "\t":
-        separators = "\t"  # or commas in a lone column of text would make a table of it
     readings = {separator: _top_rows(file, top, separator) for separator in separators}
+    if not request.header and usual_separator == request.separator == "\t":
+        readings = _by_tabs(file, readings, len(request.namings[0]))
     separator, header = find_header(path, readings, request)
     rows = [row for line, row in readings[separator] if line > header.line]
     if len(header.names) == 1 and not all(len(row) > 1 and not row[-1] for row in rows[:5] or [""]):
-        separator = _NONE
+        separator = "\t" if usual_separator == "\t" else _NONE
     if file.size > 2 * file.limits.dense_cells:  # or it is as quick to find out by reading
         count, width = file.line_count() - header.line, len(header.used)
         file.limits.check_dense(count, width, str(path), "Save it as sparse ARFF")
@@ -72,8 +72,16 @@ def _top_rows(file: TextFile, top: list[str], separator: str) -> Rows:
     else:
         with suppress(InputError):
             rows += checked_rows(file, top, separator, 0, strict=False)
-    tidy = ((n, [unicodedata.normalize("NFC", cell).strip() for cell in row]) for n, row in rows)
-    return [(line, row) for line, row in tidy if any(row)]
+    tidied = ((line, list(map(tidy, row))) for line, row in rows)
+    return [(line, row) for line, row in tidied if any(row)]
+
+
+def _by_tabs(file: TextFile, readings: dict[str, Rows], width: int) -> dict[str, Rows]:
+    """As the training file was; or commas in a lone column of text would make a table of it."""
+    fitting = [mark for mark, rows in readings.items() if {len(row) for _, row in rows} == {width}]
+    if fitting and "\t" not in fitting and len(readings["\t"]) > 2:
+        warn(f"{file.path}: each line is one cell; if '{fitting[0]}' divides it, give --format csv")
+    return {"\t": readings["\t"]}
 
 
 def _parsed(

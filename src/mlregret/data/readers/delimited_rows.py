@@ -35,7 +35,7 @@ def checked_rows(
             line = skipped + reader.line_num
             yield line, row
     except csv.Error as error:
-        raise file.error(f"a quote is stray or the file is cut off ({error})", line + 1) from error
+        raise file.error("a quote is stray, or the file is cut off", line + 1) from error
 
 
 def split_line(line: str, separator: str) -> list[str]:
@@ -87,6 +87,9 @@ class Cutter:
             outside = quotes_before % 2 == 0
             if not outside.all() and self._lines_are_full:
                 return None
+            if not outside.all() and self._width == 1 and self._separator == "\t":
+                line = self._line + 1 + int(outside.argmin())
+                self._warn(line, "a quote joins it to the next line, as one row")
             ends, numbers = newlines[outside], numbers[outside]
             within = np.diff(separators_before(quotes))[::2]
             hidden = np.append(0, within.cumsum())[quotes_before[outside] // 2]
@@ -108,8 +111,10 @@ class Cutter:
         lines = io.StringIO(block.decode()).readlines()
         last = self._line + len(lines)
         rows: Iterable[tuple[int, list[str]]]
-        if self._separator == "\t" and self._lines_are_full:
-            rows = enumerate((split_line(line, "\t") for line in lines), self._line + 1)
+        if self._separator == "\t" and (self._width == 1 or self._lines_are_full):
+            rows = enumerate(
+                (split_line(line, "\t") if line.strip() else [] for line in lines), self._line + 1
+            )
         else:
             rows = checked_rows(
                 self._file, chain(lines, map(bytes.decode, more)), self._separator, self._line

@@ -1,7 +1,6 @@
 """Reading an Excel workbook: the first sheet that has the header."""
 
 import re
-import unicodedata
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from typing import Any
 
 from mlregret.core.errors import InputError
 from mlregret.core.messages import progress, say
+from mlregret.data.names import tidy
 from mlregret.data.readers.header_row import HEADER_WITHIN_LINES, Header, Rows, find_header
 from mlregret.data.readers.reader import Reader, block_rows, optional_module, refusing_damage
 from mlregret.data.readers.typed_cells import text_of, typed_table
@@ -44,7 +44,7 @@ def _read(path: Path, request: Request) -> Iterator[Table]:
 def _top_rows(sheet: Any) -> Rows:
     sheet.reset_dimensions()  # which some programs write wrong
     top = list(islice(sheet.values, HEADER_WITHIN_LINES))
-    rows = [[unicodedata.normalize("NFC", text_of(cell)).strip() for cell in row] for row in top]
+    rows = [[tidy(text_of(cell)) for cell in row] for row in top]
     width = max((i + 1 for row in rows for i, cell in enumerate(row) if cell), default=0)
     return [(n, (row + [""] * width)[:width]) for n, row in enumerate(rows, 1) if any(row)]
 
