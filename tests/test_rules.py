@@ -4,6 +4,7 @@ import pytest
 from scipy import sparse
 
 from mlregret import MLRules
+from mlregret.learners.rules import growth
 from mlregret.learners.rules.growth import grow_rule, sort_columns
 
 
@@ -29,7 +30,9 @@ def brute_force_rule(X, sample, g, h, newton):
 
 @pytest.mark.parametrize("seed", range(15))
 @pytest.mark.parametrize("newton", [True, False])
-def test_growth_against_brute_force(seed, newton):
+def test_growth_against_brute_force(seed, newton, monkeypatch):
+    if seed % 2:
+        monkeypatch.setattr(growth, "_ENTRIES_A_CALL", 1)
     random = np.random.default_rng(seed)
     X = random.integers(-4, 5, (80, 5)) * (random.random((80, 5)) < [1, 0.6, 0.2, 1, 0]) + [
         0,

@@ -11,13 +11,19 @@ from sklearn.utils.validation import check_is_fitted
 from mlregret.core.errors import InputError
 from mlregret.core.sparsity import dense
 from mlregret.learners.base import BaseLearner
-from mlregret.learners.rules.growth import DAMPING, SortedColumns, grow_rule, sort_columns
+from mlregret.learners.rules.growth import (
+    DAMPING,
+    Condition,
+    SortedColumns,
+    grow_rule,
+    sort_columns,
+)
 
 _MAX_DRAWS = 10
 
 
 class Rule(NamedTuple):
-    conditions: list[tuple[int, bool, float]]  #: (feature, at_least, threshold)
+    conditions: list[Condition]
     weight: float
 
 

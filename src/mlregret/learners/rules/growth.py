@@ -10,6 +10,9 @@ from scipy import sparse
 DAMPING = 5.0
 _MIN_GAIN = 1e-8
 _ONE = np.uint64(1)
+_ENTRIES_A_CALL = 2**26
+#: (feature, at_least, threshold)
+Condition = tuple[int, bool, float]
 
 
 class SortedColumns(NamedTuple):
@@ -40,32 +43,53 @@ def sort_columns(X: Any) -> SortedColumns:
     return SortedColumns(np.ascontiguousarray(features), starts.astype(np.uint64), rows, values)
 
 
-@njit(cache=True, nogil=True)
 def grow_rule(
     columns: SortedColumns, sample: np.ndarray, g: np.ndarray, h: np.ndarray, newton: bool
-) -> tuple[list[tuple[int, bool, float]], np.ndarray]:
+) -> tuple[list[Condition], np.ndarray]:
     """Add the best condition on the rows of `sample` until none gains.
 
-    Returns the conditions as (feature, at_least, threshold), and which of all rows they cover.
+    Returns the conditions, and which of all rows they cover.
     """
+    conditions: list[Condition] = []
+    covered, score, finished = np.ones(len(g), dtype=bool), 0.0, False
+    while not finished:
+        more, score, finished = _extend(
+            columns, sample, covered, g, h, newton, score, _ENTRIES_A_CALL
+        )
+        conditions += more
+    return conditions, covered
+
+
+@njit(cache=True, nogil=True)
+def _extend(
+    columns: SortedColumns,
+    sample: np.ndarray,
+    covered: np.ndarray,
+    g: np.ndarray,
+    h: np.ndarray,
+    newton: bool,
+    score: float,
+    entries: int,
+) -> tuple[list[Condition], float, bool]:
+    """Narrows `covered`. Returns unfinished after visiting so many `entries`, to let Ctrl-C in."""
     n = len(g)
-    g, h = np.append(g, 0.0), np.append(h, 0.0)
-    active, covered = np.append(sample, True), np.ones(n, dtype=np.bool_)
+    g, h, active = np.append(g, 0.0), np.append(h, 0.0), np.append(sample & covered, True)
     remaining, space = columns, _like(columns)
-    conditions: list[tuple[int, bool, float]] = []
-    score = 0.0
-    while True:
+    conditions: list[Condition] = []
+    while entries > 0:
         remaining = _thin_out(remaining, active, space)
+        entries -= np.int64(remaining.starts[-1])
         score, feature, at_least, threshold = _best_condition(
             remaining, active, g, h, newton, score + _MIN_GAIN
         )
         if feature < 0:
-            return conditions, covered
+            return conditions, score, True
         conditions.append((feature, at_least, threshold))
         holds = _holds(columns, n, feature, at_least, threshold)
         for row in range(n):
             covered[row] &= holds[row]
             active[row] &= holds[row]
+    return conditions, score, False
 
 
 @njit(cache=True)

@@ -6,8 +6,8 @@ from numba import njit
 from mlregret.core.messages import progress
 
 TOLERANCE = 1e-3
-_LANES = 8
-_BLOCK_ROWS = 264
+_LANES = 16
+_BLOCK_ROWS = 272
 _TERMS_A_CALL = 2**31
 _MAX_ITERATIONS = 100_000
 # Keeps 0/0 out of the sums where a sigmoid has saturated, and products within single precision.
@@ -23,7 +23,7 @@ def couple(wins: np.ndarray, counts: np.ndarray, tolerance: float = TOLERANCE) -
     """Hastie and Tibshirani's class probabilities. No row's result depends on the other rows."""
     classes = len(counts)
     # Opponents of weight 0 fill the last group of eight.
-    weights = np.pad(_pair_weights(counts).astype(np.float32), (0, -classes % _LANES))
+    weights = np.pad(_pair_weights(counts).astype(np.float32), (0, -classes % 8))
     probabilities = np.empty_like(wins)
     for start in range(0, len(wins), _BLOCK_ROWS):
         rows = np.arange(start, min(start + _BLOCK_ROWS, len(wins)))

@@ -5,6 +5,8 @@ import math
 import numpy as np
 from numba import njit
 
+from mlregret.core.messages import progress
+
 CALIBRATIONS = ("early_stopped", "converged", "platt")
 _EARLY_STOPPED, _CONVERGED, _PLATT = range(3)
 _RIDGE = 1e-8
@@ -24,7 +26,12 @@ def fit_sigmoids(
     order = np.argsort(y, kind="stable")
     by_class = np.ascontiguousarray(own_outputs[order].T)
     starts = np.concatenate([[0], np.bincount(y).cumsum()])
-    return _fit_pairs(by_class, weights[order], starts, CALIBRATIONS.index(calibration))
+    weights, classes, kind = weights[order], len(by_class), CALIBRATIONS.index(calibration)
+    slopes, offsets = np.zeros((2, classes, classes))
+    for i in range(classes):
+        progress("Fitting sigmoids", i, classes)
+        _fit_later_pairs(i, by_class, weights, starts, kind, slopes, offsets)
+    return slopes, offsets
 
 
 def apply_sigmoids(outputs: np.ndarray, slopes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
@@ -38,19 +45,22 @@ def apply_sigmoids(outputs: np.ndarray, slopes: np.ndarray, offsets: np.ndarray)
 
 
 @njit(cache=True)
-def _fit_pairs(
-    by_class: np.ndarray, weights: np.ndarray, starts: np.ndarray, calibration: int
-) -> tuple[np.ndarray, np.ndarray]:
-    classes = len(by_class)
-    slopes, offsets = np.zeros((classes, classes)), np.zeros((classes, classes))
-    for i in range(classes):
-        for j in range(i + 1, classes):
-            of_i, of_j = slice(starts[i], starts[i + 1]), slice(starts[j], starts[j + 1])
-            outputs = np.concatenate((by_class[j, of_i], -by_class[i, of_j]))
-            slope, offset = _fit_pair(outputs, weights[of_i], weights[of_j], calibration)
-            slopes[i, j] = slopes[j, i] = slope
-            offsets[i, j], offsets[j, i] = offset, -offset
-    return slopes, offsets
+def _fit_later_pairs(
+    i: int,
+    by_class: np.ndarray,
+    weights: np.ndarray,
+    starts: np.ndarray,
+    calibration: int,
+    slopes: np.ndarray,
+    offsets: np.ndarray,
+) -> None:
+    """Fills in the sigmoids of class i against each later class."""
+    for j in range(i + 1, len(by_class)):
+        of_i, of_j = slice(starts[i], starts[i + 1]), slice(starts[j], starts[j + 1])
+        outputs = np.concatenate((by_class[j, of_i], -by_class[i, of_j]))
+        slope, offset = _fit_pair(outputs, weights[of_i], weights[of_j], calibration)
+        slopes[i, j] = slopes[j, i] = slope
+        offsets[i, j], offsets[j, i] = offset, -offset
 
 
 @njit(cache=True)
