@@ -16,6 +16,7 @@ from benchmarks.targets import TARGETS, Target
 from mlregret.experiment.config import load_config
 
 BASELINES = ("weka", "plain_stack", "gradient_boosting")
+PEERS = (*BASELINES, "libmultilabel", "napkinxc", "thresholding")
 CONFIG = load_config()
 BENCHMARKS = [n for n in CONFIG["datasets"] if "benchmark" in CONFIG["dataset_definitions"][n]]
 _TIMES = ["dataset", "tool", "cpu_s", "wall_s", "peak_mb", "added_mb"]
@@ -29,7 +30,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--baselines", nargs="+", choices=BASELINES)
     parser.add_argument("--seed", type=int, default=CONFIG["seed"], help="of the benchmarks' folds")
     parser.add_argument("--out", type=Path, default=RESULTS)
-    parser.add_argument("--resume", action="store_true", help="keep what --out already holds")
+    parser.add_argument(
+        "--keep", choices=["peers", "all"], help="of the measurements that --out already holds"
+    )
     parser.add_argument(
         "--jobs", type=int, default=min(2, os.cpu_count() or 1), help="CPU measurements at a time"
     )
@@ -55,7 +58,8 @@ def chosen_targets(arguments: argparse.Namespace) -> dict[str, Target]:
 
 
 def is_wanted(job: Job, tools: set[str], arguments: argparse.Namespace) -> bool:
-    return job.tool in tools and not (arguments.resume and record(job, arguments.out).exists())
+    is_kept = arguments.keep == "all" or (arguments.keep == "peers" and job.tool in PEERS)
+    return job.tool in tools and not (is_kept and record(job, arguments.out).exists())
 
 
 def write_tables(table: pd.DataFrame, out: Path) -> None:
@@ -79,27 +83,26 @@ def main() -> None:
     arguments = parse_arguments()
     targets, out = chosen_targets(arguments), arguments.out
     tools = {tool for target in targets.values() for tool in target.tools}
-    if targets == TARGETS:
-        tools.add("compiling")
     if "weka" in tools and not weka.is_installed():
         print(f"Not installed, so left out: weka (needs a JDK and {weka.JAR}; set WEKA_JAR)")
         tools.remove("weka")
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
-        jobs = list(all_jobs(Path(scratch), arguments.datasets or BENCHMARKS, arguments.seed))
+        datasets = arguments.datasets or BENCHMARKS
+        jobs = list(all_jobs(Path(scratch), out.absolute() / "peers", datasets, arguments.seed))
         wanted = [job for job in jobs if is_wanted(job, tools, arguments)]
         failed = run_all(wanted, Path(scratch), out, arguments.jobs)
-    done = [job for job in jobs if record(job, out).exists() and (arguments.resume or job in wanted)]
+    done = [job for job in jobs if record(job, out).exists() and (arguments.keep or job in wanted)]
     rows = [row for job in done for row in recorded(job, out)]
     table = pd.DataFrame(rows, columns=list(dict.fromkeys([*_TIMES, *_LOSSES, "digest"])))
     write_tables(table, out)
     missing = {job.tool for job in jobs if job not in done}
-    ratios = judge(TARGETS if arguments.resume else targets, table, missing)
+    ratios = judge(TARGETS if arguments.keep else targets, table, missing)
     ratios[["work", "figures"]].to_csv(out / "figures.csv", index=False)
     ratios.drop(columns="figures").to_csv(out / "ratios.csv", index=False)
     print(f"\nOn {machine()}:\n{ratios.to_string(index=False)}")
     if failed:
-        sys.exit(f"These failed: {', '.join(sorted(failed))}. --resume measures them again.")
+        sys.exit(f"These failed: {', '.join(sorted(failed))}. --keep all measures them again.")
 
 
 if __name__ == "__main__":

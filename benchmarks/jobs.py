@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.measuring import RESULTS, python_module
+from benchmarks.measuring import python_module
 from mlregret.experiment.datasets import RAW
 
 Command = tuple[object, ...]
@@ -52,7 +52,8 @@ def generating(scratch: Path, size: tuple[int, ...], suffix: str) -> tuple[Path,
     return path, preparing("generated", path, *size)
 
 
-def all_jobs(scratch: Path, datasets: list[str], seed: int) -> Iterator[Job]:
+def all_jobs(scratch: Path, peers: Path, datasets: list[str], seed: int) -> Iterator[Job]:
+    """`peers` is the folder for the peers' environment."""
     fetching = []
     for name in datasets:
         path = scratch / f"{name}.pickle"
@@ -64,12 +65,11 @@ def all_jobs(scratch: Path, datasets: list[str], seed: int) -> Iterator[Job]:
         run = _mlregret("run", "--cores", cores, "--directory", ".")
         outputs = "results/scores/*", "results/tables/*"
         yield Job(f"paper_{cores}", "all", run, tuple(fetching), alone=True, outputs=outputs)
-    yield from _linear_and_text(scratch)
+    yield from _linear_and_text(scratch, peers)
     yield from _generated(scratch)
 
 
-def _linear_and_text(scratch: Path) -> Iterator[Job]:
-    peers = RESULTS.absolute() / "peers"
+def _linear_and_text(scratch: Path, peers: Path) -> Iterator[Job]:
     installing, in_peers = preparing("peers", peers), peers / "bin" / "python"
     for name in _STANDARD_SPLITS:
         storing = preparing("matrices", scratch / name, f"{name}_split")
