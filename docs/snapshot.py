@@ -12,7 +12,6 @@ from mlregret.paper.findings import findings
 from mlregret.paper.layouts import LOSS_TITLES
 from mlregret.presentation.rendering import to_markdown
 from mlregret.storage.spreadsheets import read_records
-from mlregret.workflow.outputs import Outputs
 from mlregret.workflow.plan import Plan
 
 DOCS, README, RESULTS = Path("docs"), Path("README.md"), Path("results")
@@ -20,7 +19,8 @@ DOCS, README, RESULTS = Path("docs"), Path("README.md"), Path("results")
 
 def write_pages() -> None:
     plan = Plan(load_config())
-    files = Outputs(plan).report_inputs(audit=True)
+    folders = RESULTS, RESULTS / "theory", RESULTS / "audit"
+    files = {path.stem: path for folder in folders for path in folder.glob("*.csv")}
     environment = Environment(
         loader=FileSystemLoader(DOCS / "templates"),
         undefined=StrictUndefined,

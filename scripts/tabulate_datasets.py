@@ -1,5 +1,5 @@
-from mlregret.presentation.tables import dataset_table
 from mlregret.presentation.rendering import write_table
+from mlregret.presentation.tables import dataset_table
 from mlregret.storage.archives import read_header
 from mlregret.workflow.job import Job
 

@@ -73,6 +73,8 @@ def test_the_sentence_on_dependence():
     assert "raises subset 0/1 loss from 0.000 to 0.500 (worse by" in dependence_sentence(costly)
     equal = scored(["subset"], truth, joint=half, joint_independent=half[::-1])
     assert dependence_sentence(equal).startswith("There is no evidence that modelling dependence")
+    same = scored(["subset"], truth, joint=half, joint_independent=half)
+    assert dependence_sentence(same).endswith("makes no difference here to subset 0/1 loss.")
     assert dependence_sentence(scored(["subset"], joint=GOOD)) == ""
 
 

@@ -36,7 +36,7 @@ def test_labels_and_probabilities_are_matched_by_name(capsys):
         ("guess", "macro_f1"): 1 - metrics.f1_score(TRUTH, GUESSES, average="macro"),
     }
     assert {key: means[key] for key in expected} == pytest.approx(expected)
-    errors = [(TRUTH != labels).mean(axis=1) for labels in (CHANCES > 0.5, GUESSES)]
+    errors = [(labels != TRUTH).mean(axis=1) for labels in (CHANCES > 0.5, GUESSES)]
     difference = pd.read_csv("out/differences.csv").iloc[0]
     assert (difference.low, difference.high) == pytest.approx(
         tuple(stats.ttest_rel(*errors).confidence_interval())

@@ -55,7 +55,7 @@ def run(options: argparse.Namespace) -> int:
 
 def _write(out: Path, scores: "Scores", titles: dict[str, str]) -> None:
     from mlregret.experiment.scores import details_path, write_scores
-    from mlregret.presentation.records import write_all_records
+    from mlregret.presentation.records import RECORDS, write_all_records
     from mlregret.presentation.rendering import FORMATS, write_table
     from mlregret.presentation.tables import measure_table
     from mlregret.workflow.folder import ResultsFolder
@@ -65,7 +65,7 @@ def _write(out: Path, scores: "Scores", titles: dict[str, str]) -> None:
     if (out / "predictions").is_dir() and (out / "logs").is_dir():
         raise InputError(f"--out {out} holds a run's results; choose a folder of its own")
     stored = out / "scores" / f"{scores.dataset}.csv"
-    records = {name: out / f"{name}.csv" for name in ("summary", "best", "differences", "labels")}
+    records = {name: out / f"{name}.csv" for name in RECORDS}
     tables = {loss: [out / "tables" / f"{loss}.{end}" for end in FORMATS] for loss in scores.losses}
     written = [stored, details_path(stored), *records.values(), *sum(tables.values(), [])]
     folder = ResultsFolder(str(out))

@@ -49,7 +49,7 @@ def bootstrap(
         if not times.any():
             continue
         if loss.of_counts:
-            value = loss.of_counts(*(outcomes @ times).reshape(3, -1))
+            value = float(loss.of_counts(*(outcomes @ times).reshape(3, -1)))
         else:
             value = loss(truth.repeat(times, axis=0), prediction.repeat(times, axis=0))
         resampled[number] = value, times.mean()

@@ -54,7 +54,7 @@ def departures(config: Config) -> list[str]:
         *_differences("synthetic.", config["synthetic"], _PAPER["synthetic"], ["pairs"]),
     ]
     return [
-        *(f"{c}: its cells are not compared with the paper's." for c in dict.fromkeys(voiding)),
+        *(f"{c}, so the cells it affects are not judged." for c in dict.fromkeys(voiding)),
         *(f"{change}." for change in harmless if names),
     ]
 

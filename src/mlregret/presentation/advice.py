@@ -17,16 +17,16 @@ def advice(scores: Scores, titles: Mapping[str, str]) -> list[str]:
 
 def dependence_sentence(scores: Scores) -> str:
     """Empty unless both `joint` and `joint_independent` were run."""
-    found, unclear, immune = [], [], []
+    found, unclear, same, immune = [], [], [], []
     for row in dependence(scores):
         measure = scores.measure(row.loss)
         if measure.marginals_suffice:
             immune.append(measure.title)
+        elif max(abs(row.low), abs(row.high)) <= ROUNDING:
+            same.append(measure.title)
         elif row.verdict == NO_EVIDENCE:
             word = "gain" if measure.is_gain else "saving"
-            is_same = max(abs(row.low), abs(row.high)) <= ROUNDING
-            span = "no change" if is_same else f"{word} {_span(row.low, row.high)}"
-            unclear.append(f"{measure.title} ({span})")
+            unclear.append(f"{measure.title} ({word} {_span(row.low, row.high)})")
         else:
             pays = row.verdict == PAYS
             verb = "raises" if pays == measure.is_gain else "lowers"
@@ -38,9 +38,10 @@ def dependence_sentence(scores: Scores) -> str:
     if unclear:
         subject = "it" if sentences else "modelling dependence"
         sentences.append(f"There is no evidence that {subject} helps {listed(unclear, 'or')}.")
-    if immune:
-        subject = "It" if sentences else "Modelling dependence"
-        sentences.append(f"{subject} cannot help {listed(immune, 'or')}.")
+    for verb, names in (("makes no difference here to", same), ("cannot help", immune)):
+        if names:
+            subject = "It" if sentences else "Modelling dependence"
+            sentences.append(f"{subject} {verb} {listed(names, 'or')}.")
     return " ".join(sentences)
 
 

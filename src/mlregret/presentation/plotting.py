@@ -25,6 +25,7 @@ matplotlib.rcParams.update(
         "legend.frameon": False,
         "savefig.dpi": 150,
         "text.parse_math": False,  # a $ in a name is a $
+        "pdf.fonttype": 42,  # many publishers refuse the default, Type 3
         "svg.fonttype": "none",  # the browser has more scripts than our font
         "svg.hashsalt": "mlregret",
     }

@@ -27,6 +27,14 @@ _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "[": "{[}",
     "*": "{*}",
 }
+# pdfLaTeX knows these symbols, which titles of methods often have, only by name.
+_SYMBOLS = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ≤≥≠≈∞ℓ"
+_SYMBOL_NAMES = (
+    "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
+    "upsilon varphi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega "
+    "leq geq neq approx infty ell"
+)
+_LATEX |= {s: f"$\\{name}$" for s, name in zip(_SYMBOLS, _SYMBOL_NAMES.split(), strict=True)}
 _LATEX_START = r"""% Compiles alone, and can be \input into a document.
 \expandafter\ifx\csname @nodocument\endcsname\relax \def\mlregretend{}\else
 \documentclass{article}\usepackage[T1]{fontenc}PACKAGES

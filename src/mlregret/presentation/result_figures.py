@@ -43,7 +43,7 @@ def reliability_figure(results: Sequence[Scores], titles: Mapping[str, str]) -> 
             full = count >= FEWEST_IN_BIN * scores.repeats
             means = (total[full] / count[full] for total in sums)
             axes.plot(*means, markersize=4, linewidth=1, clip_on=False, **style[method])
-        axes.set(title=scores.dataset, xlim=(0, 1), ylim=(0, 1), aspect=1)
+        axes.set(title=scores.dataset, xlim=(0, 1), ylim=(0, 1))
         axes.set(xlabel="predicted probability", ylabel="share present")
     if drawn:
         add_legend(figure, [(", ".join(names), style[method]) for method, names in drawn.items()])
