@@ -1,5 +1,6 @@
 GROUPED = ["reuters_grouped"] if "reuters" in plan.in_paper else []
 AUDITED = {"repeats": plan.datasets, "variants": plan.real, "grouped": GROUPED}
+BEHIND_AUDIT = [file for study, names in AUDITED.items() for file in behind(names, study)]
 # Each file, and whether the run has the data sets for it.
 STUDIES = {
     "spread.csv": plan.real,
@@ -13,14 +14,10 @@ STUDIES = {
 }
 
 
-def behind_audit(wildcards):
-    return [file for study, names in AUDITED.items() for file in behind(names, study)]
-
-
 rule run_studies:
     """The audit's tables and plots."""
     input:
-        behind_audit,
+        BEHIND_AUDIT,
         **{
             f"{study or 'by_row'}_{kind}": files
             for study, names in (AUDITED | {None: ["reuters"] * len(GROUPED)}).items()
@@ -72,7 +69,7 @@ rule audit:
     input:
         rules.report.input,
         rules.run_studies.output,
-        behind_audit,
+        BEHIND_AUDIT,
         audited=path("audit/report.html"),
         usual=path("report.html"),
     log:

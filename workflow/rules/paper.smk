@@ -1,14 +1,3 @@
-PRINTED = folder_digest(PROJECT / "data" / "paper")
-PAPER_ORDER = [(name, plan.titles[name]) for name in plan.defined_order]
-TABLE_DATASETS = {
-    "table1": [name for name in plan.in_paper if name in ("independent", "dependent")],
-    "table2": plan.real,
-    "table3": plan.real,
-    "table4": plan.real,
-    "figure1": [name for name in plan.in_paper if name == "xor"],
-}
-
-
 rule tabulate_losses:
     """Table 1, 3 or 4, or Figure 1's table."""
     input:
@@ -102,17 +91,6 @@ rule plot_agreement:
         settings=lambda w: tracked("plot_agreement"),
     run:
         launch(input, output, log, params)
-
-
-def paper_table(name):
-    """The table, its printed counterpart, and all that leads to them."""
-    files = [path(f"tables/{name}.{suffix}") for suffix in ("csv", "md", "tex")]
-    files += behind(TABLE_DATASETS[name])
-    if plan.in_paper:
-        files += rules.tabulate_paper.output[name]
-    if name == "figure1" and TABLE_DATASETS[name]:
-        files += [*rules.draw_figure1.output, *stored_files(plan.probed_methods("regions", "xor"))]
-    return files
 
 
 for table in TABLE_DATASETS:

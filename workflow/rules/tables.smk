@@ -1,24 +1,3 @@
-TITLES = list(plan.titles.items())  # a list, since a change of order must rerun a job too
-LOSSES = experiment["losses"]
-# Methods are ranked on the synthetic problems only if there is nothing else.
-RANKED = plan.real or plan.datasets
-
-
-def scored(datasets, study=None):
-    """The three files that scoring leaves for each data set."""
-    folder = f"{plan.studies[study].folder}/diagnostics" if study else "diagnostics"
-    return {
-        "scores": score_files(datasets, study),
-        "details": score_files(datasets, study, "json"),
-        "diagnostics": [path(f"{folder}/{name}.json") for name in datasets],
-    }
-
-
-def table_files(name):
-    stem = f"tables/{name}"
-    return [captioned(f"{stem}.csv", "table", "Tables"), path(f"{stem}.md"), path(f"{stem}.tex")]
-
-
 rule summarise_scores:
     """The long tables: one record per row."""
     input:
