@@ -41,7 +41,8 @@ def test_labels_and_probabilities_are_matched_by_name(capsys):
     assert (difference.low, difference.high) == pytest.approx(
         tuple(stats.ttest_rel(*errors).confidence_interval())
     )
-    printed = capsys.readouterr().out
+    printed, said = capsys.readouterr()
+    assert "net.csv holds probabilities" in said
     assert "net − guess" in printed and "Best for Hamming loss: net" in printed
     assert list(pd.read_csv("out/labels.csv").label[:3]) == ["a", "b", "c"]
 

@@ -2,9 +2,11 @@
 
 import argparse
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from mlregret.cli.arguments import add_reading, reading_options
+from mlregret.cli.watching import watch
 from mlregret.core.errors import InputError
 from mlregret.storage.atomic import sha256
 
@@ -30,7 +32,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     from mlregret.data.label_sources import split_names
     from mlregret.data.text_file import without_gz
-    from mlregret.experiment.outside import score_files
     from mlregret.presentation.tables import difference_table
     from mlregret.presentation.terminal import show_scores, show_table
 
@@ -40,9 +41,7 @@ def run(options: argparse.Namespace) -> int:
     name, *stems = (without_gz(Path(path)).stem for path in (options.truth, *options.predicted))
     is_distinct = len(set(stems)) == len(stems) and "bayes" not in stems
     files = dict(zip(stems if is_distinct else options.predicted, options.predicted, strict=True))
-    scores = score_files(
-        name, options.truth, files, losses, options.costs, reading_options(options)
-    )
+    scores = _score(name, files, losses, options)
     titles = {method: method for method in files}
     show_scores(scores, titles)
     if len(files) > 1:
@@ -51,6 +50,27 @@ def run(options: argparse.Namespace) -> int:
         _write(Path(options.out), scores, titles)
         print(f"\nThe scores and tables are in {Path(options.out).absolute()}")
     return 0
+
+
+def _score(
+    name: str, files: dict[str, str], losses: list[str], options: argparse.Namespace
+) -> "Scores":
+    """In a worker, whose progress and messages are shown meanwhile."""
+    from mlregret.experiment.diagnostics import write_diagnostics
+    from mlregret.experiment.outside import score_files
+    from mlregret.experiment.scores import read_with_diagnostics, write_scores
+
+    with TemporaryDirectory() as folder:
+        table, diagnostics = Path(folder, "scores.csv"), Path(folder, "diagnostics.json")
+
+        def work() -> None:
+            reading = reading_options(options)
+            scores = score_files(name, options.truth, files, losses, options.costs, reading)
+            write_scores(table, scores)
+            write_diagnostics(diagnostics, scores.diagnostics)
+
+        watch(Path(options.truth).name, work)
+        return read_with_diagnostics([table], [diagnostics])[0]
 
 
 def _write(out: Path, scores: "Scores", titles: dict[str, str]) -> None:
