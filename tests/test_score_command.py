@@ -61,6 +61,12 @@ def test_tags_groups_and_costs():
     assert list(cells.index) == ["hamming", "subset", "cost"]
 
 
+def test_a_measure_from_the_working_folder(tmp_path):
+    (tmp_path / "my_measures.py").write_text("def missed(y, h):\n    return float((y > h).sum())\n")
+    means = summary("truth.csv", "guess.csv", "--losses", "my_measures.missed")["mean"]
+    assert list(means) == pytest.approx([(TRUTH > GUESSES).sum(axis=1).mean()])
+
+
 @pytest.mark.parametrize(
     "frame, message",
     [

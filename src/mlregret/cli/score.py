@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from mlregret.cli.arguments import add_reading, reading_options
 from mlregret.cli.watching import watch
 from mlregret.core.errors import InputError
+from mlregret.core.names import find_own_modules
 from mlregret.storage.atomic import sha256
 
 if TYPE_CHECKING:
@@ -64,6 +65,7 @@ def _score(
         table, diagnostics = Path(folder, "scores.csv"), Path(folder, "diagnostics.json")
 
         def work() -> None:
+            find_own_modules()
             reading = reading_options(options)
             scores = score_files(name, options.truth, files, losses, options.costs, reading)
             write_scores(table, scores)
