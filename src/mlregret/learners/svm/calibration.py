@@ -52,9 +52,9 @@ class PlattCalibration:
         C: float,
         gram: np.ndarray | None,
         weights: np.ndarray,
-        random: Any,
+        shuffled: np.ndarray,
     ) -> None:
-        shuffled = random.permutation(len(y))
+        """The inner folds are dealt from the rows in the order `shuffled`."""
         by_class = shuffled[np.argsort(y[shuffled], kind="stable")]
         outputs = np.empty((len(y), y.max() + 1))
         fits = []

@@ -35,20 +35,18 @@ class PairMachines:
     def own_outputs(self, X: Any, y: np.ndarray, gram: np.ndarray | None = None) -> np.ndarray:
         """[row, j]: the output of the machine for the row's own class against class j."""
         parts = self.vector_classes, self.weights, self.intercepts
-        blocks = self._product_blocks(X, len(self.intercepts), gram)
-        return np.vstack([_own_outputs(products, y[rows], *parts) for rows, products in blocks])
+        if gram is not None and self.vector_rows is not None:
+            return _own_outputs(gram, self.vector_rows, y, *parts)
+        columns = np.arange(len(self.weights), dtype=np.int32)
+        blocks = self._product_blocks(X, len(self.intercepts))
+        return np.vstack([_own_outputs(block, columns, y[rows], *parts) for rows, block in blocks])
 
-    def _product_blocks(
-        self, X: Any, output_cells: int, gram: np.ndarray | None = None
-    ) -> Iterator[tuple[slice, np.ndarray]]:
+    def _product_blocks(self, X: Any, output_cells: int) -> Iterator[tuple[slice, np.ndarray]]:
         step = max(1, _BLOCK_CELLS // max(output_cells, len(self.weights)))
         for start in range(0, X.shape[0], step):
             progress("Applying the pairs' machines", start, X.shape[0])
             rows = slice(start, start + step)
-            if gram is None or self.vector_rows is None:
-                yield rows, inner_products(X[rows], self.vectors)
-            else:
-                yield rows, gram[rows].take(self.vector_rows, axis=1)
+            yield rows, inner_products(X[rows], self.vectors)
 
 
 def fit_machines(
@@ -112,19 +110,22 @@ def _all_outputs(
 @njit(cache=True)
 def _own_outputs(
     products: np.ndarray,
+    columns: np.ndarray,
     y: np.ndarray,
     vector_classes: np.ndarray,
     weights: np.ndarray,
     intercepts: np.ndarray,
 ) -> np.ndarray:
+    """`columns` says where each vector is in `products`."""
     outputs = np.empty((len(y), len(intercepts)))
     for row, own in enumerate(y):
         for j in range(len(intercepts)):
             outputs[row, j] = intercepts[own, j]
         for vector, i in enumerate(vector_classes):
+            product = products[row, columns[vector]]
             if i == own:
                 for j in range(len(intercepts)):
-                    outputs[row, j] += weights[vector, j] * products[row, vector]
+                    outputs[row, j] += weights[vector, j] * product
             else:
-                outputs[row, i] -= weights[vector, own] * products[row, vector]
+                outputs[row, i] -= weights[vector, own] * product
     return outputs

@@ -48,12 +48,15 @@ class PairwiseSVM(BaseLearner):
         if self.calibration not in CALIBRATIONS:
             raise InputError(f"calibration must be one of {CALIBRATIONS}, not {self.calibration!r}")
         X, y = self._training_data(X, y)
-        gram, weights = gram_matrix(X), row_weights(sample_weight, len(y))
+        # libsvm takes the rows class by class, and so reads the Gram matrix in runs.
+        order = np.argsort(y, kind="stable")
+        X, y, weights = X[order], y[order], row_weights(sample_weight, len(y))[order]
+        gram = gram_matrix(X)
         self._machines = fit_machines(X, y, self.C, gram, weights)
         self._calibration: PlattCalibration | WekaCalibration
         if self.calibration == "platt":
-            random = check_random_state(self.random_state)
-            self._calibration = PlattCalibration(X, y, self.C, gram, weights, random)
+            shuffled = order.argsort()[check_random_state(self.random_state).permutation(len(y))]
+            self._calibration = PlattCalibration(X, y, self.C, gram, weights, shuffled)
         else:
             outputs = self._machines.own_outputs(X, y, gram)
             self._calibration = WekaCalibration(outputs, y, weights, self.calibration)
