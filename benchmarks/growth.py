@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.jobs import generating, preparing
+from benchmarks.jobs import COMPILING, generating
 from benchmarks.measuring import RESULTS, machine, measure, python_module
 from mlregret.presentation.plotting import add_legend, panels, save, styles
 
@@ -52,7 +52,7 @@ def plot(growth: pd.DataFrame, path: Path) -> None:
 
 
 def main() -> None:
-    measure(preparing("compiled", RESULTS))
+    measure(COMPILING)
     at_base = measure_size(BASE)
     growth = pd.DataFrame(
         {"dimension": dimension, "factor": factor, **row}

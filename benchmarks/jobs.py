@@ -26,6 +26,7 @@ GROWTH = {
     "joint_rows": [(rows, 50, 20) for rows in (10_000, 30_000, 100_000)],
     "joint_labels": [(10_000, 50, labels) for labels in (50, 150, 500)],
 }
+COMPILING = python_module("benchmarks.prepare", "compiled", ".")
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,8 @@ def all_jobs(scratch: Path, peers: Path, datasets: list[str], seed: int) -> Iter
     for cores in (1, 2):
         run = _mlregret("run", "--cores", cores, "--directory", ".")
         outputs = "results/scores/*", "results/tables/*"
-        yield Job(f"paper_{cores}", "all", run, tuple(fetching), alone=True, outputs=outputs)
+        needs = *fetching, COMPILING
+        yield Job(f"paper_{cores}", "all", run, needs, alone=True, outputs=outputs)
     yield from _linear_and_text(scratch, peers)
     yield from _generated(scratch)
 
@@ -90,7 +92,9 @@ def _generated(scratch: Path) -> Iterator[Job]:
         for size in sizes:
             path, making = generating(scratch, size, "pickle")
             command = python_module("benchmarks.stages", tool.rpartition("_")[0], path)
-            yield Job(tool, path.stem, command, (making,), size[0] * size[2] / 20_000)
+            yield Job(tool, path.stem, command, (making, COMPILING), size[0] * size[2] / 20_000)
+    path, making = generating(scratch, GROWTH["br_svm_rows"][-1], "pickle")
+    yield Job("optimum", path.stem, python_module("benchmarks.stages", "optimum", path), (making,))
     path, making = generating(scratch, (100_000, 120, 10), "csv")
     for tool in ("read", "pandas"):
         command = python_module("benchmarks.stages", tool, path)
@@ -99,7 +103,7 @@ def _generated(scratch: Path) -> Iterator[Job]:
     yield from _joint_fits("table", path.stem, (path, *_labels(20)), path, making)
     path, making = generating(scratch, (90, 5, 3), "csv")
     compare = _mlregret("compare", path, *_labels(3), "--cores", 1)
-    yield Job("compare", path.stem, compare, (making,), alone=True, runs=3)
+    yield Job("compare", path.stem, compare, (making, COMPILING), alone=True, runs=3)
     imports = sys.executable, "-c", "import sklearn.svm, pandas, snakemake.api"
     yield Job("imports", "none", imports, alone=True, runs=3)
 
@@ -108,8 +112,8 @@ def _joint_fits(kind: str, name: str, reading: Command, test: Path, need: Comman
     predict = _mlregret("predict", "model", test, "--loss", "subset", "--out", "predicted.csv")
     for cores in (1, 2):
         fit = _mlregret("fit", *reading, "--method", "joint", "--cores", cores, "--out", "model")
-        tool = f"fit_{kind}_{cores}"
-        yield Job(tool, name, fit, (need,), alone=True, afterwards=predict, outputs=("*.csv",))
+        tool, needs = f"fit_{kind}_{cores}", (need, COMPILING)
+        yield Job(tool, name, fit, needs, alone=True, afterwards=predict, outputs=("*.csv",))
 
 
 def _mlregret(*arguments: object) -> Command:

@@ -1,6 +1,6 @@
 """One stage on one file, without imports: `python -m benchmarks.stages STAGE FILE`.
 
-A stage is `read`, `pandas`, or the name of a method to fit.
+A stage is `read`, `pandas`, `optimum`, or the name of a method to fit.
 """
 
 import pickle
@@ -11,10 +11,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.preprocessing import minmax_scale
+from sklearn.svm import SVC
 
 from benchmarks.contestants import ours, scored, warm_up
 from benchmarks.measuring import report, timed
-from mlregret import load_dataset
+from mlregret import LinearSVM, load_dataset
 from mlregret.experiment.splits import Split
 
 
@@ -37,5 +39,21 @@ def fit(method: str, path: Path) -> dict[str, Any]:
     return result
 
 
+def optimum(_: str, path: Path) -> dict[str, Any]:
+    """Our SVM's objective over libsvm's, on the first label."""
+    data = pickle.loads(path.read_bytes())
+    X, signs = minmax_scale(data.X), 2 * data.Y[:, 0] - 1
+
+    def objective(svm: Any) -> float:
+        weights = svm.fit(X, signs).coef_[0]
+        margins = signs * (X @ weights + svm.intercept_[0])
+        return weights @ weights / 2 + np.maximum(1 - margins, 0).sum()
+
+    with timed() as result:
+        result["objective"] = objective(LinearSVM()) / objective(SVC(kernel="linear"))
+    return result
+
+
 if __name__ == "__main__":
-    report((read if sys.argv[1] in ("pandas", "read") else fit)(sys.argv[1], Path(sys.argv[2])))
+    stage = {"read": read, "pandas": read, "optimum": optimum}.get(sys.argv[1], fit)
+    report(stage(sys.argv[1], Path(sys.argv[2])))

@@ -66,6 +66,10 @@ def _within_2_gb(fit: pd.DataFrame) -> Outcome:
     return fit.peak_mb.max() / 2000, f"{fit.peak_mb.max():.0f} MB"
 
 
+def _objective(table: pd.DataFrame) -> Outcome:
+    return table.objective.item(), f"{table.objective.item():.8f}"
+
+
 def _exponent(table: pd.DataFrame, axis: int, column: str = "cpu_s") -> Outcome:
     """Between the two ends. A data set's name is its size, such as 2000x50x9."""
     values = table.set_index(table.dataset.str.split("x").str[axis].astype(int))[
@@ -128,6 +132,9 @@ TARGETS = {
     "br_svm_rows": Target(
         "Exponent of `br_svm`'s CPU over 2,000, 6,000 and 20,000 rows",
         ("br_svm_rows",), _ROWS, at_most=1.5),
+    "br_svm_optimum": Target(
+        "Its objective over libsvm's, on one label of the 20,000 rows",
+        ("optimum",), _objective, at_most=1.0001),
     "joint_rows": Target(
         "Exponent of `joint`'s CPU over 10,000, 30,000 and 100,000 rows",
         ("joint_rows",), _ROWS, at_most=1.2),
