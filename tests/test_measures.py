@@ -224,3 +224,27 @@ def test_a_named_measure_of_scores_gets_the_marginals():
     rows, loss = calibrated(40, 4), resolve("sklearn.metrics.roc_auc_score")
     expected = 1 - metrics.roc_auc_score(rows.truth, rows.marginals)
     assert loss(rows.truth, loss.decode(rows)) == pytest.approx(expected)
+
+
+def test_a_function_that_names_an_axis_gets_matrices(named):
+    worst_label = named(lambda y, h: (y != h).mean(axis=0).max())
+    assert worst_label([[1, 0], [1, 0]], [[0, 0], [0, 0]]) == 1
+
+
+def test_a_gain_that_is_undefined_without_a_hit(named):
+    def f2(Y, H):
+        with np.errstate(invalid="ignore"):
+            precision, recall = (Y * H).sum() / H.sum(), (Y * H).sum() / Y.sum()
+            return 5 * precision * recall / (4 * precision + recall)
+
+    rows, loss = calibrated(300, 4, shift=-3), named(f2)
+    rows = replace(rows, marginals=rows.marginals / 2)  # so that most rules predict nothing
+    assert loss.is_gain
+    best = max(f2(rows.truth, rows.marginals > t) for t in (0.02, 0.05, 0.1, 0.2))
+    assert f2(rows.truth, loss.decode(replace(rows, held_out=rows))) >= best
+
+
+def test_a_row_on_which_a_function_is_undefined_is_named(named):
+    precision = named(lambda y, h: (y * h).sum() / h.sum())
+    with pytest.raises(InputError, match="not finite for a row with 1 true and 0 predicted"):
+        precision([[1, 1], [1, 0]], [[1, 0], [0, 0]])

@@ -33,7 +33,9 @@ class OfMatrices(Tuned):
     def _tune(self, held_out: Any) -> Any:
         rules = [hamming, subset, f1, micro_f1, macro_f1, *THRESHOLDS]
         rows = replace(held_out, held_out=held_out)
-        return min(rules, key=lambda rule: self(held_out.truth, self._apply(rule, rows)))
+        values = [self(held_out.truth, self._apply(rule, rows)) for rule in rules]
+        # Precision, for one, may be undefined where a rule predicts nothing.
+        return rules[np.nan_to_num(values, nan=np.inf).argmin()]
 
     def _apply(self, setting: Any, estimate: Estimate) -> np.ndarray:
         if isinstance(setting, Loss):
@@ -93,16 +95,21 @@ def _read(function: Callable, name: str, known: Iterable[Loss]) -> Loss:
             raise InputError(f"the loss {name} fails: {type(error).__name__}: {error}") from error
         raise InputError(f"the loss {name} must return a finite number")
     from_sklearn = _uses_sklearn(function)
-    of_vectors = by_vectors.ndim and (np.isnan(whole) or not (from_sklearn or _capital(function)))
+    takes_either = by_vectors.ndim and not np.isnan(whole)
+    of_vectors = (
+        not (from_sklearn or _suggests_matrices(function)) if takes_either else by_vectors.ndim
+    )
     of_rows = partial(row_by_row if of_vectors else _whole, function)
-    is_gain = bool(_tried(of_rows, truth, truth).mean() > _tried(of_rows, truth, 1 - truth).mean())
+    perfect, faulty = (_tried(of_rows, truth, each) for each in (truth, prediction))
+    is_gain = bool(np.nansum(perfect - faulty) > 0)
+    hint = " (for matrices, name its first argument Y)" if of_vectors and takes_either else ""
     say(
-        f"{name}: read as a function of {'two label vectors' if of_vectors else 'two matrices'}"
+        f"{name}: read as a function of {'two label vectors' if of_vectors else 'two matrices'}{hint}"
         + ("; higher is better, so its loss is 1 minus its value" if is_gain else "")
     )
     function = partial(_one_minus, function) if is_gain else function
     if of_vectors:
-        return Loss(name, partial(row_by_row, function), is_gain=is_gain)
+        return Loss(name, partial(_finite, name, partial(row_by_row, function)), is_gain=is_gain)
     return _of_matrices(function, name, is_gain, from_sklearn, known, labels)
 
 
@@ -114,7 +121,8 @@ def _of_matrices(
     known: Iterable[Loss],
     labels: int,
 ) -> Loss:
-    whole, by_rows = partial(_whole, function), partial(_one_row_matrices, function)
+    whole = partial(_whole, function)
+    by_rows = partial(_finite, name, partial(_one_row_matrices, function))
     trials: list[Any] = [_trial_rows(labels, seed) for seed in range(3)]
     # scikit-learn refuses scores where it wants labels, and is too slow to search with.
     scored = [
@@ -155,8 +163,11 @@ def _uses_sklearn(function: Any) -> bool:
     return any(str(origin).split(".")[0] == "sklearn" for origin in (*origins, *names))
 
 
-def _capital(function: Callable) -> bool:
-    return next(iter(inspect.signature(function).parameters), "")[:1].isupper()
+def _suggests_matrices(function: Callable) -> bool:
+    """Its first argument has a capital, or it passes the keyword `axis`."""
+    constants = getattr(getattr(function, "__code__", None), "co_consts", ())
+    names_axis = any(isinstance(each, tuple) and "axis" in each for each in constants)
+    return names_axis or next(iter(inspect.signature(function).parameters), "")[:1].isupper()
 
 
 def _whole(function: Callable, truth: np.ndarray, prediction: np.ndarray) -> Any:
@@ -167,6 +178,18 @@ def _whole(function: Callable, truth: np.ndarray, prediction: np.ndarray) -> Any
 
 def _one_row_matrices(function: Callable, truth: np.ndarray, prediction: np.ndarray) -> np.ndarray:
     return np.array(list(map(partial(_whole, function), truth[:, None], prediction[:, None])))
+
+
+def _finite(name: str, of_rows: Callable, truth: np.ndarray, prediction: np.ndarray) -> np.ndarray:
+    with np.errstate(all="ignore"):
+        values = of_rows(truth, prediction)
+    if not np.isfinite(values).all():
+        row = np.isfinite(values).argmin()
+        raise InputError(
+            f"the loss {name} is not finite for a row with {truth[row].sum():g} true and "
+            f"{prediction[row].sum():g} predicted labels"
+        )
+    return values
 
 
 def _one_minus(function: Callable, truth: np.ndarray, prediction: np.ndarray) -> float:
