@@ -35,7 +35,7 @@ class Folder:
 
     def start(self, *arguments, **options):
         command = [sys.executable, "-m", "mlregret.cli", *arguments]
-        if arguments[0] == "run":
+        if arguments[0] == "run" and "--configfile" not in arguments:
             overlay = yaml.safe_dump(self.config, sort_keys=False)
             (self.path / "overlay.yaml").write_text(overlay)
             command += ["--configfile", "overlay.yaml"]

@@ -72,7 +72,8 @@ class Contrary(BaseEstimator):
 def test_a_measure_and_a_method_type_from_outside_on_an_oddly_named_file(folder):
     shutil.copy(folder.path / "orchard.csv", folder.path / "a<b>{c}.csv")
     (folder.path / "toys.py").write_text(OWN_KINDS)
-    tree = {"learner": "sklearn.tree.DecisionTreeClassifier"}
+    fixed = {"max_depth": 2, "random_state": 0}
+    tree = {"learner": "sklearn.tree.DecisionTreeClassifier", "parameters": fixed}
     defined = {"tree": tree | {"type": "estimator"}, "contrary": tree | {"type": "toys.Contrary"}}
     (folder.path / "own.yaml").write_text(yaml.safe_dump({"method_definitions": defined}))
     (folder.path / "costs.csv").write_text(
