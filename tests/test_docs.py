@@ -8,7 +8,7 @@ from mlregret.core.locations import PROJECT
 PAGES = [*PROJECT.glob("*.md"), *PROJECT.glob("docs/*.md"), PROJECT / "config/README.md"]
 
 
-@pytest.mark.parametrize("page", ["theory.md", "library.md"])
+@pytest.mark.parametrize("page", [p.name for p in PAGES if b"```pycon" in p.read_bytes()])
 def test_the_code_in_the_docs_runs(page, monkeypatch):
     monkeypatch.chdir(PROJECT)
     text = (PROJECT / "docs" / page).read_text(encoding="utf-8").replace("```", "\n")

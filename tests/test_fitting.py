@@ -111,3 +111,10 @@ def test_a_learner_that_returns_nan_is_named_for_it():
 class Undecided(LogisticRegression):
     def predict_proba(self, X):
         return np.full((len(X), 2), np.nan)
+
+
+def test_ones_own_type_is_decoded_for_f1_like_the_baselines():
+    own = fold_of(LOGISTIC | {"type": "sklearn.multiclass.OneVsRestClassifier"})
+    baseline = fold_of(LOGISTIC | {"type": "br_plus"})
+    assert (own.predict("f1") == baseline.predict("f1")).all()
+    assert (own.predict("f1") != own.predict("hamming")).any()

@@ -40,7 +40,7 @@ def test_compare_on_a_spreadsheets_csv(folder):
         "o u t",
     ]
     printed = folder.mlregret("compare", "my trees.csv", *options)
-    assert "Best for subset 0/1 loss: LP+ pSVM" in printed and "Constant" in printed
+    assert "Best for Hamming loss: LP+ pSVM" in printed and "Constant" in printed
 
     scores = pd.read_csv(folder.path / "o u t/scores/my trees.csv")
     assert list(scores) == ["dataset", "method", "repeat", "fold", "loss", "value"]

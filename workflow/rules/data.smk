@@ -43,6 +43,7 @@ rule prepare_dataset:
     params:
         settings=lambda w: tracked(
             "prepare_dataset",
+            without=DECODERS,
             reading=plan.readings[dataset_of(w)],
             contents=[checksum(file) for file in plan.own_files(dataset_of(w))],
             folds=plan.folds(dataset_of(w)),
@@ -73,6 +74,7 @@ rule generate_samples:
     params:
         settings=lambda w: tracked(
             "generate_samples",
+            without=DECODERS,
             samples={
                 "problem": plan.problem(dataset_of(w)),
                 "seed": repeat_seed(experiment["seed"], int(w.repeat)),

@@ -13,7 +13,7 @@ from mlregret.core.loss import LossLike
 from mlregret.core.names import imported
 from mlregret.experiment.config import load_config
 from mlregret.experiment.methods import Method, Model
-from mlregret.learners.adapter import AnyEstimator
+from mlregret.learners.adapter import OwnType
 from mlregret.learners.base import MultiLabelClassifier, require_probabilities
 from mlregret.learners.pipeline import MethodPipeline
 from mlregret.learners.preprocessing import Preprocessor
@@ -76,7 +76,7 @@ def build_decoder(method: Method, chosen: dict[str, Any]) -> MultiLabelClassifie
     """The method's estimator without its learner, which decoding does not need."""
     kind = imported(method.kind.estimator, "type")
     if not issubclass(kind, MultiLabelClassifier):
-        return AnyEstimator(None)
+        return OwnType(None)
     model = unshared(method)
     own = model.options if model.learner else model.parameters | model.options
     own = own | {key: value for key, value in chosen.items() if key in signature(kind).parameters}
@@ -133,7 +133,7 @@ def _build_estimator(model: Model, seed: int | None) -> Any:
     if seed is not None and "random_state" in signature(type(estimator)).parameters:
         estimator.set_params(random_state=keywords.get("random_state", seed))
     if not isinstance(estimator, MultiLabelClassifier):
-        estimator = AnyEstimator(estimator)
+        estimator = OwnType(estimator)
     open_seeds = [
         key
         for key, value in estimator.get_params().items()

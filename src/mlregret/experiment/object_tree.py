@@ -20,6 +20,7 @@ from mlregret.learners.plain import plain
 #: format: a class may move, but its name must stay.
 CLASSES = {
     "any_estimator": "learners.adapter.AnyEstimator",
+    "own_type": "learners.adapter.OwnType",
     "binary_relevance": "learners.relevance.BinaryRelevance",
     "chain_ensemble": "learners.chain.greedy.ChainEnsemble",
     "classifier_chain": "learners.chain.greedy.ClassifierChain",

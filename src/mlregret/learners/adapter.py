@@ -92,3 +92,10 @@ class AnyEstimator(LearnerWrapper):
 
     def _width(self) -> int:
         return int(self.learned_.sum())
+
+
+class OwnType(AnyEstimator):
+    """A class that a config gives as its `type`. Like the baselines, it is decoded for F1 too."""
+
+    def _keeps_choice(self, loss: Loss) -> bool:
+        return is_one_of(loss, ("hamming", "subset"))

@@ -14,7 +14,7 @@ from mlregret.core.names import find_own_modules
 from mlregret.storage.atomic import StrPath, sha256
 from mlregret.workflow.job import script_path
 
-#: Estimators import these to predict with, but what a fit stores does not depend on them.
+#: The config and the estimators import these, but no data set or fit depends on them.
 DECODERS = (PACKAGE / "core" / "measures",)
 
 
