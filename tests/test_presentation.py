@@ -8,12 +8,14 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import f1_score
 
+from mlregret.analysis.rank_tests import friedman_test
+from mlregret.analysis.summary import summarise
 from mlregret.core.estimate import Estimate
 from mlregret.core.measures import costs, resolve
 from mlregret.experiment.diagnostics import write_diagnostics
 from mlregret.experiment.evaluation import GivenFold, score_dataset
 from mlregret.experiment.scores import read_with_diagnostics, write_scores
-from mlregret.presentation.advice import advice, dependence_sentence
+from mlregret.presentation.advice import advice, dependence_sentence, overview
 from mlregret.presentation.rendering import to_csv, to_latex, to_markdown
 from mlregret.presentation.result_figures import critical_difference_figure, reliability_figure
 from mlregret.presentation.tables import difference_table, measure_table
@@ -59,6 +61,20 @@ def test_it_is_said_when_nothing_beats_constant():
     useless, useful = (scored(["hamming"], constant=0 * TRUTH, a=each) for each in (NOISE, GOOD))
     assert "nothing beats constant" in advice(useless, titles)[0]
     assert advice(useful, titles) == ["Best for Hamming loss: A."]
+
+
+@pytest.mark.parametrize(
+    "other, count, ending",
+    [
+        (GOOD, 4, "all methods have the same average rank."),
+        (NOISE, 4, "the ranks could be chance (Friedman p = 0.125)."),
+        (NOISE, 6, "that is clearly ahead of B (Friedman p = 0.0312)."),
+    ],
+)
+def test_the_sentence_over_data_sets(other, count, ending):
+    results = [replace(scored(["hamming"], a=GOOD, b=other), dataset=n) for n in "uvwxyz"[:count]]
+    tests = [friedman_test(summarise(results), "hamming")]
+    assert overview(results, tests, {"a": "A", "b": "B"})[0].endswith(ending)
 
 
 def test_the_sentence_on_dependence():

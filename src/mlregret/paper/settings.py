@@ -44,8 +44,8 @@ def judged(config: Config) -> dict[str, list[str]]:
 
 
 def departures(config: Config) -> list[str]:
-    """A sentence for each setting that is not the paper's."""
-    names = in_paper(config)
+    """A sentence for each setting that is not the paper's, if any of the paper's cells was run."""
+    names = in_paper(config) if {*config["methods"]} & {*_PAPER["methods"]} else []
     voiding = [change for name in names for change in _dataset_changes(config, name)]
     for name in config["methods"] if names else ():
         voiding += _changes(config, name) if name in _PAPER["methods"] else []

@@ -54,17 +54,21 @@ def overview(
         averages = average_ranks(cells, test.loss)
         least = min(averages.values())
         leaders = [titles[method] for method, rank in averages.items() if rank == least]
+        measure = results[0].measure(test.loss).title
+        if len(leaders) == len(averages):
+            lines.append(f"For {measure}, all methods have the same average rank.")
+            continue
         behind = [
             titles[m] for m, rank in averages.items() if rank - least > test.critical_difference
         ]
-        if test.p_value > LEVEL:
+        if test.p_value >= LEVEL:
             sure = "the ranks could be chance"
         else:
             sure = f"that is clearly ahead of {listed(behind)}" if behind else "the ranks differ"
         lines.append(
-            f"For {results[0].measure(test.loss).title}, {listed(leaders)} "
+            f"For {measure}, {listed(leaders)} "
             f"{'has' if len(leaders) == 1 else 'have'} the best average rank, {least:.2f}. "
-            f"Over {test.datasets} data sets, {sure} (Friedman p = {test.p_value:.2g})."
+            f"Over {test.datasets} data sets, {sure} (Friedman p = {test.p_value:.3g})."
         )
     return lines
 

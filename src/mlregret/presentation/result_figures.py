@@ -77,7 +77,7 @@ def critical_difference_figure(
     reach = [max(r for r in ranks if r - start <= difference) for start in ranks]
     bars = [(ranks[reach.index(end)], end) for end in dict.fromkeys(reach)]
     bars = [(start, end) for start, end in bars if sum(start <= r <= end for r in ranks) > 1]
-    if p_value > LEVEL:  # Nemenyi's test is made only once Friedman's has found a difference
+    if p_value >= LEVEL:  # Nemenyi's test is made only once Friedman's has found a difference
         bars = [(ranks[0], ranks[-1])]
     half = (k + 1) // 2
     depth = 0.5 * len(bars) + half + 0.5
@@ -92,7 +92,7 @@ def critical_difference_figure(
         axes.plot(bar, [0.5 * level] * 2, color=COLOURS[0], linewidth=4, clip_on=False)
     # The figure's title, since long names leave the axes too narrow for one.
     title = (
-        f"Average rank, {measure}\nFriedman p = {p_value:.2g}, critical difference {difference:.2f}"
+        f"Average rank, {measure}\nFriedman p = {p_value:.3g}, critical difference {difference:.2f}"
     )
     figure.suptitle(title, fontsize=10, wrap=True)
     axes.set(xlim=(1, k), ylim=(depth, 0), xticks=range(1, k + 1), yticks=[])
