@@ -168,10 +168,10 @@ def test_the_first_releases_folder_is_ours_but_for_what_the_user_put_there(folde
     shutil.unpack_archive(RELEASED / "results.tar.gz", folder.path)
     shutil.copy(RELEASED / "trees.csv", folder.path)
     folder.config = yaml.safe_load((RELEASED / "config.yaml").read_text())
-    before = folder.files("scores/*") | folder.files("tables/table*")
+    before = folder.files("scores/*.csv") | folder.files("tables/table*")
     (folder.path / "results/tables/table2.md").write_text("my own")
     message = folder.run(fails=True)
     assert "overwrite results/tables/table2.md, which" in message
     follow_advice(message)
     folder.run()
-    assert folder.files("scores/*") | folder.files("tables/table*") == before
+    assert folder.files("scores/*.csv") | folder.files("tables/table*") == before
