@@ -75,8 +75,8 @@ def judge(targets: dict[str, Target], table: pd.DataFrame, missing: set[str]) ->
         if missing.isdisjoint(target.tools):
             ratio, figures = target.outcome(*(table[table.tool == tool] for tool in target.tools))
         limit = target.at_least or target.at_most
-        rows.append((work, round(ratio, 3), limit, target.is_met(ratio), figures))
-    return pd.DataFrame(rows, columns=["work", "ratio", "target", "met", "figures"])
+        rows.append((work, round(ratio, 4), limit, target.is_met(ratio), figures, target.title))
+    return pd.DataFrame(rows, columns=["work", "ratio", "target", "met", "figures", "what"])
 
 
 def main() -> None:
@@ -99,9 +99,9 @@ def main() -> None:
     write_tables(table, out)
     missing = {job.tool for job in jobs if job not in done}
     ratios = judge(TARGETS if arguments.keep else targets, table, missing)
-    ratios[["work", "figures"]].to_csv(out / "figures.csv", index=False)
-    ratios.drop(columns="figures").to_csv(out / "ratios.csv", index=False)
-    print(f"\nOn {machine()}:\n{ratios.to_string(index=False)}")
+    ratios[["work", "what", "figures"]].to_csv(out / "figures.csv", index=False)
+    ratios.drop(columns=["figures", "what"]).to_csv(out / "ratios.csv", index=False)
+    print(f"\nOn {machine()}:\n{ratios.iloc[:, :-1].to_string(index=False)}")
     if failed:
         sys.exit(f"These failed: {', '.join(sorted(failed))}. --keep all measures them again.")
 
