@@ -28,6 +28,8 @@ HEAD = "@relation r\n@attribute a numeric\n@attribute y {0,1}\n@data\n"
         ("d.csv", "a,y\n1,", "line 2, column 'y'.*missing"),
         ("d.csv", "a,b\n1,0", "no header with the labels y"),
         ("d.csv", "a,a,y\n1,1,0", "duplicate.*'a'"),
+        ("d.csv", "1,1,y\n1,1,0", "duplicate.*'1'.*--no-header"),
+        pytest.param("d.csv", "a," * 200_000 + "y\n1", "more than 200,000 columns", id="wide"),
         ("d.csv", "a,,y\n1,1,0", "column 2 has values but no name"),
         ("d.csv", "y\n1\n0", "no features"),
         ("d.csv", "a;y\n1,234;0", "'1,234' on line 2.*--decimal"),

@@ -150,7 +150,9 @@ def load_together(
     if min_count:
         names, Y = _common(path, names, Y, Y[:test_start].sum(axis=0), min_count)
     if whole.texts:
-        request.limits.check_dense(*whole.values.shape, f"{path}, with text", "Use fewer columns")
+        request.limits.check_dense(
+            len(Y), len(whole.names), f"{path}, with text", "Use fewer columns"
+        )
     data = Dataset(
         X=whole.matrix(),
         Y=np.ascontiguousarray(Y, dtype=int),
@@ -199,11 +201,11 @@ def _common(
 def _keys(table: Table, name: str, role: str) -> list[str]:
     [position] = table.positions([name], role)
     texts, codes = table.cells(position)
-    for row in np.isin(codes, [i for i, text in enumerate(texts) if text in ("", "?")]).nonzero()[
-        0
-    ]:
-        raise table.error(row, position, f"the {role} is missing")
-    return [texts[code] for code in codes]
+    keys = [texts[code] for code in codes]
+    for row, key in enumerate(keys):
+        if key in ("", "?"):
+            raise table.error(row, position, f"the {role} is missing")
+    return keys
 
 
 def _numbered(keys: list[str], order: Sequence[str]) -> np.ndarray:

@@ -56,4 +56,6 @@ def listing(names: Sequence[str], most: int = 10) -> str:
 def check_distinct(path: Path, names: Iterable[str]) -> None:
     for name, count in Counter(names).items():
         if count > 1:
-            raise InputError(f"{path}: duplicate column name '{name}'; rename one of them")
+            is_value = name.replace(".", "", 1).isdecimal()
+            remedy = "if that row is data, give --no-header" if is_value else "rename one of them"
+            raise InputError(f"{path}: duplicate column name '{name}'; {remedy}")

@@ -79,4 +79,5 @@ def request_of(options: dict[str, Any]) -> Request:
         given[key] = tuple(map(str, names))
     for key in given.keys() & {"tags", "group", "fold_column"}:
         given[key] = str(given[key])
-    return Request(**given | {"limits": Limits(**given.get("limits", {}))})
+    limits = Limits(**given.pop("limits", {}))
+    return Request(**given, limits=limits)

@@ -30,14 +30,14 @@ _MISSING = sorted({"NaN", "None", *MISSING_NUMBER, *map(str.upper, MISSING_NUMBE
 
 def _read(usual_separator: str, path: Path, request: Request) -> Iterator[Table]:
     file = request.text_file(path)
-    top = list(islice(file.lines(), HEADER_WITHIN_LINES))
+    top = _top_lines(file)
     separators = ",;\t|" if request.header and request.landmarks else "\t;,|"
     readings = {separator: _top_rows(file, top, separator) for separator in separators}
     if not request.header and usual_separator == request.separator == "\t":
         readings = _by_tabs(file, readings, len(request.namings[0]))
     separator, header = find_header(path, readings, request)
     rows = [row for line, row in readings[separator] if line > header.line]
-    if len(header.names) == 1 and not all(len(row) > 1 and not row[-1] for row in rows[:5] or [""]):
+    if len(header.names) == 1 and not all(len(row) > 1 and not row[-1] for row in rows[:5] or [[]]):
         separator = "\t" if usual_separator == "\t" else _NONE
     if file.size > 2 * file.limits.dense_cells:  # or it is as quick to find out by reading
         count, width = file.line_count() - header.line, len(header.used)
@@ -63,6 +63,16 @@ def _read(usual_separator: str, path: Path, request: Request) -> Iterator[Table]
             mark = evident_mark(text.strip() for texts in cells for text in texts[:100])
             as_text = set(header.as_text) if mark else as_text
         yield replace(table, separator=separator, mark=mark, usual_mark=usual_mark)
+
+
+def _top_lines(file: TextFile) -> list[str]:
+    """Those in which the header is sought. Very long ones would take gigabytes as cells."""
+    top: list[str] = []
+    for line in islice(file.lines(), HEADER_WITHIN_LINES):
+        top.append(line)
+        if sum(len(line) > 100_000 for line in top) == 5:
+            break
+    return top
 
 
 def _top_rows(file: TextFile, top: list[str], separator: str) -> Rows:
@@ -104,7 +114,7 @@ def _parsed(
             na_values={i: _MISSING for i in header.used if i not in as_text}
             if as_text
             else _MISSING,
-            skipinitialspace=True,
+            skipinitialspace=b" " in content,  # which slows the parser by a fifth
             skip_blank_lines=False,
             low_memory=False,
             **exact,
@@ -120,7 +130,7 @@ def _table(file: TextFile, frame: Any, header: Header, lines: np.ndarray) -> Tab
     if all(names) and all(dtype.kind != "O" for dtype in frame.dtypes):
         numbers = frame.to_numpy(float, copy=True)
         return Table(file.path, list(map(Column, names)), numbers, lines, header.names)
-    columns = []
+    columns: list[Column] = []
     values = np.empty((len(lines), sum(map(bool, names))), order="F")
     for position, series in frame.items():
         if not header.names[position]:

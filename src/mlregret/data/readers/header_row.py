@@ -14,6 +14,7 @@ from mlregret.data.names import check_distinct, folded, listing, matches
 from mlregret.data.request import Request
 
 HEADER_WITHIN_LINES = 100
+_MOST_COLUMNS = 200_000
 #: What pandas and R call the row numbers that they save.
 _INDEX_NAMES = ("", "unnamed: 0", "__index_level_0__")
 
@@ -57,6 +58,8 @@ def find_header(path: Path, readings: dict[Any, Rows], request: Request) -> tupl
 
 
 def chosen_columns(path: Path, names: list[str], request: Request, line: int = 0) -> Header:
+    if len(names) > _MOST_COLUMNS:
+        raise InputError(f"{path}: more than {_MOST_COLUMNS:,} columns; save it as LIBSVM")
     check_distinct(path, filter(None, names))
 
     def found(wanted: Iterable[str]) -> set[int]:

@@ -39,8 +39,8 @@ def _read(path: Path, request: Request) -> Iterator[Table]:
         return
     counts = _COUNTS.fullmatch(first[1].strip())
     file.check_rows(header_lines=first[0] if counts else 0)
-    rows = chain([] if counts else [first], numbered)
-    rows = ((n, line) for n, line in rows if line.strip() or (counts and line.strip("\n")))
+    rest = chain([] if counts else [first], numbered)
+    rows = ((n, line) for n, line in rest if line.strip() or (counts and line.strip("\n")))
     parts, total = [], 0
     while block := list(islice(rows, block_rows(200))):
         parts.append(_parsed(file, block))

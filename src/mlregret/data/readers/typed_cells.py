@@ -20,7 +20,7 @@ def typed_table(
     path: Path, header: Header, cells: Iterable[Any], lines: Sequence[int], **more: Any
 ) -> Table:
     """`cells` has a sequence for each column that is used."""
-    columns = []
+    columns: list[Column] = []
     values = np.empty((len(lines), sum(bool(header.names[i]) for i in header.used)), order="F")
     for position, own in zip(header.used, cells, strict=True):
         name, as_text = header.names[position], position in header.as_text
@@ -54,5 +54,5 @@ def text_of(cell: Any) -> str:
     if type(cell) in _NESTED:
         return json.dumps(cell, ensure_ascii=False, default=str)
     if isinstance(cell, bytes):
-        return cell.decode(errors="replace")
+        return cell.decode()
     return "" if cell is None else written(cell) if isinstance(cell, float) else str(cell)
