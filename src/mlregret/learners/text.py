@@ -10,8 +10,8 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from mlregret.core.errors import InputError
-from mlregret.core.messages import progress
 from mlregret.learners.text_terms import FIRST_CHARACTER_TERM, blocks_of, count_terms, runs, summed
+from mlregret.learners.threads import each
 
 #: While counting, the rarest terms are forgotten once there are more than this many.
 _MAX_COUNTED_TERMS = 2**22
@@ -48,13 +48,11 @@ class TextFeatures(TransformerMixin, BaseEstimator):
         self.max_terms = max_terms
 
     def fit(self, X: Iterable[Any], y: Any = None) -> Self:
-        texts, done, tallies = _strings(X), 0, []
-        for block in blocks_of(texts):
-            tallies.append(runs(count_terms(block)[0]))
+        texts, tallies = _strings(X), []
+        for tally in each("counting terms", _tally, list(blocks_of(texts))):
+            tallies.append(tally)
             if sum(len(terms) for terms, _ in tallies) > 2 * _MAX_COUNTED_TERMS:
                 tallies = [_commonest(*summed(tallies), _MAX_COUNTED_TERMS)]
-            done += len(block)
-            progress("counting terms", done, len(texts))
         terms, rows = summed(tallies)
         kept = rows >= self.min_rows
         terms, rows = _commonest(terms[kept], rows[kept], self.max_terms)
@@ -67,12 +65,8 @@ class TextFeatures(TransformerMixin, BaseEstimator):
 
     def transform(self, X: Iterable[Any]) -> sparse.csr_array:
         check_is_fitted(self)
-        texts, done, parts = _strings(X), 0, []
-        for block in blocks_of(texts):
-            parts.append(self._weighted(block))
-            done += len(block)
-            progress("weighing terms", done, len(texts))
-        return sparse.vstack(parts, format="csr")
+        parts = each("weighing terms", self._weighted, list(blocks_of(_strings(X))))
+        return sparse.vstack(list(parts), format="csr")
 
     def _weighted(self, texts: Sequence[str]) -> sparse.csr_array:
         terms, rows, counts = count_terms(texts)
@@ -95,6 +89,10 @@ def _strings(X: Iterable[Any]) -> list[str]:
     if isinstance(X, str) or getattr(X, "ndim", 1) != 1:
         raise InputError("TextFeatures takes one text per row: a list, or a single column")
     return [x if isinstance(x, str) else "" if pd.isna(x) else str(x) for x in X]
+
+
+def _tally(texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    return runs(count_terms(texts)[0])
 
 
 def _commonest(terms: np.ndarray, rows: np.ndarray, limit: int) -> tuple[np.ndarray, np.ndarray]:

@@ -1,102 +1,71 @@
-"""Kernel ridge regression, exact within cells of nearby rows."""
+"""Kernel ridge regression on the labels and on the commonest label sets."""
 
-from collections.abc import Callable
-from typing import Any
+from typing import Self
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import lapack
+from scipy.linalg import cholesky, lapack
 
-from mlregret.learners.joint.products import product, rows_of
+from mlregret.learners.joint.evidence import Evidence
+from mlregret.learners.joint.products import product, rows_of, squares_of
+from mlregret.learners.joint.training import Training, count_past
+from mlregret.learners.threads import each
 
-EXACT = 5000
-CELL = 2500
-PENALTY = 0.1
-RBF = 0.0
-WIDTH = 1.0
+_PENALTY = 0.1
+_MAX_WEIGHT = 10  # a smaller penalty would not survive single precision
+_MAX_SETS = 200
+_TILE = 256  # centres at a time, so that they stay in the cache
 
 
 class KernelRidge:
-    def fit(self, X, targets, weights, groups, each: Callable) -> np.ndarray:
-        """Returns each row's outputs from a fit without its group."""
-        rows = X.shape[0]
-        self.splits = []
-        cells = self._divide(X, np.arange(rows), 1 if rows <= EXACT else -(-rows // CELL))
-        held_out = np.empty(targets.shape, np.float32)
+    """The kernel is exp(-distance / root mean square distance)."""
 
-        def fit_cell(part):
-            cell = _Cell()
-            held_out[part] = cell.fit(X[part], targets[part].toarray(), weights[part], groups[part])
-            return cell
-
-        self.cells = each(fit_cell, cells)
-        return held_out
-
-    def _divide(self, X, rows, cells, first=0):
-        if cells == 1:
-            return [rows]
-        part, mean = X[rows], X[rows].mean(axis=0)
-        direction = np.random.default_rng(0).standard_normal(X.shape[1])
-        for _ in range(8):
-            along = part @ direction - mean @ direction
-            direction = part.T @ along
-            direction /= np.linalg.norm(direction) or 1
-        along = part @ direction
-        order, left = np.argsort(along, kind="stable"), cells // 2
-        cut = len(rows) * left // cells
-        self.splits.append((first, first + left, direction, float(along[order[cut]])))
-        return self._divide(X, rows[order[:cut]], left, first) + self._divide(
-            X, rows[order[cut:]], cells - left, first + left
-        )
-
-    def outputs(self, X):
-        home = np.zeros(X.shape[0], int)
-        for source, target, direction, cut in self.splits:
-            rows = np.flatnonzero(home == source)
-            home[rows[X[rows] @ direction >= cut]] = target
-        out = np.empty((X.shape[0], len(self.cells[0].mean)), np.float32)
-        for number in np.unique(home):
-            out[home == number] = self.cells[number].outputs(X[home == number])
-        return out
-
-
-class _Cell:
-    def fit(self, X, targets, weights, groups):
+    def fit(self, data: Training, held_out: Evidence) -> Self:
+        X, self.labels = data.X, data.Y.shape[1]
+        sets = (data.counts > max(1, count_past(data.counts, _MAX_SETS))).sum()
+        is_set = data.position[:, None] == np.arange(sets)
+        targets = np.hstack([data.Y, is_set], dtype=np.float32)
         self.centres = X
-        self.spread = max(2 * float(_squares(X).mean() - np.square(X.mean(axis=0)).sum()), 1e-3)
-        self.mean = np.average(targets, axis=0, weights=weights).astype(np.float32)
+        variance = _lengths(X).mean() - np.square(X.mean(axis=0)).sum()
+        self.spread = max(2 * float(variance), 1e-3)
+        self.mean = np.average(targets, axis=0, weights=data.weights).astype(np.float32)
         gram = self._kernel(X)
-        gram.flat[:: len(gram) + 1] = 1 + PENALTY / weights
-        root, info = lapack.spotrf(gram.T, lower=True, overwrite_a=True)
-        assert not info
-        root, _ = lapack.strtri(root, lower=True, overwrite_c=True)
+        np.fill_diagonal(gram, 1 + _PENALTY / data.weights.clip(1e-9, _MAX_WEIGHT))
+        root = cholesky(gram.T, lower=True, overwrite_a=True, check_finite=False)
+        root = lapack.strtri(root, lower=True, overwrite_c=True)[0]
         self.coefficients = root.T @ (root @ (targets - self.mean))
+        # Without a group, its errors are its coefficients over its block of the inverse.
         errors = self.coefficients / np.einsum("ij,ij->j", root, root)[:, None]
-        names, sizes = np.unique(groups, return_counts=True)
-        for name in names[sizes > 1]:
-            rows = np.flatnonzero(groups == name)
+        for group in np.flatnonzero(np.bincount(data.groups) > 1):
+            rows = np.flatnonzero(data.groups == group)
             block = root[:, rows]
             errors[rows] = np.linalg.solve(block.T @ block, self.coefficients[rows])
-        return targets - errors
+        self._add(held_out, targets - errors)
+        return self
 
-    def outputs(self, X):
-        return product(rows_of(self._kernel(X)), self.coefficients) + self.mean
+    def add_to(self, evidence: Evidence, X: sparse.csr_array) -> None:
+        self._add(evidence, product(rows_of(self._kernel(X)), self.coefficients) + self.mean)
 
-    def _kernel(self, X):
-        centres = self.centres.T
-        values = product(
-            X, centres.toarray() if centres.nnz > 0.15 * np.prod(centres.shape) else centres
-        )
-        values *= -2
-        values += _squares(X)[:, None]
-        values += _squares(self.centres)
-        np.maximum(values, 0, out=values)
-        values *= WIDTH**2 / self.spread
-        if RBF:
-            return RBF * np.exp(-values) + (1 - RBF) * np.exp(-np.sqrt(values))
-        np.sqrt(values, out=values)
-        return np.exp(np.negative(values, out=values), out=values)
+    def _add(self, evidence: Evidence, outputs: np.ndarray) -> None:
+        evidence.shares.append(outputs[:, : self.labels])
+        evidence.set_shares = outputs[:, self.labels :].copy()
+
+    def _kernel(self, X: sparse.csr_array) -> np.ndarray:
+        count, columns = self.centres.shape
+        is_dense, lengths = self.centres.nnz > 0.15 * count * columns, _lengths(X)[:, None]
+        step = _TILE if is_dense else 8 * _TILE
+        values = np.empty((X.shape[0], count), np.float32)
+
+        def fill(start: int) -> None:
+            centres = self.centres[start : start + step]
+            inner = product(X, centres.T.toarray() if is_dense else centres.T)
+            squares = np.maximum(lengths + _lengths(centres) - 2 * inner, 0)
+            values[:, start : start + step] = np.exp(-np.sqrt(squares / self.spread))
+
+        list(each("comparing rows", fill, range(0, count, step)))
+        return values
 
 
-def _squares(X):
-    return X.power(2) @ np.ones(X.shape[1], np.float32)
+def _lengths(X: sparse.csr_array) -> np.ndarray:
+    """Squared."""
+    return squares_of(X) @ np.ones(X.shape[1], np.float32)

@@ -1,112 +1,112 @@
-"""From the members' outputs for a label to its log odds."""
+"""From the members' outputs for a label to its log odds, by logistic regression."""
+
+from typing import Any, Self
 
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 from scipy.optimize import lsq_linear
-from scipy.special import expit, logit
+from scipy.special import logit
 
-OWN = 10.0
-OWNB = 3.0
-SHARED = 0.3
-CONTEXT = 1
-EPS = 0.01
-LIMIT = 15
-L1 = 0
-MODE = "p"
-SLOPE = 30
+from mlregret.learners.joint.evidence import Evidence
+
+#: No label is surer than this, so that every label set keeps some probability.
+MAX_LOG_ODDS = 15
+#: The first features: 1, the label's prior log odds, and two of the row as a whole.
+_FREE = 4
+_SHARED_PENALTY = 0.3
+#: Prior variances of a label's departure from the shared weights: of its bias, of each weight
+#: relative to its size, and of one factor on all the members.
+_OWN_BIAS, _OWN_WEIGHT, _OWN_FACTOR = 1 / 3, 1 / 15, 1 / 30
+_BLOCK_CELLS = 30_000
 
 
 class LabelLayer:
-    def fit(self, outputs, Y, weights, prior):
+    """The labels share weights, and each departs from them as far as its own rows warrant."""
+
+    def fit(self, evidence: Evidence, Y: np.ndarray, weights: np.ndarray, prior: Any) -> Self:
         self.prior = logit(prior).astype(np.float32)
-        F, free = self._features(outputs)
-        d = F.shape[1]
-        self.centre = F.mean(axis=(0, 2))
-        self.centre[0] = 0
-        F -= self.centre[:, None]
-        self.scale = np.maximum(np.sqrt(np.einsum("jkn,jkn->k", F, F) / Y.size), 0.05).astype(
-            np.float32
-        )
-        F /= self.scale[:, None]
-        y, w = np.ascontiguousarray(Y.T, np.float32), weights.astype(np.float32)
-        lower = np.where(np.arange(d) < free, -np.inf, 0)
-        shared = np.zeros(d)
-        shared[0] = self.centre[1]
-        shared[1] = self.scale[1]
-        start = shared.copy()
-        start[1] = 0
-        for _ in range(25):
-            g, H = _derivatives(F, y, w, np.tile(shared, (len(F), 1)))
-            root = cholesky(H.sum(axis=0) + SHARED * np.eye(d))
-            target = solve_triangular(
-                root,
-                g.sum(axis=0)
-                - SHARED * (shared - start)
-                - L1 * (lower == 0) * np.sqrt(np.diag(H.sum(axis=0))),
-                trans="T",
-            )
-            step = lsq_linear(root, target, (lower - shared, np.inf), method="bvls").x
-            size = np.sqrt(np.square(root @ step).sum())
-            shared += step / max(1, np.abs(step).max() / 0.5)
-            if size < 0.3:
-                break
-        own = np.zeros((len(F), d))
-        ridge = np.full(d, OWN)
-        ridge[0] = OWNB
-        # Prior covariance of a label's departure from the shared weights.
-        lead = shared * (np.arange(d) >= free)
-        V = (
-            np.diag(1 / ridge)
-            if MODE == "full"
-            else np.diag(np.r_[1 / OWNB, lead[1:] ** 2 / OWN + 1e-8]) + np.outer(lead, lead) / SLOPE
-        )
-        R = np.linalg.inv(V)
-        for _ in range(3):
-            g, H = _derivatives(F, y, w, shared + own)
-            step = np.linalg.solve(H + R, (g - own @ R)[..., None])[..., 0]
-            own += step / np.maximum(1, np.abs(step).max(axis=1, keepdims=True))
-        self.weights = (shared + own) / self.scale
-        self.weights[:, 0] -= self.weights @ self.centre
-        self.shared = shared
+        features = self._features(evidence)
+        centre = features.mean(axis=(0, 2), dtype=float).astype(np.float32)
+        centre[0] = 0
+        features -= centre[:, None]
+        scale = np.sqrt(np.einsum("jkn,jkn->jk", features, features).sum(axis=0) / Y.size)
+        scale = np.maximum(scale, 0.05)
+        features /= scale[:, None]
+        rows = features, np.ascontiguousarray(Y.T, np.float32), weights.astype(np.float32)
+        start = np.zeros(len(scale))
+        start[:2] = centre[1], scale[1]  # the prior alone
+        self.weights = _own_weights(rows, _shared_weights(rows, start)) / scale
+        self.weights[:, 0] -= self.weights @ centre
         return self
 
-    def log_odds(self, outputs):
-        F, _ = self._features(outputs)
-        total = sum(F[:, k].T * self.weights[:, k] for k in range(F.shape[1]))
-        return np.ascontiguousarray(np.clip(total, -LIMIT, LIMIT))
+    def log_odds(self, evidence: Evidence) -> np.ndarray:
+        features = self._features(evidence)
+        total: Any = sum(features[:, k].T * weights for k, weights in enumerate(self.weights.T))
+        return np.ascontiguousarray(total.clip(-MAX_LOG_ODDS, MAX_LOG_ODDS))
 
-    def _features(self, outputs):
-        """Labels by features by rows, and how many of the first features may weigh below 0."""
-        rising, shares = [], []
-        for name, value in outputs.items():
-            if name.startswith("linear"):
-                rising += [value, np.clip(value, -1, 1)]
-                share = np.clip(value / 2 + 0.5, 0, 1)
-            else:
-                share = np.clip(value, 0, 1)
-                rising += [value, np.log((share + EPS) / (1 + EPS - share))]
-            shares.append(share)
-        share = sum(shares) / len(shares)
-        free = [np.float32(1), self.prior]
-        if CONTEXT:
-            free += [
-                share.max(axis=1, keepdims=True),
-                np.log(share.sum(axis=1, keepdims=True) + 0.5),
-            ]
-        F = np.empty((share.shape[1], len(free + rising), len(share)), np.float32)
-        for k, value in enumerate(free + rising):
-            F[:, k] = np.broadcast_to(value, share.shape).T
-        return F, len(free)
+    def _features(self, evidence: Evidence) -> np.ndarray:
+        """Labels by features by rows. A member has two, so that its link can bend."""
+        of_members, shares = [], []
+        for margins in evidence.margins:
+            of_members += [margins, margins.clip(-1, 1)]
+            shares.append(of_members[-1] / 2 + 0.5)
+        for outputs in evidence.shares:
+            shares.append(outputs.clip(0, 1))
+            of_members += [outputs, np.log((shares[-1] + 0.01) / (1.01 - shares[-1]))]
+        share: Any = sum(shares) / len(shares)
+        of_row = share.max(axis=1, keepdims=True), np.log(share.sum(axis=1, keepdims=True) + 0.5)
+        features = np.empty((share.shape[1], _FREE + len(of_members), len(share)), np.float32)
+        for k, values in enumerate([1, self.prior, *of_row, *of_members]):
+            features[:, k] = np.broadcast_to(values, share.shape).T
+        return features
 
 
-def _derivatives(F, y, w, weights):
-    g, H = np.empty(F.shape[:2]), np.empty((*F.shape[:2], F.shape[1]))
-    step = max(1, 30000 // F.shape[2])
-    for a in range(0, len(F), step):
-        s = slice(a, a + step)
-        f = F[s]
-        z = (weights[s, None].astype(np.float32) @ f)[:, 0]
-        p = 1 / (1 + np.exp(-np.clip(z, -30, 30)))
-        g[s] = (f @ (w * (y[s] - p))[..., None])[..., 0]
-        H[s] = (f * (w * p * (1 - p))[:, None]) @ f.transpose(0, 2, 1)
-    return g, H
+def _shared_weights(rows: tuple, start: np.ndarray) -> np.ndarray:
+    """By Newton's method.
+
+    No member may weigh below 0: where there is no signal, an output fitted without a row is
+    anti-correlated with that row's label, and a negative weight would learn that.
+    """
+    weights, labels = start.copy(), len(rows[0])
+    lowest = np.where(np.arange(len(start)) < _FREE, -np.inf, 0)
+    centre = start * (np.arange(len(start)) == 0)
+    for _ in range(25):
+        slopes, curvatures = _derivatives(*rows, np.tile(weights, (labels, 1)))
+        # The second term covers the rounding of single-precision sums.
+        curvature = curvatures.sum(axis=0)
+        root = cholesky(curvature + np.diag(_SHARED_PENALTY + 1e-5 * curvature.diagonal()))
+        slope = slopes.sum(axis=0) - _SHARED_PENALTY * (weights - centre)
+        target = solve_triangular(root, slope, trans="T")
+        step = lsq_linear(root, target, (lowest - weights, np.inf), method="bvls").x
+        weights += step / max(1, 2 * abs(step).max())
+        if np.linalg.norm(root @ step) < 0.3:  # standard errors
+            break
+    return weights
+
+
+def _own_weights(rows: tuple, shared: np.ndarray) -> np.ndarray:
+    of_members = shared * (np.arange(len(shared)) >= _FREE)
+    variances = np.r_[_OWN_BIAS, _OWN_WEIGHT * of_members[1:] ** 2 + 1e-8]
+    penalty = np.linalg.inv(np.diag(variances) + _OWN_FACTOR * np.outer(of_members, of_members))
+    own = np.zeros((len(rows[0]), len(shared)))
+    for _ in range(3):
+        slopes, curvatures = _derivatives(*rows, shared + own)
+        step = np.linalg.solve(curvatures + penalty, (slopes - own @ penalty)[..., None])[..., 0]
+        own += step / np.maximum(1, abs(step).max(axis=1, keepdims=True))
+    return shared + own
+
+
+def _derivatives(
+    features: np.ndarray, truth: np.ndarray, row_weights: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each label's gradient and negative Hessian of the log-likelihood."""
+    slopes, curvatures = np.empty(weights.shape), np.empty((*weights.shape, weights.shape[1]))
+    step = max(1, _BLOCK_CELLS // truth.shape[1])
+    for start in range(0, len(features), step):
+        labels = slice(start, start + step)
+        own = features[labels]
+        odds = (weights[labels, None].astype(np.float32) @ own)[:, 0]
+        p = 1 / (1 + np.exp(-odds.clip(-30, 30)))
+        slopes[labels] = (own @ (row_weights * (truth[labels] - p))[..., None])[..., 0]
+        curvatures[labels] = (own * (row_weights * p * (1 - p))[:, None]) @ own.transpose(0, 2, 1)
+    return slopes, curvatures

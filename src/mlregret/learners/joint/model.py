@@ -1,27 +1,64 @@
 """The recommended method. docs/joint.md has its equations."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
-from joblib import Parallel, delayed
+import pandas as pd
+from joblib import parallel_config
 from scipy import sparse
+from threadpoolctl import threadpool_limits
 
 from mlregret.core.estimate import Estimate
 from mlregret.core.label_matrix import distinct_label_sets
-from mlregret.core.messages import progress
+from mlregret.core.messages import progress, say
 from mlregret.core.mixture import marginals_of
+from mlregret.learners.inputs import take_rows
+from mlregret.learners.joint.evidence import Evidence
 from mlregret.learners.joint.forest import Forest
 from mlregret.learners.joint.kernel import KernelRidge
 from mlregret.learners.joint.label_layer import LabelLayer
+from mlregret.learners.joint.network import Networks
 from mlregret.learners.joint.products import rows_of
 from mlregret.learners.joint.scaling import RawFeatureClassifier, Scaler
 from mlregret.learners.joint.set_layer import SetLayer
-from mlregret.learners.joint.svms import FoldedSVMs
+from mlregret.learners.joint.svms import SVMs
+from mlregret.learners.joint.training import Training, shares_of
+from mlregret.learners.threads import each
 from mlregret.losses import Loss, LossLike
+
+#: The layers have few weights, so they learn from a sample of rows: at most these, but 2000 rows.
+_LABEL_LAYER_CELLS, _SET_LAYER_ROWS = 4_000_000, 20_000
+_BLOCK_ROWS = 2000
 
 
 class JointModel(RawFeatureClassifier):
-    """One distribution over all label sets, decoded for each loss. It has nothing to tune."""
+    """One distribution over all label sets, decoded for each loss. It has nothing to tune.
+
+    X may be an array or a sparse matrix, with NaN for missing values; a DataFrame, whose string
+    columns are text and whose `category` columns are nominal; or a list of texts.
+
+    Parameters
+    ----------
+    categories : dict or None
+        A `Dataset`'s `categories`: the values of each nominal column, which holds their positions.
+    loss : name, Loss or function
+        What `predict` minimises unless told otherwise.
+    random_state : int, RandomState or None
+        The seed.
+    validate : bool
+        It changes nothing here: every fit has held-out probabilities to tune thresholds on.
+    n_jobs : int or None
+        The number of threads. The predictions are the same for any.
+
+    Examples
+    --------
+    >>> X, Y = [[0]] * 1000, [[0, 0]] * 400 + [[0, 1]] * 300 + [[1, 1]] * 300
+    >>> model = JointModel().fit(X, Y)
+    >>> model.predict([[0]], loss="hamming").tolist(), model.predict([[0]], loss="subset").tolist()
+    ([[0, 1]], [[0, 0]])
+    """
+
+    _members: ClassVar[tuple[type, ...]] = SVMs, Networks, KernelRidge, Forest
 
     def __init__(
         self,
@@ -38,88 +75,78 @@ class JointModel(RawFeatureClassifier):
         self.n_jobs = n_jobs
 
     def _fit(self, X: Any, Y: np.ndarray, sample_weight: Any, groups: Any) -> None:
-        rows, seed = len(Y), self._seed()
-        weights = (
-            np.ones(rows) if sample_weight is None else sample_weight / sample_weight.mean() + 1e-6
-        )
-        groups = np.arange(rows) if groups is None else np.unique(groups, return_inverse=True)[1]
+        # BLAS rounds differently for each number of its own threads.
+        with parallel_config("threading", n_jobs=self.n_jobs or 1), threadpool_limits(1):
+            data, held_out = self._training(X, Y, sample_weight, groups), Evidence()
+            skipped = {KernelRidge: data.is_large, Forest: data.is_large and not data.table_width}
+            kinds = [kind for kind in self._members if not skipped.get(kind)]
+            self.members_ = [kind().fit(data, held_out) for kind in kinds]
+            self._fit_layers(data, held_out)
+
+    def _training(self, X: Any, Y: np.ndarray, weights: Any, groups: Any) -> Training:
+        if weights is None:
+            weights = np.ones(len(Y))
+        elif not weights.all():
+            kept = np.flatnonzero(weights)
+            X, Y, weights, groups = (take_rows(part, kept) for part in (X, Y, weights, groups))
+        if groups is not None:
+            groups = pd.factorize(groups, use_na_sentinel=False)[0]
+            if not groups.any():
+                say("the training rows are all of one group, so joint holds out single rows")
+        if groups is None or not groups.any():
+            groups = np.arange(len(Y))
         self.scaler_ = Scaler()
         X = self.scaler_.fit_transform(X, self.categories)
         self.label_sets_, position = distinct_label_sets(Y)
-        counts = np.bincount(position)
-        self.order_ = np.argsort(-counts, kind="stable")
-        position, counts = np.argsort(self.order_)[position].astype(np.int32), counts[self.order_]
-        self.sets_ = rows_of(self.label_sets_[self.order_])
-        indicators = sparse.csr_array((np.ones(rows), (np.arange(rows), position)))
-        common = (counts > max(1, np.r_[counts, 0][min(200, len(counts))])).sum()
-        targets = rows_of(sparse.hstack([rows_of(Y), indicators[:, : max(common, 1)]]))
-
-        def each(function: Any, items: Any) -> list:
-            items, results = list(items), []
-            tasks = map(delayed(function), items)
-            for result in Parallel(self.n_jobs, prefer="threads", return_as="generator")(tasks):
-                results.append(result)
-                progress("fitting", len(results), len(items))
-            return results
-
-        self.svms_, self.kernel_, self.forest_ = FoldedSVMs(), KernelRidge(), Forest()
-        held_out = (
-            self.svms_.fit(X, Y, weights, groups, seed, each),
-            self.kernel_.fit(X, targets, weights, groups, each),
-            self.forest_.fit(X, Y, position, groups, seed, each),
+        self.commonest_ = np.argsort(-np.bincount(position), kind="stable").astype(np.int32)
+        return Training(
+            X=X,
+            Y=Y,
+            weights=weights / weights.mean(),
+            groups=groups,
+            sets=rows_of(self.label_sets_[self.commonest_]),
+            position=np.argsort(self.commonest_)[position].astype(np.int32),
+            table_width=self.scaler_.width,
+            seed=self._seed(),
         )
-        taken = np.sort(
-            np.random.default_rng(seed).permutation(rows)[: max(2000, 3_000_000 // Y.shape[1])]
-        )
-        outputs, votes, of_sets = self._outputs(*(part[taken] for part in held_out))
-        prior = (Y.sum(axis=0) + 0.5) / (rows + 1)
-        self.label_layer_ = LabelLayer().fit(outputs, Y[taken], weights[taken], prior)
-        odds = self.label_layer_.log_odds(outputs)
-        own = sparse.csr_array((np.ones(rows), (groups, position)))
-        self.set_layer_ = SetLayer().fit(
-            odds,
-            outputs,
-            votes,
-            of_sets,
-            self.sets_,
-            counts,
-            position[taken],
-            Y[taken],
-            groups[taken],
-            weights[taken],
-            own,
-        )
-        marginals = 1 / (1 + np.exp(-odds))
-        self.held_out_ = Estimate(marginals=marginals.astype(np.float32), truth=Y[taken])
 
-    def _outputs(self, linear: Any, kernel: Any, votes: Any) -> Any:
-        labels = linear.shape[1]
-        outputs = {
-            "linear": linear,
-            "kernel": kernel[:, :labels],
-            "forest": (votes @ self.sets_).toarray(),
-        }
-        return outputs, votes, np.ascontiguousarray(kernel[:, labels:])
+    def _fit_layers(self, data: Training, held_out: Evidence) -> None:
+        task, count = "weighing the members", max(2000, _LABEL_LAYER_CELLS // data.Y.shape[1])
+        progress(task, 0, 2)
+        rows = np.random.default_rng([data.seed, 0, 2]).permutation(len(data.Y))[:count]
+        held_out, Y = held_out.take(rows), data.Y[rows]
+        self.label_layer_ = LabelLayer().fit(held_out, Y, data.weights[rows], shares_of(data.Y))
+        odds, first = self.label_layer_.log_odds(held_out), slice(_SET_LAYER_ROWS)
+        progress(task, 1, 2)
+        self.set_layer_ = SetLayer().fit(odds[first], held_out.take(first), data, rows[first])
+
+        def marginals(block: slice) -> Any:
+            mixture = self.set_layer_.mixture(odds[block], held_out.take(block), data, rows[block])
+            return marginals_of(self._as_estimate(*mixture))
+
+        found = np.vstack(list(each(task, marginals, _blocks(len(rows)))), dtype=np.float32)
+        self.held_out_ = Estimate(marginals=found[rows.argsort()], truth=Y[rows.argsort()])
 
     def _estimate(self, X: Any) -> Estimate:
-        X, parts = self.scaler_.transform(X), []
-        for start in range(0, X.shape[0], 1000):
-            block = X[start : start + 1000]
-            outputs, votes, of_sets = self._outputs(
-                self.svms_.outputs(block), self.kernel_.outputs(block), self.forest_.votes(block)
-            )
-            parts.append(
-                self.set_layer_.mixture(
-                    self.label_layer_.log_odds(outputs), outputs, votes, of_sets
-                )
-            )
-        listed = sparse.vstack([part[0] for part in parts], format="csr")
+        def mixture(block: slice) -> tuple[sparse.csr_array, np.ndarray]:
+            evidence = Evidence()
+            for member in self.members_:
+                member.add_to(evidence, X[block])
+            return self.set_layer_.mixture(self.label_layer_.log_odds(evidence), evidence)
+
+        X = self.scaler_.transform(X)
+        listed, rest = zip(*each("predicting", mixture, _blocks(X.shape[0])), strict=True)
+        return self._as_estimate(sparse.vstack(listed, format="csr"), np.vstack(rest))
+
+    def _as_estimate(self, listed: sparse.csr_array, rest_marginals: np.ndarray) -> Estimate:
+        """With only the label sets that some row lists, for there may be as many as rows."""
+        used, indices = np.unique(self.commonest_[listed.indices], return_inverse=True)
         return Estimate(
-            label_sets=self.label_sets_,
+            label_sets=self.label_sets_[used],
             probabilities=listed.data,
-            indices=self.order_[listed.indices].astype(np.int32),
+            indices=indices.astype(np.int32),
             indptr=listed.indptr,
-            rest_marginals=np.vstack([part[1] for part in parts]),
+            rest_marginals=rest_marginals,
         )
 
 
@@ -128,3 +155,7 @@ class IndependentJointModel(JointModel):
 
     def _as_decoded(self, estimate: Estimate, loss: Loss) -> Estimate:
         return Estimate(marginals=marginals_of(estimate), held_out=estimate.held_out)
+
+
+def _blocks(rows: int) -> list[slice]:
+    return [slice(start, start + _BLOCK_ROWS) for start in range(0, rows, _BLOCK_ROWS)]

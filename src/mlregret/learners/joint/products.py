@@ -1,10 +1,13 @@
-"""Matrix products in which a row's result does not depend on the other rows, as BLAS's does."""
+"""Matrix products in which a row's result does not depend on the other rows, unlike BLAS's."""
 
 from typing import Any
 
 import numpy as np
 from numba import njit
 from scipy import sparse
+
+#: Multiplications in one compiled call. Ctrl-C waits for such a call to return.
+WORK_PER_CALL = 5 * 10**8
 
 
 def rows_of(X: Any) -> sparse.csr_array:
@@ -16,12 +19,22 @@ def rows_of(X: Any) -> sparse.csr_array:
 def product(X: sparse.csr_array, right: Any) -> np.ndarray:
     """X, from `rows_of`, times a dense or CSR matrix, as a dense one."""
     out = np.zeros((X.shape[0], right.shape[1]), np.float32)
+    multiply: Any
     if sparse.issparse(right):
         right = rows_of(right)
-        _times_sparse(X.data, X.indices, X.indptr, right.data, right.indices, right.indptr, out)
+        multiply, parts = _times_sparse, [right.data, right.indices, right.indptr]
     else:
-        _times_dense(X.data, X.indices, X.indptr, np.require(right, np.float32, "CW"), out)
+        multiply, parts = _times_dense, [np.require(right, np.float32, "CW")]
+    step = max(1, len(out) * WORK_PER_CALL // max(1, X.nnz * out.shape[1]))
+    for start in range(0, len(out), step):
+        rows = out[start : start + step]
+        multiply(X.data, X.indices, X.indptr[start:], *parts, rows)
     return out
+
+
+def squares_of(X: sparse.csr_array) -> sparse.csr_array:
+    """It shares X's indices, where `X.power(2)` would sort and copy them."""
+    return sparse.csr_array((X.data**2, X.indices, X.indptr), shape=X.shape)
 
 
 @njit(cache=True, nogil=True, fastmath=True, inline="always")

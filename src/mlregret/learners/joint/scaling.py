@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mlregret.learners.base import MultiLabelClassifier
 from mlregret.learners.inputs import is_raw
-from mlregret.learners.joint.products import rows_of
+from mlregret.learners.joint.products import rows_of, squares_of
 from mlregret.learners.preprocessing import Preprocessor
 
 _BAG = 50  # so many mostly constant columns are taken for a bag of words
@@ -41,20 +41,23 @@ class Scaler:
     """Raw features as rows whose mean squared length is 1.
 
     A column that has one value in at least half of the rows is a *term*: that value becomes 0.
-    Any other is a *measurement*, and is standardised. Outliers are drawn in by arsinh. A sparse
-    matrix whose rows have length 1, such as TF-IDF, was scaled by its owner and stays as it is.
+    Any other is a *measurement*, and is standardised. Outliers are drawn in by arsinh, and a
+    missing value becomes 0. A sparse matrix whose rows have length 1, such as TF-IDF, was scaled
+    by its owner and stays as it is.
     """
 
     def fit_transform(
         self, X: Any, categories: dict[int, tuple[str, ...]] | None
     ) -> sparse.csr_array:
         self.is_scaled = not categories and _has_unit_rows(X)
+        #: How many of the first columns are not text.
+        self.width = 0
         if self.is_scaled:
             return self.transform(X)
-        self.preprocessor = Preprocessor(categories)
+        self.preprocessor = Preprocessor(categories, scale=False)
         encoded = self.preprocessor.fit_transform(X)
-        one_hot = self.preprocessor.one_hot_.values()
-        self._fit(encoded[:, : len(self.preprocessor.kept_) + sum(map(len, one_hot))])
+        self._choose_columns(encoded)
+        self._measure(self._table(encoded))
         rows = self._scaled(encoded)
         self.length = float(np.sqrt(np.square(rows.data).sum(dtype=float) / rows.shape[0])) or 1.0
         rows.data /= self.length
@@ -69,48 +72,86 @@ class Scaler:
         rows.data /= self.length
         return rows
 
-    def _fit(self, table: Any) -> None:
+    def _choose_columns(self, encoded: Any) -> None:
+        """The choice is the same whatever categories are declared beside those that rows have."""
+        encoder = self.preprocessor
+        nominal = {*(encoder.categories or {}), *encoder.levels_}
+        start = len(encoder.kept_)
+        self.first_text = start + sum(map(len, encoder.one_hot_.values()))
+        gaps, counts = np.zeros(self.first_text), np.zeros(self.first_text)
+        for block in map(sparse.csr_array, _blocks(encoded[:, : self.first_text])):
+            gaps += np.bincount(block.indices, np.isnan(block.data), self.first_text)
+            counts += np.bincount(block.indices, block.data == 1, self.first_text)
+        chosen = {source: [column] for column, source in enumerate(encoder.kept_)}
+        self.with_gaps = np.flatnonzero(gaps[:start] * ~np.isin(encoder.kept_, list(nominal)))
+        for source, values in encoder.one_hot_.items():
+            seen = start + np.flatnonzero(counts[start : start + len(values)])
+            start += len(values)
+            if len(seen) > 2:
+                # A category of one row, as in a column of identifiers, teaches nothing.
+                chosen[source] = seen[counts[seen] > 1].tolist()
+            elif len(seen) == 2:
+                chosen[source] = [seen[int(counts[seen[1]] <= counts[seen[0]])]]
+        self.columns = np.array([c for source in sorted(chosen) for c in chosen[source]], int)
+
+    def _table(self, encoded: Any) -> Any:
+        """The chosen columns, and for each numeric one with gaps a column that marks them."""
+        table = encoded[:, self.columns]
+        if not len(self.with_gaps):
+            return table
+        marks = encoded[:, self.with_gaps]
+        if not sparse.issparse(table):
+            return np.hstack([table, np.isnan(marks)])
+        marks.data[:] = np.isnan(marks.data)
+        return sparse.hstack([table, marks], format="csr")
+
+    def _measure(self, table: Any) -> None:
         rows, width = table.shape
         self.centre = _medians(table)
-        present, total = np.zeros(width), np.zeros(width)
+        present, total, signed = np.zeros((3, width))
         for block in map(self._centred, _blocks(table)):
             present += np.bincount(block.indices, minlength=width)
             total += np.bincount(block.indices, abs(block.data), width)
-        self.terms = present <= rows / 2
+            signed += np.bincount(block.indices, block.data > 0, width)
+        self.varying = np.flatnonzero(present)
+        present, total, signed = present[self.varying], total[self.varying], signed[self.varying]
+        self.width, self.terms = len(present), present <= rows / 2
         # The mean deviation of a normal variable is 0.8 standard deviations.
-        self.spread = np.where(present, total / np.maximum(present, 1) / 0.8, np.inf)
+        self.spread = total / present / 0.8 * np.where(signed, 1, -1)
         self.weight = np.where(self.terms, 2.0, 1.0)
         self.bag_length = 0.0
-        if np.count_nonzero(present[self.terms]) >= _BAG:
+        if self.terms.sum() >= _BAG:
             self.weight[self.terms] = np.log((rows + 1) / (present[self.terms] + 0.5)) ** _RARITY
             self.bag_length = float(np.sqrt(2 * present[self.terms].sum() / rows))
 
     def _centred(self, table: Any) -> sparse.csr_array:
-        if not sparse.issparse(table):
-            return sparse.csr_array(table - self.centre)
-        ones = sparse.csr_array(np.ones((table.shape[0], 1)))
-        return sparse.csr_array(table - ones @ sparse.csr_array(self.centre[None]))
+        if sparse.issparse(table):
+            ones = sparse.csr_array(np.ones((table.shape[0], 1)))
+            centred = sparse.csr_array(table - ones @ sparse.csr_array(self.centre[None]))
+        else:
+            centred = sparse.csr_array(table - self.centre)
+        centred.data[np.isnan(centred.data)] = 0
+        centred.eliminate_zeros()
+        return centred
 
     def _scaled(self, encoded: Any) -> sparse.csr_array:
-        width = len(self.centre)
-        if not width:
-            return rows_of(encoded)
-        parts = [self._scaled_table(block) for block in _blocks(encoded[:, :width])]
+        text = rows_of(encoded[:, self.first_text :] if self.first_text else encoded)
+        if not self.width:
+            return text if text.shape[1] else rows_of(np.zeros((text.shape[0], 1)))
+        parts = [self._scaled_table(block) for block in _blocks(self._table(encoded))]
         table = sparse.vstack(parts, format="csr")
-        if width == encoded.shape[1]:
-            return rows_of(table)
-        text = rows_of(encoded[:, width:]) * np.float32(np.sqrt(_TEXT))
-        return rows_of(sparse.hstack([table, text], format="csr"))
+        if text.shape[1]:
+            table = sparse.hstack([table, text * np.float32(np.sqrt(_TEXT))], format="csr")
+        return rows_of(table)
 
     def _scaled_table(self, block: Any) -> sparse.csr_array:
-        table = self._centred(block)
+        table = self._centred(block)[:, self.varying].sorted_indices()
         columns = table.indices
         table.data = np.arcsinh(table.data / self.spread[columns]) * self.weight[columns]
         if self.bag_length:
-            lengths = np.sqrt(table.power(2) @ self.terms.astype(float))
+            lengths = np.sqrt(squares_of(table) @ self.terms.astype(float))
             factors = self.bag_length / np.where(lengths, lengths, 1)
             table.data *= np.where(self.terms[columns], factors.repeat(np.diff(table.indptr)), 1)
-        table.eliminate_zeros()
         return rows_of(table)
 
 
@@ -119,20 +160,21 @@ def _has_unit_rows(X: Any) -> bool:
     if not sparse.issparse(X) or X.shape[1] < _BAG:
         return False
     X = rows_of(X)
-    squares = X.power(2) @ np.ones(X.shape[1], np.float32)
+    squares = squares_of(X) @ np.ones(X.shape[1], np.float32)
     return bool((abs(squares[squares != 0] - 1) < 1e-3).all() and (abs(X.data) < 0.99).any())
 
 
 def _medians(table: Any) -> np.ndarray:
     """The lower one, which is a value of the column. 0 where at least half of the values are."""
     rows, width = table.shape
-    filled = np.flatnonzero((table != 0).sum(axis=0) > rows / 2)
+    filled = np.flatnonzero((table != 0).sum(axis=0) > rows / 2)  # NaN counts, as it may tip them
     medians = np.zeros(width)
     for columns in np.array_split(filled, 1 + len(filled) * rows // _BLOCK_VALUES):
         part = table[:, columns]
         part = part.toarray() if sparse.issparse(part) else part
-        medians[columns] = np.partition(part.T, (rows - 1) // 2, axis=1)[:, (rows - 1) // 2]
-    return medians
+        middles = np.maximum(rows - np.isnan(part).sum(axis=0) - 1, 0) // 2
+        medians[columns] = np.sort(part.T, axis=1)[np.arange(len(columns)), middles]
+    return np.nan_to_num(medians)
 
 
 def _blocks(table: Any) -> list[Any]:

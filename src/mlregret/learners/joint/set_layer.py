@@ -1,294 +1,227 @@
 """From the members' outputs to a mixture of label sets seen in training and independent labels."""
 
+from typing import Any, Self
+
 import numpy as np
 from numba import njit
 from scipy import sparse
 from scipy.optimize import minimize
-from scipy.special import expit, logit, logsumexp
+from scipy.special import expit, logsumexp
 
-from mlregret.learners.joint.products import product, rows_of
+from mlregret.learners.joint.candidates import Candidates, candidates_of
+from mlregret.learners.joint.evidence import Evidence
+from mlregret.learners.joint.label_layer import MAX_LOG_ODDS
+from mlregret.learners.joint.training import Training
 
-K = 48
-SCAN = 1000
-RIDGE = 6.0
-GATE = 10
-DROP = ("once", "has", "s2", "sumlinear", "sumforest", "sumkernel")
-RESTFIT = 1
-EV = 0.003
-EK = 0.01
-SL1 = 0
+#: Labels stay independent unless the mixture's held-out log-likelihood is higher by this much.
+_LEAST_GAIN = 10
+_LEAST_REST = 1e-6
+_PENALTY = 8.0
+_REST_PENALTY = 10.0
+_RISING = 7  # so many of the first features may not weigh below 0, as in the label layer
 
 
 class SetLayer:
-    def fit(
-        self, odds, outputs, votes, kset, sets, counts, position, Y, groups, weights, own_counts
-    ):
-        """sets: CSR, most frequent first."""
-        self.sets, self.counts = sets, counts
-        rows = len(Y)
-        others = (counts[position] - own_counts[groups, position]).astype(int)
-        chosen, logq, voted = self._candidates(odds, votes, kset, position, others)
-        ok = chosen >= 0
-        self.expected = np.bincount(chosen[ok], np.exp(logq[ok]), len(counts)) * counts.sum() / rows
-        left = np.where(chosen == position[:, None], others[:, None], counts[chosen])
-        F, R = self._features(odds, outputs, kset, chosen, logq, voted, np.maximum(left, 0))
-        hit = chosen == position[:, None]
-        hit = np.where(hit.any(axis=1), hit.argmax(axis=1), -1)
-        independent = _log_independent(odds, Y)
-        # Scaled by the spread among the likely candidates, which sets the curvature.
-        p = (
-            np.exp(logq - logsumexp(logq, axis=1, keepdims=True)).astype("f4") * 0.8
-            + 0.2 / ok.shape[1] * ok
+    """A softmax over a row's candidates and the *rest*, which is spread as independent labels."""
+
+    def fit(self, odds: np.ndarray, evidence: Evidence, data: Training, rows: np.ndarray) -> Self:
+        """`odds` and `evidence` are held out, and are those of `rows`."""
+        self.sets, self.counts = data.sets, data.counts
+        Y, weights, own = data.Y[rows], data.weights[rows], data.position[rows]
+        found = self._candidates(odds, evidence, data, rows)
+        listed = found.sets >= 0
+        expected = np.bincount(
+            found.sets[listed], np.exp(found.log_independent[listed]), len(self.counts)
         )
-        centre = np.einsum("nk,ndk->d", p, F) / p.sum()
-        F -= centre[:, None]
-        scale = np.maximum(np.sqrt(np.einsum("nk,ndk,ndk->d", p, F, F) / p.sum()), 0.1)
-        F /= scale[:, None]
-        rc = R.mean(axis=0)
-        rc[0] = 0
-        rs = np.maximum(np.sqrt(((R - rc) ** 2).mean(0)), 0.3)
-        R = (R - rc) / rs
-        d = F.shape[1]
-        start = np.zeros(d + R.shape[1])
-        start[0] = scale[0]
-        start[d + 1] = rs[1]
-        start[d] = rc[1] - centre[0]
-        ridge = np.full(len(start), RIDGE)
-        ridge[d] = 0.05
-        bounds = [(0, None)] * self.rising + [(None, None)] * (len(start) - self.rising)
-        self.rest = np.array([1.0, 0.0])
-        rest, theta, share, n = independent, start, np.empty(rows), ok.sum(axis=1)
-
-        def objective(theta):
-            value, gradient = _likelihood(
-                theta[:d].astype("f4"), F, n, R @ theta[d:], hit, rest, weights, share, pull
-            )
-            off = theta - start
-            return (0.5 * ridge @ off**2 + l1 @ theta - value) / rows, (
-                ridge * off + l1 - np.r_[gradient, pull @ R]
-            ) / rows
-
-        pull = np.empty(rows)
-        l1 = np.zeros(len(start))
-        l1[3 : self.rising] = SL1 * np.sqrt(rows)
-        self.its = 0
-        for turn in range(1 + RESTFIT):
-            if turn:
-                self.rest = _recalibrated(odds, Y, share * weights)
-                rest = _log_independent(self.rest[0] * odds + self.rest[1], Y)
-            r = minimize(
-                objective,
-                theta,
-                jac=True,
-                method="L-BFGS-B",
-                bounds=bounds,
-                options={"maxiter": 150, "ftol": 1e-6, "maxcor": 30},
-            )
-            theta = r.x
-            self.its += r.nfev
-        self.gain = -r.fun * rows - weights @ independent
-        self.theta = theta
-        self.weights, self.rest_weights = theta[:d] / scale, theta[d:] / rs
-        self.rest_weights[0] += self.weights @ centre - self.rest_weights @ rc
+        self.expected = expected * len(data.Y) / len(rows)
+        is_own = found.sets == own[:, None]
+        places = np.where(is_own.any(axis=1), is_own.argmax(axis=1), -1)
+        softmax = _Softmax(self._features(found), _rest_features(found, odds), found, places)
+        independent = _log_independent(odds, Y)
+        # One round of EM: the rest learns from the rows that the candidates explain badly.
+        softmax.fit(independent, weights)
+        self.rest_line = _recalibration(odds, Y, weights * softmax.rest_shares)
+        likelihood = softmax.fit(_log_independent(self._rest_odds(odds), Y), weights)
+        self.weights, self.rest_weights = softmax.weights()
+        self.is_used = bool(likelihood - weights @ independent >= _LEAST_GAIN)
         return self
 
-    def mixture(self, odds, outputs, votes, kset):
-        none = np.full(len(odds), -1, "i4")
-        chosen, logq, voted = self._candidates(odds, votes, kset, none, np.zeros(len(odds), int))
-        if self.gain < GATE:
-            return sparse.csr_array((len(odds), len(self.counts))), expit(odds)
-        F, R = self._features(odds, outputs, kset, chosen, logq, voted, self.counts[chosen])
-        scores = np.where(
-            chosen >= 0, sum(F[:, k] * w for k, w in enumerate(self.weights)), -np.inf
-        )
-        total = np.logaddexp(logsumexp(scores, axis=1), (R * self.rest_weights).sum(axis=1))
-        p = np.exp(scores - total[:, None]) * (1 - 1e-6)
-        ok = chosen >= 0
-        return sparse.csr_array(
-            (p[ok], chosen[ok], np.r_[0, ok.sum(axis=1).cumsum()]),
-            shape=(len(odds), len(self.counts)),
-        ), expit(self.rest[0] * odds + self.rest[1])
+    def mixture(
+        self,
+        odds: np.ndarray,
+        evidence: Evidence,
+        data: Training | None = None,
+        rows: np.ndarray | None = None,
+    ) -> tuple[sparse.csr_array, np.ndarray]:
+        """The sets' probabilities, and the rest's marginals. Training rows say which they are."""
+        shape = len(odds), len(self.counts)
+        if not self.is_used:
+            return sparse.csr_array(shape), expit(odds)
+        found = self._candidates(odds, evidence, data, rows)
+        features, listed = self._features(found), found.sets >= 0
+        scores = sum(features[:, k] * weight for k, weight in enumerate(self.weights))
+        rest = (_rest_features(found, odds) * self.rest_weights).sum(axis=1)
+        scores = np.column_stack([np.where(listed, scores, -np.inf), rest])
+        p = np.exp(scores - logsumexp(scores, axis=1, keepdims=True))[:, :-1] * (1 - _LEAST_REST)
+        parts = p[listed], found.sets[listed], np.r_[0, listed.sum(axis=1).cumsum()]
+        return sparse.csr_array(parts, shape=shape), expit(self._rest_odds(odds))
 
-    def _candidates(self, odds, votes, kset, own, others):
-        base = -np.logaddexp(0, odds).sum(axis=1)
-        return _choose(
-            odds,
-            base,
-            self.sets.indices,
-            self.sets.indptr,
-            votes.data,
-            votes.indices,
-            votes.indptr,
-            kset,
-            self.counts,
-            own,
-            others,
-            min(K, len(self.counts)),
-            np.r_[self.counts, 0][min(SCAN, len(self.counts))],
-            np.r_[self.counts, 0][kset.shape[1]],
-        )
+    def _candidates(self, odds: Any, evidence: Evidence, data: Any, rows: Any) -> Candidates:
+        """A training row's own set is counted without that row's group."""
+        own, own_counts = np.full(len(odds), -1, np.int32), np.zeros(len(odds), int)
+        if data is not None:
+            own, own_counts = data.position[rows], data.counts_elsewhere[rows]
+        return candidates_of(odds, evidence, self.sets, self.counts, own, own_counts)
 
-    def _features(self, odds, outputs, kset, chosen, logq, voted, counts):
-        ok = chosen >= 0
-        size = np.diff(self.sets.indptr)[chosen]
-        has = counts > np.r_[self.counts, 0][kset.shape[1]]
-        kv = np.take_along_axis(kset, np.where(has & ok, chosen, 0), axis=1) * has
-        f = {
-            "logq": logq,
-            "count": np.log(counts + 0.5),
-            "oe": np.log((counts + 1) / (self.expected[chosen] + 1)),
-            "vote": voted,
-            "logvote": np.log(voted + EV),
-            "k": kv,
-            "logk": np.log(np.maximum(kv, 0) + EK),
-        }
-        f = {k: v for k, v in f.items() if k not in DROP}
-        self.rising = len(f)
-        f.update(
-            {
-                "size": size,
-                "s0": size == 0,
-                "s1": size == 1,
-                "s2": size == 2,
-                "once": counts <= 1,
-                "q": np.exp(logq),
-                "has": has,
-            }
+    def _rest_odds(self, odds: np.ndarray) -> np.ndarray:
+        return (self.rest_line[0] * odds + self.rest_line[1]).clip(-MAX_LOG_ODDS, MAX_LOG_ODDS)
+
+    def _features(self, found: Candidates) -> np.ndarray:
+        """Rows by features by candidates."""
+        sizes = np.diff(self.sets.indptr)[found.sets]
+        features = (
+            found.log_independent,
+            np.log(found.counts + 0.5),
+            np.log((found.counts + 1) / (self.expected[found.sets] + 1)),
+            found.votes,
+            np.log(found.votes + 0.003),
+            found.shares,
+            np.log(np.maximum(found.shares, 0) + 0.01),
+            np.exp(found.log_independent),
+            sizes,
+            sizes == 0,
+            sizes == 1,
         )
-        for name, value in outputs.items():
-            f["sum" + name] = _sums(
-                value - np.float32(0 if name.startswith("linear") else 0.5),
-                chosen,
-                self.sets.indices,
-                self.sets.indptr,
-            )
-        f = {k: v for k, v in f.items() if k not in DROP}
-        self.names = list(f)
-        F = np.stack([np.where(ok, v, 0) for v in f.values()], axis=1, dtype=np.float32)
-        q = expit(odds)
-        R = np.column_stack(
-            [
-                np.ones(len(odds)),
-                np.log(np.maximum(1 - np.exp(logq).sum(axis=1), 0) + 1e-3),
-                np.logaddexp(logsumexp(logq, axis=1), -60),
-                np.log(q.sum(axis=1) + 0.1),
-                np.log(np.maximum(1 - voted.sum(axis=1), 0) + 0.02),
-            ]
-        )
-        return F, R
+        return np.stack(features, axis=1, dtype=np.float32) * (found.sets >= 0)[:, None]
 
 
-def _log_independent(odds, Y):
+def _rest_features(found: Candidates, odds: np.ndarray) -> np.ndarray:
+    log_listed = logsumexp(found.log_independent, axis=1)
+    return np.column_stack(
+        [
+            np.ones(len(odds)),
+            np.log(np.maximum(1 - np.exp(log_listed), 0) + 1e-3),
+            np.logaddexp(log_listed, -60),
+            np.log(expit(odds).sum(axis=1) + 0.1),
+            np.log(np.maximum(1 - found.votes.sum(axis=1), 0) + 0.02),
+        ]
+    )
+
+
+def _log_independent(odds: np.ndarray, Y: np.ndarray) -> np.ndarray:
     return -np.logaddexp(0, np.where(Y, -odds, odds)).sum(axis=1)
 
 
-def _recalibrated(odds, Y, weights):
-    theta = np.array([1.0, 0.0])
-    ridge = 10.0
+def _recalibration(odds: np.ndarray, Y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The slope and intercept of a logistic regression on the log odds, held near 1 and 0."""
+    line = np.array([1.0, 0.0])
     for _ in range(4):
-        p = expit(theta[0] * odds + theta[1])
-        e, h = (Y - p) * weights[:, None], p * (1 - p) * weights[:, None]
-        g = np.array([(e * odds).sum(), e.sum()]) - ridge * (theta - [1, 0])
-        c = (h * odds).sum()
-        step = np.linalg.solve([[(h * odds**2).sum() + ridge, c], [c, h.sum() + ridge]], g)
-        theta += step / max(1, abs(step[0]) / 0.2)
-    return theta
+        p = expit(line[0] * odds + line[1])
+        errors, spread = (Y - p) * weights[:, None], p * (1 - p) * weights[:, None]
+        slope = np.array([np.vdot(errors, odds), errors.sum()]) - _REST_PENALTY * (line - [1, 0])
+        mixed = np.vdot(spread, odds)
+        curvature = np.array([[np.vdot(spread, odds**2), mixed], [mixed, spread.sum()]])
+        step = np.linalg.solve(curvature + _REST_PENALTY * np.eye(2), slope)
+        line += step / max(1, 5 * abs(step[0]))
+    return line
 
 
-@njit(cache=True, nogil=True)
-def _choose(
-    odds,
-    base,
-    labels,
-    starts,
-    votes,
-    voted_sets,
-    indptr,
-    kset,
-    counts,
-    own,
-    others,
-    keep,
-    rare,
-    unfitted,
-):
-    rows, count = len(odds), len(counts)
-    chosen = np.full((rows, keep), -1, np.int32)
-    logq, voted = np.full((rows, keep), -1e4), np.zeros((rows, keep), np.float32)
-    tally, merit = np.zeros(count, np.float32), np.empty(keep)
-    scan = (counts > rare).sum()
-    for row in range(rows):
-        first, last = indptr[row], indptr[row + 1]
-        for at in range(first, last):
-            tally[voted_sets[at]] = votes[at]
-        merit[:] = -1.0
-        for at in range(scan + last - first):
-            s = at if at < scan else voted_sets[first + at - scan]
-            seen = others[row] if s == own[row] else counts[s]
-            if seen == 0 or (seen > rare) != (at < scan):
-                continue
-            value = base[row]
-            for k in range(starts[s], starts[s + 1]):
-                value += odds[row, labels[k]]
-            score = np.exp(value) + tally[s] + (max(kset[row, s], 0) if seen > unfitted else 0)
-            if score <= merit[-1]:
-                continue
-            k = keep - 1
-            while k and merit[k - 1] < score:
-                merit[k], chosen[row, k], logq[row, k], voted[row, k] = (
-                    merit[k - 1],
-                    chosen[row, k - 1],
-                    logq[row, k - 1],
-                    voted[row, k - 1],
-                )
-                k -= 1
-            merit[k], chosen[row, k], logq[row, k], voted[row, k] = score, s, value, tally[s]
-        for at in range(first, last):
-            tally[voted_sets[at]] = 0
-    return chosen, logq, voted
+class _Softmax:
+    """Its penalised maximum likelihood, on standardised features."""
 
+    def __init__(self, features: Any, rest_features: Any, found: Candidates, places: Any) -> None:
+        listed, logs = found.sets >= 0, found.log_independent
+        # The spread among the likely candidates is what sets the curvature.
+        likely = 0.8 * np.exp(logs - logsumexp(logs, axis=1, keepdims=True))
+        likely = ((likely + 0.2 / logs.shape[1]) * listed).astype(np.float32)
+        likely /= likely.sum() or 1
+        self.centre = np.einsum("nk,ndk->nd", likely, features).sum(axis=0, dtype=float)
+        features -= self.centre[:, None].astype(np.float32)
+        variances = np.einsum("nk,ndk,ndk->nd", likely, features, features).sum(axis=0, dtype=float)
+        self.scale = np.maximum(np.sqrt(variances), 0.1)
+        features /= self.scale[:, None].astype(np.float32)
+        self.rest_centre = np.r_[0, rest_features[:, 1:].mean(axis=0)]
+        self.rest_scale = np.r_[1, np.maximum(rest_features[:, 1:].std(axis=0), 0.3)]
+        self.rest_features = (rest_features - self.rest_centre) / self.rest_scale
+        self.rows = features, listed.sum(axis=1), places
+        # The start, to which the penalty pulls, is close to independent labels.
+        split = self.split = len(self.scale)
+        self.start = np.zeros(split + len(self.rest_scale))
+        self.start[0], self.start[split + 1] = self.scale[0], self.rest_scale[1]
+        self.start[split] = self.rest_centre[1] - self.centre[0]
+        self.best = self.start
+        #: For each row, the probability that its label set came from the rest.
+        self.rest_shares = np.empty(len(places))
 
-@njit(cache=True, nogil=True)
-def _sums(values, chosen, labels, starts):
-    out = np.zeros(chosen.shape, np.float32)
-    for row in range(len(chosen)):
-        for k in range(chosen.shape[1]):
-            s = chosen[row, k]
-            if s >= 0:
-                for at in range(starts[s], starts[s + 1]):
-                    out[row, k] += values[row, labels[at]]
-    return out
+    def fit(self, log_rest: np.ndarray, weights: np.ndarray) -> float:
+        """Returns the penalised log-likelihood. `log_rest` is of each row's set within the rest."""
+        split, count, pulls = self.split, len(weights), np.empty(len(weights))
+        penalties = np.where(np.arange(len(self.start)) == split, 0.05, _PENALTY)
+
+        def objective(theta: np.ndarray) -> tuple[float, np.ndarray]:
+            scores = theta[:split].astype(np.float32), self.rest_features @ theta[split:]
+            value, slopes = _likelihood(
+                *scores, *self.rows, log_rest, weights, self.rest_shares, pulls
+            )
+            away, slopes = theta - self.start, np.r_[slopes, pulls @ self.rest_features]
+            return (penalties @ away**2 / 2 - value) / count, (penalties * away - slopes) / count
+
+        result = minimize(
+            objective,
+            self.best,
+            jac=True,
+            method="L-BFGS-B",
+            bounds=[(0 if k < _RISING else None, None) for k in range(len(self.start))],
+            options={"maxiter": 150, "ftol": 1e-6, "maxcor": 30},
+        )
+        self.best = result.x
+        return -result.fun * count
+
+    def weights(self) -> tuple[np.ndarray, np.ndarray]:
+        """Of the candidates' and the rest's features as they were given."""
+        weights, rest = np.split(self.best / np.r_[self.scale, self.rest_scale], [self.split])
+        rest[0] += weights @ self.centre - rest @ self.rest_centre
+        return weights, rest
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _likelihood(theta, F, sizes, rest_score, hit, rest, weights, share, pull):
-    total, gradient = 0.0, np.zeros(len(theta))
-    s = np.empty(F.shape[2], np.float32)
-    for row in range(len(F)):
-        n = sizes[row]
-        s[:] = 0
+def _likelihood(
+    theta: Any,
+    rest_scores: Any,
+    features: Any,
+    sizes: Any,
+    places: Any,
+    log_rest: Any,
+    weights: Any,
+    rest_shares: Any,
+    pulls: Any,
+) -> tuple[float, np.ndarray]:
+    """With its gradient in theta. `pulls` gets the gradient in each row's score of the rest."""
+    total, gradient, scores = 0.0, np.zeros(len(theta)), np.empty(features.shape[2], np.float32)
+    for row in range(len(features)):
+        size, place, top = sizes[row], places[row], rest_scores[row]
+        scores[:] = 0
         for d in range(len(theta)):
-            for k in range(n):
-                s[k] += theta[d] * F[row, d, k]
-        top = rest_score[row]
-        for k in range(n):
-            top = max(top, s[k])
-        via_rest = rest_score[row] + rest[row]
-        own = via_rest if hit[row] < 0 else np.logaddexp(via_rest, s[hit[row]])
-        share[row] = np.exp(via_rest - own)
-        z = left = np.exp(rest_score[row] - top)
-        for k in range(n):
-            s[k] = np.exp(np.float32(s[k] - top))
-            z += s[k]
-        total += weights[row] * (own - top - np.log(z))
-        pull[row] = weights[row] * (share[row] - left / z)
-        for k in range(n):
-            s[k] *= np.float32(-1 / z)
-        if hit[row] >= 0:
-            s[hit[row]] += 1 - share[row]
+            for k in range(size):
+                scores[k] += theta[d] * features[row, d, k]
+        for k in range(size):
+            top = max(top, scores[k])
+        by_rest = rest_scores[row] + log_rest[row]
+        own = by_rest if place < 0 else np.logaddexp(by_rest, scores[place])
+        rest_shares[row] = np.exp(by_rest - own)
+        normaliser = rest = np.exp(rest_scores[row] - top)
+        for k in range(size):
+            scores[k] = np.exp(np.float32(scores[k] - top))
+            normaliser += scores[k]
+        total += weights[row] * (own - top - np.log(normaliser))
+        pulls[row] = weights[row] * (rest_shares[row] - rest / normaliser)
+        for k in range(size):
+            scores[k] *= np.float32(-1 / normaliser)
+        if place >= 0:
+            scores[place] += 1 - rest_shares[row]
         for d in range(len(theta)):
-            acc = np.float32(0)
-            for k in range(n):
-                acc += s[k] * F[row, d, k]
-            gradient[d] += weights[row] * acc
+            slope = np.float32(0)
+            for k in range(size):
+                slope += scores[k] * features[row, d, k]
+            gradient[d] += weights[row] * slope
     return total, gradient

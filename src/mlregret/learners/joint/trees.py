@@ -1,0 +1,159 @@
+"""The compiled loops of one tree.
+
+A node is (column, threshold, left child), and the right child follows the left. A leaf is
+(-1, 0, ballot), where the ballot is 16 times the place of its first voter plus their number.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+_MAX_VOTERS = 8
+
+
+@njit(cache=True, nogil=True)
+def grow(
+    codes: Any,
+    indices: Any,
+    indptr: Any,
+    targets: Any,
+    position: Any,
+    bag: Any,
+    trials: int,
+    seed: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The nodes, and the label sets that the leaves vote for. It reorders `bag`."""
+    state = np.full(1, seed, np.uint64)
+    nodes, voters = np.zeros((2 * len(bag), 3), np.int32), np.empty(len(bag), np.int32)
+    total, above = np.empty(targets.shape[1], np.float32), np.empty(len(bag) + 1, np.uint32)
+    pending, made, voted = [(0, 0, len(bag))], 1, 0
+    while pending:
+        node, start, stop = pending.pop()
+        rows, pure, column, cut = bag[start:stop], True, -1, 0
+        for row in rows:
+            pure &= position[row] == position[rows[0]]
+        if not pure:
+            column, cut = _split(codes, indices, indptr, targets, rows, trials, state, total, above)
+        if column < 0:
+            count = 1 if pure else min(len(rows), _MAX_VOTERS)
+            nodes[node, 0], nodes[node, 2] = -1, 16 * voted + count
+            for k in range(count):
+                other = k + _draw(state, len(rows) - k)
+                voters[voted + k], rows[other] = position[rows[other]], rows[k]
+            voted += count
+            continue
+        left = 0
+        for at in range(len(rows)):
+            if codes[column, rows[at]] <= cut:
+                rows[at], rows[left] = rows[left], rows[at]
+                left += 1
+        nodes[node, 0], nodes[node, 1], nodes[node, 2] = column, cut, made
+        pending.append((made, start, start + left))
+        pending.append((made + 1, start + left, stop))
+        made += 2
+    return nodes[:made].copy(), voters[:voted].copy()
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _split(
+    codes: Any,
+    indices: Any,
+    indptr: Any,
+    targets: Any,
+    rows: Any,
+    trials: int,
+    state: Any,
+    total: Any,
+    above: Any,
+) -> tuple[int, int]:
+    """Of some random cuts, the one that most lowers the targets' variance. Column -1 if none."""
+    size = len(rows)
+    for j in range(len(total)):
+        total[j] = 0
+    for row in rows:
+        for j in range(len(total)):
+            total[j] += targets[row, j]
+    best, best_column, best_cut, tried = -1.0, -1, 0, 0
+    for _ in range(3 * trials):
+        # Most columns of a sparse table are 0 throughout a node, so a row's own value names one.
+        row = rows[_draw(state, size)]
+        if indptr[row] == indptr[row + 1]:
+            continue
+        column = np.uint32(indices[indptr[row] + _draw(state, indptr[row + 1] - indptr[row])])
+        a, b = np.int64(codes[column, row]), np.int64(codes[column, rows[_draw(state, size)]])
+        cut = 0 if a > 0 else -1
+        if b != 0 and a != b:
+            cut = min(a, b) + _draw(state, abs(a - b))
+        count = np.uint32(0)
+        for other in rows:
+            above[count] = other
+            count += np.uint32(codes[column, np.uint32(other)] > cut)
+        if count == 0 or count == size:
+            continue
+        gain = _gain(targets, above, count, np.float32(count / size), total)
+        if gain > best:
+            best, best_column, best_cut = gain, np.int64(column), cut
+        tried += 1
+        if tried == min(trials, 2 * size):
+            break
+    return best_column, best_cut
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy", inline="always")
+def _gain(targets: Any, rows: Any, count: Any, share: Any, total: Any) -> Any:
+    gain = np.float32(0)
+    for j in range(0, len(total), 4):  # four sums stay in registers
+        a = b = c = d = np.float32(0)
+        for at in range(count):
+            a += targets[rows[at], np.uint32(j)]
+            b += targets[rows[at], np.uint32(j + 1)]
+            c += targets[rows[at], np.uint32(j + 2)]
+            d += targets[rows[at], np.uint32(j + 3)]
+        gain += (a - share * total[j]) ** 2 + (b - share * total[j + 1]) ** 2
+        gain += (c - share * total[j + 2]) ** 2 + (d - share * total[j + 3]) ** 2
+    return gain / (share * (1 - share))
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _draw(state: Any, bound: Any) -> Any:
+    """Below `bound`, from Knuth's linear congruential generator."""
+    state[0] = state[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+    return np.int64((state[0] >> np.uint64(32)) * np.uint64(bound) >> np.uint64(32))
+
+
+@njit(cache=True, nogil=True)
+def descend(nodes: Any, codes: Any, wanted: Any) -> np.ndarray:
+    """Each wanted row's ballot, and 0 for the others."""
+    ballots = np.zeros(len(wanted), np.int32)
+    for row in range(len(wanted)):
+        if wanted[row]:
+            node = 0
+            while nodes[node, 0] >= 0:
+                node = nodes[node, 2] + (codes[nodes[node, 0], row] > nodes[node, 1])
+            ballots[row] = nodes[node, 2]
+    return ballots
+
+
+@njit(cache=True, nogil=True)
+def count_votes(ballots: Any, voters: Any, first_voters: Any, sets: int) -> tuple:
+    """From rows by trees to each label set's share of a row's votes, as the parts of a CSR."""
+    most = 0
+    for ballot in ballots.flat:
+        most += ballot % 16
+    data, indices = np.empty(most, np.float32), np.empty(most, np.int32)
+    indptr, tally, end = np.zeros(len(ballots) + 1, np.int32), np.zeros(sets), 0
+    for row in range(len(ballots)):
+        trees = 0
+        for tree, ballot in enumerate(ballots[row]):
+            first, count = first_voters[tree] + ballot // 16, ballot % 16
+            trees += count > 0
+            for voter in voters[first : first + count]:
+                if tally[voter] == 0:
+                    indices[end] = voter
+                    end += 1
+                tally[voter] += 1 / count
+        for at in range(indptr[row], end):
+            data[at], tally[indices[at]] = tally[indices[at]] / trees, 0
+        indptr[row + 1] = end
+    return data[:end].copy(), indices[:end].copy(), indptr
