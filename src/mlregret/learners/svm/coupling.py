@@ -4,14 +4,15 @@ import numpy as np
 from numba import njit
 
 from mlregret.core.messages import progress
+from mlregret.learners.svm.lanes import LANES, load, repeated, store
 
 TOLERANCE = 1e-3
-_LANES = 16
-_BLOCK_ROWS = 272
 _TERMS_A_CALL = 2**31
 _MAX_ITERATIONS = 100_000
-# Keeps 0/0 out of the sums where a sigmoid has saturated, and products within single precision.
+# Keeps 0/0 out of the sums where a sigmoid has saturated.
 _FLOOR = 1e-15
+# Keeps products of four sums of probabilities within single precision.
+_SCALE = 2.0**30
 
 
 def weighted_wins(pairwise: np.ndarray, counts: np.ndarray) -> np.ndarray:
@@ -21,23 +22,16 @@ def weighted_wins(pairwise: np.ndarray, counts: np.ndarray) -> np.ndarray:
 
 def couple(wins: np.ndarray, counts: np.ndarray, tolerance: float = TOLERANCE) -> np.ndarray:
     """Hastie and Tibshirani's class probabilities. No row's result depends on the other rows."""
-    classes = len(counts)
-    # Opponents of weight 0 fill the last group of eight.
-    weights = np.pad(_pair_weights(counts).astype(np.float32), (0, -classes % 8))
-    probabilities = np.empty_like(wins)
-    for start in range(0, len(wins), _BLOCK_ROWS):
-        rows = np.arange(start, min(start + _BLOCK_ROWS, len(wins)))
-        # A row is a column here, and the columns fill whole vector registers.
-        won = np.ones((classes, len(rows) + -len(rows) % _LANES))
-        won[:, : len(rows)] = wins[rows].T
-        p, active = np.full_like(won, 1 / classes), len(rows)
-        steps = 1 + _TERMS_A_CALL // (classes * won.size)
-        for _ in range(0, _MAX_ITERATIONS, steps):
-            progress("Coupling probabilities", start + len(rows) - active, len(wins))
-            active = _iterate(won, p, rows, active, weights, tolerance, steps)
-            if not active:
-                break
-        probabilities[rows] = p[:, : len(rows)].T
+    # Each pair once. Classes of weight 0 fill the last group of four.
+    weights = np.pad(np.tril(_pair_weights(counts)).astype(np.float32), (0, -len(counts) % 4))
+    probabilities, iterations = np.empty_like(wins), np.zeros(len(wins), np.int64)
+    won, p = np.ones((2, len(counts), LANES))
+    rows, taken = np.full(LANES, -1), 0
+    steps = 1 + _TERMS_A_CALL // (weights.size * LANES)
+    while taken < len(wins) or rows.max() >= 0:
+        progress("Coupling probabilities", taken, len(wins))
+        lanes = rows, won, p
+        taken = _iterate(wins, taken, *lanes, weights, tolerance, steps, iterations, probabilities)
     return probabilities
 
 
@@ -59,77 +53,81 @@ def couple_least_squares(pairwise: np.ndarray) -> np.ndarray:
 
 @njit(cache=True, error_model="numpy")
 def _iterate(
+    wins: np.ndarray,
+    taken: int,
+    rows: np.ndarray,
     won: np.ndarray,
     p: np.ndarray,
-    rows: np.ndarray,
-    active: int,
     weights: np.ndarray,
     tolerance: float,
     steps: int,
+    iterations: np.ndarray,
+    probabilities: np.ndarray,
 ) -> int:
-    """Improves the first `active` columns of `p`, and returns how many have not converged.
+    """Works on a row in each lane, and returns how many rows have been taken up.
 
-    A column that converges goes behind them; `rows` keeps track.
+    `rows` has each lane's row, or -1. A row that converges leaves its lane to the next.
     """
     classes, width = p.shape
-    single, sums = np.ones((len(weights), width), np.float32), np.empty(p.shape, np.float32)
-    moved, total = np.empty(width), np.empty(width)
+    single = np.full((len(weights), width), _SCALE, np.float32)
+    sums, moved, total = np.empty_like(single), np.empty(width), np.empty(width)
     for _ in range(steps):
+        for r in range(width):
+            if rows[r] < 0 and taken < len(wins):
+                for i in range(classes):
+                    won[i, r], p[i, r] = wins[taken, i], 1 / classes
+                rows[r], taken = taken, taken + 1
+        if rows.max() < 0:
+            break
         for i in range(classes):
-            for r in range(active):
-                single[i, r] = p[i, r]
-        _sum_over_opponents(weights, single, sums, active + -active % _LANES)
+            for r in range(width):
+                single[i, r] = _SCALE * p[i, r]
+        _sum_over_opponents(weights, single, sums)
         moved[:], total[:] = 0, 0
         for i in range(classes):
-            for r in range(active):
-                updated = max(won[i, r] / sums[i, r], _FLOOR)
+            for r in range(width):
+                updated = max(won[i, r] / (_SCALE * sums[i, r]), _FLOOR)
                 moved[r] = max(moved[r], abs(updated - p[i, r]))
                 p[i, r] = updated
                 total[r] += updated
         for i in range(classes):
-            for r in range(active):
-                p[i, r] /= total[r]
-        for r in range(active - 1, -1, -1):
-            if moved[r] <= tolerance:
-                active -= 1
-                rows[r], rows[active] = rows[active], rows[r]
-                for i in range(classes):
-                    p[i, r], p[i, active], won[i, r] = p[i, active], p[i, r], won[i, active]
-        if not active:
-            break
-    return active
-
-
-@njit(cache=True, error_model="numpy")
-def _sum_over_opponents(weights: np.ndarray, p: np.ndarray, sums: np.ndarray, width: int) -> None:
-    """sums[i, r] = the sum over j of weights[i, j] / (p[i, r] + p[j, r]).
-
-    Divisions are nearly all of coupling's cost. Single precision, ample for the tolerance, makes
-    them cheaper. With r innermost no sum is reordered, so the loop vectorises without fastmath,
-    and eight opponents a pass keep the divider busy.
-    """
-    for i in range(len(sums)):
-        for r in range(width):
-            sums[i, r] = 0
-    for j in range(0, len(p), 8):
-        p0, p1, p2, p3 = p[j], p[j + 1], p[j + 2], p[j + 3]
-        p4, p5, p6, p7 = p[j + 4], p[j + 5], p[j + 6], p[j + 7]
-        for i in range(len(sums)):
-            w0, w1, w2, w3 = weights[i, j], weights[i, j + 1], weights[i, j + 2], weights[i, j + 3]
-            w4, w5 = weights[i, j + 4], weights[i, j + 5]
-            w6, w7 = weights[i, j + 6], weights[i, j + 7]
             for r in range(width):
-                own = p[i, r]
-                sums[i, r] = (
-                    sums[i, r]
-                    + _add_fractions(w0, own + p0[r], w1, own + p1[r])
-                    + _add_fractions(w2, own + p2[r], w3, own + p3[r])
-                    + _add_fractions(w4, own + p4[r], w5, own + p5[r])
-                    + _add_fractions(w6, own + p6[r], w7, own + p7[r])
-                )
+                p[i, r] /= total[r]
+        for r, row in enumerate(rows):
+            if row >= 0:
+                iterations[row] += 1
+                if moved[r] <= tolerance or iterations[row] == _MAX_ITERATIONS:
+                    for i in range(classes):
+                        probabilities[row, i] = p[i, r]
+                    rows[r] = -1
+    return taken
 
 
-@njit(inline="always", error_model="numpy")
-def _add_fractions(a: float, b: float, c: float, d: float) -> float:
-    """a / b + c / d, with one division."""
-    return (a * d + c * b) / (b * d)
+@njit(cache=True)
+def _sum_over_opponents(weights: np.ndarray, p: np.ndarray, sums: np.ndarray) -> None:
+    """Adds weights[i, j] / (p[i] + p[j]) to sums[i] and to sums[j], from zero.
+
+    Divisions would be nearly all of coupling's cost, so four fractions share one. Single
+    precision is ample for the tolerance.
+    """
+    zero, one = repeated(0), repeated(1)
+    for i in range(len(p)):
+        store(sums, i, zero)
+    for j in range(0, len(p), 4):
+        p0, p1, p2, p3 = load(p, j), load(p, j + 1), load(p, j + 2), load(p, j + 3)
+        s0 = s1 = s2 = s3 = zero
+        for i in range(j + 1, len(p)):
+            own = load(p, i)
+            a, b, c, d = own + p0, own + p1, own + p2, own + p3
+            shared = one / ((a * b) * (c * d))
+            over_ab, over_cd = shared * (c * d), shared * (a * b)
+            t0 = over_ab * (b * repeated(weights[i, j]))
+            t1 = over_ab * (a * repeated(weights[i, j + 1]))
+            t2 = over_cd * (d * repeated(weights[i, j + 2]))
+            t3 = over_cd * (c * repeated(weights[i, j + 3]))
+            s0, s1, s2, s3 = s0 + t0, s1 + t1, s2 + t2, s3 + t3
+            store(sums, i, load(sums, i) + ((t0 + t1) + (t2 + t3)))
+        store(sums, j, load(sums, j) + s0)
+        store(sums, j + 1, load(sums, j + 1) + s1)
+        store(sums, j + 2, load(sums, j + 2) + s2)
+        store(sums, j + 3, load(sums, j + 3) + s3)
