@@ -32,7 +32,8 @@ def source_digest(script: str, names: Iterable[str] = (), without: tuple[Path, .
 
 
 def content_digest(paths: Iterable[StrPath]) -> str:
-    return hashlib.sha256("".join(sorted(map(checksum, paths))).encode()).hexdigest()[:16]
+    checksums = sorted(checksum(str(path)) for path in paths)
+    return hashlib.sha256("".join(checksums).encode()).hexdigest()[:16]
 
 
 def folder_digest(*folders: Path) -> str:

@@ -1,6 +1,7 @@
 """Work in a process of its own, which can be stopped at once, and whose death can be explained."""
 
 import atexit
+import gc
 import logging
 import multiprocessing
 import os
@@ -47,6 +48,9 @@ def set_up_process() -> None:
 def warm_up() -> None:
     """Start the process that imports the libraries once, and from which workers are forked."""
     set_up_process()
+    # This process only imports and schedules. Searching it for garbage would cost a second.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     # Each worker imports the main script again.
     main = ["snakemake.cli"] if Path(sys.argv[0]).name == "snakemake" else []
     forkserver.set_forkserver_preload([*main, "mlregret.workflow.preload"])
