@@ -13,6 +13,7 @@ from mlregret.core.errors import InputError
 from mlregret.learners.svm import coordinate_descent, coupling
 from mlregret.learners.svm import linear as svm
 from mlregret.learners.svm.coupling import couple_least_squares
+from mlregret.learners.svm.lanes import LANES
 from mlregret.learners.svm.machines import fit_machines
 from mlregret.learners.svm.sigmoids import fit_sigmoids
 
@@ -182,3 +183,17 @@ def test_a_class_of_weight_zero_keeps_its_column_and_is_never_predicted(calibrat
 def test_impossible_weights_are_refused(weights):
     with pytest.raises(InputError, match="sample_weight"):
         LinearSVM().fit([[0], [1]], [0, 1], weights)
+
+
+@pytest.mark.parametrize("classes", [2, 4, 7, 33])
+def test_sums_over_opponents_hold_from_the_floor_to_certainty(classes):
+    random = np.random.default_rng(0)
+    size = classes + -classes % 4
+    p = 10 ** random.uniform(-17, 0, (size, LANES))
+    p[:, 0], p[:, 1] = 1e-17, 1
+    weights = np.pad(np.tril(random.uniform(1, 1e6, (classes, classes)), -1), (0, size - classes))
+    single = np.float32(coupling._SCALE * p)
+    sums = np.empty_like(single)
+    coupling._sum_over_opponents(np.float32(weights), single, sums)
+    expected = ((weights + weights.T)[..., None] / (p[:, None] + p)).sum(axis=1)
+    assert coupling._SCALE * sums == pytest.approx(expected, rel=1e-5)

@@ -105,7 +105,7 @@ def _iterate(
 
 @njit(cache=True)
 def _sum_over_opponents(weights: np.ndarray, p: np.ndarray, sums: np.ndarray) -> None:
-    """Adds weights[i, j] / (p[i] + p[j]) to sums[i] and to sums[j], from zero.
+    """sums[i] = the sum over j of weights[i, j] / (p[i] + p[j]), given the weights below i = j.
 
     Divisions would be nearly all of coupling's cost, so four fractions share one. Single
     precision is ample for the tolerance.
