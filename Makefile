@@ -3,7 +3,7 @@ CORES ?= all
 BIN := .venv/bin
 SNAKEMAKE := $(BIN)/snakemake --cores $(CORES)
 
-.PHONY: install demo run audit test lint snapshot bench bench-run bench-growth
+.PHONY: install demo run audit test lint snapshot bench
 
 install: .venv/installed
 
@@ -35,12 +35,6 @@ snapshot: audit .venv/dev-installed
 
 bench: .venv/installed
 	$(BIN)/python -m benchmarks $(ARGS)
-
-bench-run: .venv/installed
-	$(BIN)/python -m benchmarks --only paper_two_cores --out results/benchmarks/run $(ARGS)
-
-bench-growth: .venv/installed
-	$(BIN)/python -m benchmarks.growth
 
 .venv/installed: envs/requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -98,6 +98,8 @@ def main() -> None:
     table = pd.DataFrame(rows, columns=list(columns))
     write_tables(table, out)
     missing = {job.tool for job in jobs if job not in done}
+    if arguments.datasets:  # a kept run of the whole paper must not face a part of WEKA's work
+        missing |= {"paper_1", "paper_2"}
     ratios = judge(TARGETS if arguments.keep else targets, table, missing)
     ratios[["work", "what", "figures"]].to_csv(out / "figures.csv", index=False)
     ratios.drop(columns=["figures", "what"]).to_csv(out / "ratios.csv", index=False)

@@ -21,7 +21,7 @@ _TOOL_COSTS = {
 _LARGE = ("slashdot", "yeast")
 _STANDARD_SPLITS = ("bibtex", "tmc2007", "delicious", "goemotions")
 #: Rows, features, labels and perhaps label sets, from the smallest problem to the largest.
-GROWTH = {
+GROWTH: dict[str, list[tuple[int, ...]]] = {
     "br_svm_rows": [(rows, 50, 9, 20) for rows in (2000, 6000, 20_000)],
     "joint_rows": [(rows, 50, 20) for rows in (10_000, 30_000, 100_000)],
     "joint_labels": [(10_000, 50, labels) for labels in (50, 150, 500)],

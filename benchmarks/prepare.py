@@ -13,7 +13,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import normalize
 
 from benchmarks.contestants import TOOLS, ours, warm_up
-from benchmarks.problems import clouds, topics, write_csv, write_sparse_arff
+from benchmarks.problems import clouds, topics, write_csv
 from mlregret.experiment.datasets import fetch_and_read
 
 
@@ -44,7 +44,7 @@ def generated(path: Path, *size: str) -> None:
     if path.suffix == ".pickle":
         path.write_bytes(pickle.dumps(data))
     else:
-        (write_csv if path.suffix == ".csv" else write_sparse_arff)(data, path)
+        write_csv(data, path)
 
 
 def peers(folder: Path) -> None:

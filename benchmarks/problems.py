@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import arff
 import numpy as np
 import pandas as pd
 
@@ -33,16 +32,6 @@ def topics(rows: int, features: int, labels: int) -> Dataset:
 def write_csv(data: Dataset, path: Path) -> None:
     frame = pd.DataFrame(data.X, columns=data.feature_names)
     frame.join(pd.DataFrame(data.Y, columns=data.label_names)).to_csv(path, index=False)
-
-
-def write_sparse_arff(data: Dataset, path: Path) -> None:
-    rows = np.hstack([np.where(data.X > 1, data.X, 0), data.Y])
-    content = {
-        "relation": f"sparse: -C -{data.Y.shape[1]}",
-        "attributes": [(name, "NUMERIC") for name in [*data.feature_names, *data.label_names]],
-        "data": [{int(i): row[i] for i in row.nonzero()[0]} for row in rows],
-    }
-    path.write_text(arff.dumps(content))
 
 
 def _dataset(X: np.ndarray, Y: np.ndarray) -> Dataset:

@@ -21,8 +21,7 @@ from mlregret.experiment.splits import Split
 
 
 def read(stage: str, path: Path) -> dict[str, Any]:
-    names = pd.read_csv(path, nrows=1) if path.suffix == ".csv" else []
-    labels = [name for name in names if name.startswith("y")] or None
+    labels = [name for name in pd.read_csv(path, nrows=1) if name.startswith("y")]
     with timed() as result:
         pd.read_csv(path) if stage == "pandas" else load_dataset(path, labels)
     return result
