@@ -5,8 +5,8 @@ import yaml
 
 from mlregret import InputError
 from mlregret.core.locations import PROJECT
-from mlregret.experiment.config import load_config
 from mlregret.experiment.building import check_method
+from mlregret.experiment.config import load_config
 from mlregret.workflow.plan import Plan
 
 

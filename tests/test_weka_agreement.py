@@ -7,12 +7,11 @@ from pathlib import Path
 import pytest
 
 from mlregret import losses
-from mlregret.core.limits import DEFAULT_LIMITS
 from mlregret.core.locations import PROJECT
 from mlregret.data.download import fetch
 from mlregret.experiment.config import load_config, mirrors
-from mlregret.experiment.fitting import fit_splits
 from mlregret.experiment.datasets import RAW, Reading, describe
+from mlregret.experiment.fitting import fit_splits
 from mlregret.experiment.predictions import method_folds
 from mlregret.experiment.splits import dataset_splits
 from mlregret.paper.printed import printed_datasets

@@ -5,9 +5,8 @@ import signal
 import time
 from pathlib import Path
 
-from sklearn.ensemble import ExtraTreesClassifier
-
 from own_parts.settings import TREES
+from sklearn.ensemble import ExtraTreesClassifier
 
 
 class Gated(ExtraTreesClassifier):

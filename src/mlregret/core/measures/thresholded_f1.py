@@ -67,6 +67,8 @@ def _threshold(truth: np.ndarray, probabilities: np.ndarray) -> float:
     The fewer the positives, the wider the smoothing, and the more the probabilities stand in for
     the truth: the plain peak would chase a rare label's few rows.
     """
+    if not truth.any():
+        return 0.5  # F1 is 1 for a label that is neither true nor predicted
     p = probabilities.astype(float).clip(1e-9, 1 - 1e-9)
     bins = np.searchsorted(_LOG_ODDS, np.log(p / (1 - p)))
     positives = truth.sum()

@@ -11,7 +11,8 @@ from mlregret.learners.joint.training import Training, columns_of
 from mlregret.learners.joint.trees import count_votes, descend, grow
 from mlregret.learners.threads import each
 
-_TREES, _TREES_IF_LARGE = 150, 64
+_TREES = 64, 150  # the fewest and the most
+_TREES_TIMES_ROWS = 150_000
 _BAG_SHARE, _MAX_BAG = 0.7, 20_000
 _MAX_CELLS = 80_000_000  # of the table of codes, a byte each
 _MAX_TARGETS = 16  # more labels are projected at random onto so many
@@ -43,7 +44,7 @@ class Forest:
             )
             return nodes, voters, descend(nodes, codes, ~inside)
 
-        trees = range(_TREES_IF_LARGE if data.is_large else _TREES)
+        trees = range(np.clip(_TREES_TIMES_ROWS // rows, *_TREES))
         nodes, voters, leaves = zip(*each("growing trees", fit_tree, trees), strict=True)
         self.nodes, self.voters = np.concatenate(nodes), np.concatenate(voters)
         self.roots = np.cumsum([0, *map(len, nodes)])

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numba import njit
 from scipy import sparse
-from scipy.special import expit, logit
+from scipy.special import logit
 
 from mlregret.learners.joint.evidence import Evidence
 from mlregret.learners.joint.products import WORK_PER_CALL, add_row, product, rows_of
@@ -20,7 +20,7 @@ _CEILING = 16  # on a unit's output, so that no weight can grow exponentially
 _RATE = 0.4
 _OUTPUT_RATE = 0.03  # of the output weights, relative to that
 _KEPT_INPUTS, _KEPT_UNITS = 0.7, 0.6
-_PASSES = 3, 6, 12, 24, 48
+_PASSES = 3, 8  # the fewest and the most
 _MAX_WORK = 5 * 10**9  # multiplications in the forward passes of one fit, past the fewest passes
 _NOISE = 2**16  # random numbers for dropout, which each visit reads from a random start
 _SURE = 4  # the log odds that count as a margin of 1
@@ -42,20 +42,9 @@ class Networks:
 
     def fit(self, data: Training, held_out: Evidence) -> Self:
         data, self.columns = data.with_commonest_columns(_MAX_COLUMNS)
-        folds, labels = range(len(data.folds)), data.Y.shape[1]
-        work = (data.X.nnz + len(data.Y) * (20 + labels / 4)) * _UNITS
-
-        def fitted(passes: int, folds: range) -> list[tuple[Network, np.ndarray, float]]:
-            return list(each("fitting networks", partial(_fit_fold, data, passes), folds))
-
-        # The first two folds choose the number of passes.
-        passes, fits = _PASSES[0], fitted(_PASSES[0], folds[:2])
-        for more in (more for more in _PASSES[1:] if more * work <= _MAX_WORK):
-            longer = fitted(more, folds[:2])
-            if sum(fit[2] for fit in longer) > 1.003 * sum(fit[2] for fit in fits):
-                break
-            passes, fits = more, longer
-        fits += fitted(passes, folds[2:])
+        work = (data.X.nnz + len(data.Y) * (20 + data.Y.shape[1] / 4)) * _UNITS
+        fit_fold = partial(_fit_fold, data, int(np.clip(_MAX_WORK / work, *_PASSES)))
+        fits = list(each("fitting networks", fit_fold, range(len(data.folds))))
         self.networks = [fit[0] for fit in fits]
         margins = np.empty(data.Y.shape, np.float32)
         for held, fit in zip(data.folds, fits, strict=True):
@@ -69,8 +58,8 @@ class Networks:
         evidence.margins.append(total / (_SURE * len(self.networks)))
 
 
-def _fit_fold(data: Training, passes: int, fold: int) -> tuple[Network, np.ndarray, float]:
-    """The network, and its log odds and squared error on the rows that it did not see."""
+def _fit_fold(data: Training, passes: int, fold: int) -> tuple[Network, np.ndarray]:
+    """The network, and its log odds on the rows that it did not see."""
     X, held, labels = data.X, data.folds[fold], data.Y.shape[1]
     random, rows = np.random.default_rng([data.seed, fold]), np.flatnonzero(~held)
     Y = np.pad(np.ascontiguousarray(data.Y), [(0, 0), (0, -labels % LANES)])
@@ -98,8 +87,7 @@ def _fit_fold(data: Training, passes: int, fold: int) -> tuple[Network, np.ndarr
     network = network._replace(
         output=network.output[:, :labels].copy(), output_biases=network.output_biases[:labels]
     )
-    odds = network.log_odds(X[held])
-    return network, odds, float(data.weights[held] @ ((expit(odds) - data.Y[held]) ** 2).sum(1))
+    return network, network.log_odds(X[held])
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")

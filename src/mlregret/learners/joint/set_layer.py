@@ -36,7 +36,7 @@ class SetLayer:
         self.expected = expected * len(data.Y) / len(rows)
         is_own = found.sets == own[:, None]
         places = np.where(is_own.any(axis=1), is_own.argmax(axis=1), -1)
-        softmax = _Softmax(self._features(found), _rest_features(found, odds), found, places)
+        softmax = _Softmax(self._features(found, odds), _rest_features(found, odds), found, places)
         independent = _log_independent(odds, Y)
         # One round of EM: the rest learns from the rows that the candidates explain badly.
         softmax.fit(independent, weights)
@@ -58,7 +58,7 @@ class SetLayer:
         if not self.is_used:
             return sparse.csr_array(shape), expit(odds)
         found = self._candidates(odds, evidence, data, rows)
-        features, listed = self._features(found), found.sets >= 0
+        features, listed = self._features(found, odds), found.sets >= 0
         scores = sum(features[:, k] * weight for k, weight in enumerate(self.weights))
         rest = (_rest_features(found, odds) * self.rest_weights).sum(axis=1)
         scores = np.column_stack([np.where(listed, scores, -np.inf), rest])
@@ -76,9 +76,11 @@ class SetLayer:
     def _rest_odds(self, odds: np.ndarray) -> np.ndarray:
         return (self.rest_line[0] * odds + self.rest_line[1]).clip(-MAX_LOG_ODDS, MAX_LOG_ODDS)
 
-    def _features(self, found: Candidates) -> np.ndarray:
+    def _features(self, found: Candidates, odds: np.ndarray) -> np.ndarray:
         """Rows by features by candidates."""
         sizes = np.diff(self.sets.indptr)[found.sets]
+        p = expit(odds)
+        mean, variance = p.sum(axis=1, keepdims=True), (p * (1 - p)).sum(axis=1, keepdims=True)
         features = (
             found.log_independent,
             np.log(found.counts + 0.5),
@@ -91,6 +93,8 @@ class SetLayer:
             sizes,
             sizes == 0,
             sizes == 1,
+            # Lets labels rise and fall together without making their marginals overconfident.
+            (sizes - mean) ** 2 / (variance + 0.5),
         )
         return np.stack(features, axis=1, dtype=np.float32) * (found.sets >= 0)[:, None]
 

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from mlregret.learners.joint.products import rows_of
 
-#: Past this many rows there is no kernel, and there are fewer folds and trees.
+#: Past this many rows there is no kernel, and there are fewer folds.
 MANY_ROWS = 6000
 
 
