@@ -103,8 +103,9 @@ def _read(function: Callable, name: str, known: Iterable[Loss]) -> Loss:
     perfect, faulty = (_tried(of_rows, truth, each) for each in (truth, prediction))
     is_gain = bool(np.nansum(perfect - faulty) > 0)
     hint = " (for matrices, name its first argument Y)" if of_vectors and takes_either else ""
+    arguments = "two label vectors" if of_vectors else "two matrices"
     say(
-        f"{name}: read as a function of {'two label vectors' if of_vectors else 'two matrices'}{hint}"
+        f"{name}: read as a function of {arguments}{hint}"
         + ("; higher is better, so its loss is 1 minus its value" if is_gain else "")
     )
     function = partial(_one_minus, function) if is_gain else function
