@@ -119,8 +119,8 @@ def _is_displaced(default: Any, overlay: Any) -> bool:
 
 def _validate(config: Config) -> None:
     schema = _read("workflow/schemas/config.schema.yaml")
-    tables = {"splitter": SPLITTERS, "format": READERS}
-    schema["$defs"] |= {name: {"enum": list(table)} for name, table in tables.items()}
+    tables = {"splitter": list(SPLITTERS), "format": list(READERS)}
+    schema["$defs"] |= {name: {"enum": names} for name, names in tables.items()}
     validator = _Validator(schema)
     # Nested --config values arrive as text. Convert those that the schema wants otherwise.
     for error in list(validator.iter_errors(config)):

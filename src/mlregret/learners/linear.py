@@ -32,6 +32,10 @@ class LinearRelevance(RawFeatureClassifier):
     [[0, 1], [1, 1]]
     """
 
+    scaler_: Scaler
+    weights_: np.ndarray
+    biases_: np.ndarray
+
     def __init__(
         self,
         C: float = 1.0,

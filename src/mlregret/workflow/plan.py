@@ -56,7 +56,7 @@ class Plan:
             "variants": replace(usual, methods=paper.audit_variants(config)),
             "grouped": usual,
         }
-        self.studies = {
+        self.studies: dict[str | None, Study] = {
             None: usual,
             **{name: replace(s, folder=f"audit/scores/{name}") for name, s in audited.items()},
             "splits": Study("scoreboard/scores/splits", jointly, 1, _SCOREBOARD_LOSSES),

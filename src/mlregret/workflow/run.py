@@ -47,6 +47,9 @@ class Run:
         self._is_interrupted = False
 
     def start(self, workflow: Any) -> None:
+        if workflow.local_exec:
+            # With a limit, each finished job adds a timer that re-evaluates all jobs every second.
+            workflow.scheduler.job_rate_limiter = None
         jobs = list(workflow.dag.needrun_jobs())
         try:
             self._lock = folder.lock()

@@ -38,7 +38,7 @@ class Forest:
             mixing = np.eye(labels, labels + -labels % 4)
             if labels > _MAX_TARGETS:
                 mixing = random.standard_normal((labels, _MAX_TARGETS))
-            targets, seed = product(sparse_labels, mixing), random.integers(2**62)
+            targets, seed = product(sparse_labels, mixing), int(random.integers(2**62))
             nodes, voters = grow(
                 codes, X.indices, X.indptr, targets, data.position, bag, trials, seed
             )

@@ -71,7 +71,7 @@ def _shared_weights(rows: tuple, start: np.ndarray) -> np.ndarray:
     lowest = np.where(np.arange(len(start)) < _FREE, -np.inf, 0)
     centre = start * (np.arange(len(start)) == 0)
     for _ in range(25):
-        slopes, curvatures = _derivatives(*rows, np.tile(weights, (labels, 1)))
+        slopes, curvatures = _derivatives(rows, np.tile(weights, (labels, 1)))
         # The second term covers the rounding of single-precision sums.
         curvature = curvatures.sum(axis=0)
         root = cholesky(curvature + np.diag(_SHARED_PENALTY + 1e-5 * curvature.diagonal()))
@@ -90,16 +90,15 @@ def _own_weights(rows: tuple, shared: np.ndarray) -> np.ndarray:
     penalty = np.linalg.inv(np.diag(variances) + _OWN_FACTOR * np.outer(of_members, of_members))
     own = np.zeros((len(rows[0]), len(shared)))
     for _ in range(3):
-        slopes, curvatures = _derivatives(*rows, shared + own)
+        slopes, curvatures = _derivatives(rows, shared + own)
         step = np.linalg.solve(curvatures + penalty, (slopes - own @ penalty)[..., None])[..., 0]
         own += step / np.maximum(1, abs(step).max(axis=1, keepdims=True))
     return shared + own
 
 
-def _derivatives(
-    features: np.ndarray, truth: np.ndarray, row_weights: np.ndarray, weights: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+def _derivatives(rows: tuple, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each label's gradient and negative Hessian of the log-likelihood."""
+    features, truth, row_weights = rows
     slopes, curvatures = np.empty(weights.shape), np.empty((*weights.shape, weights.shape[1]))
     step = max(1, _BLOCK_CELLS // truth.shape[1])
     for start in range(0, len(features), step):

@@ -78,8 +78,7 @@ class JointModel(RawFeatureClassifier):
         # BLAS rounds differently for each number of its own threads.
         with parallel_config("threading", n_jobs=self.n_jobs or 1), threadpool_limits(1):
             data, held_out = self._training(X, Y, sample_weight, groups), Evidence()
-            skipped = {KernelRidge: data.is_large, Forest: data.is_large and not data.table_width}
-            kinds = [kind for kind in self._members if not skipped.get(kind)]
+            kinds = [kind for kind in self._members if _suits(kind, data)]
             self.members_ = [kind().fit(data, held_out) for kind in kinds]
             self._fit_layers(data, held_out)
 
@@ -155,6 +154,12 @@ class IndependentJointModel(JointModel):
 
     def _as_decoded(self, estimate: Estimate, loss: Loss) -> Estimate:
         return Estimate(marginals=marginals_of(estimate), held_out=estimate.held_out)
+
+
+def _suits(kind: type, data: Training) -> bool:
+    if kind is KernelRidge:
+        return not data.is_large
+    return kind is not Forest or not data.is_large or data.table_width > 0
 
 
 def _blocks(rows: int) -> list[slice]:

@@ -24,7 +24,7 @@ def product(X: sparse.csr_array, right: Any) -> np.ndarray:
         right = rows_of(right)
         multiply, parts = _times_sparse, [right.data, right.indices, right.indptr]
     else:
-        multiply, parts = _times_dense, [np.require(right, np.float32, "CW")]
+        multiply, parts = _times_dense, [np.require(right, np.float32, ["C", "W"])]
     step = max(1, len(out) * WORK_PER_CALL // max(1, X.nnz * out.shape[1]))
     for start in range(0, len(out), step):
         rows = out[start : start + step]

@@ -97,8 +97,8 @@ def _visit(
             count += np.int32(step != zero)
         if count == 0:
             continue
-        violation += squares
-        moved += count
+        violation += float(squares)
+        moved += int(count)
         for j in range(labels):
             W[bias, j] += steps[j]
         for k in range(start, stop):

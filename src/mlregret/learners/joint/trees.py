@@ -93,7 +93,7 @@ def _split(
             continue
         gain = _gain(targets, above, count, np.float32(count / size), total)
         if gain > best:
-            best, best_column, best_cut = gain, np.int64(column), cut
+            best, best_column, best_cut = gain, int(np.int64(column)), cut
         tried += 1
         if tried == min(trials, 2 * size):
             break
