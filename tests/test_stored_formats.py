@@ -1,4 +1,4 @@
-"""Files stored by a release must open in every later one. Never regenerate tests/data/format1."""
+"""Files stored by a release must open in every later one. Never regenerate tests/data/format*."""
 
 import doctest
 import pickle
@@ -7,11 +7,12 @@ import zipfile
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 import yaml
 from sklearn.base import clone
 
-from mlregret import InputError
+from mlregret import InputError, load_dataset, load_model
 from mlregret.core.locations import PROJECT
 from mlregret.core.measures import resolve
 from mlregret.experiment.config import load_config
@@ -34,6 +35,35 @@ def test_format_1_opens_and_scores_the_same(monkeypatch):
     again = score_dataset("tiny", methods, list(map(resolve, plan.config["losses"])))
     assert len(stored.scores) == 24
     assert again.scores == stored.scores and again.modes == stored.modes
+
+
+@pytest.fixture
+def format2(tmp_path, monkeypatch):
+    shutil.unpack_archive(STORED.with_name("format2.tar.xz"), tmp_path)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def test_format_2_predictions_score_the_same(format2):
+    plan = Plan(load_config(yaml.safe_load(Path("config.yaml").read_text())))
+    methods = {
+        name: method_folds(replace(method, files=(f"{method.model.name.split('-')[0]}.npz",)))
+        for name, method in plan.methods.items()
+    }
+    again = score_dataset("fruit", methods, list(map(resolve, plan.config["losses"])))
+    assert len(again.scores) == 40 and again.scores == read_scores("fruit.csv").scores
+
+
+def test_format_2_models_predict_as_they_did(format2):
+    X, models = load_dataset("rows.csv", tags="tags", text=["note"]).X, [*format2.glob("*.model")]
+    assert len(models) == 15
+    for path in models:
+        model = load_model(path)
+        for name, expected in np.load(path.with_suffix(".expected.npz")).items():
+            found = (
+                model.predict_proba(X) if name == "probabilities" else model.predict(X, loss=name)
+            )
+            np.testing.assert_allclose(found, expected, atol=1e-4, err_msg=f"{path.stem} {name}")
 
 
 def test_the_first_releases_pickles_predict_as_they_did():

@@ -60,7 +60,7 @@ class Reading:
         """The data set, and the row at which a fixed test set starts."""
         from mlregret.data.loading import load_together
 
-        options = self.options | self.side_files
+        options: dict[str, Any] = {**self.options, **self.side_files}
         data, test_start = load_together(self.files, **options, limits=asdict(limits))
         return replace(data, groups=None) if self.split_groups else data, test_start
 
