@@ -78,7 +78,7 @@ def _extend(
     conditions: list[Condition] = []
     while entries > 0:
         remaining = _thin_out(remaining, active, space)
-        entries -= np.int64(remaining.starts[-1])
+        entries -= np.int64(remaining.starts[-1]).item()
         score, feature, at_least, threshold = _best_condition(
             remaining, active, g, h, newton, score + _MIN_GAIN
         )
