@@ -1,6 +1,6 @@
 """The recommended method. docs/joint.md has its equations."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -58,8 +58,6 @@ class JointModel(RawFeatureClassifier):
     ([[0, 1]], [[0, 0]])
     """
 
-    _members: ClassVar[tuple[type, ...]] = SVMs, Networks, KernelRidge, Forest
-
     def __init__(
         self,
         categories: dict[int, tuple[str, ...]] | None = None,
@@ -78,9 +76,14 @@ class JointModel(RawFeatureClassifier):
         # BLAS rounds differently for each number of its own threads.
         with parallel_config("threading", n_jobs=self.n_jobs or 1), threadpool_limits(1):
             data, held_out = self._training(X, Y, sample_weight, groups), Evidence()
-            kinds = [kind for kind in self._members if _suits(kind, data)]
-            self.members_ = [kind().fit(data, held_out) for kind in kinds]
+            self.members_ = [kind().fit(data, held_out) for kind in self._kinds(data)]
             self._fit_layers(data, held_out)
+
+    @staticmethod
+    def _kinds(data: Training) -> list[type]:
+        if not data.is_large:
+            return [SVMs, Networks, KernelRidge, Forest]
+        return [SVMs, Networks, Forest] if data.table_width else [SVMs, Networks]
 
     def _training(self, X: Any, Y: np.ndarray, weights: Any, groups: Any) -> Training:
         if weights is None:
@@ -154,12 +157,6 @@ class IndependentJointModel(JointModel):
 
     def _as_decoded(self, estimate: Estimate, loss: Loss) -> Estimate:
         return Estimate(marginals=marginals_of(estimate), held_out=estimate.held_out)
-
-
-def _suits(kind: type, data: Training) -> bool:
-    if kind is KernelRidge:
-        return not data.is_large
-    return kind is not Forest or not data.is_large or data.table_width > 0
 
 
 def _blocks(rows: int) -> list[slice]:

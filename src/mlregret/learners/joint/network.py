@@ -21,7 +21,7 @@ _RATE = 0.4
 _OUTPUT_RATE = 0.03  # of the output weights, relative to that
 _KEPT_INPUTS, _KEPT_UNITS = 0.7, 0.6
 _PASSES = 3, 8  # the fewest and the most
-_MAX_WORK = 5 * 10**9  # multiplications in the forward passes of one fit, past the fewest passes
+_MAX_WORK = 8 * 10**9  # multiplications in the forward passes of one fit, past the fewest passes
 _NOISE = 2**16  # random numbers for dropout, which each visit reads from a random start
 _SURE = 4  # the log odds that count as a margin of 1
 

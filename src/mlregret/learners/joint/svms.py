@@ -8,7 +8,7 @@ from scipy import sparse
 from mlregret.learners.joint.evidence import Evidence
 from mlregret.learners.joint.products import product, rows_of, squares_of
 from mlregret.learners.joint.solver import solve_linear
-from mlregret.learners.joint.training import Training, columns_of, shares_of
+from mlregret.learners.joint.training import MANY_ROWS, Training, columns_of, shares_of
 from mlregret.learners.threads import each
 
 _C = 0.4
@@ -22,14 +22,14 @@ class SVMs:
 
     def fit(self, data: Training, held_out: Evidence) -> Self:
         data, self.columns = data.with_commonest_columns(_MAX_WEIGHTS // data.Y.shape[1])
-        X, Y = data.X, data.Y
+        X, Y, cost = data.X, data.Y, _C * min(1, MANY_ROWS / len(data.Y)) ** 0.5
         margins = np.empty(Y.shape, np.float32)
 
         def fit_without(held: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             weights, biases = solve_linear(
                 X,
                 Y,
-                _C,
+                cost,
                 sample_weight=data.weights * ~held,
                 variances=_variances(X, Y, ~held),
                 tolerance=0.15,

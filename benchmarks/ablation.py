@@ -1,0 +1,58 @@
+"""What each part of the joint model adds, on validation rows: `python -m benchmarks.ablation`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from mlregret import Dataset, JointModel, losses
+from mlregret.data.folds import cross_validation
+from mlregret.experiment.datasets import fetch_and_read
+from mlregret.learners.joint.evidence import Evidence
+
+SPLITS = "scene", "yeast", "medical", "enron", "bibtex", "tmc2007", "goemotions"
+LOSSES = losses.hamming, losses.subset, losses.f1, losses.log_loss
+
+
+def variants(train: Dataset) -> Iterator[tuple[str, JointModel]]:
+    """The members are fitted once, and the layers again without each."""
+    model = JointModel(train.categories)
+    data = model._training(*model._training_data(train.X, train.Y), None, None)
+    outputs = {kind: Evidence() for kind in model._kinds(data)}
+    members = {kind: kind().fit(data, own) for kind, own in outputs.items()}
+    for left_out in (*members, None):
+        kept = [kind for kind in members if kind is not left_out]
+        model.members_ = [members[kind] for kind in kept]
+        model._fit_layers(data, _together([outputs[kind] for kind in kept]))
+        yield getattr(left_out, "__name__", "nothing"), model
+    model.set_layer_.is_used = False
+    yield "SetLayer", model
+
+
+def _together(parts: list[Evidence]) -> Evidence:
+    return Evidence(
+        [values for part in parts for values in part.margins],
+        [values for part in parts for values in part.shares],
+        next((part.votes for part in parts if part.votes is not None), None),
+        next((part.set_shares for part in parts if part.set_shares is not None), None),
+    )
+
+
+def measure(name: str) -> Iterator[dict[str, Any]]:
+    """Five folds of the training file, or the first of them where it is large."""
+    data, training_rows = fetch_and_read(f"{name}_split")
+    assert training_rows
+    for kept, held in cross_validation(training_rows, 5, 1)[: 1 if training_rows > 2000 else 5]:
+        validation = data._take(held)
+        for part, model in variants(data._take(kept)):
+            estimate = model.estimate(validation.X)
+            values = {loss.name: loss(validation.Y, loss.decode(estimate)) for loss in LOSSES}
+            yield {"dataset": name, "without": part, **values}
+
+
+if __name__ == "__main__":
+    rows = [row for name in SPLITS for row in measure(name)]
+    means = pd.DataFrame(rows).groupby(["without", "dataset"]).mean()
+    changes = 100 * (means / means.loc["nothing"] - 1).drop("nothing")
+    print("Change of each loss, in percent", changes.round(1).to_string(), sep="\n")
+    print("Mean over the data sets", changes.groupby("without").mean().round(1), sep="\n")
