@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from mlregret import LabelSetDistribution
+from mlregret import LabelSetDistribution, losses
 from mlregret.data.samples import read_samples, write_samples
 from mlregret.data.synthetic import PROBLEMS
 from mlregret.experiment.evaluation import bayes_risks
@@ -22,7 +22,7 @@ def distribution(name):
     ],
 )
 def test_exact_values(name, cardinality, hamming, subset):
-    risks = bayes_risks(name, ["hamming", "subset"])
+    risks = bayes_risks(name, [losses.hamming, losses.subset])
     assert (risks["hamming"][0], risks["subset"][0]) == pytest.approx((hamming, subset), abs=6e-6)
     assert risks["subset"][1] == pytest.approx(subset * (1 - subset), abs=1e-5)
     assert distribution(name).marginals().sum(axis=1).mean() == pytest.approx(cardinality, abs=1e-4)
