@@ -1,3 +1,5 @@
+from typing import Any
+
 from mlregret.core.measures import costs, resolve
 from mlregret.data.label_files import read_costs
 from mlregret.data.synthetic import PROBLEMS
@@ -12,7 +14,7 @@ from mlregret.workflow.job import Job
 def main(job: Job) -> None:
     settings, problem = job.settings, job.settings["problem"]
     if problem:
-        about = {"label_names": PROBLEMS[problem].sample(1).label_names}
+        about: dict[str, Any] = {"label_names": PROBLEMS[problem].sample(1).label_names}
     else:
         about = read_rows_about(job.input.prepared[0])
     losses = [

@@ -135,7 +135,8 @@ def _of_matrices(
     if not from_sklearn and np.allclose(values, [_tried(by_rows, *t).mean() for t in trials]):
         return Loss(name, by_rows, is_gain=is_gain)
     twins = (twin for twin in known if np.allclose(values, [_tried(twin, *t) for t in trials]))
-    kind = next(map(type, twins), OfScores if takes_scores else OfMatrices)
+    fallback: type[Loss] = OfScores if takes_scores else OfMatrices
+    kind = next((type(twin) for twin in twins), fallback)
     return kind(name, by_rows if kind.is_mean else whole, True, not takes_scores, is_gain=is_gain)
 
 
