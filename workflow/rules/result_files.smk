@@ -35,6 +35,10 @@ def table_files(name):
     return [captioned(f"{stem}.csv", "table", "Tables"), path(f"{stem}.md"), path(f"{stem}.tex")]
 
 
+def scoreboard_files(name, suffixes=("csv", "md", "tex")):
+    return [path(f"scoreboard/{name}.{suffix}") for suffix in suffixes]
+
+
 def paper_table(name):
     """The table, its printed counterpart, and all that leads to them."""
     files = [path(f"tables/{name}.{suffix}") for suffix in ("csv", "md", "tex")]

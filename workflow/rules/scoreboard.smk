@@ -15,10 +15,6 @@ SCOREBOARD_FITS = [
 ]
 
 
-def scoreboard_files(name, suffixes=("csv", "md", "tex")):
-    return [path(f"scoreboard/{name}.{suffix}") for suffix in suffixes]
-
-
 rule tabulate_scoreboard:
     """The joint model beside published figures, printed cells, other methods and Bayes' risks."""
     input:
