@@ -34,6 +34,8 @@ def test_the_paper_on_a_small_copy(tmp_path):
 def test_ones_own_file(folder):
     shutil.copytree(PROJECT / "examples/tickets", folder.path, dirs_exist_ok=True)
     compared, _, _ = (folder.mlregret(*line[1:]) for line in OWN_FILE)
-    assert "Modelling dependence" in compared
+    worth = pd.read_csv(folder.path / "mlregret-tickets/dependence.csv", index_col="loss")
+    lead = compared.strip().splitlines()[0]
+    assert "dependence" in lead and f"{worth.high['subset']:.3f}" in lead
     tagged = pd.read_csv(folder.path / "tagged.csv", index_col="id")
     assert list(tagged.columns[tagged.loc["T1403"] == 1]) == ["billing", "refund"]
