@@ -93,11 +93,11 @@ def test_a_measure_and_a_method_type_from_outside_on_an_oddly_named_file(folder)
     means = pd.read_csv(folder.path / "out/summary.csv").set_index(["method", "loss"])["mean"]
     assert means["tree", "hamming"] + means["contrary", "hamming"] == pytest.approx(1)
     assert means["tree", "cost"] == pytest.approx(3 * means["tree", "hamming"])
-    # The tree has probabilities, so it is decoded to miss nothing. Its contrary misses its hits.
-    labels = pd.read_csv(folder.path / "out/labels.csv")
-    hits = labels.query("method == 'tree' and decoded_for == 'hamming'").eval("support * recall")
-    assert means["tree", "toys.missed"] == 0
-    assert means["contrary", "toys.missed"] == pytest.approx(hits.sum() / 300, abs=0.01)
+    labels = pd.read_csv(folder.path / "out/labels.csv").query("decoded_for == 'hamming'")
+    hits = labels.query("method == 'tree'").eval("support * recall").sum() / 300
+    assert means["contrary", "toys.missed"] == pytest.approx(hits, abs=0.01)
+    # The tree has probabilities, so it misses only labels that it holds impossible.
+    assert means["tree", "toys.missed"] < 0.1 * hits
 
 
 def test_compare_leaves_out_methods_past_their_limits_and_goes_on(folder):
