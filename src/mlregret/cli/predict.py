@@ -10,7 +10,7 @@ from mlregret.cli.arguments import add_reading, chosen_loss, reading_options
 from mlregret.cli.output import Writer, add_output, check_output, kept_names
 from mlregret.cli.watching import watch
 from mlregret.core.errors import InputError
-from mlregret.core.messages import say
+from mlregret.core.messages import say, without_progress
 from mlregret.core.names import find_own_modules
 
 
@@ -43,15 +43,16 @@ def _predict(options: argparse.Namespace) -> None:
         for X, kept in read_new_rows(
             options.file, about["layout"], keep, **reading_options(options)
         ):
-            estimate = estimate_of(pipeline, X)
-            if (options.probabilities or options.top) and model.marginals_of(estimate) is None:
-                raise InputError(f"{about['method']} gives no probabilities; fit joint instead")
-            values = (
-                model.marginals_of(estimate)
-                if options.probabilities
-                else model.decode(estimate, loss)
-            )
-            yield kept, values, partial(model._as_decoded, estimate, loss)
+            with without_progress():
+                estimate = estimate_of(pipeline, X)
+                if (options.probabilities or options.top) and model.marginals_of(estimate) is None:
+                    raise InputError(f"{about['method']} gives no probabilities; fit joint instead")
+                values = (
+                    model.marginals_of(estimate)
+                    if options.probabilities
+                    else model.decode(estimate, loss)
+                )
+                yield kept, values, partial(model._as_decoded, estimate, loss)
 
     is_binary = loss.takes == "labels" and not options.probabilities
     rows = Writer(options, about["label_names"], is_binary).write(blocks())

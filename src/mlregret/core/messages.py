@@ -2,6 +2,8 @@
 
 import logging
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 LOGGER = logging.getLogger("mlregret")
 
@@ -22,3 +24,14 @@ def warn(message: str) -> None:
 def progress(task: str, done: float, total: float) -> None:
     """Cheap enough to call for every block of rows."""
     LOGGER.debug(task, extra={"share": done / total if total else 1.0})
+
+
+@contextmanager
+def without_progress() -> Iterator[None]:
+    """For one piece of a longer task, whose own progress would pass for that of the whole."""
+    level = LOGGER.level
+    LOGGER.setLevel(max(LOGGER.getEffectiveLevel(), logging.INFO))
+    try:
+        yield
+    finally:
+        LOGGER.setLevel(level)

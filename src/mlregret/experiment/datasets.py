@@ -92,10 +92,11 @@ def describe(data: Dataset, folds: int = 1, test_start: int | None = None) -> di
     rows, X = len(data.Y), data.X
     if hasattr(X, "columns"):
         texts = X.select_dtypes(exclude="number")
+        characters = sum(texts[name].str.len().sum() for name in texts)
         # A character starts about four n-grams.
-        values = X.size + 4 * sum(texts[name].str.len().sum() for name in texts)
+        cells, values = X.size + characters, X.size + 4 * characters
     else:
-        values = X.size if isinstance(X, np.ndarray) else X.nnz
+        cells, values = X.size, np.count_nonzero(X) if isinstance(X, np.ndarray) else X.nnz
     if data.folds is not None:
         folds = len(np.unique(data.folds))
     return {
@@ -104,6 +105,7 @@ def describe(data: Dataset, folds: int = 1, test_start: int | None = None) -> di
         "labels": data.Y.shape[1],
         "cardinality": float(data.Y.sum(axis=1).mean()),
         "label_sets": len(distinct_label_sets(data.Y)[0]),
+        "cells_per_row": float(cells / rows),
         "values_per_row": float(values / rows),
         "folds": folds,
         "test_rows": rows // folds if test_start is None else rows - test_start,

@@ -12,7 +12,8 @@ from mlregret.storage.archives import read_header
 TYPICAL = {
     "instances": 5000,
     "test_rows": 1500,
-    "values_per_row": 100,
+    "cells_per_row": 100,  # stored numbers and characters
+    "values_per_row": 100,  # features that are not 0
     "labels": 20,
     "label_sets": 200,
     "folds": 3,
@@ -28,14 +29,15 @@ def seconds_per_fold(model: Model, about: dict[str, Any]) -> float:
     one_label = _one_label(learner, rows, values)
     seconds = {
         "constant": 0,
-        "br_linear": 2e-9 * values * (labels + 20),
-        "joint": 1e-3 * rows + 2e-8 * values * (labels + 20),
-        "mlknn": 1e-9 * rows * values + 2e-8 * rows**2,
-        "lp": 5e-8 * about["instances"] * sets**2 + 5 * one_label
+        "br_linear": 4e-9 * values * (labels + 100),
+        "joint": 8e-4 * min(rows, 6000) + 2e-4 * rows + 2e-8 * values * (labels + 20),
+        "mlknn": 1e-10 * rows * values + 1e-8 * rows**2,
+        "lp": 2.5e-8 * about["instances"] * sets**2 + 3e-8 * rows**2 + 5 * one_label
         if learner == "PairwiseSVM"
         else sets * one_label / 3,
         "ecc": 10 * labels * one_label,
-        "rakel": 6 * labels * one_label,
+        "rakel": 15 * labels * one_label,
+        "pcc": labels * (one_label + 3e-4 * about["test_rows"]),
     }.get(kind, labels * one_label)
     candidates = math.prod(map(len, model.grid.values()))
     return seconds * (1 + 2 * candidates if model.grid else 1)
@@ -53,7 +55,7 @@ def resources(model: Model, data_file: str, share_of_repeat: float) -> dict[str,
 
 def megabytes(model: Model, about: dict[str, Any]) -> float:
     rows = about["instances"]
-    cells = 6 * about["values_per_row"] + 8 * about["labels"]
+    cells = 6 * about["cells_per_row"] + 8 * about["labels"]
     if (model.kind.fits_as or model.type) == "lp":
         cells += 2 * about["label_sets"]
     return 700 + 8e-6 * rows * cells
@@ -61,7 +63,7 @@ def megabytes(model: Model, about: dict[str, Any]) -> float:
 
 def _one_label(learner: str, rows: float, values: float) -> float:
     if learner == "MLRules":
-        return 1e-6 * values + 2e-5 * rows
+        return 4e-7 * values + 3e-5 * rows
     if learner in ("LinearSVM", "PairwiseSVM"):
-        return 3e-8 * rows * min(rows, 6000) + 2e-7 * values
-    return 0.01 + 4e-7 * values
+        return (7e-9 * rows**2 if rows <= 6000 else 1e-5 * rows) + 6e-8 * values
+    return 0.01 + 1e-7 * values

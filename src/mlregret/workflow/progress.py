@@ -25,15 +25,18 @@ class Activity:
     stage: Message | None = None
     step: Message | None = None
     stage_started: float = 0.0
+    #: The time and the share of the step's first report, and the time of its last.
     step_started: float = 0.0
+    first_share: float = 0.0
+    step_heard: float = 0.0
 
     def hear(self, message: Message) -> None:
         if message.kind == "stage":
             self.stage, self.step, self.stage_started = message, None, time.monotonic()
         elif message.kind == "progress":
             if not self.step or self.step.text != message.text or message.share < self.step.share:
-                self.step_started = time.monotonic()
-            self.step = message
+                self.step_started, self.first_share = time.monotonic(), message.share
+            self.step, self.step_heard = message, time.monotonic()
 
     def __str__(self) -> str:
         step = self.step and f"{self.step.text} {self.step.share:.0%}"
@@ -44,8 +47,9 @@ class Activity:
         if self.stage and self.stage.share:
             forecast = (self.stage_started - self.started) / self.stage.share
         step_left = 0.0
-        if self.step and self.step.share > 0.05:
-            step_left = (time.monotonic() - self.step_started) * (1 / self.step.share - 1)
+        if self.step and self.step.share > self.first_share:
+            pace = (self.step_heard - self.step_started) / (self.step.share - self.first_share)
+            step_left = pace * (1 - self.step.share) - (time.monotonic() - self.step_heard)
         return max(forecast - elapsed, step_left, elapsed / 10)
 
 
