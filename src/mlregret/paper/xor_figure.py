@@ -44,5 +44,5 @@ def xor_figure(
             xlim=(-1, 1), ylim=(-1, 1), xticks=[-1, 0, 1], yticks=[-1, 0, 1], xlabel="x₁", aspect=1
         )
     entries = [(f"y = ({y1}, {y2})", style[2 * y1 + y2]) for y1, y2 in problem.label_sets]
-    add_legend(figure, [*entries, ("hatched: wrong", {})])
+    add_legend(figure, [*entries, ("hatched: wrong label set", {})])
     return figure

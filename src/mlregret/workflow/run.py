@@ -44,13 +44,14 @@ class Run:
         self.results = folder.ResultsFolder(self.plan.config["results"])
         self._progress: Progress | None = None
         self._ended, self._announcing = threading.Event(), threading.Lock()
-        self._is_interrupted = False
+        self._is_interrupted = self._only_shows = False
 
     def start(self, workflow: Any) -> None:
         if workflow.local_exec:
             # With a limit, each finished job adds a timer that re-evaluates all jobs every second.
             workflow.scheduler.job_rate_limiter = None
         jobs = list(workflow.dag.needrun_jobs())
+        self._only_shows = not any(job.output for job in jobs)
         try:
             self._lock = folder.lock()
             self._check(jobs)
@@ -91,9 +92,12 @@ class Run:
                 tell(message.text)
 
         self._announce()
-        worker.warm_up()
+        # Showing finished results need not wait for the server to import the learners.
+        start = "spawn" if self._only_shows else "forkserver"
+        if not self._only_shows:
+            worker.warm_up()
         running[key] = activity
-        failure = None if self._is_interrupted else worker.run_in_worker(job.run, listen)
+        failure = None if self._is_interrupted else worker.run_in_worker(job.run, listen, start)
         del running[key]
         if self._is_interrupted:
             raise InputError("stopped")
