@@ -1,7 +1,7 @@
 """What all figures share."""
 
 import warnings
-from itertools import cycle
+from itertools import accumulate, cycle
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +49,8 @@ def add_legend(figure: Figure, entries: list[tuple[str, dict[str, Any]]], column
     handles = [Line2D([], [], **{"linestyle": "none", **style}) for _, style in entries]
     labels = [label for label, _ in entries]
     # No more columns than fit the figure, at about 14 letters an inch.
-    columns = min(columns, max(int(14 * figure.get_figwidth() / (max(map(len, labels)) + 8)), 1))
+    widest = accumulate(sorted((len(label) + 8 for label in labels), reverse=True))
+    columns = min(columns, max(sum(width <= 14 * figure.get_figwidth() for width in widest), 1))
     figure.legend(handles, labels, loc="outside lower center", ncols=columns)
 
 

@@ -37,6 +37,7 @@ def stop(message: str) -> NoReturn:
 
 class Run:
     def __init__(self, overlay: Config) -> None:
+        worker.collect_garbage_rarely()
         try:
             self.plan = Plan(load_config(overlay))
         except InputError as error:

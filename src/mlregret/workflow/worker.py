@@ -45,12 +45,17 @@ def set_up_process() -> None:
 
 
 @cache
+def collect_garbage_rarely() -> None:
+    """For the process that only imports and schedules, where searching would cost a second."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+
+
+@cache
 def warm_up() -> None:
     """Start the process that imports the libraries once, and from which workers are forked."""
     set_up_process()
-    # This process only imports and schedules. Searching it for garbage would cost a second.
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
+    collect_garbage_rarely()
     # Each worker imports the main script again.
     main = ["snakemake.cli"] if Path(sys.argv[0]).name == "snakemake" else []
     forkserver.set_forkserver_preload([*main, "mlregret.workflow.preload"])
