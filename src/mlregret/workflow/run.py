@@ -52,7 +52,7 @@ class Run:
             # With a limit, each finished job adds a timer that re-evaluates all jobs every second.
             workflow.scheduler.job_rate_limiter = None
         jobs = list(workflow.dag.needrun_jobs())
-        self._only_shows = not any(job.output for job in jobs)
+        self._only_shows = len(jobs) == 1 and not jobs[0].output
         try:
             self._lock = folder.lock()
             self._check(jobs)
@@ -93,13 +93,14 @@ class Run:
                 tell(message.text)
 
         self._announce()
-        # Showing finished results need not wait for the server to import the learners.
-        start = "spawn" if self._only_shows else "forkserver"
-        if not self._only_shows:
+        if self._only_shows:
+            # Showing finished results need not wait for the server to import the learners.
+            failure = worker.run_here(job.run)
+        else:
             worker.warm_up()
-        running[key] = activity
-        failure = None if self._is_interrupted else worker.run_in_worker(job.run, listen, start)
-        del running[key]
+            running[key] = activity
+            failure = None if self._is_interrupted else worker.run_in_worker(job.run, listen)
+            del running[key]
         if self._is_interrupted:
             raise InputError("stopped")
         if failure:

@@ -102,6 +102,15 @@ def run_in_worker(
     return Message("failure", stage + _cause_of_death(process.exitcode))
 
 
+def run_here(work: Callable[[], object]) -> Message | None:
+    """Returns what went wrong, if anything did."""
+    try:
+        work()
+    except Exception as error:
+        return Message("missing" if isinstance(error, Unavailable) else "failure", explain(error))
+    return None
+
+
 def stop_workers() -> None:
     """The server, its workers, and whatever their learners have started."""
     for server in psutil.Process().children():
@@ -152,7 +161,5 @@ def _work(work: Callable[[], object], pipe: Connection) -> None:
             show_others(message, category, *place, **more)
 
     warnings.showwarning = show
-    try:
-        work()
-    except Exception as error:
-        report("missing" if isinstance(error, Unavailable) else "failure", explain(error))
+    if failure := run_here(work):
+        report(*failure)
