@@ -21,7 +21,7 @@ TYPICAL = {
 
 
 def seconds_per_fold(model: Model, about: dict[str, Any]) -> float:
-    """`about` describes a prepared data set. Good to a factor of about three for our methods."""
+    """`about` describes a prepared data set. Mostly good to a factor of three for our methods."""
     rows = about["instances"] - about["test_rows"]
     values, labels, sets = rows * about["values_per_row"], about["labels"], about["label_sets"]
     kind = model.kind.fits_as or model.type
@@ -54,11 +54,11 @@ def resources(model: Model, data_file: str, share_of_repeat: float) -> dict[str,
 
 
 def megabytes(model: Model, about: dict[str, Any]) -> float:
-    rows = about["instances"]
-    cells = 6 * about["cells_per_row"] + 8 * about["labels"]
+    rows, sets = about["instances"], about["label_sets"]
+    cells = rows * (6 * about["cells_per_row"] + 8 * about["labels"])
     if (model.kind.fits_as or model.type) == "lp":
-        cells += 2 * about["label_sets"]
-    return 700 + 8e-6 * rows * cells
+        cells += 2 * rows * sets + 6 * sets**2
+    return 700 + 8e-6 * cells
 
 
 def _one_label(learner: str, rows: float, values: float) -> float:
