@@ -3,7 +3,7 @@ CORES ?= all
 BIN := .venv/bin
 SNAKEMAKE := $(BIN)/snakemake --cores $(CORES)
 
-.PHONY: install demo run audit test lint snapshot bench
+.PHONY: install demo run audit test lint snapshot bench bench-run bench-growth
 
 install: .venv/installed
 
@@ -35,6 +35,12 @@ snapshot: audit .venv/dev-installed
 
 bench: .venv/installed
 	$(BIN)/python -m benchmarks $(ARGS)
+
+bench-run: .venv/installed
+	$(BIN)/python -m benchmarks --only paper_two_cores
+
+bench-growth: .venv/installed
+	$(BIN)/python -m benchmarks --only br_svm_rows,joint_rows,joint_rows_memory,joint_labels,joint_labels_memory
 
 .venv/installed: envs/requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
