@@ -37,7 +37,7 @@ def _predict(options: argparse.Namespace) -> None:
     find_own_modules()
     pipeline, about = read_model(options.model, options.trust)
     model, loss = pipeline[-1], chosen_loss(options, about["label_names"])
-    keep = kept_names(options)
+    keep, needs_probabilities = kept_names(options), options.probabilities or options.top
 
     def blocks() -> Iterator[Any]:
         for X, kept in read_new_rows(
@@ -45,13 +45,10 @@ def _predict(options: argparse.Namespace) -> None:
         ):
             with without_progress():
                 estimate = estimate_of(pipeline, X)
-                if (options.probabilities or options.top) and model.marginals_of(estimate) is None:
+                marginals = model.marginals_of(estimate) if needs_probabilities else None
+                if needs_probabilities and marginals is None:
                     raise InputError(f"{about['method']} gives no probabilities; fit joint instead")
-                values = (
-                    model.marginals_of(estimate)
-                    if options.probabilities
-                    else model.decode(estimate, loss)
-                )
+                values = marginals if options.probabilities else model.decode(estimate, loss)
                 yield kept, values, partial(model._as_decoded, estimate, loss)
 
     is_binary = loss.takes == "labels" and not options.probabilities
