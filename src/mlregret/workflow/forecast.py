@@ -55,7 +55,7 @@ def resources(model: Model, data_file: str, share_of_repeat: float) -> dict[str,
 
 def megabytes(model: Model, about: dict[str, Any]) -> float:
     rows, sets = about["instances"], about["label_sets"]
-    cells = rows * (6 * about["cells_per_row"] + 8 * about["labels"])
+    cells = rows * (40 + 6 * about["cells_per_row"] + 8 * about["labels"])
     if (model.kind.fits_as or model.type) == "lp":
         cells += 2 * rows * sets + 6 * sets**2
     return 700 + 8e-6 * cells
