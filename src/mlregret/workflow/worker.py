@@ -7,6 +7,7 @@ import multiprocessing
 import os
 import signal
 import sys
+import threading
 import time
 import warnings
 from collections.abc import Callable
@@ -24,6 +25,8 @@ from mlregret.core.locations import keep_compiled_code_in_cache
 from mlregret.core.messages import LOGGER, InputWarning
 
 _SECONDS_BETWEEN_PROGRESS = 0.2
+# Starting a process polls all the others. A second thread to read one's exit status would get 255.
+_POLLING = threading.Lock()
 
 
 class Message(NamedTuple):
@@ -77,7 +80,8 @@ def run_in_worker(
     context: Any = multiprocessing.get_context(start)
     ours, theirs = context.Pipe(duplex=False)
     process = context.Process(target=_work, args=(work, theirs))
-    process.start()
+    with _POLLING:
+        process.start()
     theirs.close()
     then()
     failure, stage = None, ""
@@ -96,7 +100,8 @@ def run_in_worker(
         process.kill()
         raise
     finally:
-        process.join()
+        with _POLLING:
+            process.join()
     if failure or not process.exitcode:
         return failure
     return Message("failure", stage + _cause_of_death(process.exitcode))
