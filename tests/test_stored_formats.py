@@ -66,6 +66,48 @@ def test_format_2_models_predict_as_they_did(format2):
             np.testing.assert_allclose(found, expected, atol=1e-4, err_msg=f"{path.stem} {name}")
 
 
+def outputs_of(model, X, name):
+    if name == "sets":
+        features = X if model[0] == "passthrough" else model[0].transform(X)
+        return model[-1].predict_distribution(features).most_probable(3)[1]
+    if name in ("probabilities", "scores"):
+        return model.predict_proba(X) if name == "probabilities" else model.decision_function(X)
+    return model.predict(X, loss=name)
+
+
+def stored_models(archive, folder):
+    """Each model of the archive, with its new rows and what it gave for them when it was saved."""
+    shutil.unpack_archive(STORED.parent / archive, folder)
+    for path in sorted([*folder.glob("*.model"), *folder.glob("*.joint.pickle")]):
+        rows = folder / f"{path.name.split('.')[0]}.csv"
+        text = ["body"] if rows.read_text().startswith("body") else None
+        X = load_dataset(rows, labels=list("pqrs"), text=text).X
+        model = load_model(path) if path.suffix == ".model" else pickle.loads(path.read_bytes())
+        yield path.name, model, X, dict(np.load(path.with_suffix(".npz")))
+
+
+@pytest.mark.parametrize(
+    ("kind", "count"), [("table", 16), ("bag", 2), ("many_rows", 2), ("text", 7)]
+)
+def test_every_kind_of_format_2_model_keeps_its_probabilities(tmp_path, kind, count):
+    models = list(stored_models(f"format2/{kind}.tar.xz", tmp_path))
+    assert len(models) == count
+    for file, model, X, expected in models:
+        for name, values in expected.items():
+            found = outputs_of(model, X, name)
+            np.testing.assert_allclose(found, values, rtol=0, atol=1e-5, err_msg=f"{file} {name}")
+
+
+def test_the_second_releases_pickled_distributions_and_losses(tmp_path):
+    shutil.unpack_archive(STORED.parent / "format2/text.tar.xz", tmp_path)
+    predicted, listed, *losses = pickle.loads((tmp_path / "distributions.pickle").read_bytes())
+    expected = np.load(tmp_path / "text.joint.npz")
+    np.testing.assert_allclose(predicted.marginals(), expected["probabilities"], atol=1e-9)
+    np.testing.assert_array_equal(predicted.optimal_prediction("f1"), expected["f1"])
+    assert listed.marginal_modes().tolist() == [0, 1]
+    assert [loss([[1, 1]], [[1, 0]]) for loss in losses] == pytest.approx([1 / 3, 2, 0])
+
+
 def test_the_first_releases_pickles_predict_as_they_did():
     stored = pickle.loads((STORED / "library.pickle").read_bytes())
     assert len(stored["fitted"]) == 8
