@@ -43,8 +43,8 @@ def measure(name: str) -> Iterator[dict[str, Any]]:
     data, training_rows = fetch_and_read(f"{name}_split")
     assert training_rows
     for kept, held in cross_validation(training_rows, 5, 1)[: 1 if training_rows > 2000 else 5]:
-        validation = data._take(held)
-        for part, model in variants(data._take(kept)):
+        validation = data.take(held)
+        for part, model in variants(data.take(kept)):
             estimate = model.estimate(validation.X)
             values = {loss.name: loss(validation.Y, loss.decode(estimate)) for loss in LOSSES}
             yield {"dataset": name, "without": part, **values}

@@ -33,7 +33,7 @@ def fit(method: str, path: Path) -> dict[str, Any]:
     with timed() as result:
         data = pickle.loads(path.read_bytes())
         rows = np.arange(len(data.Y) // 5)
-        split = Split(1, 1, 1, data, data._take(rows), rows)
+        split = Split(1, 1, 1, data, data.take(rows), rows)
         list(scored(ours([method], split)[0], split.test.Y))
     return result
 

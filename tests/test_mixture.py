@@ -8,8 +8,8 @@ from scipy import sparse, stats
 
 from mlregret import InputError, LabelSetDistribution, losses
 from mlregret.core import mixture
-from mlregret.core.estimate import Estimate
-from mlregret.core.mixture import MixtureDistribution, distribution_of, most_probable
+from mlregret.core.estimate import Estimate, distribution_of
+from mlregret.core.mixture import MixtureDistribution
 
 
 def ingredients(m, kind="mixed", rows=12, seed=0):
@@ -82,7 +82,7 @@ def test_most_probable_sets(k, kind):
     sets, listed, q = ingredients(6, kind)
     every, table = brute_force(sets, listed, q)
     estimate = Estimate(label_sets=sets, probabilities=listed, rest_marginals=q)
-    found, probabilities = most_probable(estimate, k)
+    found, probabilities = distribution_of(estimate).most_probable(k)
     np.testing.assert_allclose(probabilities, -np.sort(-table)[:, :k], atol=1e-12)
     positions = found @ 2 ** np.arange(6)[::-1]
     np.testing.assert_allclose(np.take_along_axis(table, positions, 1), probabilities, atol=1e-12)

@@ -10,9 +10,8 @@ import numpy as np
 
 from mlregret.cli.arguments import add_loss, positive
 from mlregret.core.errors import InputError
-from mlregret.core.estimate import Estimate
+from mlregret.core.estimate import Estimate, distribution_of
 from mlregret.core.locations import cache_folder
-from mlregret.core.mixture import most_probable
 from mlregret.data.label_sources import split_names
 from mlregret.storage.atomic import atomic, guarded
 from mlregret.storage.receipts import Receipts
@@ -89,7 +88,7 @@ class Writer:
         return {"scores": [dict(zip(self._names, row, strict=True)) for row in values.tolist()]}
 
     def _top_columns(self, estimate: Estimate, as_lists: bool) -> Iterator[tuple[str, Any]]:
-        label_sets, probabilities = most_probable(estimate, self._top)
+        label_sets, probabilities = distribution_of(estimate).most_probable(self._top)
         for place in range(label_sets.shape[1]):
             tags = self._tags(label_sets[:, place])
             yield f"set_{place + 1}", tags if as_lists else [_as_json(each) for each in tags]

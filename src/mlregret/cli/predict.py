@@ -49,7 +49,7 @@ def _predict(options: argparse.Namespace) -> None:
                 if needs_probabilities and marginals is None:
                     raise InputError(f"{about['method']} gives no probabilities; fit joint instead")
                 values = marginals if options.probabilities else model.decode(estimate, loss)
-                yield kept, values, partial(model._as_decoded, estimate, loss)
+                yield kept, values, partial(model.adjusted_for, estimate, loss)
 
     is_binary = loss.takes == "labels" and not options.probabilities
     rows = Writer(options, about["label_names"], is_binary).write(blocks())

@@ -14,7 +14,6 @@ from mlregret.core.label_matrix import all_label_sets, as_labels, as_matrix, dis
 if TYPE_CHECKING:
     from mlregret.core.loss import Loss, LossLike
 
-_BLOCK_ROWS = 64
 _SEARCH_ROWS = 256
 
 
@@ -58,12 +57,11 @@ class LabelSetDistribution:
         self._batch = batch[:, position.argsort()]
 
     @classmethod
-    def _from_sparse(cls, support: np.ndarray, probabilities: Any) -> Iterator[Self]:
-        """Blocks of instances, each over just the label sets that it uses."""
-        for start in range(0, probabilities.shape[0], _BLOCK_ROWS):
-            block = probabilities[start : start + _BLOCK_ROWS]
-            used = np.unique(block.indices)
-            yield cls(support[used], block[:, used].toarray())
+    def of(cls, estimate: Any) -> LabelSetDistribution:
+        """Return the distribution that a fitted method estimated."""
+        from mlregret.core.estimate import distribution_of
+
+        return distribution_of(estimate)
 
     @property
     def probabilities(self) -> np.ndarray:
@@ -111,7 +109,7 @@ class LabelSetDistribution:
         return self._shaped(self._risk(self._per_row(prediction), _resolve(loss)))
 
     def _risk(self, predictions: np.ndarray, loss: Loss) -> np.ndarray:
-        return (self._batch * self._losses_of(predictions, loss)).sum(axis=1)
+        return (self._batch * self.losses_of(predictions, loss)).sum(axis=1)
 
     def _per_row(self, prediction: Any) -> np.ndarray:
         if np.shape(prediction) not in {self._shape[1:], self._shape}:
@@ -121,7 +119,7 @@ class LabelSetDistribution:
             )
         return np.broadcast_to(prediction, self._shape)
 
-    def _losses_of(self, prediction: Any, loss: LossLike) -> np.ndarray:
+    def losses_of(self, prediction: Any, loss: LossLike) -> np.ndarray:
         """Instances by label sets: the prediction's loss if that label set is the truth."""
         rows = self._per_row(prediction)
         if ((rows == 0) | (rows == 1)).all():

@@ -5,6 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from mlregret.core.distribution import LabelSetDistribution
+from mlregret.core.errors import InputError
+from mlregret.core.mixture import MixtureDistribution
+
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
@@ -49,3 +53,22 @@ class Estimate:
         elif self.probabilities is not None:
             taken.update(probabilities=self.probabilities[rows])
         return replace(self, **taken)
+
+
+def distribution_of(estimate: Estimate) -> LabelSetDistribution:
+    """Marginals alone stand for independent labels."""
+    if estimate.probabilities is not None:
+        if estimate.indptr is None and estimate.rest_marginals is None:
+            return LabelSetDistribution(estimate.label_sets, estimate.probabilities)
+        return MixtureDistribution(estimate.label_sets, estimate.listed(), estimate.rest_marginals)
+    if estimate.marginals is None:
+        raise InputError("this method gives no probabilities")
+    rows, labels = estimate.marginals.shape
+    return MixtureDistribution(np.empty((0, labels)), np.empty((rows, 0)), estimate.marginals)
+
+
+def marginals_of(estimate: Estimate) -> np.ndarray | None:
+    """Those of the estimate's distribution if it has one, or else its `marginals`."""
+    if estimate.probabilities is None:
+        return estimate.marginals
+    return distribution_of(estimate).marginals().clip(0, 1)

@@ -9,9 +9,9 @@ import numpy as np
 from mlregret.core.decoding import MAX_SEARCHED_LABELS
 from mlregret.core.distribution import LabelSetDistribution
 from mlregret.core.errors import InputError
-from mlregret.core.estimate import Estimate
+from mlregret.core.estimate import Estimate, distribution_of
 from mlregret.core.label_matrix import aligned, as_labels, as_matrix
-from mlregret.core.mixture import MixtureDistribution, as_mixture, distribution_of
+from mlregret.core.mixture import MixtureDistribution, as_mixture
 
 ArrayLoss = Callable[[np.ndarray, np.ndarray], np.ndarray]
 InstanceLoss = Callable[[np.ndarray, np.ndarray], float]

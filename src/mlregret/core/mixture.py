@@ -13,7 +13,6 @@ from mlregret.core import independent
 from mlregret.core.decoding import MAX_SEARCHED_LABELS, TIE, first_best, loss_table
 from mlregret.core.distribution import LabelSetDistribution
 from mlregret.core.errors import InputError
-from mlregret.core.estimate import Estimate
 from mlregret.core.label_matrix import all_label_sets, distinct_label_sets
 from mlregret.core.messages import progress
 from mlregret.core.sampling import best_on_samples, sampled_risk
@@ -254,30 +253,3 @@ def as_mixture(distribution: LabelSetDistribution) -> MixtureDistribution:
     if isinstance(distribution, MixtureDistribution):
         return distribution
     return MixtureDistribution(distribution.support, distribution._batch)
-
-
-def distribution_of(estimate: Estimate) -> LabelSetDistribution:
-    """Marginals alone stand for independent labels."""
-    if estimate.probabilities is not None:
-        if estimate.indptr is None and estimate.rest_marginals is None:
-            return LabelSetDistribution(estimate.label_sets, estimate.probabilities)
-        return MixtureDistribution(estimate.label_sets, estimate.listed(), estimate.rest_marginals)
-    if estimate.marginals is None:
-        raise InputError("this method gives no probabilities")
-    rows, labels = estimate.marginals.shape
-    return MixtureDistribution(np.empty((0, labels)), np.empty((rows, 0)), estimate.marginals)
-
-
-def marginals_of(estimate: Estimate) -> np.ndarray | None:
-    """Those of the estimate's distribution if it has one, or else its `marginals`."""
-    if estimate.probabilities is None:
-        return estimate.marginals
-    return distribution_of(estimate).marginals().clip(0, 1)
-
-
-def most_probable(estimate: Estimate, k: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's k most probable label sets (rows by k by labels), and their probabilities.
-
-    There are fewer than k only if 2^m is. Sets of probability 0 fill up a short list.
-    """
-    return distribution_of(estimate).most_probable(k)

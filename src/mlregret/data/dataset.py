@@ -32,7 +32,7 @@ class Dataset:
     folds: np.ndarray | None = None
     layout: dict[str, Any] = field(default_factory=dict, repr=False)
 
-    def _take(self, rows: np.ndarray) -> Self:
+    def take(self, rows: np.ndarray) -> Self:
         groups = None if self.groups is None else self.groups[rows]
         folds = None if self.folds is None else self.folds[rows]
         X = self.X.iloc[rows].reset_index(drop=True) if hasattr(self.X, "iloc") else self.X[rows]

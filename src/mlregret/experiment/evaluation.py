@@ -12,7 +12,6 @@ from mlregret.core.distribution import LabelSetDistribution
 from mlregret.core.estimate import Estimate
 from mlregret.core.measures import MEASURES, Loss
 from mlregret.core.messages import progress
-from mlregret.core.mixture import distribution_of
 from mlregret.data.synthetic import PROBLEMS
 from mlregret.experiment.diagnostics import Diagnostics, label_counts, reliability_bins
 from mlregret.experiment.sampling_error import (
@@ -183,7 +182,7 @@ def bayes_risks(problem: str, losses: Sequence[Loss]) -> dict[str, tuple[float, 
     )
     risks = {}
     for loss in (loss for loss in losses if loss.is_mean):
-        table = truth._losses_of(truth.optimal_prediction(loss), loss)
+        table = truth.losses_of(truth.optimal_prediction(loss), loss)
         mean, square = ((truth.probabilities * table**k).sum(axis=1).mean() for k in (1, 2))
         risks[loss.name] = float(mean), float(square - mean**2)
     return risks
@@ -195,7 +194,7 @@ def _mode_statistics(fold: Any) -> list[np.ndarray]:
     listed = estimate.probabilities is not None and estimate.rest_marginals is None
     if fold.estimator is None or not listed:
         return []
-    estimate = fold.estimator._as_decoded(estimate, MEASURES["subset"])
-    p = distribution_of(estimate)
+    estimate = fold.estimator.adjusted_for(estimate, MEASURES["subset"])
+    p = LabelSetDistribution.of(estimate)
     differ = (p.joint_mode() != p.marginal_modes()).any(axis=1)
     return [np.array([differ, (estimate.listed() >= 0.5).sum(axis=1) > 0])]

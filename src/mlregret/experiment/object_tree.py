@@ -14,7 +14,9 @@ from sklearn.linear_model import LogisticRegression
 
 from mlregret.core.errors import InputError
 from mlregret.core.measures import Loss, costs, resolve
+from mlregret.core.measures.per_label import prices_of
 from mlregret.learners.plain import plain
+from mlregret.learners.stored import DECLARATIONS, state_of
 
 #: The only classes that a file can ask for. Their names here, and their attributes, are a stored
 #: format: a class may move, but its name must stay.
@@ -94,6 +96,7 @@ class Packer:
         place = f"{kind.__module__}.{kind.__qualname__}"
         if place in _NAMES:
             state = value._asdict() if hasattr(value, "_asdict") else vars(value)
+            state = state_of(value) if kind in DECLARATIONS else state
             return ["object", _NAMES[place], {key: self.pack(state[key]) for key in sorted(state)}]
         if kind in _UNFITTED.values() and not hasattr(value, "classes_"):
             defaults = kind().get_params()
@@ -101,7 +104,7 @@ class Packer:
             return ["unfitted", kind.__name__, self.pack(changed)]
         if isinstance(value, Loss) and _is_built_in(value):
             return ["loss", value.name]
-        if isinstance(value, Loss) and (prices := _prices(value)) is not None:
+        if isinstance(value, Loss) and (prices := prices_of(value)) is not None:
             return ["costs", self.pack(prices)]
         try:
             pickled = pickle.dumps(value, protocol=5)
@@ -165,7 +168,7 @@ class Unpacker:
         if issubclass(kind, tuple):
             return kind(**state)
         instance = object.__new__(kind)
-        vars(instance).update(state)
+        instance.__setstate__(state) if kind in DECLARATIONS else vars(instance).update(state)
         return instance
 
     def _unpickled(self, place: str, pickled: np.ndarray) -> Any:
@@ -185,13 +188,6 @@ class Unpacker:
 
 def _csr_parts(matrix: Any) -> tuple[Any, ...]:
     return matrix.data, matrix.indices, matrix.indptr, matrix.shape
-
-
-def _prices(loss: Any) -> np.ndarray | None:
-    """Those that `costs` was given, if it made this loss."""
-    example: Any = costs(1, 1)
-    same = getattr(loss._of_rows, "func", None) is example._of_rows.func
-    return loss._of_rows.args[0] if same else None
 
 
 def _is_built_in(loss: Loss) -> bool:

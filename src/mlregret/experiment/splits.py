@@ -62,7 +62,7 @@ def dataset_splits(
         learner_seed = derive_seed(seed, fold)
         if folds == 1 or not shuffled:
             train, learner_seed = np.sort(train), whole_file_seed(seed)
-        yield Split(repeat, fold, learner_seed, data._take(train), data._take(test), test)
+        yield Split(repeat, fold, learner_seed, data.take(train), data.take(test), test)
 
 
 def whole_file_seed(seed: int) -> int:

@@ -13,10 +13,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mlregret.core.distribution import LabelSetDistribution
 from mlregret.core.errors import InputError
-from mlregret.core.estimate import Estimate
+from mlregret.core.estimate import Estimate, marginals_of
 from mlregret.core.measures import Loss, LossLike, resolve
 from mlregret.core.messages import say
-from mlregret.core.mixture import distribution_of, marginals_of
 from mlregret.data.folds import cross_validation
 from mlregret.learners.inputs import (
     checked_labels,
@@ -143,13 +142,13 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
         loss = resolve(loss)
         if self._keeps_choice(loss):
             return np.asarray(estimate.predicted, dtype=int)
-        return loss.decode(self._as_decoded(estimate, loss), self.search)
+        return loss.decode(self.adjusted_for(estimate, loss), self.search)
 
     def marginals_of(self, estimate: Estimate) -> np.ndarray | None:
         """This method's label probabilities, if it has any. It needs no fit."""
-        return marginals_of(self._as_decoded(estimate, resolve(self.loss)))
+        return marginals_of(self.adjusted_for(estimate, resolve(self.loss)))
 
-    def _as_decoded(self, estimate: Estimate, loss: Loss) -> Estimate:
+    def adjusted_for(self, estimate: Estimate, loss: Loss) -> Estimate:
         """For methods that share one fit, and each read its estimate in their own way."""
         return estimate
 
@@ -174,7 +173,7 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
     def predict_distribution(self, X: Any, loss: LossLike | None = None) -> LabelSetDistribution:
         """Each row's distribution over label sets. `loss` matters only where alpha is searched."""
         loss = resolve(self.loss if loss is None else loss)
-        return distribution_of(self._as_decoded(self._predictive(X), loss))
+        return LabelSetDistribution.of(self.adjusted_for(self._predictive(X), loss))
 
     def _predictive(self, X: Any) -> Estimate:
         """The estimate, which a subclass may give without its own choice."""

@@ -61,7 +61,7 @@ class Constant(MultiLabelClassifier):
     def marginals_of(self, estimate: Any) -> np.ndarray:
         return _marginals(estimate, len(estimate.predicted))
 
-    def _as_decoded(self, estimate: Any, loss: Loss) -> Estimate:
+    def adjusted_for(self, estimate: Any, loss: Loss) -> Estimate:
         return _distribution(estimate, len(estimate.predicted))
 
     def _features(self, X: Any, reset: bool = False) -> Any:

@@ -102,7 +102,7 @@ class LPPlus(LabelPowerset):
         arrays = held_out.label_sets, held_out.probabilities, held_out.frequencies, held_out.truth
         return best_alpha(*arrays, loss, self.search)
 
-    def _as_decoded(self, estimate: Estimate, loss: Loss) -> Estimate:
+    def adjusted_for(self, estimate: Estimate, loss: Loss) -> Estimate:
         return shrunk(estimate, self.alpha_for(estimate, loss))
 
     def _keeps_choice(self, loss: Loss) -> bool:

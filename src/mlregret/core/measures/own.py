@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from mlregret.core.errors import InputError
-from mlregret.core.estimate import Estimate
+from mlregret.core.estimate import Estimate, marginals_of
 from mlregret.core.loss import InstanceLoss, Loss
 from mlregret.core.measures.f1 import f1
 from mlregret.core.measures.per_label import hamming
@@ -19,7 +19,6 @@ from mlregret.core.measures.rank import Ranking
 from mlregret.core.measures.subset import subset
 from mlregret.core.measures.thresholded_f1 import Tuned, macro_f1, micro_f1
 from mlregret.core.messages import say
-from mlregret.core.mixture import marginals_of
 from mlregret.core.sampling import THRESHOLDS
 
 # A function with a weight per label works for one number of labels only.

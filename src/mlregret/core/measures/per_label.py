@@ -75,6 +75,11 @@ def costs(false_positive: Any, false_negative: Any) -> Loss:
     return PerLabel("cost", partial(_priced, prices), title="cost")
 
 
+def prices_of(loss: Any) -> np.ndarray | None:
+    """Return the prices that `costs` was given, if it made this loss."""
+    return loss._of_rows.args[0] if getattr(loss._of_rows, "func", None) is _priced else None
+
+
 def _priced(prices: np.ndarray, truth: np.ndarray, prediction: np.ndarray) -> np.ndarray:
     if prices.shape[1:] not in {(), truth.shape[1:]}:
         raise InputError(f"costs were given for {prices.shape[1]} labels, not {truth.shape[1]}")

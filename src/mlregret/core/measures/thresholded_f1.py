@@ -8,10 +8,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from mlregret.core.distribution import LabelSetDistribution
-from mlregret.core.estimate import Estimate
+from mlregret.core.estimate import Estimate, marginals_of
 from mlregret.core.loss import Loss
 from mlregret.core.messages import warn
-from mlregret.core.mixture import marginals_of
 
 #: For calibrated probabilities the best threshold is half the best F1, which is often near 0.6.
 DEFAULT_THRESHOLD = 0.3

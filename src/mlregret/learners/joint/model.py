@@ -8,10 +8,9 @@ from joblib import parallel_config
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from mlregret.core.estimate import Estimate
+from mlregret.core.estimate import Estimate, marginals_of
 from mlregret.core.label_matrix import distinct_label_sets
 from mlregret.core.messages import progress, say
-from mlregret.core.mixture import marginals_of
 from mlregret.learners.inputs import take_rows
 from mlregret.learners.joint.evidence import Evidence
 from mlregret.learners.joint.forest import Forest
@@ -155,7 +154,7 @@ class JointModel(RawFeatureClassifier):
 class IndependentJointModel(JointModel):
     """`JointModel`'s fit, decoded as the product of its marginals."""
 
-    def _as_decoded(self, estimate: Estimate, loss: Loss) -> Estimate:
+    def adjusted_for(self, estimate: Estimate, loss: Loss) -> Estimate:
         return Estimate(marginals=marginals_of(estimate), held_out=estimate.held_out)
 
 
