@@ -9,6 +9,7 @@ from mlregret import Dataset, JointModel, losses
 from mlregret.data.folds import cross_validation
 from mlregret.experiment.datasets import fetch_and_read
 from mlregret.learners.joint.evidence import Evidence
+from mlregret.learners.joint.members import MEMBERS
 
 SPLITS = "scene", "yeast", "medical", "enron", "bibtex", "tmc2007", "goemotions"
 LOSSES = losses.hamming, losses.subset, losses.f1, losses.log_loss
@@ -18,24 +19,14 @@ def variants(train: Dataset) -> Iterator[tuple[str, JointModel]]:
     """The members are fitted once, and the layers again without each."""
     model = JointModel(train.categories)
     data = model._training(*model._training_data(train.X, train.Y), None, None)
-    outputs = {kind: Evidence() for kind in model._kinds(data)}
-    members = {kind: kind().fit(data, own) for kind, own in outputs.items()}
+    members = [member for kind in MEMBERS if (member := kind()).suits(data)]
+    outputs = {member: member.fit_held_out(data) for member in members}
     for left_out in (*members, None):
-        kept = [kind for kind in members if kind is not left_out]
-        model.members_ = [members[kind] for kind in kept]
-        model._fit_layers(data, _together([outputs[kind] for kind in kept]))
-        yield getattr(left_out, "__name__", "nothing"), model
+        model.members_ = [member for member in members if member is not left_out]
+        model._fit_layers(data, Evidence.pooled(outputs[member] for member in model.members_))
+        yield type(left_out).__name__ if left_out else "nothing", model
     model.set_layer_.is_used = False
     yield "SetLayer", model
-
-
-def _together(parts: list[Evidence]) -> Evidence:
-    return Evidence(
-        [values for part in parts for values in part.margins],
-        [values for part in parts for values in part.shares],
-        next((part.votes for part in parts if part.votes is not None), None),
-        next((part.set_shares for part in parts if part.set_shares is not None), None),
-    )
 
 
 def measure(name: str) -> Iterator[dict[str, Any]]:

@@ -10,7 +10,6 @@ from mlregret.analysis.dependence import dependence_of
 from mlregret.core.label_matrix import all_label_sets
 from mlregret.data.synthetic import PROBLEMS
 from mlregret.learners.joint import kernel, training
-from mlregret.learners.joint.evidence import Evidence
 
 
 def correlated(rows, labels=5, seed=0):
@@ -116,10 +115,10 @@ def test_more_label_sets_than_the_powerset_methods_take():
 
 def test_the_kernel_holds_out_a_group_as_a_refit_without_it_would():
     X, Y = correlated(60)
-    groups, evidence = np.arange(60) // 3, Evidence()
+    groups, member = np.arange(60) // 3, kernel.KernelRidge()
     data = JointModel()._training(X, Y, None, groups)
-    member = kernel.KernelRidge().fit(data, evidence)
-    gram = np.exp(-euclidean_distances(data.X) / member.spread**0.5)
+    evidence = member.fit_held_out(data)
+    gram = np.exp(-euclidean_distances(data.rows.scaled) / member.spread**0.5)
     ridge = ReferenceRidge(alpha=kernel._PENALTY, kernel="precomputed")
     expected = ridge.fit(gram[3:, 3:], Y[3:] - Y.mean(axis=0)).predict(gram[:3, 3:])
-    np.testing.assert_allclose(evidence.shares[0][:3], expected + Y.mean(axis=0), atol=2e-3)
+    np.testing.assert_allclose(evidence.shares["kernel"][:3], expected + Y.mean(axis=0), atol=2e-3)

@@ -89,6 +89,20 @@ def test_the_commonest_terms_are_kept(monkeypatch):
     assert np.sort(TextFeatures(max_terms=20).fit(texts).idf_).tolist() == expected.tolist()
 
 
+def test_terms_keep_their_words():
+    texts = corpus(5, 60)
+    features, lowered = TextFeatures().fit(texts), [" ".join(t.lower().split()) for t in texts]
+    names = features.get_feature_names_out(["body"])
+    columns = dict(zip(names, features.transform(texts).toarray().T > 0, strict=True))
+    assert len(columns) == len(features.terms_)
+    for name, term in [("body:good", "good"), ("body:猫", "猫")]:
+        assert columns[name].tolist() == [term in text for text in lowered]
+    assert columns["body:don'"].tolist() == ["don't" in text for text in lowered]
+    characters = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), min_df=2)
+    characters.fit([unicodedata.normalize("NFKC", text) for text in texts])
+    assert {name[5:] for name in names if name[4] == "~"} == set(characters.vocabulary_)
+
+
 def test_the_hashes_of_saved_models_do_not_move():
     stored = [16176624909357, 103990143723739, 125591274875052, 272616789501335]
     assert TextFeatures(min_rows=1).fit(["a b"]).terms_[[0, 1, 2, -1]].tolist() == stored

@@ -1,19 +1,29 @@
 """Binary relevance with a linear solver that fits all labels at once."""
 
 from numbers import Real
-from typing import Any
 
 import numpy as np
 
+from mlregret.core.arrays import (
+    Categories,
+    Features,
+    FloatVector,
+    IntVector,
+    LabelMatrix,
+    MatrixLike,
+    Seed,
+)
 from mlregret.core.errors import InputError
 from mlregret.core.estimate import Estimate
 from mlregret.learners.inputs import with_label_names
 from mlregret.learners.joint.products import product
 from mlregret.learners.joint.scaling import RawFeatureClassifier, Scaler
 from mlregret.learners.joint.solver import solve_linear
+from mlregret.learners.stored import stored
 from mlregret.losses import Loss, LossLike
 
 
+@stored("linear_relevance", "scaler_", "weights_", "biases_")
 class LinearRelevance(RawFeatureClassifier):
     """One linear SVM per label, with the squared hinge loss. It gives scores, not probabilities.
 
@@ -32,16 +42,12 @@ class LinearRelevance(RawFeatureClassifier):
     [[0, 1], [1, 1]]
     """
 
-    scaler_: Scaler
-    weights_: np.ndarray
-    biases_: np.ndarray
-
     def __init__(
         self,
         C: float = 1.0,
-        categories: dict[int, tuple[str, ...]] | None = None,
+        categories: Categories | None = None,
         loss: LossLike = "hamming",
-        random_state: Any = 0,
+        random_state: Seed = 0,
         validate: bool = False,
     ) -> None:
         self.C = C
@@ -50,7 +56,13 @@ class LinearRelevance(RawFeatureClassifier):
         self.random_state = random_state
         self.validate = validate
 
-    def _fit(self, X: Any, Y: np.ndarray, sample_weight: Any, groups: Any) -> None:
+    def _fit(
+        self,
+        X: Features,
+        Y: LabelMatrix,
+        sample_weight: FloatVector | None,
+        groups: IntVector | None,
+    ) -> None:
         if not (isinstance(self.C, Real) and 0 < self.C < np.inf):
             raise InputError(f"C must be a positive number, not {self.C!r}")
         self.scaler_ = Scaler()
@@ -61,7 +73,7 @@ class LinearRelevance(RawFeatureClassifier):
         constant = Y.min(axis=0) == Y.max(axis=0)
         self.weights_[:, constant], self.biases_[constant] = 0, 2.0 * Y[0, constant] - 1
 
-    def _estimate(self, X: Any) -> Estimate:
+    def _estimate(self, X: Features) -> Estimate:
         scores = product(self.scaler_.transform(X), self.weights_) + self.biases_
         return Estimate((scores > 0).astype(np.int8), scores)
 
@@ -71,6 +83,6 @@ class LinearRelevance(RawFeatureClassifier):
     def _keeps_choice(self, loss: Loss) -> bool:
         return loss.takes == "labels"
 
-    def decision_function(self, X: Any) -> Any:
-        """Each label's score, which is positive where the label is predicted."""
+    def decision_function(self, X: Features) -> MatrixLike:
+        """Return each label's score, which is positive where the label is predicted."""
         return with_label_names(self.estimate(X).scores, self.label_names_, X)

@@ -1,6 +1,7 @@
 """WEKA's preparation of features for an SVM, and TF-IDF for text."""
 
-from typing import Any, Self
+from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -9,14 +10,21 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from mlregret.core.arrays import Categories, Features, FloatVector, Matrix
 from mlregret.core.errors import InputError
 from mlregret.core.limits import Limits
 from mlregret.core.sparsity import dense, with_32_bit_indices
+from mlregret.learners.stored import stored
 from mlregret.learners.text import TextFeatures
 
 _CHECKS = {"accept_sparse": "csr", "dtype": np.float64, "ensure_all_finite": "allow-nan"}
 
 
+@stored(
+    "preprocessor",
+    *("texts_", "levels_", "one_hot_", "kept_", "fill_", "span_", "shift_"),
+    *("n_features_in_", "feature_names_in_"),
+)
 class Preprocessor(TransformerMixin, BaseEstimator):
     """Encode nominal columns and, with `scale`, fill missing values and scale to [0, 1].
 
@@ -28,14 +36,9 @@ class Preprocessor(TransformerMixin, BaseEstimator):
     With `dense_cells`, sparse output is made dense, and refused if it has more cells.
     """
 
-    # Pickles of release 0.1 lack these.
-    dense_cells: float | None = None
-    levels_: dict[int, tuple] = {}
-    texts_: dict[int, TextFeatures] = {}
-
     def __init__(
         self,
-        categories: dict[int, tuple[str, ...]] | None = None,
+        categories: Categories | None = None,
         scale: bool = True,
         dense_cells: float | None = None,
     ) -> None:
@@ -43,14 +46,14 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         self.scale = scale
         self.dense_cells = dense_cells
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        columns = dict(enumerate(X.iloc[:, c] for c in range(X.shape[1]))) if _is_frame(X) else {}
-        columns = {c: cells for c, cells in columns.items() if c not in (self.categories or {})}
+    def fit(self, X: Features, y: object = None) -> Self:
+        named = range(X.shape[1]) if isinstance(X, pd.DataFrame) else ()
+        columns = {c: X.iloc[:, c] for c in named if c not in (self.categories or {})}
         self.texts_ = {
             c: TextFeatures().fit(cells) for c, cells in columns.items() if _is_text(cells)
         }
         self.levels_ = {
-            c: tuple(_plain(cells.cat.categories))
+            c: tuple(_category_keys(cells.cat.categories))
             for c, cells in columns.items()
             if cells.dtype == "category"
         }
@@ -72,7 +75,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
             self.shift_ = np.maximum(low, 0) if sparse.issparse(X) else low
         return self
 
-    def transform(self, X: Any) -> Any:
+    def transform(self, X: Features) -> Matrix:
         check_is_fitted(self)
         result = self._encoded(self._numbers(X, reset=False))
         if self.scale:
@@ -91,22 +94,24 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         )
         return result.toarray()
 
-    def _numbers(self, X: Any, reset: bool) -> Any:
-        """X checked, with positions for a DataFrame's categories and 0 for its text."""
+    def _numbers(self, X: Features, reset: bool) -> Matrix:
+        """Check X, and put positions for a DataFrame's categories and 0 for its text."""
         if not self.texts_ and not self.levels_:
             return validate_data(self, X, reset=reset, **_CHECKS)
-        if not _is_frame(X):
+        if not isinstance(X, pd.DataFrame):
             raise InputError("X must be a DataFrame, as in training, for its text or categories")
         X = validate_data(self, X, reset=reset, skip_check_array=True).copy(deep=False)
         for column in self.texts_:
             X.isetitem(column, np.zeros(len(X)))
         for column, levels in self.levels_.items():
             cells = X.iloc[:, column]
-            positions = pd.Index(levels).get_indexer(_plain(cells.astype(object).infer_objects()))
+            positions = pd.Index(levels).get_indexer(
+                _category_keys(cells.astype(object).infer_objects())
+            )
             X.isetitem(column, np.where((positions < 0) | cells.isna(), np.nan, positions))
         return check_array(X, **_CHECKS)
 
-    def _scaled(self, encoded: Any) -> Any:
+    def _scaled(self, encoded: Matrix) -> Matrix:
         filled = _filled(encoded, self.fill_)
         if not sparse.issparse(filled):
             return (filled - self.shift_) / self.span_
@@ -115,7 +120,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         scaled.data /= self.span_[scaled.indices]
         return scaled
 
-    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+    def get_feature_names_out(self, input_features: Sequence[str] | None = None) -> np.ndarray:
         if input_features is None:
             numbered = [f"x{column}" for column in range(self.n_features_in_)]
             input_features = getattr(self, "feature_names_in_", numbered)
@@ -123,10 +128,10 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         for column, values in self.one_hot_.items():
             names += [f"{input_features[column]}={value}" for value in values]
         for column, text in self.texts_.items():
-            names += [f"{input_features[column]}#{term:x}" for term in text.terms_.tolist()]
+            names += text.get_feature_names_out([input_features[column]])
         return np.array(names, dtype=object)
 
-    def _encoded(self, X: Any) -> Any:
+    def _encoded(self, X: Matrix) -> Matrix:
         blocks = [X[:, self.kept_]]
         for column, values in self.one_hot_.items():
             blocks.append(_one_hot(dense(X[:, [column]]).ravel(), len(values)))
@@ -134,7 +139,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
             return sparse.csr_array(sparse.hstack(blocks))
         return np.ascontiguousarray(np.hstack([dense(block) for block in blocks]))
 
-    def _means_and_modes(self, encoded: Any) -> np.ndarray:
+    def _means_and_modes(self, encoded: Matrix) -> np.ndarray:
         zeros, ones = np.zeros(encoded.shape[1]), np.ones(encoded.shape[1])
         with_zeros = _filled(encoded, zeros)
         missing = (_filled(encoded, ones) - with_zeros).sum(axis=0)
@@ -154,12 +159,8 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         return tags
 
 
-def _is_frame(X: Any) -> bool:
-    return isinstance(X, pd.DataFrame)
-
-
 def _is_text(cells: pd.Series) -> bool:
-    """Strings that all spell numbers are numbers, unless the column's dtype is "string"."""
+    """Tell whether a column is text. Strings of numbers are not, unless its dtype is "string"."""
     if not isinstance(cells.dtype, pd.StringDtype) and cells.dtype != object:
         return False
     if getattr(cells.dtype, "na_value", None) is pd.NA:
@@ -171,19 +172,19 @@ def _is_text(cells: pd.Series) -> bool:
     return False
 
 
-def _plain(values: Any) -> list:
-    """Numbers stay numbers, so that 1 is 1.0. Anything else is known by its text."""
+def _category_keys(values: pd.Index | pd.Series) -> list:
+    """Return what categories are matched by: a number itself, so that 1 is 1.0, or else text."""
     return [v if isinstance(v, int | float) else str(v) for v in values.tolist()]
 
 
-def _one_hot(positions: np.ndarray, width: int) -> sparse.csr_array:
-    """A missing value stays missing in every column."""
+def _one_hot(positions: FloatVector, width: int) -> sparse.csr_array:
+    """Give each category a column. A missing value stays missing in all of them."""
     missing = np.isnan(positions)
     choices = sparse.vstack([sparse.eye_array(width), np.full((1, width), np.nan)], format="csr")
     return choices[np.where(missing, width, positions).astype(int)]
 
 
-def _filled(X: Any, fill: np.ndarray) -> Any:
+def _filled(X: Matrix, fill: FloatVector) -> Matrix:
     if not sparse.issparse(X):
         return np.where(np.isnan(X), fill, X)
     data = np.where(np.isnan(X.data), fill[X.indices], X.data)

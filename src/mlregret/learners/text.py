@@ -1,7 +1,7 @@
 """TF-IDF features of words and characters."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -9,14 +9,25 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from mlregret.core.arrays import IntVector
 from mlregret.core.errors import InputError
-from mlregret.learners.text_terms import FIRST_CHARACTER_TERM, blocks_of, count_terms, runs, summed
-from mlregret.learners.threads import each
+from mlregret.learners.stored import stored
+from mlregret.learners.text_terms import (
+    FIRST_CHARACTER_TERM,
+    Tally,
+    blocks_of,
+    count_terms,
+    runs,
+    spell_terms,
+    summed,
+)
+from mlregret.learners.threads import in_threads
 
 #: While counting, the rarest terms are forgotten once there are more than this many.
 _MAX_COUNTED_TERMS = 2**22
 
 
+@stored("text_features", "terms_", "idf_", "spellings_")
 class TextFeatures(TransformerMixin, BaseEstimator):
     """Sublinear TF-IDF of word 1-2-grams and of character 2-5-grams within words.
 
@@ -34,6 +45,7 @@ class TextFeatures(TransformerMixin, BaseEstimator):
     ----------
     terms_ : each column's hash, in rising order
     idf_ : each column's weight
+    spellings_ : each column's words or characters, one column a line
 
     Examples
     --------
@@ -41,15 +53,17 @@ class TextFeatures(TransformerMixin, BaseEstimator):
     >>> X = features.transform(["So?", ""])
     >>> X.shape, (X * X).sum(axis=1).round().tolist()
     ((2, 8), [1.0, 0.0])
+    >>> sorted(features.get_feature_names_out(["note"]))[:3]
+    ['note:so', 'note~ s', 'note~ so']
     """
 
     def __init__(self, min_rows: int = 2, max_terms: int = 2**18) -> None:
         self.min_rows = min_rows
         self.max_terms = max_terms
 
-    def fit(self, X: Iterable[Any], y: Any = None) -> Self:
+    def fit(self, X: Iterable[object], y: object = None) -> Self:
         texts, tallies = _strings(X), []
-        for tally in each("counting terms", _tally, list(blocks_of(texts))):
+        for tally in in_threads("counting terms", _tally, list(blocks_of(texts))):
             tallies.append(tally)
             if sum(len(terms) for terms, _ in tallies) > 2 * _MAX_COUNTED_TERMS:
                 tallies = [_commonest(*summed(tallies), _MAX_COUNTED_TERMS)]
@@ -59,14 +73,20 @@ class TextFeatures(TransformerMixin, BaseEstimator):
         if not len(terms):
             # Learners refuse a matrix with no column.
             terms, rows = np.zeros(1, dtype=np.uint64), np.zeros(1)
-        self.terms_ = terms
+        self.terms_, self.spellings_ = terms, "\n".join(spell_terms(terms, texts))
         self.idf_ = (np.log((1 + len(texts)) / (1 + rows)) + 1).astype(np.float32)
         return self
 
-    def transform(self, X: Iterable[Any]) -> sparse.csr_array:
+    def transform(self, X: Iterable[object]) -> sparse.csr_array:
         check_is_fitted(self)
-        parts = each("weighing terms", self._weighted, list(blocks_of(_strings(X))))
+        parts = in_threads("weighing terms", self._weighted, list(blocks_of(_strings(X))))
         return sparse.vstack(list(parts), format="csr")
+
+    def get_feature_names_out(self, input_features: Sequence[str] = ("text",)) -> list[str]:
+        """Name each column, as `text:two words` or, for a run of characters, as `text~word`."""
+        marks = np.where(self.terms_ < FIRST_CHARACTER_TERM, ":", "~")
+        pairs = zip(marks, self.spellings_.split("\n"), strict=True)
+        return [f"{input_features[0]}{mark}{spelling}" for mark, spelling in pairs]
 
     def _weighted(self, texts: Sequence[str]) -> sparse.csr_array:
         terms, rows, counts = count_terms(texts)
@@ -85,17 +105,18 @@ class TextFeatures(TransformerMixin, BaseEstimator):
         return sparse.csr_array((values.astype(np.float32), (rows, columns)), shape=shape)
 
 
-def _strings(X: Iterable[Any]) -> list[str]:
+def _strings(X: Iterable[object]) -> list[str]:
     if isinstance(X, str) or getattr(X, "ndim", 1) != 1:
         raise InputError("TextFeatures takes one text per row: a list, or a single column")
     return [x if isinstance(x, str) else "" if pd.isna(x) else str(x) for x in X]
 
 
-def _tally(texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+def _tally(texts: Sequence[str]) -> Tally:
+    """Count the texts that have each term."""
     return runs(count_terms(texts)[0])
 
 
-def _commonest(terms: np.ndarray, rows: np.ndarray, limit: int) -> tuple[np.ndarray, np.ndarray]:
+def _commonest(terms: IntVector, rows: IntVector, limit: int) -> Tally:
     # Ties go by the hash's low bits, which favour neither words nor characters.
     kept = np.sort(np.lexsort((terms.astype(np.uint32), -rows))[:limit])
     return terms[kept], rows[kept]

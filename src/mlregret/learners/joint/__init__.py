@@ -1,1 +1,1 @@
-"""One distribution over label sets, stacked from members that were held out."""
+"""The joint model: one distribution over label sets, from several members' held-out outputs."""

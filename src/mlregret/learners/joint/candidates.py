@@ -1,79 +1,81 @@
 """For each row, the few label sets of the training rows that are worth scoring."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 from scipy import sparse
 
+from mlregret.core.arrays import FloatMatrix, FloatVector, IntMatrix, IntVector
 from mlregret.learners.joint.evidence import Evidence
-from mlregret.learners.joint.products import rows_of
-from mlregret.learners.joint.training import count_past
-
-_MAX_CANDIDATES = 48
-_MAX_SCANNED = 1000  # a rarer set is considered only where a tree votes for it
+from mlregret.learners.joint.products import as_csr
+from mlregret.learners.joint.training import OwnSets, count_past
 
 
 class Candidates(NamedTuple):
-    """Each is an array of rows by candidates, the likeliest first."""
+    """Each array is rows by candidates, the likeliest first."""
 
-    sets: np.ndarray  #: -1 where a row has no more
-    counts: np.ndarray  #: in training
-    log_independent: np.ndarray  #: the log of the probability under independent labels
-    votes: np.ndarray
-    shares: np.ndarray  #: the kernel's output, or 0 for a set that it was not fitted on
+    sets: IntMatrix  #: -1 where a row has no more
+    counts: IntMatrix  #: in training
+    log_independent: FloatMatrix  #: the log of the probability under independent labels
+    votes: list[FloatMatrix]  #: of each voter; one of zeros if there is none
+    shares: list[FloatMatrix]  #: likewise; 0 for a set that the member was not fitted on
 
 
-def candidates_of(
-    odds: np.ndarray,
+def choose_candidates(
+    odds: FloatMatrix,  # rows by labels
     evidence: Evidence,
-    sets: sparse.csr_array,
-    counts: np.ndarray,
-    own: np.ndarray,
-    own_counts: np.ndarray,
+    sets: sparse.csr_array,  # label sets by labels, the commonest first
+    counts: IntVector,  # of those sets
+    own: OwnSets,
+    limit: int,
+    scanned: int,
 ) -> Candidates:
-    """A training row's `own` set is treated as if it had been seen `own_counts` times."""
-    shape = len(odds), min(_MAX_CANDIDATES, len(counts))
-    votes = rows_of((len(odds), len(counts))) if evidence.votes is None else evidence.votes
-    shares = evidence.set_shares
-    if shares is None:
-        shares = np.empty((len(odds), 0), np.float32)
-    found = Candidates(
-        np.full(shape, -1, np.int32),
-        np.zeros(shape, np.int32),
-        np.full(shape, -1e4),
-        np.zeros(shape, np.float32),
-        np.zeros(shape, np.float32),
-    )
+    """Choose each row's `limit` likeliest sets, among the `scanned` commonest and the voted for."""
+    rows, shape = np.arange(len(odds))[:, None], (len(odds), min(limit, len(counts)))
+    votes = list(evidence.votes.values()) or [as_csr((len(odds), len(counts)))]
+    shares = list(evidence.set_shares.values()) or [np.zeros((len(odds), 0), np.float32)]
+    all_votes, widest = as_csr(sum(votes[1:], votes[0])), max(shares, key=np.size)
+    chosen, logs = np.full(shape, -1, np.int32), np.full(shape, -1e4)
     _choose(
         odds,
         -np.logaddexp(0, odds).sum(axis=1),
         (sets.indices, sets.indptr),
-        (votes.data, votes.indices, votes.indptr),
-        shares,
-        (counts, own, own_counts),
-        (count_past(counts, _MAX_SCANNED), count_past(counts, shares.shape[1])),
-        tuple(found),
+        (all_votes.data, all_votes.indices, all_votes.indptr),
+        np.ascontiguousarray(widest, np.float32),
+        (counts, *own),
+        (count_past(counts, scanned), count_past(counts, widest.shape[1])),
+        (chosen, logs),
     )
-    return found
+    is_listed = chosen >= 0
+    seen = np.where(chosen == own.sets[:, None], own.counts[:, None], counts[chosen]) * is_listed
+
+    def of_chosen(values: FloatMatrix) -> FloatMatrix:
+        is_fitted = seen > count_past(counts, values.shape[1])
+        return np.pad(values, [(0, 0), (0, 1)])[rows, np.where(is_fitted, chosen, -1)]
+
+    chosen_votes = [voter[rows, chosen].toarray() * is_listed for voter in votes]
+    return Candidates(chosen, seen, logs, chosen_votes, list(map(of_chosen, shares)))
 
 
 @njit(cache=True, nogil=True)
 def _choose(
-    odds: Any,
-    log_empty: Any,
-    sets: Any,
-    all_votes: Any,
-    shares: Any,
-    all_counts: Any,
-    limits: Any,
-    found: Any,
+    odds: FloatMatrix,
+    log_empty: FloatVector,
+    sets: tuple[IntVector, IntVector],
+    all_votes: tuple[FloatVector, IntVector, IntVector],
+    shares: FloatMatrix,
+    all_counts: tuple[IntVector, IntVector, IntVector],
+    limits: tuple[int, int],
+    found: tuple[IntMatrix, FloatMatrix],
 ) -> None:
-    """Limits are on counts, not places, so that a row's own set gains nothing from that row."""
+    """Fill `found` with each row's candidates and their log probabilities as independent labels.
+
+    Limits are on counts, not places, so that a row's own set gains nothing from that row.
+    """
     (labels, starts), (votes, voted, indptr) = sets, all_votes
-    (counts, own, own_counts), (unscanned, unfitted) = all_counts, limits
-    chosen, chosen_counts, chosen_logs, chosen_votes, chosen_shares = found
-    tally, logs = np.zeros(len(counts), np.float32), np.empty(len(counts))
+    (counts, own, own_counts), (unscanned, unfitted), (chosen, logs) = all_counts, limits, found
+    tally = np.zeros(len(counts), np.float32)
     merits, scanned = np.empty(chosen.shape[1]), (counts > unscanned).sum()
     for row in range(len(odds)):
         first, last = indptr[row], indptr[row + 1]
@@ -94,13 +96,8 @@ def _choose(
             k = len(merits) - 1
             while k and merits[k - 1] < merit:
                 merits[k], chosen[row, k] = merits[k - 1], chosen[row, k - 1]
+                logs[row, k] = logs[row, k - 1]
                 k -= 1
-            merits[k], chosen[row, k], logs[s] = merit, s, log
-        for k, s in enumerate(chosen[row]):
-            if s >= 0:
-                count = own_counts[row] if s == own[row] else counts[s]
-                chosen_counts[row, k], chosen_logs[row, k] = count, logs[s]
-                chosen_votes[row, k] = tally[s]
-                chosen_shares[row, k] = shares[row, s] if count > unfitted else 0
+            merits[k], chosen[row, k], logs[row, k] = merit, s, log
         for at in range(first, last):
             tally[voted[at]] = 0

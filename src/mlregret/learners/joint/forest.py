@@ -1,15 +1,16 @@
 """Extremely randomised trees whose leaves vote for label sets."""
 
-from typing import Self
-
 import numpy as np
 from scipy import sparse
 
+from mlregret.core.arrays import IntMatrix, IntVector
 from mlregret.learners.joint.evidence import Evidence
-from mlregret.learners.joint.products import product, rows_of, squares_of
+from mlregret.learners.joint.products import as_csr, product, squares_of
 from mlregret.learners.joint.training import Training, columns_of
 from mlregret.learners.joint.trees import count_votes, descend, grow
-from mlregret.learners.threads import each
+from mlregret.learners.joint.views import Views
+from mlregret.learners.stored import stored
+from mlregret.learners.threads import in_threads
 
 _TREES = 64, 150  # the fewest and the most
 _TREES_TIMES_ROWS = 150_000
@@ -18,19 +19,23 @@ _MAX_CELLS = 80_000_000  # of the table of codes, a byte each
 _MAX_TARGETS = 16  # more labels are projected at random onto so many
 
 
+@stored("joint_forest", "sets", "columns", "steps", "nodes", "voters", "roots", "first_voters")
 class Forest:
     """Each tree sees some of the groups. On many rows it sees no text, where trees gain little."""
 
-    def fit(self, data: Training, held_out: Evidence) -> Self:
+    def suits(self, data: Training) -> bool:
+        return bool(data.rows.scaler.width) or not data.is_large
+
+    def fit_held_out(self, data: Training) -> Evidence:
         (rows, labels), groups, self.sets = data.Y.shape, data.groups, data.sets
-        X = rows_of(data.X[:, : data.table_width]) if data.is_large else data.X
-        sparse_labels = rows_of(data.Y)
+        X = data.rows.table if data.is_large else data.rows.scaled
+        sparse_labels = as_csr(data.Y)
         self.columns = _telling_columns(X, sparse_labels, max(100, _MAX_CELLS // rows))
         X = columns_of(X, self.columns)
         self.steps = np.maximum(abs(X).max(axis=0).toarray(), 1e-30) / 127
         codes, trials = self._codes(X), int(np.clip(2 * np.sqrt(X.shape[1]), 2, 64))
 
-        def fit_tree(tree: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        def fit_tree(tree: int) -> tuple[IntMatrix, IntVector, IntVector]:
             random = np.random.default_rng([data.seed, tree, 1])
             draws = random.random(groups.max() + 1)
             inside = (draws <= max(min(_BAG_SHARE, _MAX_BAG / rows), draws.min()))[groups]
@@ -45,26 +50,27 @@ class Forest:
             return nodes, voters, descend(nodes, codes, ~inside)
 
         trees = range(np.clip(_TREES_TIMES_ROWS // rows, *_TREES))
-        nodes, voters, leaves = zip(*each("growing trees", fit_tree, trees), strict=True)
+        nodes, voters, leaves = zip(*in_threads("growing trees", fit_tree, trees), strict=True)
         self.nodes, self.voters = np.concatenate(nodes), np.concatenate(voters)
         self.roots = np.cumsum([0, *map(len, nodes)])
         self.first_voters = np.cumsum([0, *map(len, voters)])
-        self._add(held_out, np.column_stack(leaves))
-        return self
+        return self._counted(np.column_stack(leaves))
 
-    def add_to(self, evidence: Evidence, X: sparse.csr_array) -> None:
-        codes, rows = self._codes(columns_of(X, self.columns)), np.ones(X.shape[0], bool)
-        leaves = [descend(self.nodes[root:], codes, rows) for root in self.roots[:-1]]
-        self._add(evidence, np.column_stack(leaves))
+    def evidence(self, rows: Views) -> Evidence:
+        codes = self._codes(columns_of(rows.scaled, self.columns))
+        all_rows = np.ones(codes.shape[1], bool)
+        leaves = [descend(self.nodes[root:], codes, all_rows) for root in self.roots[:-1]]
+        return self._counted(np.column_stack(leaves))
 
-    def _add(self, evidence: Evidence, leaves: np.ndarray) -> None:
+    def _counted(self, leaves: IntMatrix) -> Evidence:
+        """Count the votes of the leaves that the rows reached, given as rows by trees."""
         shape = len(leaves), self.sets.shape[0]
         parts = count_votes(leaves, self.voters, self.first_voters, shape[1])
-        evidence.votes = rows_of(sparse.csr_array(parts, shape=shape))
-        evidence.shares.append(product(evidence.votes, self.sets))
+        votes = as_csr(sparse.csr_array(parts, shape=shape))
+        return Evidence(shares={"trees": product(votes, self.sets)}, votes={"trees": votes})
 
-    def _codes(self, X: sparse.csr_array) -> np.ndarray:
-        """Columns by rows, a byte a value. Only 0 becomes 0."""
+    def _codes(self, X: sparse.csr_array) -> IntMatrix:
+        """Round each value to a byte, as columns by rows. Only 0 becomes 0."""
         sizes = np.minimum(np.ceil(abs(X.data) / self.steps[X.indices]), 127)
         rows = np.arange(X.shape[0], dtype=np.int32).repeat(np.diff(X.indptr))
         codes = np.zeros(X.shape[::-1], np.int8)
@@ -72,12 +78,12 @@ class Forest:
         return codes
 
 
-def _telling_columns(X: sparse.csr_array, Y: sparse.csr_array, limit: int) -> np.ndarray:
-    """At most `limit`, by their squared correlations with the labels."""
+def _telling_columns(X: sparse.csr_array, Y: sparse.csr_array, limit: int) -> IntVector:
+    """Return the indices of the `limit` columns that correlate most with the labels."""
     if X.shape[1] <= limit:
         return np.arange(X.shape[1])
     sums, scores = X.sum(axis=0), np.zeros(X.shape[1])
-    for rows in rows_of(Y.T):
+    for rows in as_csr(Y.T):
         share = rows.sum() / X.shape[0]
         scores += (X[rows.indices].sum(axis=0) - share * sums) ** 2 / (share + 1e-3)
     scores /= squares_of(X).sum(axis=0) + 1e-30

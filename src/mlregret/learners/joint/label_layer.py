@@ -1,13 +1,15 @@
 """From the members' outputs for a label to its log odds, by logistic regression."""
 
-from typing import Any, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 from scipy.optimize import lsq_linear
 from scipy.special import logit
 
+from mlregret.core.arrays import FloatArray, FloatMatrix, FloatVector, LabelMatrix
 from mlregret.learners.joint.evidence import Evidence
+from mlregret.learners.stored import stored
 
 #: No label is surer than this, so that every label set keeps some probability.
 MAX_LOG_ODDS = 15
@@ -20,11 +22,21 @@ _OWN_BIAS, _OWN_WEIGHT, _OWN_FACTOR = 1 / 3, 1 / 15, 1 / 30
 _BLOCK_CELLS = 30_000
 
 
+class _Rows(NamedTuple):
+    features: FloatArray  #: labels by features by rows
+    truth: FloatMatrix  #: labels by rows
+    weights: FloatVector
+
+
+@stored("joint_label_layer", "prior", "weights", "max_log_odds")
 class LabelLayer:
     """The labels share weights, and each departs from them as far as its own rows warrant."""
 
-    def fit(self, evidence: Evidence, Y: np.ndarray, weights: np.ndarray, prior: Any) -> Self:
-        self.prior = logit(prior).astype(np.float32)
+    def fit(
+        self, evidence: Evidence, Y: LabelMatrix, weights: FloatVector, prior: FloatVector
+    ) -> Self:
+        """Fit on held-out evidence. `prior` is each label's frequency in all training rows."""
+        self.prior, self.max_log_odds = logit(prior).astype(np.float32), MAX_LOG_ODDS
         features = self._features(evidence)
         centre = features.mean(axis=(0, 2), dtype=float).astype(np.float32)
         centre[0] = 0
@@ -32,28 +44,29 @@ class LabelLayer:
         scale = np.sqrt(np.einsum("jkn,jkn->jk", features, features).sum(axis=0) / Y.size)
         scale = np.maximum(scale, 0.05)
         features /= scale[:, None]
-        rows = features, np.ascontiguousarray(Y.T, np.float32), weights.astype(np.float32)
+        rows = _Rows(features, np.ascontiguousarray(Y.T, np.float32), weights.astype(np.float32))
         start = np.zeros(len(scale))
         start[:2] = centre[1], scale[1]  # the prior alone
         self.weights = _own_weights(rows, _shared_weights(rows, start)) / scale
         self.weights[:, 0] -= self.weights @ centre
         return self
 
-    def log_odds(self, evidence: Evidence) -> np.ndarray:
+    def log_odds(self, evidence: Evidence) -> FloatMatrix:
+        """Return each row's log odds for each label."""
         features = self._features(evidence)
-        total: Any = sum(features[:, k].T * weights for k, weights in enumerate(self.weights.T))
-        return np.ascontiguousarray(total.clip(-MAX_LOG_ODDS, MAX_LOG_ODDS))
+        total = sum(features[:, k].T * weights for k, weights in enumerate(self.weights.T))
+        return np.ascontiguousarray(np.clip(total, -self.max_log_odds, self.max_log_odds))
 
-    def _features(self, evidence: Evidence) -> np.ndarray:
-        """Labels by features by rows. A member has two, so that its link can bend."""
+    def _features(self, evidence: Evidence) -> FloatArray:
+        """Return labels by features by rows. An output gives two, so that its link can bend."""
         of_members, shares = [], []
-        for margins in evidence.margins:
+        for margins in evidence.margins.values():
             of_members += [margins, margins.clip(-1, 1)]
             shares.append(of_members[-1] / 2 + 0.5)
-        for outputs in evidence.shares:
+        for outputs in evidence.shares.values():
             shares.append(outputs.clip(0, 1))
             of_members += [outputs, np.log((shares[-1] + 0.01) / (1.01 - shares[-1]))]
-        share: Any = sum(shares) / len(shares)
+        share = np.asarray(sum(shares)) / len(shares)
         of_row = share.max(axis=1, keepdims=True), np.log(share.sum(axis=1, keepdims=True) + 0.5)
         features = np.empty((share.shape[1], _FREE + len(of_members), len(share)), np.float32)
         for k, values in enumerate([1, self.prior, *of_row, *of_members]):
@@ -61,13 +74,13 @@ class LabelLayer:
         return features
 
 
-def _shared_weights(rows: tuple, start: np.ndarray) -> np.ndarray:
-    """By Newton's method.
+def _shared_weights(rows: _Rows, start: FloatVector) -> FloatVector:
+    """Fit the weights that all labels share, by Newton's method.
 
     No member may weigh below 0: where there is no signal, an output fitted without a row is
     anti-correlated with that row's label, and a negative weight would learn that.
     """
-    weights, labels = start.copy(), len(rows[0])
+    weights, labels = start.copy(), len(rows.truth)
     lowest = np.where(np.arange(len(start)) < _FREE, -np.inf, 0)
     centre = start * (np.arange(len(start)) == 0)
     for _ in range(25):
@@ -84,11 +97,12 @@ def _shared_weights(rows: tuple, start: np.ndarray) -> np.ndarray:
     return weights
 
 
-def _own_weights(rows: tuple, shared: np.ndarray) -> np.ndarray:
+def _own_weights(rows: _Rows, shared: FloatVector) -> FloatMatrix:
+    """Fit each label's weights, under a Gaussian prior around the shared ones."""
     of_members = shared * (np.arange(len(shared)) >= _FREE)
     variances = np.r_[_OWN_BIAS, _OWN_WEIGHT * of_members[1:] ** 2 + 1e-8]
     penalty = np.linalg.inv(np.diag(variances) + _OWN_FACTOR * np.outer(of_members, of_members))
-    own = np.zeros((len(rows[0]), len(shared)))
+    own = np.zeros((len(rows.truth), len(shared)))
     for _ in range(3):
         slopes, curvatures = _derivatives(rows, shared + own)
         step = np.linalg.solve(curvatures + penalty, (slopes - own @ penalty)[..., None])[..., 0]
@@ -96,8 +110,8 @@ def _own_weights(rows: tuple, shared: np.ndarray) -> np.ndarray:
     return shared + own
 
 
-def _derivatives(rows: tuple, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each label's gradient and negative Hessian of the log-likelihood."""
+def _derivatives(rows: _Rows, weights: FloatMatrix) -> tuple[FloatMatrix, FloatArray]:
+    """Return each label's gradient and negative Hessian of the log-likelihood."""
     features, truth, row_weights = rows
     slopes, curvatures = np.empty(weights.shape), np.empty((*weights.shape, weights.shape[1]))
     step = max(1, _BLOCK_CELLS // truth.shape[1])

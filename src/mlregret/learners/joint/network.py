@@ -1,18 +1,25 @@
-"""Networks with one hidden layer, which all labels share, fitted by stochastic gradient descent."""
+"""Networks with one hidden layer, which all labels share, fitted by stochastic gradient descent.
+
+This replaces scikit-learn's network for speed: `python -m benchmarks.libraries` times
+`mlregret fit` with each.
+"""
 
 from functools import partial
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 from scipy import sparse
 from scipy.special import logit
 
+from mlregret.core.arrays import FloatMatrix, FloatVector, IntVector, LabelMatrix
 from mlregret.learners.joint.evidence import Evidence
-from mlregret.learners.joint.products import WORK_PER_CALL, add_row, product, rows_of
+from mlregret.learners.joint.products import WORK_PER_CALL, add_row, as_csr, product
 from mlregret.learners.joint.solver import LANES
-from mlregret.learners.joint.training import Training, columns_of, shares_of
-from mlregret.learners.threads import each
+from mlregret.learners.joint.training import Training, columns_of, commonest_columns, shares_of
+from mlregret.learners.joint.views import Views
+from mlregret.learners.stored import stored
+from mlregret.learners.threads import in_threads
 
 _MAX_COLUMNS = 2**15
 _UNITS = 128
@@ -26,41 +33,46 @@ _NOISE = 2**16  # random numbers for dropout, which each visit reads from a rand
 _SURE = 4  # the log odds that count as a margin of 1
 
 
+@stored("joint_network", "hidden", "hidden_biases", "output", "output_biases")
 class Network(NamedTuple):
-    hidden: np.ndarray
-    hidden_biases: np.ndarray
-    output: np.ndarray
-    output_biases: np.ndarray
+    hidden: FloatMatrix  #: features by units
+    hidden_biases: FloatVector
+    output: FloatMatrix  #: units by labels
+    output_biases: FloatVector
 
-    def log_odds(self, X: sparse.csr_array) -> np.ndarray:
-        units = (product(X, self.hidden) + self.hidden_biases).clip(0, _CEILING)
-        return product(rows_of(units), self.output) + self.output_biases
+    def log_odds(self, X: sparse.csr_array, ceiling: float) -> FloatMatrix:
+        units = (product(X, self.hidden) + self.hidden_biases).clip(0, ceiling)
+        return product(as_csr(units), self.output) + self.output_biases
 
 
+@stored("joint_networks", "columns", "networks", "ceiling", "sure")
 class Networks:
     """The mean of one fit per fold."""
 
-    def fit(self, data: Training, held_out: Evidence) -> Self:
-        data, self.columns = data.with_commonest_columns(_MAX_COLUMNS)
-        work = (data.X.nnz + len(data.Y) * (20 + data.Y.shape[1] / 4)) * _UNITS
-        fit_fold = partial(_fit_fold, data, int(np.clip(_MAX_WORK / work, *_PASSES)))
-        fits = list(each("fitting networks", fit_fold, range(len(data.folds))))
-        self.networks = [fit[0] for fit in fits]
+    def suits(self, data: Training) -> bool:
+        return True
+
+    def fit_held_out(self, data: Training) -> Evidence:
+        self.columns = commonest_columns(data.rows.scaled, _MAX_COLUMNS)
+        self.ceiling, self.sure = _CEILING, _SURE
+        X = columns_of(data.rows.scaled, self.columns)
+        work = (X.nnz + len(data.Y) * (20 + data.Y.shape[1] / 4)) * _UNITS
+        fit_fold = partial(_fit_fold, X, data, int(np.clip(_MAX_WORK / work, *_PASSES)))
+        self.networks = list(in_threads("fitting networks", fit_fold, range(len(data.folds))))
         margins = np.empty(data.Y.shape, np.float32)
-        for held, fit in zip(data.folds, fits, strict=True):
-            margins[held] = fit[1] / _SURE
-        held_out.margins.append(margins)
-        return self
+        for held, network in zip(data.folds, self.networks, strict=True):
+            margins[held] = network.log_odds(X[held], self.ceiling) / self.sure
+        return Evidence(margins={"networks": margins})
 
-    def add_to(self, evidence: Evidence, X: sparse.csr_array) -> None:
-        X = columns_of(X, self.columns)
-        total: Any = sum(network.log_odds(X) for network in self.networks)
-        evidence.margins.append(total / (_SURE * len(self.networks)))
+    def evidence(self, rows: Views) -> Evidence:
+        X = columns_of(rows.scaled, self.columns)
+        odds = np.mean([network.log_odds(X, self.ceiling) for network in self.networks], axis=0)
+        return Evidence(margins={"networks": odds / self.sure})
 
 
-def _fit_fold(data: Training, passes: int, fold: int) -> tuple[Network, np.ndarray]:
-    """The network, and its log odds on the rows that it did not see."""
-    X, held, labels = data.X, data.folds[fold], data.Y.shape[1]
+def _fit_fold(X: sparse.csr_array, data: Training, passes: int, fold: int) -> Network:
+    """Train a network on the rows that the fold does not hold out."""
+    held, labels = data.folds[fold], data.Y.shape[1]
     random, rows = np.random.default_rng([data.seed, fold]), np.flatnonzero(~held)
     Y = np.pad(np.ascontiguousarray(data.Y), [(0, 0), (0, -labels % LANES)])
     share = shares_of(Y[rows])
@@ -84,28 +96,27 @@ def _fit_fold(data: Training, passes: int, fold: int) -> tuple[Network, np.ndarr
         for part in np.array_split(np.arange(len(order)), calls):
             visited = order[part], rates[part], starts[part]
             _visit(X.data, X.indices, X.indptr, Y, *visited, noise, *network)
-    network = network._replace(
+    return network._replace(
         output=network.output[:, :labels].copy(), output_biases=network.output_biases[:labels]
     )
-    return network, network.log_odds(X[held])
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _visit(
-    data: Any,
-    indices: Any,
-    indptr: Any,
-    Y: Any,
-    order: Any,
-    rates: Any,
-    starts: Any,
-    noise: Any,
-    hidden: Any,
-    hidden_biases: Any,
-    output: Any,
-    output_biases: Any,
+    data: FloatVector,
+    indices: IntVector,
+    indptr: IntVector,
+    Y: LabelMatrix,
+    order: IntVector,
+    rates: FloatVector,
+    starts: IntVector,
+    noise: FloatVector,
+    hidden: FloatMatrix,
+    hidden_biases: FloatVector,
+    output: FloatMatrix,
+    output_biases: FloatVector,
 ) -> None:
-    """One step on the log loss of each row in `order`, with dropout of inputs and of units."""
+    """Take a step on the log loss of each row in `order`, with dropout of inputs and units."""
     single, (width, labels) = np.float32, output.shape
     inputs, columns = np.empty(len(hidden) + 1, single), np.empty(len(hidden) + 1, np.int32)
     outputs, units = np.empty(width + 1, single), np.empty(width + 1, np.int32)
@@ -147,8 +158,8 @@ def _visit(
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy", inline="always")
-def _logistic(odds: Any) -> Any:
-    """With (1 - x / 256)^256 for exp(-x), which the compiler can vectorise."""
+def _logistic(odds: np.float32) -> np.float32:
+    """Return the logistic function, with (1 - x / 256)^256 for exp(-x) so that it vectorises."""
     one, limit = np.float32(1), np.float32(20)
     power = one - max(min(odds, limit), -limit) / np.float32(256)
     for _ in range(8):

@@ -6,22 +6,24 @@ import numpy as np
 from numba import njit
 from scipy import sparse
 
+from mlregret.core.arrays import FloatMatrix, FloatVector, IntVector, Matrix, MatrixLike
+
 #: Multiplications in one compiled call. Ctrl-C waits for such a call to return.
 WORK_PER_CALL = 5 * 10**8
 
 
-def rows_of(X: Any) -> sparse.csr_array:
-    """Single precision CSR with 32-bit indices: the one form that the compiled loops take."""
+def as_csr(X: MatrixLike) -> sparse.csr_array:
+    """Convert to single-precision CSR with 32-bit indices, the form that compiled loops take."""
     X = sparse.csr_array(X, dtype=np.float32)
     return sparse.csr_array((X.data, *sparse.safely_cast_index_arrays(X)), shape=X.shape)
 
 
-def product(X: sparse.csr_array, right: Any) -> np.ndarray:
-    """X, from `rows_of`, times a dense or CSR matrix, as a dense one."""
+def product(X: sparse.csr_array, right: Matrix) -> FloatMatrix:
+    """Multiply X, from `as_csr`, by a dense or CSR matrix. The result is dense."""
     out = np.zeros((X.shape[0], right.shape[1]), np.float32)
     multiply: Any
     if sparse.issparse(right):
-        right = rows_of(right)
+        right = as_csr(right)
         multiply, parts = _times_sparse, [right.data, right.indices, right.indptr]
     else:
         multiply, parts = _times_dense, [np.require(right, np.float32, ["C", "W"])]
@@ -33,13 +35,20 @@ def product(X: sparse.csr_array, right: Any) -> np.ndarray:
 
 
 def squares_of(X: sparse.csr_array) -> sparse.csr_array:
-    """It shares X's indices, where `X.power(2)` would sort and copy them."""
+    """Square each entry. This shares X's indices, where `X.power(2)` would sort and copy them."""
     return sparse.csr_array((X.data**2, X.indices, X.indptr), shape=X.shape)
 
 
 @njit(cache=True, nogil=True, fastmath=True, inline="always")
-def add_row(data: Any, indices: Any, start: int, stop: int, right: Any, out: Any) -> None:
-    """out += one sparse row times `right`. Four values at a time spare loads and stores of out."""
+def add_row(
+    data: FloatVector,
+    indices: IntVector,
+    start: int,
+    stop: int,
+    right: FloatMatrix,
+    out: FloatVector,
+) -> None:
+    """Add one sparse row times `right` to `out`, four values at a time to spare memory traffic."""
     whole = stop - (stop - start) % 4
     for k in range(start, whole, 4):
         a, b, c, d = data[k], data[k + 1], data[k + 2], data[k + 3]
@@ -54,14 +63,22 @@ def add_row(data: Any, indices: Any, start: int, stop: int, right: Any, out: Any
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _times_dense(data: Any, indices: Any, indptr: Any, right: Any, out: Any) -> None:
+def _times_dense(
+    data: FloatVector, indices: IntVector, indptr: IntVector, right: FloatMatrix, out: FloatMatrix
+) -> None:
     for row in range(len(out)):
         add_row(data, indices, indptr[row], indptr[row + 1], right, out[row])
 
 
 @njit(cache=True, nogil=True)
 def _times_sparse(
-    data: Any, indices: Any, indptr: Any, values: Any, columns: Any, starts: Any, out: Any
+    data: FloatVector,
+    indices: IntVector,
+    indptr: IntVector,
+    values: FloatVector,
+    columns: IntVector,
+    starts: IntVector,
+    out: FloatMatrix,
 ) -> None:
     for row in range(len(out)):
         for k in range(indptr[row], indptr[row + 1]):

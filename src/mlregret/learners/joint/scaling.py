@@ -1,17 +1,17 @@
 """Features on one scale, whatever their units and whether they came dense or sparse."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from mlregret.core.arrays import Categories, Features, FloatVector, Matrix
 from mlregret.learners.base import MultiLabelClassifier
 from mlregret.learners.inputs import is_raw
-from mlregret.learners.joint.products import rows_of, squares_of
+from mlregret.learners.joint.products import as_csr, squares_of
 from mlregret.learners.preprocessing import Preprocessor
+from mlregret.learners.stored import stored
 
 _BAG = 50  # so many mostly constant columns are taken for a bag of words
 _TEXT = 30  # text weighs as much as this many measurements
@@ -22,7 +22,7 @@ _RARITY = 0.25  # the power of the inverse document frequency that weighs a term
 class RawFeatureClassifier(MultiLabelClassifier):
     """A method that has a `Scaler`, and so takes missing values, DataFrames and lists of texts."""
 
-    def _features(self, X: Any, reset: bool = False) -> Any:
+    def _features(self, X: Features, reset: bool = False) -> Features:
         if is_raw(X) and isinstance(next(iter(X)), str):
             X = pd.DataFrame({0: pd.array(list(X), dtype="string")})
         if not isinstance(X, pd.DataFrame):
@@ -37,8 +37,13 @@ class RawFeatureClassifier(MultiLabelClassifier):
         return tags
 
 
+@stored(
+    "scaler",
+    *("is_scaled", "preprocessor", "first_text", "columns", "with_gaps", "centre", "varying"),
+    *("width", "terms", "spread", "weight", "bag_length", "text_weight", "length"),
+)
 class Scaler:
-    """Raw features as rows whose mean squared length is 1.
+    """Turn raw features into rows whose mean squared length is 1.
 
     A column that has one value in at least half of the rows is a *term*: that value becomes 0.
     Any other is a *measurement*, and is standardised. Outliers are drawn in by arsinh, and a
@@ -46,9 +51,7 @@ class Scaler:
     by its owner and stays as it is.
     """
 
-    def fit_transform(
-        self, X: Any, categories: dict[int, tuple[str, ...]] | None
-    ) -> sparse.csr_array:
+    def fit_transform(self, X: Features, categories: Categories | None) -> sparse.csr_array:
         self.is_scaled = not categories and _has_unit_rows(X)
         #: How many of the first columns are not text.
         self.width = 0
@@ -56,6 +59,7 @@ class Scaler:
             return self.transform(X)
         self.preprocessor = Preprocessor(categories, scale=False)
         encoded = self.preprocessor.fit_transform(X)
+        self.text_weight = float(np.sqrt(_TEXT))
         self._choose_columns(encoded)
         self._measure(self._table(encoded))
         rows = self._scaled(encoded)
@@ -63,17 +67,24 @@ class Scaler:
         rows.data /= self.length
         return rows
 
-    def transform(self, X: Any) -> sparse.csr_array:
+    def transform(self, X: Features) -> sparse.csr_array:
         if self.is_scaled:
-            rows = rows_of(X)
+            rows = as_csr(X)
             rows.data = np.where(np.isnan(rows.data), 0, rows.data)
             return rows
         rows = self._scaled(self.preprocessor.transform(X))
         rows.data /= self.length
         return rows
 
-    def _choose_columns(self, encoded: Any) -> None:
-        """The choice is the same whatever categories are declared beside those that rows have."""
+    def saw_plain_numbers(self) -> bool:
+        """Tell whether the training rows had no text, no category and no missing value."""
+        if self.is_scaled:
+            return True
+        encoder = self.preprocessor
+        return not (encoder.texts_ or encoder.levels_ or encoder.categories or len(self.with_gaps))
+
+    def _choose_columns(self, encoded: Matrix) -> None:
+        """Choose the table's columns. Categories that are declared but unused change nothing."""
         encoder = self.preprocessor
         nominal = {*(encoder.categories or {}), *encoder.levels_}
         start = len(encoder.kept_)
@@ -94,8 +105,8 @@ class Scaler:
                 chosen[source] = [seen[int(counts[seen[1]] <= counts[seen[0]])]]
         self.columns = np.array([c for source in sorted(chosen) for c in chosen[source]], int)
 
-    def _table(self, encoded: Any) -> Any:
-        """The chosen columns, and for each numeric one with gaps a column that marks them."""
+    def _table(self, encoded: Matrix) -> Matrix:
+        """Return the chosen columns, and a mark of the gaps in each numeric one that has any."""
         table = encoded[:, self.columns]
         if not len(self.with_gaps):
             return table
@@ -105,7 +116,8 @@ class Scaler:
         marks.data[:] = np.isnan(marks.data)
         return sparse.hstack([table, marks], format="csr")
 
-    def _measure(self, table: Any) -> None:
+    def _measure(self, table: Matrix) -> None:
+        """Find each column's centre, spread and weight."""
         rows, width = table.shape
         self.centre = _medians(table)
         present, total, signed = np.zeros((3, width))
@@ -124,7 +136,7 @@ class Scaler:
             self.weight[self.terms] = np.log((rows + 1) / (present[self.terms] + 0.5)) ** _RARITY
             self.bag_length = float(np.sqrt(2 * present[self.terms].sum() / rows))
 
-    def _centred(self, table: Any) -> sparse.csr_array:
+    def _centred(self, table: Matrix) -> sparse.csr_array:
         if sparse.issparse(table):
             ones = sparse.csr_array(np.ones((table.shape[0], 1)))
             centred = sparse.csr_array(table - ones @ sparse.csr_array(self.centre[None]))
@@ -134,17 +146,17 @@ class Scaler:
         centred.eliminate_zeros()
         return centred
 
-    def _scaled(self, encoded: Any) -> sparse.csr_array:
-        text = rows_of(encoded[:, self.first_text :] if self.first_text else encoded)
+    def _scaled(self, encoded: Matrix) -> sparse.csr_array:
+        text = as_csr(encoded[:, self.first_text :] if self.first_text else encoded)
         if not self.width:
-            return text if text.shape[1] else rows_of(np.zeros((text.shape[0], 1)))
+            return text if text.shape[1] else as_csr(np.zeros((text.shape[0], 1)))
         parts = [self._scaled_table(block) for block in _blocks(self._table(encoded))]
         table = sparse.vstack(parts, format="csr")
         if text.shape[1]:
-            table = sparse.hstack([table, text * np.float32(np.sqrt(_TEXT))], format="csr")
-        return rows_of(table)
+            table = sparse.hstack([table, text * np.float32(self.text_weight)], format="csr")
+        return as_csr(table)
 
-    def _scaled_table(self, block: Any) -> sparse.csr_array:
+    def _scaled_table(self, block: Matrix) -> sparse.csr_array:
         table = self._centred(block)[:, self.varying].sorted_indices()
         columns = table.indices
         table.data = np.arcsinh(table.data / self.spread[columns]) * self.weight[columns]
@@ -152,20 +164,20 @@ class Scaler:
             lengths = np.sqrt(squares_of(table) @ self.terms.astype(float))
             factors = self.bag_length / np.where(lengths, lengths, 1)
             table.data *= np.where(self.terms[columns], factors.repeat(np.diff(table.indptr)), 1)
-        return rows_of(table)
+        return as_csr(table)
 
 
-def _has_unit_rows(X: Any) -> bool:
-    """Rows of single ones, as from a one-hot encoder, do not count."""
+def _has_unit_rows(X: Features) -> bool:
+    """Tell whether sparse rows have length 1. Those of a one-hot encoder do not count."""
     if not sparse.issparse(X) or X.shape[1] < _BAG:
         return False
-    X = rows_of(X)
+    X = as_csr(X)
     squares = squares_of(X) @ np.ones(X.shape[1], np.float32)
     return bool((abs(squares[squares != 0] - 1) < 1e-3).all() and (abs(X.data) < 0.99).any())
 
 
-def _medians(table: Any) -> np.ndarray:
-    """The lower one, which is a value of the column. 0 where at least half of the values are."""
+def _medians(table: Matrix) -> FloatVector:
+    """Return each column's lower median, which is one of its values."""
     rows, width = table.shape
     filled = np.flatnonzero((table != 0).sum(axis=0) > rows / 2)  # NaN counts, as it may tip them
     medians = np.zeros(width)
@@ -177,6 +189,6 @@ def _medians(table: Any) -> np.ndarray:
     return np.nan_to_num(medians)
 
 
-def _blocks(table: Any) -> list[Any]:
+def _blocks(table: Matrix) -> list[Matrix]:
     step = max(1, table.shape[0] * _BLOCK_VALUES // max(table.size, 1))
     return [table[start : start + step] for start in range(0, table.shape[0], step)]

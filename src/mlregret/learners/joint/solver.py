@@ -1,35 +1,37 @@
-"""Linear SVMs for all labels at once, by dual coordinate descent (Hsieh et al., ICML 2008)."""
+"""Linear SVMs for all labels at once, by dual coordinate descent (Hsieh et al., ICML 2008).
 
-from typing import Any
+This replaces liblinear for speed: docs/performance.md times `br_linear` beside it.
+"""
 
 import numpy as np
 from numba import njit
 
+from mlregret.core.arrays import FloatMatrix, FloatVector, IntMatrix, IntVector, LabelMatrix, Matrix
 from mlregret.core.messages import progress
-from mlregret.learners.joint.products import WORK_PER_CALL, add_row, product, rows_of, squares_of
+from mlregret.learners.joint.products import WORK_PER_CALL, add_row, as_csr, product, squares_of
 
 LANES = 8  # single precision numbers in a 256-bit register
 
 
 def solve_linear(
-    X: Any,
-    Y: np.ndarray,
+    X: Matrix,
+    Y: LabelMatrix,
     C: float = 1.0,
     *,
-    sample_weight: np.ndarray | None = None,
-    variances: np.ndarray | None = None,
+    sample_weight: FloatVector | None = None,
+    variances: FloatMatrix | None = None,
     tolerance: float = 0.05,
     max_passes: int = 100,
     seed: int = 0,
     report: bool = True,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Weights (features by labels) and biases under the squared hinge loss.
+) -> tuple[FloatMatrix, FloatVector]:
+    """Fit weights (features by labels) and biases under the squared hinge loss.
 
     The bias is penalised like a weight, as with liblinear's `-B 1`. Passes end when the root mean
     square of the projected gradient, over the dual variables that move, is below `tolerance`.
     `variances`, features by labels, divide each weight's penalty.
     """
-    X, labels = rows_of(X), Y.shape[1]
+    X, labels = as_csr(X), Y.shape[1]
     costs = C * (np.ones(len(Y)) if sample_weight is None else sample_weight)
     # A padding label has sign 0, and never moves.
     signs = np.zeros((len(Y), labels + -labels % LANES), np.int8)
@@ -62,18 +64,18 @@ def solve_linear(
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _visit(
-    data: Any,
-    indices: Any,
-    indptr: Any,
-    order: Any,
-    signs: Any,
-    costs: Any,
-    variances: Any,
-    lengths: Any,
-    duals: Any,
-    W: Any,
+    data: FloatVector,
+    indices: IntVector,
+    indptr: IntVector,
+    order: IntVector,
+    signs: IntMatrix,
+    costs: FloatVector,
+    variances: FloatMatrix | None,  # features by labels
+    lengths: FloatMatrix | None,  # rows by labels, under those variances
+    duals: FloatMatrix,  # rows by labels
+    W: FloatMatrix,  # features and the bias, by labels
 ) -> tuple[float, int]:
-    """Each row's exact step for every label. Returns the squared gradients' sum and count."""
+    """Take each row's exact step for every label. Return the squared gradients' sum and count."""
     zero, labels, bias = np.float32(0), W.shape[1], len(W) - 1
     steps = np.empty(labels, np.float32)
     violation, moved = 0.0, 0

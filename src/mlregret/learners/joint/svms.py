@@ -1,15 +1,22 @@
 """Linear SVMs that are freer to use a term where it tells of the label."""
 
-from typing import Self
-
 import numpy as np
 from scipy import sparse
 
+from mlregret.core.arrays import BoolVector, FloatMatrix, FloatVector, LabelMatrix
 from mlregret.learners.joint.evidence import Evidence
-from mlregret.learners.joint.products import product, rows_of, squares_of
+from mlregret.learners.joint.products import as_csr, product, squares_of
 from mlregret.learners.joint.solver import solve_linear
-from mlregret.learners.joint.training import MANY_ROWS, Training, columns_of, shares_of
-from mlregret.learners.threads import each
+from mlregret.learners.joint.training import (
+    MANY_ROWS,
+    Training,
+    columns_of,
+    commonest_columns,
+    shares_of,
+)
+from mlregret.learners.joint.views import Views
+from mlregret.learners.stored import stored
+from mlregret.learners.threads import in_threads
 
 _C = 0.4
 _MAX_WEIGHTS = 2**25
@@ -17,15 +24,20 @@ _PRIOR_ROWS = 10
 _LEAST_VARIANCE = 0.2
 
 
+@stored("joint_svms", "columns", "weights", "biases")
 class SVMs:
     """The mean of one fit per fold."""
 
-    def fit(self, data: Training, held_out: Evidence) -> Self:
-        data, self.columns = data.with_commonest_columns(_MAX_WEIGHTS // data.Y.shape[1])
-        X, Y, cost = data.X, data.Y, _C * min(1, MANY_ROWS / len(data.Y)) ** 0.5
+    def suits(self, data: Training) -> bool:
+        return True
+
+    def fit_held_out(self, data: Training) -> Evidence:
+        Y, cost = data.Y, _C * min(1, MANY_ROWS / len(data.Y)) ** 0.5
+        self.columns = commonest_columns(data.rows.scaled, _MAX_WEIGHTS // Y.shape[1])
+        X = columns_of(data.rows.scaled, self.columns)
         margins = np.empty(Y.shape, np.float32)
 
-        def fit_without(held: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        def fit_without(held: BoolVector) -> tuple[FloatMatrix, FloatVector]:
             weights, biases = solve_linear(
                 X,
                 Y,
@@ -42,25 +54,26 @@ class SVMs:
 
         self.weights = np.zeros((X.shape[1], Y.shape[1]), np.float32)
         self.biases = np.zeros(Y.shape[1], np.float32)
-        for weights, biases in each("fitting linear SVMs", fit_without, data.folds):
+        for weights, biases in in_threads("fitting linear SVMs", fit_without, data.folds):
             self.weights += weights / len(data.folds)
             self.biases += biases / len(data.folds)
-        held_out.margins.append(margins)
-        return self
+        return Evidence(margins={"svms": margins})
 
-    def add_to(self, evidence: Evidence, X: sparse.csr_array) -> None:
-        evidence.margins.append(product(columns_of(X, self.columns), self.weights) + self.biases)
+    def evidence(self, rows: Views) -> Evidence:
+        X = columns_of(rows.scaled, self.columns)
+        return Evidence(margins={"svms": product(X, self.weights) + self.biases})
 
 
-def _variances(X: sparse.csr_array, Y: np.ndarray, kept: np.ndarray) -> np.ndarray:
-    """Features by labels: squared log odds ratios, as in NBSVM (Wang and Manning, ACL 2012).
+def _variances(X: sparse.csr_array, Y: LabelMatrix, kept: BoolVector) -> FloatMatrix:
+    """Return each weight's prior variance, features by labels: its term's squared log odds ratio.
 
-    They average 1 for each label. A column that most rows have a value in gets 1.
+    This follows NBSVM (Wang and Manning, ACL 2012). The variances average 1 for each label.
+    A column that most rows have a value in gets 1.
     """
     present = sparse.csr_array((np.ones_like(X.data), X.indices, X.indptr), shape=X.shape)
     counted, share = kept.astype(np.float32), shares_of(Y[kept]).astype(np.float32)
     rows = counted @ present
-    hits = product(rows_of((Y * kept[:, None]).T), present).T
+    hits = product(as_csr((Y * kept[:, None]).T), present).T
     odds = (hits + _PRIOR_ROWS * share) / (rows[:, None] - hits + _PRIOR_ROWS * (1 - share))
     squares = np.log(odds * ((1 - share) / share)) ** 2
     is_term = rows <= kept.sum() / 2

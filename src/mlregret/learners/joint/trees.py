@@ -1,29 +1,33 @@
 """The compiled loops of one tree.
 
-A node is (column, threshold, left child), and the right child follows the left. A leaf is
-(-1, 0, ballot), where the ballot is 16 times the place of its first voter plus their number.
-"""
+They replace scikit-learn's trees for speed: `python -m benchmarks.libraries` times `mlregret fit`
+with each. They also keep a saved model free of pickles.
 
-from typing import Any
+`codes` is the features, columns by rows, a byte a value. A node is (column, threshold, left child),
+and the right child follows the left. A leaf is (-1, 0, ballot), where the ballot is 16 times the
+place of its first voter plus their number.
+"""
 
 import numpy as np
 from numba import njit
+
+from mlregret.core.arrays import BoolVector, FloatMatrix, FloatVector, IntMatrix, IntVector
 
 _MAX_VOTERS = 8
 
 
 @njit(cache=True, nogil=True)
 def grow(
-    codes: Any,
-    indices: Any,
-    indptr: Any,
-    targets: Any,
-    position: Any,
-    bag: Any,
+    codes: IntMatrix,
+    indices: IntVector,
+    indptr: IntVector,
+    targets: FloatMatrix,
+    position: IntVector,
+    bag: IntVector,
     trials: int,
     seed: int,
-) -> tuple[np.ndarray, np.ndarray]:
-    """The nodes, and the label sets that the leaves vote for. It reorders `bag`."""
+) -> tuple[IntMatrix, IntVector]:
+    """Grow a tree on the rows in `bag`. Return its nodes, and the sets that its leaves vote for."""
     state = np.full(1, seed, np.uint64)
     nodes, voters = np.zeros((2 * len(bag), 3), np.int32), np.empty(len(bag), np.int32)
     total, above = np.empty(targets.shape[1], np.float32), np.empty(len(bag) + 1, np.uint32)
@@ -57,17 +61,17 @@ def grow(
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _split(
-    codes: Any,
-    indices: Any,
-    indptr: Any,
-    targets: Any,
-    rows: Any,
+    codes: IntMatrix,
+    indices: IntVector,
+    indptr: IntVector,
+    targets: FloatMatrix,
+    rows: IntVector,
     trials: int,
-    state: Any,
-    total: Any,
-    above: Any,
+    state: IntVector,
+    total: FloatVector,
+    above: IntVector,
 ) -> tuple[int, int]:
-    """Of some random cuts, the one that most lowers the targets' variance. Column -1 if none."""
+    """Return the column and cut, of some random ones, that most lower the variance; or -1."""
     size = len(rows)
     for j in range(len(total)):
         total[j] = 0
@@ -101,7 +105,9 @@ def _split(
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy", inline="always")
-def _gain(targets: Any, rows: Any, count: Any, share: Any, total: Any) -> Any:
+def _gain(
+    targets: FloatMatrix, rows: IntVector, count: int, share: float, total: FloatVector
+) -> np.float32:
     gain = np.float32(0)
     for j in range(0, len(total), 4):  # four sums stay in registers
         a = b = c = d = np.float32(0)
@@ -116,15 +122,15 @@ def _gain(targets: Any, rows: Any, count: Any, share: Any, total: Any) -> Any:
 
 
 @njit(cache=True, nogil=True, inline="always")
-def _draw(state: Any, bound: Any) -> Any:
-    """Below `bound`, from Knuth's linear congruential generator."""
+def _draw(state: IntVector, bound: int) -> int:
+    """Draw a number below `bound`, from Knuth's linear congruential generator."""
     state[0] = state[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
     return np.int64((state[0] >> np.uint64(32)) * np.uint64(bound) >> np.uint64(32))
 
 
 @njit(cache=True, nogil=True)
-def descend(nodes: Any, codes: Any, wanted: Any) -> np.ndarray:
-    """Each wanted row's ballot, and 0 for the others."""
+def descend(nodes: IntMatrix, codes: IntMatrix, wanted: BoolVector) -> IntVector:
+    """Return each wanted row's ballot, and 0 for the others."""
     ballots = np.zeros(len(wanted), np.int32)
     for row in range(len(wanted)):
         if wanted[row]:
@@ -136,8 +142,8 @@ def descend(nodes: Any, codes: Any, wanted: Any) -> np.ndarray:
 
 
 @njit(cache=True, nogil=True)
-def count_votes(ballots: Any, voters: Any, first_voters: Any, sets: int) -> tuple:
-    """From rows by trees to each label set's share of a row's votes, as the parts of a CSR."""
+def count_votes(ballots: IntMatrix, voters: IntVector, first_voters: IntVector, sets: int) -> tuple:
+    """Turn ballots (rows by trees) into each label set's share of the votes, as parts of a CSR."""
     most = 0
     for ballot in ballots.flat:
         most += ballot % 16
