@@ -6,6 +6,8 @@ import pytest
 
 from mlregret import InputError, LabelSetDistribution
 
+pytestmark = pytest.mark.filterwarnings("ignore:.* is not declared")
+
 
 def pairs(y):
     return [(i, j) for i, j in permutations(range(len(y)), 2) if y[i] > y[j]]

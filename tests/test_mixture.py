@@ -1,5 +1,6 @@
 """The mixture against a table of all label sets, written apart from the library."""
 
+import pickle
 from itertools import product
 
 import numpy as np
@@ -7,9 +8,9 @@ import pytest
 from scipy import sparse, stats
 
 from mlregret import InputError, LabelSetDistribution, losses
-from mlregret.core import mixture
+from mlregret.core import arithmetic
 from mlregret.core.estimate import Estimate, distribution_of
-from mlregret.core.mixture import MixtureDistribution
+from mlregret.core.measures import search
 
 
 def ingredients(m, kind="mixed", rows=12, seed=0):
@@ -22,6 +23,12 @@ def ingredients(m, kind="mixed", rows=12, seed=0):
     q = random.random((rows, m)) ** 2
     q[0], q[1, 0], q[2, 0] = q[0].round(), 1, 0.5
     return sets, listed, None if kind == "listed" else q
+
+
+def mixture(sets, listed, q):
+    csr = sparse.csr_array(listed)
+    arrays = {"probabilities": csr.data, "indices": csr.indices, "indptr": csr.indptr}
+    return LabelSetDistribution.of(Estimate(label_sets=sets, rest_marginals=q, **arrays))
 
 
 def brute_force(sets, listed, q):
@@ -38,6 +45,7 @@ def risks(loss, every, table, predictions):
     return np.array([p @ loss.per_instance(every, np.tile(h, (len(p), 1))) for p, h in rows])
 
 
+@losses.measure(per_row=True)
 def squared_misses(y, h):
     return (3 * (y > h).sum() + (y < h).sum()) ** 2
 
@@ -46,7 +54,7 @@ def squared_misses(y, h):
 @pytest.mark.parametrize("m", [1, 2, 5])
 def test_every_decoder_is_optimal(m, kind):
     sets, listed, q = ingredients(m, kind)
-    p = MixtureDistribution(sets, sparse.csr_array(listed), q)
+    p = mixture(sets, listed, q)
     every, table = brute_force(sets, listed, q)
     np.testing.assert_allclose(p.marginals(), table @ every, atol=1e-12)
     priced = losses.costs(np.arange(m) + 1, 2.5)
@@ -64,13 +72,13 @@ def test_every_decoder_is_optimal(m, kind):
 def test_the_whole_interface_of_a_listed_distribution():
     sets, listed, q = ingredients(4)
     listed[0] = 0
-    p, (every, table) = MixtureDistribution(sets, listed, q), brute_force(sets, listed, q)
+    p, (every, table) = mixture(sets, listed, q), brute_force(sets, listed, q)
     assert p.support.tolist() == every.tolist()
     np.testing.assert_allclose(p.probabilities, table, atol=1e-15)
     assert p.is_independent().tolist() == [True] + [False] * 11
     assert (p.regret(p.optimal_prediction("f1", "support"), "f1") >= -1e-12).all()
     assert p.optimal_prediction("subset", "support").tolist() == p.joint_mode().tolist()
-    wide = MixtureDistribution(*ingredients(40))
+    wide = mixture(*ingredients(40))
     assert not wide.is_independent().any()
     with pytest.raises(InputError, match=r"2\^40 label sets are too many"):
         _ = wide.probabilities
@@ -91,7 +99,7 @@ def test_most_probable_sets(k, kind):
 
 def test_risks_past_twelve_labels():
     sets, listed, q = ingredients(13, rows=4)
-    p, (every, table) = MixtureDistribution(sets, listed, q), brute_force(sets, listed, q)
+    p, (every, table) = mixture(sets, listed, q), brute_force(sets, listed, q)
     h = np.vstack([np.zeros(13, dtype=int), p.joint_mode()[1], sets[-1], np.ones(13, dtype=int)])
     exact = ["hamming", "subset", "f1", "jaccard", "log_loss", losses.costs(1, np.arange(13))]
     for loss in map(losses.resolve, exact):
@@ -104,20 +112,20 @@ def test_f1_and_the_mode_among_a_thousand_labels():
     q = np.r_[np.full(10, 0.4), np.full(990, 0.02)]
     few, many = np.arange(11)[:, None], np.arange(991)
     joint = stats.binom.pmf(few, 10, 0.4) * stats.binom.pmf(many, 990, 0.02)
-    p = distribution_of(Estimate(marginals=q[None]))
+    p = LabelSetDistribution.of(Estimate(marginals=q[None]))
     assert p.optimal_prediction("f1").tolist() == [[1] * 10 + [0] * 990]
     for k in (10, 60, 1000):
         expected = (joint * 2 * (few + many * (k - 10) / 990) / (few + many + k)).sum()
         assert 1 - p.risk(np.arange(1000) < k, "f1")[0] == pytest.approx(expected, abs=1e-11)
     q = np.random.default_rng(0).random((1, 1000))
-    faint = MixtureDistribution(np.zeros((1, 1000)), [[1e-300]], q)
+    faint = mixture(np.zeros((1, 1000)), [[1e-300]], q)
     assert faint.joint_mode().tolist() == (q > 0.5).tolist()
 
 
 @pytest.mark.parametrize("kind", ["mixed", "independent", "listed"])
 def test_the_approximation_for_jaccard(kind):
     sets, listed, q = ingredients(9, kind, rows=100)
-    p, (every, table) = MixtureDistribution(sets, listed, q), brute_force(sets, listed, q)
+    p, (every, table) = mixture(sets, listed, q), brute_force(sets, listed, q)
     shared, sizes = every @ every.T, every.sum(axis=1)
     unions = sizes + sizes[:, None] - shared
     indices = table @ np.where(unions, shared / np.maximum(unions, 1), 1)
@@ -131,9 +139,9 @@ def test_the_approximation_for_jaccard(kind):
 
 
 def test_the_approximation_for_a_loss_of_ones_own(monkeypatch):
-    p = MixtureDistribution(*ingredients(6, rows=60))
+    p = mixture(*ingredients(6, rows=60))
     least = p.risk(p.optimal_prediction(squared_misses), squared_misses).mean()
-    monkeypatch.setattr(mixture, "MAX_SEARCHED_LABELS", 5)
+    monkeypatch.setattr(search, "MAX_SEARCHED_LABELS", 5)
     approximate = p.optimal_prediction(squared_misses)
     monkeypatch.undo()
     assert least <= p.risk(approximate, squared_misses).mean() < 1.03 * least
@@ -146,13 +154,13 @@ def test_a_row_does_not_depend_on_the_others(kind, monkeypatch):
     arrays = {"probabilities": csr.data, "indices": csr.indices, "indptr": csr.indptr}
     estimate = Estimate(label_sets=sets, rest_marginals=q, **arrays)
     for loss in map(losses.resolve, ["subset", "f1", "jaccard", "normalized_rank", squared_misses]):
-        for search in ("all", "support"):
-            together = loss.decode(estimate, search).tolist()
-            alone = [loss.decode(estimate.take([row]), search)[0].tolist() for row in range(6)]
+        for scope in ("all", "support"):
+            together = loss.decode(estimate, scope).tolist()
+            alone = [loss.decode(estimate.take([row]), scope)[0].tolist() for row in range(6)]
             assert together == alone
             with monkeypatch.context() as patch:
-                patch.setattr(mixture, "_BLOCK_CELLS", 1)
-                assert loss.decode(estimate, search).tolist() == together
+                patch.setattr(arithmetic, "_BLOCK_CELLS", 1)
+                assert loss.decode(estimate, scope).tolist() == together
 
 
 @pytest.mark.parametrize(
@@ -160,4 +168,22 @@ def test_a_row_does_not_depend_on_the_others(kind, monkeypatch):
 )
 def test_improper_probabilities_are_refused(listed, q):
     with pytest.raises(InputError, match="probabilities must"):
-        MixtureDistribution([[1]], listed, q)
+        mixture([[1]], listed, q)
+
+
+@pytest.mark.parametrize("kind", ["mixed", "listed", "dense"])
+def test_a_pickle_keeps_every_probability(kind):
+    sets, listed, q = ingredients(4, "listed" if kind == "dense" else kind)
+    p = LabelSetDistribution(sets, listed) if kind == "dense" else mixture(sets, listed, q)
+    every, table = brute_force(sets, listed, q)
+    copied = pickle.loads(pickle.dumps(p))
+    np.testing.assert_allclose(copied.marginals(), table @ every, atol=1e-12)
+    np.testing.assert_array_equal(copied.probabilities, p.probabilities)
+
+
+def test_the_probability_of_a_set_is_the_same_dense_or_sparse():
+    sets, listed, _ = ingredients(4, "listed")
+    every, table = brute_force(sets, listed, None)
+    for build in (arithmetic.Distribution.from_table, arithmetic.Distribution.from_parts):
+        found = [build(sets, listed).probability_of(np.tile(y, (12, 1))) for y in every]
+        np.testing.assert_allclose(found, table.T, atol=1e-15)

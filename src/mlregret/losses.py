@@ -10,17 +10,17 @@ Call a loss for its mean over the instances, or use its `per_instance`. A missin
 [0.333, 0.0]
 """
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 
+from mlregret.core.arrays import LabelMatrix, MatrixLike
 from mlregret.core.errors import InputError
 from mlregret.core.label_matrix import aligned, as_matrix
-from mlregret.core.loss import Loss, LossLike  # noqa: F401
 from mlregret.core.measures import MEASURES, resolve
+from mlregret.core.measures.base import Loss, LossLike  # noqa: F401
+from mlregret.core.measures.declared import instancewise, measure, row_by_row
 from mlregret.core.measures.f1 import f1
 from mlregret.core.measures.jaccard import jaccard
-from mlregret.core.measures.own import instancewise, row_by_row
 from mlregret.core.measures.per_label import costs, decomposable, hamming, mean_over_targets
 from mlregret.core.measures.probabilities import log_loss, squared_error
 from mlregret.core.measures.rank import normalized_rank, rank
@@ -40,6 +40,7 @@ __all__ = [
     "jaccard",
     "log_loss",
     "macro_f1",
+    "measure",
     "micro_f1",
     "normalized_rank",
     "one_error",
@@ -56,14 +57,14 @@ BY_NAME = MEASURES
 
 
 def __getattr__(name: str) -> Loss:
-    """`precision_at_5` and its like."""
+    """Give `precision_at_5` and its like."""
     if name.removeprefix("precision_at_").isdigit():
         return resolve(name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
-def threshold(scores: Any, thresholds: Any = 0.5) -> np.ndarray:
-    """Labels from scores: 1 where score >= threshold, with one threshold or one per target.
+def threshold(scores: MatrixLike, thresholds: ArrayLike = 0.5) -> LabelMatrix:
+    """Return 1 where score >= threshold, with one threshold or one per target.
 
     >>> threshold([[0.5, 0.5]], [0.5, 0.6]).tolist()
     [[1, 0]]

@@ -3,25 +3,38 @@
 Of the predictions whose risks agree to within TIE, the lexicographically smallest wins.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from collections.abc import Hashable
+from typing import Protocol
 
 import numpy as np
 
+from mlregret.core.arrays import (
+    FloatMatrix,
+    FloatVector,
+    IntMatrix,
+    IntVector,
+    LabelMatrix,
+    MatrixLike,
+)
 from mlregret.core.errors import InputError
+from mlregret.core.label_matrix import distinct_label_sets
 from mlregret.core.messages import progress
 
-if TYPE_CHECKING:
-    from mlregret.core.loss import Loss
-
 TIE = 1e-12
-MAX_SEARCHED_LABELS = 12
 _BLOCK_CELLS = 2**18
 
 
-def loss_table(loss: Loss, truths: np.ndarray, predictions: np.ndarray) -> np.ndarray:
-    """The loss of every prediction (rows) against every truth (columns)."""
+class RowLoss(Hashable, Protocol):
+    """What a search needs of a loss."""
+
+    @property
+    def name(self) -> str: ...
+
+    def per_instance(self, truth: MatrixLike, prediction: MatrixLike) -> FloatVector: ...
+
+
+def loss_table(loss: RowLoss, truths: LabelMatrix, predictions: FloatMatrix) -> FloatMatrix:
+    """Return the loss of every prediction (rows) against every truth (columns)."""
     table = np.empty((len(predictions), len(truths)))
     step = max(1, _BLOCK_CELLS // truths.size)
     for start in range(0, len(predictions), step):
@@ -35,10 +48,20 @@ def loss_table(loss: Loss, truths: np.ndarray, predictions: np.ndarray) -> np.nd
     return table
 
 
-def first_best(gains: np.ndarray) -> np.ndarray:
+def losses_against(loss: RowLoss, truths: LabelMatrix, predictions: FloatMatrix) -> FloatMatrix:
+    """Return `loss_table` for predictions that repeat, working out each distinct one once."""
+    if ((predictions == 0) | (predictions == 1)).all():
+        distinct, position = distinct_label_sets(predictions.astype(np.int8))
+    else:
+        distinct, position = np.unique(predictions, axis=0, return_inverse=True)
+    return loss_table(loss, truths, distinct)[position]
+
+
+def first_best(gains: FloatMatrix) -> IntVector:
+    """Return each row's first column whose gain is within TIE of the highest."""
     return (gains >= gains.max(axis=1, keepdims=True) - TIE).argmax(axis=1)
 
 
-def ranks(values: np.ndarray) -> np.ndarray:
-    """0 for each row's smallest value. Of tied values, the earlier gets the lower rank."""
+def ranks(values: FloatMatrix) -> IntMatrix:
+    """Rank each row's values from 0 up. Of tied values, the earlier gets the lower rank."""
     return np.round(values / TIE).argsort(axis=1, kind="stable").argsort(axis=1)

@@ -13,13 +13,13 @@ class Unavailable(InputError):
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
-    """A hint to append to a message about an unknown name."""
+    """Return a hint to append to a message about an unknown name."""
     matches = get_close_matches(word, list(known), n=1)
     return f" (did you mean '{matches[0]}'?)" if matches else ""
 
 
 def explain(error: Exception) -> str:
-    """The cause, for a message of one line."""
+    """Return the error's cause, for a message of one line."""
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"

@@ -1,32 +1,37 @@
 """What a fit says about some rows: a distribution over label sets, or what it can of one."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
-from mlregret.core.distribution import LabelSetDistribution
+from mlregret.core.arithmetic import Distribution
+from mlregret.core.arrays import (
+    FloatMatrix,
+    FloatVector,
+    IntVector,
+    LabelMatrix,
+    Matrix,
+)
 from mlregret.core.errors import InputError
-from mlregret.core.mixture import MixtureDistribution
 
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    """Plain arrays, so that it is stored as it is. A method fills in those that it has."""
+    """Holds plain arrays, which are stored as they are. A method fills in those that it has."""
 
-    predicted: np.ndarray | None = None  #: the method's own 0/1 choice
-    scores: np.ndarray | None = None  #: higher for a likelier label, on any scale
-    marginals: np.ndarray | None = None
-    label_sets: np.ndarray | None = None  #: in lexicographic order
-    frequencies: np.ndarray | None = None  #: of the label sets in training
+    predicted: LabelMatrix | None = None  #: the method's own 0/1 choice
+    scores: FloatMatrix | None = None  #: higher for a likelier label, on any scale
+    marginals: FloatMatrix | None = None
+    label_sets: LabelMatrix | None = None  #: in lexicographic order
+    frequencies: FloatVector | None = None  #: of the label sets in training
     #: Rows by label sets. With `indices` and `indptr`, the values of that matrix in CSR form.
-    probabilities: np.ndarray | None = None
-    indices: np.ndarray | None = None
-    indptr: np.ndarray | None = None
+    probabilities: FloatMatrix | None = None
+    indices: IntVector | None = None
+    indptr: IntVector | None = None
     #: The mass that a row's `probabilities` leave over goes to independent labels with these.
-    rest_marginals: np.ndarray | None = None
+    rest_marginals: FloatMatrix | None = None
     #: The rows' labels, where they are known.
-    truth: np.ndarray | None = None
+    truth: LabelMatrix | None = None
     #: The same method on training rows that it had not seen, with their `truth`.
     held_out: "Estimate | None" = None
 
@@ -34,8 +39,8 @@ class Estimate:
     def has_probabilities(self) -> bool:
         return self.probabilities is not None or self.marginals is not None
 
-    def listed(self) -> Any:
-        """`probabilities` as a matrix of rows by label sets, dense or CSR."""
+    def listed(self) -> Matrix:
+        """Return `probabilities` as a matrix of rows by label sets, dense or CSR."""
         if self.indptr is None or self.label_sets is None:
             return self.probabilities
         from scipy import sparse
@@ -44,7 +49,7 @@ class Estimate:
         return sparse.csr_array((self.probabilities, self.indices, self.indptr), shape=shape)
 
     def take(self, rows: slice | np.ndarray) -> "Estimate":
-        """Some of the rows, with the same `held_out`."""
+        """Return some of the rows, with the same `held_out`."""
         names = "predicted", "scores", "marginals", "rest_marginals", "truth"
         taken = {n: getattr(self, n)[rows] for n in names if getattr(self, n) is not None}
         if self.indptr is not None:
@@ -55,20 +60,21 @@ class Estimate:
         return replace(self, **taken)
 
 
-def distribution_of(estimate: Estimate) -> LabelSetDistribution:
-    """Marginals alone stand for independent labels."""
+def distribution_of(estimate: Estimate) -> Distribution:
+    """Return the estimate's distribution. Marginals alone stand for independent labels."""
     if estimate.probabilities is not None:
         if estimate.indptr is None and estimate.rest_marginals is None:
-            return LabelSetDistribution(estimate.label_sets, estimate.probabilities)
-        return MixtureDistribution(estimate.label_sets, estimate.listed(), estimate.rest_marginals)
+            return Distribution.from_table(estimate.label_sets, estimate.probabilities)
+        listed = estimate.listed()
+        return Distribution.from_parts(estimate.label_sets, listed, estimate.rest_marginals)
     if estimate.marginals is None:
         raise InputError("this method gives no probabilities")
     rows, labels = estimate.marginals.shape
-    return MixtureDistribution(np.empty((0, labels)), np.empty((rows, 0)), estimate.marginals)
+    return Distribution.from_parts(np.empty((0, labels)), np.empty((rows, 0)), estimate.marginals)
 
 
-def marginals_of(estimate: Estimate) -> np.ndarray | None:
-    """Those of the estimate's distribution if it has one, or else its `marginals`."""
+def marginals_of(estimate: Estimate) -> FloatMatrix | None:
+    """Return the marginals of the estimate's distribution, or else its own `marginals`."""
     if estimate.probabilities is None:
         return estimate.marginals
     return distribution_of(estimate).marginals().clip(0, 1)

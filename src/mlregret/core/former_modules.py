@@ -6,6 +6,8 @@ from types import ModuleType
 from typing import Any
 
 _NOW_AT = {
+    "core.measures.own": "core.measures.guessed",
+    "core.mixture": "core.distribution",
     "distribution": "core.distribution",
     "errors": "core.errors",
     "experiment.estimators": "experiment.building",
@@ -17,9 +19,9 @@ _NOW_AT = {
 
 
 class FormerModules:
-    """For `sys.meta_path`."""
+    """Finds and loads those modules, as an entry of `sys.meta_path`."""
 
-    def find_spec(self, name: str, *_: Any, **__: Any) -> ModuleSpec | None:
+    def find_spec(self, name: str, *_: object, **__: object) -> ModuleSpec | None:
         package, _dot, rest = name.partition(".")
         loader: Any = self
         return ModuleSpec(name, loader) if package == "mlregret" and rest in _NOW_AT else None

@@ -10,11 +10,18 @@ from functools import cache
 
 import numpy as np
 
+from mlregret.core.arrays import (
+    FloatArray,
+    FloatMatrix,
+    FloatVector,
+    IntMatrix,
+    LabelMatrix,
+)
 from mlregret.core.decoding import TIE
 
 
-def quadrature(q: np.ndarray, power: int = 0) -> tuple[np.ndarray, np.ndarray]:
-    """Nodes and weights on [0, 1] that integrate t^power G(t) exactly but for rounding."""
+def quadrature(q: FloatMatrix, power: int = 0) -> tuple[FloatVector, FloatVector]:
+    """Return nodes and weights on [0, 1] that integrate t^power G(t) exactly but for rounding."""
     # By Bernstein's inequality, a larger set has a probability below 1e-16.
     mean = q.sum(axis=1).max(initial=0)
     degree = power + min(q.shape[1], mean + 13 + (169 + 78 * mean) ** 0.5)
@@ -23,49 +30,49 @@ def quadrature(q: np.ndarray, power: int = 0) -> tuple[np.ndarray, np.ndarray]:
 
 
 @cache
-def _gauss_legendre(count: int) -> tuple[np.ndarray, np.ndarray]:
+def _gauss_legendre(count: int) -> tuple[FloatVector, FloatVector]:
     nodes, weights = np.polynomial.legendre.leggauss(count)
     return (nodes + 1) / 2, weights / 2
 
 
-def factors(q: np.ndarray, nodes: np.ndarray) -> np.ndarray:
-    """Instances by nodes by labels: each label's factor in G."""
+def factors(q: FloatMatrix, nodes: FloatVector) -> FloatArray:
+    """Return each label's factor in G, as instances by nodes by labels."""
     return np.column_stack([1 - nodes, nodes]) @ np.stack([1 - q, np.ones_like(q)], axis=1)
 
 
-def without_each(q: np.ndarray, nodes: np.ndarray) -> np.ndarray:
-    """Instances by nodes by labels: G of all the other labels."""
-    each = factors(q, nodes)
-    return np.divide(each.prod(axis=2, keepdims=True), each, out=each)
+def _leaving_out(q: FloatMatrix, nodes: FloatVector) -> FloatArray:
+    """Return for each label the G of all the other labels, as instances by nodes by labels."""
+    terms = factors(q, nodes)
+    return np.divide(terms.prod(axis=2, keepdims=True), terms, out=terms)
 
 
-def f1_gains(q: np.ndarray, chunks: list[np.ndarray]) -> Iterator[np.ndarray]:
-    """For each column of sizes k: instances by k by labels, the mean of 2 y_i / (|y| + k)."""
+def marginals_over_size(q: FloatMatrix, chunks: list[IntMatrix]) -> Iterator[FloatArray]:
+    """Yield the mean of y_i / (|y| + k) for each column of k, as instances by k by labels."""
     reach = 0
     for k in chunks:
         if k.max() > reach:
             reach = min(4 * k.max(), q.shape[1])
             nodes, weights = quadrature(q, reach)
-            others = without_each(q, nodes) * q[:, None]
-        yield 2 * weights * nodes**k @ others
+            others = _leaving_out(q, nodes) * q[:, None]
+        yield weights * nodes**k @ others
 
 
-def marginals_per_pair(q: np.ndarray) -> np.ndarray:
-    """The mean of y_i / (s (m - s)) for a set of size s, up to a constant per instance."""
+def marginals_per_pair(q: FloatMatrix) -> FloatMatrix:
+    """Return the mean of y_i / (s (m - s)) for a set of size s, up to a constant per instance."""
     # m / (s (m - s)) = 1 / s + 1 / (m - s). The full set adds the same to every label.
     nodes, weights = quadrature(np.maximum(q, 1 - q))
-    sums = weights @ without_each(q, nodes) + weights / nodes @ without_each(1 - q, nodes)
+    sums = weights @ _leaving_out(q, nodes) + weights / nodes @ _leaving_out(1 - q, nodes)
     return q * sums / q.shape[1]
 
 
-def logarithms(q: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Of q and of 1 - q. They stay finite, so that they can be subtracted."""
+def logarithms(q: FloatMatrix) -> tuple[FloatMatrix, FloatMatrix]:
+    """Return the logarithms of q and 1 - q. They stay finite, so that they can be subtracted."""
     tiny = np.finfo(float).tiny
     return np.log(np.maximum(q, tiny)), np.log(np.maximum(1 - q, tiny))
 
 
-def likeliest_sets(q: np.ndarray, k: int) -> np.ndarray:
-    """Instances by k by labels, or fewer than k if there are no more."""
+def likeliest_sets(q: FloatMatrix, k: int) -> LabelMatrix:
+    """Return the k most probable sets, or all if there are fewer, as instances by k by labels."""
     present, absent = logarithms(q)
     prices = np.abs(present - absent)
     rows = np.arange(len(q))[:, None]
@@ -79,8 +86,13 @@ def likeliest_sets(q: np.ndarray, k: int) -> np.ndarray:
     return sets.astype(np.int8)
 
 
-def all_probabilities(q: np.ndarray) -> np.ndarray:
-    """Instances by all 2^m label sets, in lexicographic order."""
+def probability_of(q: FloatMatrix, label_sets: LabelMatrix) -> FloatVector:
+    """Return each instance's probability of the label set that is given for it."""
+    return np.where(label_sets, q, 1 - q).prod(axis=1)
+
+
+def all_probabilities(q: FloatMatrix) -> FloatMatrix:
+    """Return each instance's probabilities of all 2^m label sets, in lexicographic order."""
     result = np.ones((len(q), 1))
     for column in q.T[::-1, :, None]:
         result = np.hstack([result * (1 - column), result * column])
@@ -88,7 +100,7 @@ def all_probabilities(q: np.ndarray) -> np.ndarray:
 
 
 @cache
-def uniforms(count: int, labels: int) -> np.ndarray:
-    """A Latin hypercube. Every instance draws with the same one, so none depends on another."""
+def uniforms(count: int, labels: int) -> FloatMatrix:
+    """Return a Latin hypercube. All instances draw with the same, so none depends on another."""
     strata = np.tile((np.arange(count)[:, None] + 0.5) / count, labels)
     return np.random.default_rng(0).permuted(strata, axis=0)

@@ -4,13 +4,20 @@ from typing import Any
 
 import numpy as np
 
+from mlregret.core.arrays import (
+    FloatMatrix,
+    IntVector,
+    LabelMatrix,
+    MatrixLike,
+)
 from mlregret.core.errors import InputError
+from mlregret.core.sparsity import dense
 
 
-def as_matrix(values: Any, name: str) -> np.ndarray:
-    """A dense float matrix with one row per instance."""
+def as_matrix(values: MatrixLike, name: str) -> FloatMatrix:
+    """Return the values as a dense float matrix with one row per instance."""
     try:
-        matrix = np.asarray(values.toarray() if hasattr(values, "toarray") else values, dtype=float)
+        matrix = np.asarray(dense(values), dtype=float)
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must be a rectangular matrix of numbers") from error
     if matrix.ndim != 2 or not matrix.size:
@@ -18,8 +25,8 @@ def as_matrix(values: Any, name: str) -> np.ndarray:
     return matrix
 
 
-def as_labels(values: Any, name: str) -> np.ndarray:
-    """A dense 0/1 matrix with one row per instance."""
+def as_labels(values: MatrixLike, name: str) -> LabelMatrix:
+    """Return the values as a dense 0/1 matrix with one row per instance."""
     matrix = as_matrix(values, name)
     other = (matrix != 0) & (matrix != 1)
     if other.any():
@@ -30,8 +37,8 @@ def as_labels(values: Any, name: str) -> np.ndarray:
     return matrix.astype(np.int8)
 
 
-def aligned(values: Any, reference: Any, name: str) -> Any:
-    """A DataFrame's columns, or a Series, in the order of the columns of `reference`.
+def aligned(values: Any, reference: MatrixLike, name: str) -> Any:
+    """Put a DataFrame's columns, or a Series, in the order of the columns of `reference`.
 
     Where either has no names, as with an array or pandas' default 0, 1, ..., position decides.
     """
@@ -48,13 +55,13 @@ def aligned(values: Any, reference: Any, name: str) -> Any:
     return values[wanted]
 
 
-def all_label_sets(labels: int) -> np.ndarray:
-    """All 2^m label sets, in lexicographic order."""
+def all_label_sets(labels: int) -> LabelMatrix:
+    """Return all 2^m label sets, in lexicographic order."""
     return (np.arange(2**labels)[:, None] >> np.arange(labels)[::-1] & 1).astype(np.int8)
 
 
-def distinct_label_sets(Y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct rows in lexicographic order, and each row's position among them."""
+def distinct_label_sets(Y: LabelMatrix) -> tuple[LabelMatrix, IntVector]:
+    """Return the distinct rows in lexicographic order, and each row's position among them."""
     # Sorting packed bytes is many times faster than numpy.unique(axis=0).
     packed = np.ascontiguousarray(np.packbits(Y, axis=1))
     keys = packed.view(f"V{packed.shape[1]}" if packed.shape[1] > 1 else np.uint8).ravel()

@@ -11,7 +11,7 @@ PROJECT = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.par
 
 
 def cache_folder() -> Path:
-    """Ours, in the user's cache. Without a writable one, Snakemake and numba are given another."""
+    """Return our folder in the user's cache. If that is not writable, move the cache first."""
     with suppress(OSError, RuntimeError):
         folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "mlregret")
         folder.mkdir(parents=True, exist_ok=True)
@@ -27,5 +27,5 @@ def cache_folder() -> Path:
 
 
 def keep_compiled_code_in_cache() -> None:
-    """numba would otherwise write into the installation. Call before importing it."""
+    """Keep numba from writing into the installation. Call this before importing it."""
     os.environ.setdefault("NUMBA_CACHE_DIR", str(cache_folder() / "numba"))

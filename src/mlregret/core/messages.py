@@ -13,7 +13,7 @@ class InputWarning(UserWarning):
 
 
 def say(message: str) -> None:
-    """A choice that was made for the user, such as how a column was read."""
+    """Report a choice that was made for the user, such as how a column was read."""
     LOGGER.info(message)
 
 
@@ -22,13 +22,13 @@ def warn(message: str) -> None:
 
 
 def progress(task: str, done: float, total: float) -> None:
-    """Cheap enough to call for every block of rows."""
+    """Report how far a task has come. It is cheap enough to call for every block of rows."""
     LOGGER.debug(task, extra={"share": done / total if total else 1.0})
 
 
 @contextmanager
 def without_progress() -> Iterator[None]:
-    """For one piece of a longer task, whose own progress would pass for that of the whole."""
+    """Silence the progress of one piece of a task, which would pass for that of the whole."""
     level = LOGGER.level
     LOGGER.setLevel(max(LOGGER.getEffectiveLevel(), logging.INFO))
     try:

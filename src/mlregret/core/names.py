@@ -12,24 +12,26 @@ from typing import Any
 from mlregret.core.errors import InputError
 
 
-def fingerprint(content: Any) -> str:
+def fingerprint(content: object) -> str:
+    """Return a short hash of anything that JSON can hold."""
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:8]
 
 
 def slug(name: str) -> str:
-    """A form of a name that is safe in any path, wildcard or cluster command."""
-    plain = re.sub(r"[^A-Za-z0-9_-]+", "_", name)
-    return name if plain == name else f"{plain}-{fingerprint(name)}"
+    """Return a form of a name that is safe in any path, wildcard or cluster command."""
+    safe = re.sub(r"[^A-Za-z0-9_-]+", "_", name)
+    return name if safe == name else f"{safe}-{fingerprint(name)}"
 
 
 def find_own_modules() -> None:
-    """A user's own modules may be in the folder in which the command was given."""
+    """Let Python import a user's modules from the folder in which the command was given."""
     folder = os.environ.get("MLREGRET_LEARNERS") or str(Path.cwd())
     if folder not in sys.path:
         sys.path.append(folder)
 
 
 def imported(name: str, role: str) -> Any:
+    """Import the object called `module.Name`. `role` says what it is for, in an error."""
     find_own_modules()
     module, _, attribute = name.rpartition(".")
     try:

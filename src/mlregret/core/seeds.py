@@ -9,5 +9,5 @@ def derive_seed(*names: str | int) -> int:
 
 
 def repeat_seed(seed: int, repeat: int) -> int:
-    """Repeat r is the experiment that a single run would make at seed + r - 1."""
+    """Return repeat r's seed: it is the experiment that a single run makes at seed + r - 1."""
     return seed + repeat - 1

@@ -4,28 +4,33 @@ from dataclasses import replace
 
 import numpy as np
 
+from mlregret.core.arrays import (
+    FloatMatrix,
+    FloatVector,
+    LabelMatrix,
+)
 from mlregret.core.decoding import TIE
 from mlregret.core.estimate import Estimate
-from mlregret.core.loss import LossLike
-from mlregret.core.measures import resolve
+from mlregret.core.measures import LossLike, resolve
 
 # From 1 down to 0, so that a tie goes to the least shrinkage.
 SEARCHED_ALPHAS = np.arange(20, -1, -1) / 20
 
 
-def shrink(probabilities: np.ndarray, prior: np.ndarray, alpha: float) -> np.ndarray:
+def shrink(probabilities: FloatMatrix, prior: FloatVector, alpha: float) -> FloatMatrix:
+    """Mix the probabilities with the prior, which gets the weight 1 - alpha."""
     return alpha * probabilities + (1 - alpha) * prior
 
 
 def best_alpha(
-    support: np.ndarray,
-    probabilities: np.ndarray,
-    prior: np.ndarray,
-    truth: np.ndarray,
+    support: LabelMatrix,
+    probabilities: FloatMatrix,
+    prior: FloatVector,
+    truth: LabelMatrix,
     loss: LossLike,
     search: str = "all",
 ) -> float:
-    """Line search for the alpha of least loss on validation rows."""
+    """Return the one of SEARCHED_ALPHAS that has the least loss on these validation rows."""
     measure = resolve(loss)
 
     def validation_loss(alpha: float) -> float:

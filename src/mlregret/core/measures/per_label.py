@@ -2,36 +2,43 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from mlregret.core.arithmetic import Distribution
+from mlregret.core.arrays import (
+    FloatArray,
+    FloatMatrix,
+    FloatVector,
+    LabelMatrix,
+)
 from mlregret.core.decoding import TIE, loss_table
-from mlregret.core.distribution import LabelSetDistribution
 from mlregret.core.errors import InputError
-from mlregret.core.loss import ArrayLoss, Loss
-from mlregret.core.mixture import MixtureDistribution
+from mlregret.core.measures.base import ArrayLoss, Loss
 
 
 class PerLabel(Loss):
     marginals_suffice = True
 
-    def _best(self, distribution: LabelSetDistribution) -> np.ndarray:
-        marginals = distribution._marginals()
+    def best(self, distribution: Distribution) -> LabelMatrix:
+        marginals = distribution.marginals()
         if_absent, if_present = self._changes(marginals.shape[1])
         change = (1 - marginals) * if_absent + marginals * if_present
         return (change < -TIE * (abs(if_absent) + abs(if_present))).astype(int)
 
-    def _changes(self, labels: int) -> np.ndarray:
-        """What predicting each label adds to the loss, if it is absent and if it is present."""
+    def _changes(self, labels: int) -> FloatMatrix:
+        """Return what predicting each label adds to the loss, if it is absent and if present."""
         truths = np.repeat([[0], [1]], labels, axis=1)
         table = loss_table(self, truths, np.eye(labels + 1, labels, -1, dtype=np.int8))
         return (table[1:] - table[0]).T
 
-    def _risk(self, mixture: MixtureDistribution, predictions: np.ndarray) -> np.ndarray:
+    def _risk_without_table(
+        self, distribution: Distribution, predictions: FloatMatrix
+    ) -> FloatVector:
         # Only the marginals matter, so take the truths that hold the j likeliest labels.
         risks = []
-        for marginals, prediction in zip(mixture._marginals(), predictions, strict=True):
+        for marginals, prediction in zip(distribution.marginals(), predictions, strict=True):
             levels = np.unique(np.r_[0, marginals, 1])
             table = loss_table(self, marginals > levels[:-1, None], prediction[None])
             risks.append(table[0] @ np.diff(levels))
@@ -39,12 +46,12 @@ class PerLabel(Loss):
 
 
 class Hamming(PerLabel):
-    def _best(self, distribution: LabelSetDistribution) -> np.ndarray:
-        return (distribution._marginals() > 0.5 + TIE).astype(int)
+    def best(self, distribution: Distribution) -> LabelMatrix:
+        return (distribution.marginals() > 0.5 + TIE).astype(int)
 
 
 def decomposable(target_loss: ArrayLoss | Sequence[ArrayLoss], name: str = "decomposable") -> Loss:
-    """The mean of per-target losses over an instance's observed targets.
+    """Return a loss that is the mean of per-target losses over an instance's observed targets.
 
     Parameters
     ----------
@@ -60,8 +67,8 @@ def decomposable(target_loss: ArrayLoss | Sequence[ArrayLoss], name: str = "deco
     return PerLabel(name, partial(mean_over_targets, target_loss), False, False, True)
 
 
-def costs(false_positive: Any, false_negative: Any) -> Loss:
-    """The summed price of an instance's errors. Each price is one number, or one per label.
+def costs(false_positive: ArrayLike, false_negative: ArrayLike) -> Loss:
+    """Return a loss that sums the prices of a row's errors. A price is a number, or one per label.
 
     >>> costs(1, [5, 2, 2])([[1, 0, 1]], [[0, 1, 1]])
     6.0
@@ -75,20 +82,21 @@ def costs(false_positive: Any, false_negative: Any) -> Loss:
     return PerLabel("cost", partial(_priced, prices), title="cost")
 
 
-def prices_of(loss: Any) -> np.ndarray | None:
+def prices_of(loss: Loss) -> FloatArray | None:
     """Return the prices that `costs` was given, if it made this loss."""
-    return loss._of_rows.args[0] if getattr(loss._of_rows, "func", None) is _priced else None
+    of_rows = loss._of_rows
+    return of_rows.args[0] if isinstance(of_rows, partial) and of_rows.func is _priced else None
 
 
-def _priced(prices: np.ndarray, truth: np.ndarray, prediction: np.ndarray) -> np.ndarray:
+def _priced(prices: FloatArray, truth: LabelMatrix, prediction: LabelMatrix) -> FloatVector:
     if prices.shape[1:] not in {(), truth.shape[1:]}:
         raise InputError(f"costs were given for {prices.shape[1]} labels, not {truth.shape[1]}")
     return ((prediction > truth) * prices[0] + (prediction < truth) * prices[1]).sum(axis=1)
 
 
 def mean_over_targets(
-    target_loss: ArrayLoss | Sequence[ArrayLoss], truth: np.ndarray, prediction: np.ndarray
-) -> np.ndarray:
+    target_loss: ArrayLoss | Sequence[ArrayLoss], truth: FloatMatrix, prediction: FloatMatrix
+) -> FloatVector:
     targets = truth.shape[1]
     functions = [target_loss] * targets if callable(target_loss) else target_loss
     if len(functions) != targets:
@@ -103,7 +111,7 @@ def mean_over_targets(
     return total / np.where(counts > 0, counts, np.nan)
 
 
-def _share_wrong(truth: np.ndarray, prediction: np.ndarray) -> np.ndarray:
+def _share_wrong(truth: FloatMatrix, prediction: LabelMatrix) -> FloatVector:
     counts = (~np.isnan(truth)).sum(axis=1)
     return (truth == 1 - prediction).sum(axis=1) / np.where(counts > 0, counts, np.nan)
 

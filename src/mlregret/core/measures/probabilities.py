@@ -1,26 +1,46 @@
-"""Losses that the marginals themselves minimise."""
+"""Measures that are given each label's probability."""
 
 from functools import partial
 
 import numpy as np
 
-from mlregret.core.distribution import LabelSetDistribution
+from mlregret.core.arithmetic import Distribution
+from mlregret.core.arrays import (
+    FloatMatrix,
+    FloatVector,
+    LabelMatrix,
+)
 from mlregret.core.errors import InputError
+from mlregret.core.measures.base import Loss
 from mlregret.core.measures.per_label import PerLabel, mean_over_targets
 
 
-class OfMarginals(PerLabel):
+class OfProbabilities(Loss):
+    """A user's measure of the marginals. It gets them whatever the method's `search`."""
+
     takes = "probabilities"
 
-    def _best(self, distribution: LabelSetDistribution) -> np.ndarray:
-        return distribution._marginals()
+    def optimal_prediction(self, distribution: Distribution, search: str) -> FloatMatrix:
+        return self.best(distribution)
+
+    def best(self, distribution: Distribution) -> FloatMatrix:
+        return distribution.marginals().clip(0, 1)
 
 
-def _squared(truth: np.ndarray, prediction: np.ndarray) -> np.ndarray:
+class OfMarginals(PerLabel):
+    """A loss per label that the marginals themselves minimise."""
+
+    takes = "probabilities"
+
+    def best(self, distribution: Distribution) -> FloatMatrix:
+        return distribution.marginals()
+
+
+def _squared(truth: FloatVector, prediction: FloatVector) -> FloatVector:
     return (truth - prediction) ** 2
 
 
-def _log_loss(truth: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+def _log_loss(truth: LabelMatrix, probabilities: FloatMatrix) -> FloatVector:
     # The tolerance admits marginals summed from single-precision output.
     if (abs(probabilities - 0.5) > 0.5001).any():
         raise InputError("log_loss needs probabilities between 0 and 1, not scores")

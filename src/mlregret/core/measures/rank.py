@@ -2,10 +2,15 @@
 
 import numpy as np
 
+from mlregret.core.arithmetic import Distribution
+from mlregret.core.arrays import (
+    FloatMatrix,
+    FloatVector,
+    LabelMatrix,
+)
 from mlregret.core.decoding import ranks
-from mlregret.core.distribution import LabelSetDistribution
 from mlregret.core.estimate import Estimate
-from mlregret.core.loss import Loss
+from mlregret.core.measures.base import Loss
 
 
 class Ranking(Loss):
@@ -13,33 +18,33 @@ class Ranking(Loss):
 
     takes = "scores"
 
-    def decode(self, estimate: Estimate, search: str = "all") -> np.ndarray:
+    def decode(self, estimate: Estimate, search: str = "all") -> FloatMatrix:
         if estimate.probabilities is None:
             for scores in (estimate.marginals, estimate.scores):
                 if scores is not None:
                     return scores
         return super().decode(estimate, search)
 
-    def _best(self, distribution: LabelSetDistribution) -> np.ndarray:
-        return distribution._marginals()
+    def best(self, distribution: Distribution) -> LabelMatrix:
+        return distribution.marginals()
 
 
 class Rank(Ranking):
     marginals_suffice = True
 
-    def _best(self, distribution: LabelSetDistribution) -> np.ndarray:
-        """Scores from 0 for the least probable label to m - 1 for the most probable."""
-        return ranks(distribution._marginals())
+    def best(self, distribution: Distribution) -> LabelMatrix:
+        """Score the labels from 0 for the least probable to m - 1 for the most probable."""
+        return ranks(distribution.marginals())
 
 
 class NormalizedRank(Ranking):
-    def _best(self, distribution: LabelSetDistribution) -> np.ndarray:
-        """Normalising weighs each label set by its pairs, so the marginals must too."""
-        return np.vstack([ranks(block._marginals_per_pair()) for block in distribution._blocks()])
+    def best(self, distribution: Distribution) -> LabelMatrix:
+        """Rank by marginals that weigh each label set by 1 / its pairs, as the loss does."""
+        return np.vstack([ranks(block.marginals_per_pair()) for block in distribution.blocks()])
 
 
-def standings(truth: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, ...]:
-    """With each row's labels in falling order of score: the truth, how many labels score higher
+def standings(truth: LabelMatrix, scores: FloatMatrix) -> tuple[FloatMatrix, ...]:
+    """Sort each row's labels by falling score. Return the truth, how many labels score higher
     and how many at least as high, and how many of each of those are relevant."""
     order = (-scores).argsort(axis=1)
     truth, scores = (np.take_along_axis(matrix, order, axis=1) for matrix in (truth, scores))
@@ -54,13 +59,13 @@ def standings(truth: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, ...]:
     return truth, above, level, *counts
 
 
-def _misordered_pairs(truth: np.ndarray, scores: np.ndarray, tie: float = 0.5) -> np.ndarray:
+def _misordered_pairs(truth: LabelMatrix, scores: FloatMatrix, tie: float = 0.5) -> FloatVector:
     truth, above, level, relevant_above, relevant_level = standings(truth, scores)
     wrong = (1 - tie) * (above - relevant_above) + tie * (level - relevant_level)
     return (truth * wrong).sum(axis=1)
 
 
-def _share_of_misordered_pairs(truth: np.ndarray, scores: np.ndarray) -> np.ndarray:
+def _share_of_misordered_pairs(truth: LabelMatrix, scores: FloatMatrix) -> FloatVector:
     pairs = truth.sum(axis=1) * (1 - truth).sum(axis=1)
     return _misordered_pairs(truth, scores, tie=1) / np.maximum(pairs, 1)
 

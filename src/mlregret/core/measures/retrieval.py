@@ -4,8 +4,13 @@ from functools import cache, partial
 
 import numpy as np
 
+from mlregret.core.arrays import (
+    FloatMatrix,
+    FloatVector,
+    LabelMatrix,
+)
 from mlregret.core.errors import InputError
-from mlregret.core.loss import Loss
+from mlregret.core.measures.base import Loss
 from mlregret.core.measures.rank import Ranking, standings
 
 
@@ -15,7 +20,7 @@ class TopPlaces(Ranking):
 
 @cache
 def precision_at(k: int) -> Loss:
-    """1 - the share of the top k places that relevant labels hold. Tied labels share places.
+    """Return the loss 1 - (relevant labels in the top k places) / k. Tied labels share places.
 
     >>> precision_at(2)([[1, 0, 0], [1, 1, 0]], [[0.9, 0.5, 0.1], [0.9, 0.5, 0.1]])
     0.25
@@ -28,17 +33,17 @@ def precision_at(k: int) -> Loss:
     )
 
 
-def _missed_places(k: int, truth: np.ndarray, scores: np.ndarray) -> np.ndarray:
+def _missed_places(k: int, truth: LabelMatrix, scores: FloatMatrix) -> FloatVector:
     truth, above, level, _, _ = standings(truth, scores)
     return 1 - (truth * np.clip((k - above) / (level - above), 0, 1)).sum(axis=1) / k
 
 
-def _one_minus_average_precision(truth: np.ndarray, scores: np.ndarray) -> np.ndarray:
+def _one_minus_average_precision(truth: LabelMatrix, scores: FloatMatrix) -> FloatVector:
     truth, _, level, _, relevant = standings(truth, scores)
     return (truth * (1 - relevant / level)).sum(axis=1) / np.maximum(truth.sum(axis=1), 1)
 
 
-def _depth(truth: np.ndarray, scores: np.ndarray) -> np.ndarray:
+def _depth(truth: LabelMatrix, scores: FloatMatrix) -> FloatVector:
     lowest = np.where(truth == 1, scores, np.inf).min(axis=1, keepdims=True)
     return (scores >= lowest).sum(axis=1) * truth.max(axis=1)
 

@@ -1,21 +1,22 @@
 """Subset 0/1 loss: 1 unless every label is right."""
 
-import numpy as np
-
-from mlregret.core.distribution import LabelSetDistribution
-from mlregret.core.loss import Loss
-from mlregret.core.mixture import MixtureDistribution
+from mlregret.core.arithmetic import Distribution
+from mlregret.core.arrays import FloatVector, LabelMatrix
+from mlregret.core.measures.base import Loss
 
 
 class Subset(Loss):
-    def _best(self, distribution: LabelSetDistribution) -> np.ndarray:
-        return distribution._mode()
+    def best(self, distribution: Distribution) -> LabelMatrix:
+        return distribution.mode()
 
-    def _risk(self, mixture: MixtureDistribution, predictions: np.ndarray) -> np.ndarray:
-        return 1 - mixture._probability_of(self._checked(predictions, "prediction", True, False))
+    def _risk_without_table(
+        self, distribution: Distribution, predictions: LabelMatrix
+    ) -> FloatVector:
+        label_sets = self._checked(predictions, "prediction", True, False)
+        return 1 - distribution.probability_of(label_sets)
 
 
-def _any_mistake(truth: np.ndarray, prediction: np.ndarray) -> np.ndarray:
+def _any_mistake(truth: LabelMatrix, prediction: LabelMatrix) -> FloatVector:
     return (truth != prediction).any(axis=1).astype(float)
 
 

@@ -2,14 +2,19 @@
 
 from collections.abc import Callable
 from functools import cache, partial
-from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from mlregret.core.distribution import LabelSetDistribution
+from mlregret.core.arithmetic import Distribution
+from mlregret.core.arrays import (
+    FloatArray,
+    FloatVector,
+    IntVector,
+    LabelMatrix,
+)
 from mlregret.core.estimate import Estimate, marginals_of
-from mlregret.core.loss import Loss
+from mlregret.core.measures.base import Loss
 from mlregret.core.messages import warn
 
 #: For calibrated probabilities the best threshold is half the best F1, which is often near 0.6.
@@ -18,7 +23,9 @@ DEFAULT_THRESHOLD = 0.3
 _PRIOR_POSITIVES = 20
 _STEP = 0.02
 _LOG_ODDS = np.arange(-600, 601) * _STEP
-_CHOSEN: WeakKeyDictionary[Estimate, dict[str, Any]] = WeakKeyDictionary()
+#: One threshold, one per label, or another measure whose decoder to use.
+Setting = float | FloatVector | Loss
+_CHOSEN: WeakKeyDictionary[Estimate, dict[Loss, Setting]] = WeakKeyDictionary()
 
 
 class Tuned(Loss):
@@ -27,41 +34,43 @@ class Tuned(Loss):
     is_mean = False
     needs_held_out = True
 
-    def decode(self, estimate: Estimate, search: str = "all") -> np.ndarray:
+    def decode(self, estimate: Estimate, search: str = "all") -> LabelMatrix:
         held_out = estimate.held_out
         if not estimate.has_probabilities or held_out is None or not held_out.has_probabilities:
             return super().decode(estimate)
         # Prediction goes block by block, each with the same held-out rows.
         chosen = _CHOSEN.setdefault(held_out, {})
-        if self.name not in chosen:
-            chosen[self.name] = self._tune(held_out)
-        return self._apply(chosen[self.name], estimate)
+        if self not in chosen:
+            chosen[self] = self._tune(held_out)
+        return self._apply(chosen[self], estimate)
 
-    def _tune(self, held_out: Any) -> Any:
+    def _tune(self, held_out: Estimate) -> Setting:
         raise NotImplementedError
 
-    def _apply(self, setting: Any, estimate: Estimate) -> np.ndarray:
-        return (marginals_of(estimate) > setting).astype(int)
+    def _apply(self, setting: Setting, estimate: Estimate) -> LabelMatrix:
+        if isinstance(setting, Loss):
+            return setting.decode(estimate)
+        return (np.asarray(marginals_of(estimate)) > setting).astype(int)
 
-    def _best(self, distribution: LabelSetDistribution) -> np.ndarray:
+    def best(self, distribution: Distribution) -> LabelMatrix:
         _warn_once(self.name)
-        return (distribution._marginals() > DEFAULT_THRESHOLD).astype(int)
+        return (distribution.marginals() > DEFAULT_THRESHOLD).astype(int)
 
 
 class MicroF1(Tuned):
-    def _tune(self, held_out: Any) -> float:
-        marginals: Any = marginals_of(held_out)
-        return _threshold(held_out.truth.ravel(), marginals.ravel())
+    def _tune(self, held_out: Estimate) -> float:
+        truth, marginals = np.asarray(held_out.truth), np.asarray(marginals_of(held_out))
+        return _threshold(truth.ravel(), marginals.ravel())
 
 
 class MacroF1(Tuned):
-    def _tune(self, held_out: Any) -> np.ndarray:
-        marginals: Any = marginals_of(held_out)
-        return np.array(list(map(_threshold, held_out.truth.T, marginals.T)))
+    def _tune(self, held_out: Estimate) -> FloatVector:
+        truth, marginals = np.asarray(held_out.truth), np.asarray(marginals_of(held_out))
+        return np.array(list(map(_threshold, truth.T, marginals.T)))
 
 
-def _threshold(truth: np.ndarray, probabilities: np.ndarray) -> float:
-    """The peak of a smoothed curve of F1 against the threshold's log-odds.
+def _threshold(truth: IntVector, probabilities: FloatVector) -> float:
+    """Return the peak of a smoothed curve of F1 against the threshold's log-odds.
 
     The fewer the positives, the wider the smoothing, and the more the probabilities stand in for
     the truth: the plain peak would chase a rare label's few rows.
@@ -76,7 +85,7 @@ def _threshold(truth: np.ndarray, probabilities: np.ndarray) -> float:
     offsets = np.arange(-round(4 * width / _STEP), round(4 * width / _STEP) + 1)
     kernel = np.exp(-((offsets * _STEP / width) ** 2) / 2)
 
-    def above(weights: np.ndarray | None) -> np.ndarray:
+    def above(weights: FloatVector | None) -> FloatVector:
         counts = np.bincount(bins, weights, len(_LOG_ODDS) + 1)[::-1].cumsum()[-2::-1]
         return np.convolve(np.pad(counts, offsets[-1], "edge"), kernel / kernel.sum(), "valid")
 
@@ -95,16 +104,16 @@ def _warn_once(name: str) -> None:
     )
 
 
-def _macro(hits: np.ndarray, false_alarms: np.ndarray, misses: np.ndarray) -> np.ndarray:
+def _macro(hits: FloatArray, false_alarms: FloatArray, misses: FloatArray) -> FloatArray:
     errors = false_alarms + misses
     return (errors / np.where(errors > 0, 2 * hits + errors, 1)).mean(axis=-1)
 
 
-def _micro(*counts: np.ndarray) -> np.ndarray:
+def _micro(*counts: FloatArray) -> FloatArray:
     return _macro(*(np.sum(count, axis=-1, keepdims=True) for count in counts))
 
 
-def _counted(of_counts: Callable, truth: np.ndarray, prediction: np.ndarray) -> np.ndarray:
+def _counted(of_counts: Callable, truth: LabelMatrix, prediction: LabelMatrix) -> FloatArray:
     hits = (truth * prediction).sum(axis=0)
     return of_counts(hits, prediction.sum(axis=0) - hits, truth.sum(axis=0) - hits)
 

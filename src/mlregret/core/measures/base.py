@@ -1,0 +1,148 @@
+"""A measure: how to score a prediction, and how to make the best one."""
+
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, ClassVar, Literal, SupportsIndex
+
+import numpy as np
+
+from mlregret.core.arithmetic import Distribution
+from mlregret.core.arrays import (
+    FloatArray,
+    FloatMatrix,
+    FloatVector,
+    LabelMatrix,
+    MatrixLike,
+)
+from mlregret.core.decoding import loss_table, losses_against
+from mlregret.core.errors import InputError
+from mlregret.core.estimate import Estimate, distribution_of
+from mlregret.core.label_matrix import aligned, as_labels, as_matrix
+from mlregret.core.measures.search import MAX_SEARCHED_LABELS, best_of_all, best_of_listed
+
+ArrayLoss = Callable[[FloatMatrix, FloatMatrix], FloatVector]
+InstanceLoss = Callable[[np.ndarray, np.ndarray], float]
+#: The measures that come with the package, by name. The package's `__init__` lists them.
+MEASURES: dict[str, "Loss"] = {}
+
+
+@dataclass(frozen=True)
+class Loss:
+    """A loss over matrices with one row per instance. Build one with `measure`.
+
+    This class finds the best prediction by search. A measure that knows better overrides `best`.
+    """
+
+    name: str
+    _of_rows: ArrayLoss
+    _binary_truth: bool = True
+    _binary_prediction: bool = True
+    _allows_missing: bool = False
+    _: KW_ONLY
+    title: str = ""  #: as in mid-sentence; the name by default
+    is_gain: bool = False  #: shown as 1 - loss, so that higher is better
+    #: Where it is no mean over rows: the loss from each label's true positives, false positives
+    #: and false negatives, along the last axis.
+    of_counts: Callable[[FloatArray, FloatArray, FloatArray], FloatArray] | None = None
+
+    takes: ClassVar[Literal["labels", "scores", "probabilities"]] = "labels"
+    is_mean: ClassVar[bool] = True  #: of `per_instance`
+    needs_held_out: ClassVar[bool] = False
+    marginals_suffice: ClassVar[bool] = False  #: so that label dependence cannot help
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "title", self.title or self.name)
+        # scikit-learn's scorers ask for a function's name.
+        object.__setattr__(self, "__name__", self.name)
+
+    def per_instance(self, truth: MatrixLike, prediction: MatrixLike) -> FloatVector:
+        """Return one loss per row, which is NaN for a row with no observed entry."""
+        if not self.is_mean:
+            raise InputError(
+                f"{self.name} is not a mean over rows, so a row has no loss of its own"
+            )
+        return self._of_rows(*self._matrices(truth, prediction))
+
+    def __call__(self, truth: MatrixLike, prediction: MatrixLike) -> float:
+        """Return the mean loss over the instances that have an observed entry."""
+        truth, prediction = self._matrices(truth, prediction)
+        values = self._of_rows(truth, prediction)
+        if self._allows_missing:
+            values = values[~np.isnan(truth).all(axis=1)]
+        if not np.size(values):
+            raise InputError(f"{self.name} loss: every entry of truth is missing")
+        return float(np.mean(values))
+
+    def decode(self, estimate: Estimate, search: str = "all") -> LabelMatrix:
+        """Return the best prediction that the estimate allows: without probabilities, its own."""
+        if not estimate.has_probabilities:
+            if estimate.predicted is None:
+                raise InputError(f"{self.name} loss needs probabilities or predicted labels")
+            return estimate.predicted
+        return self.optimal_prediction(distribution_of(estimate), search)
+
+    def optimal_prediction(self, distribution: Distribution, search: str) -> LabelMatrix:
+        """Return each row's best prediction, of "all" or of the sets in the "support"."""
+        if search not in ("all", "support"):
+            raise InputError(f"search must be 'all' or 'support', not {search!r}")
+        return self.best(distribution) if search == "all" else best_of_listed(self, distribution)
+
+    def best(self, distribution: Distribution) -> LabelMatrix:
+        """Return each row's prediction of least expected loss. This is the measure's decoder."""
+        return best_of_all(self, distribution)
+
+    def risk(self, distribution: Distribution, predictions: FloatMatrix) -> FloatVector:
+        """Return the expected loss of each row's prediction."""
+        has_table = not distribution.has_rest or distribution.labels <= MAX_SEARCHED_LABELS
+        risks = []
+        for block in distribution.blocks(len(distribution.support) if has_table else 0):
+            own, predictions = predictions[: block.rows], predictions[block.rows :]
+            if has_table:
+                risks.append((block.table * losses_against(self, block.support, own)).sum(axis=1))
+            else:
+                risks.append(self._risk_without_table(block, own))
+        return np.concatenate(risks)
+
+    def _risk_without_table(
+        self, distribution: Distribution, predictions: FloatMatrix
+    ) -> FloatVector:
+        """Sum over the listed sets and draws from the rest. A measure may have an exact formula."""
+        outcomes = map(distribution.outcomes, range(distribution.rows))
+        pairs = zip(outcomes, predictions[:, None], strict=True)
+        return np.array([loss_table(self, sets, own)[0] @ masses for (sets, masses), own in pairs])
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        # A built-in loss survives cloning and pickling as itself.
+        if MEASURES.get(self.name) is self:
+            return _built_in, (self.name,)
+        return super().__reduce_ex__(protocol)
+
+    def _matrices(
+        self, truth: MatrixLike, prediction: MatrixLike
+    ) -> tuple[FloatMatrix, FloatMatrix]:
+        prediction = aligned(prediction, truth, f"{self.name} loss: prediction")
+        truth = self._checked(truth, "truth", self._binary_truth, self._allows_missing)
+        prediction = self._checked(prediction, "prediction", self._binary_prediction, False)
+        if truth.shape != prediction.shape:
+            raise InputError(
+                f"{self.name} loss: truth has shape {truth.shape}, "
+                f"but prediction has shape {prediction.shape}"
+            )
+        return truth, prediction
+
+    def _checked(self, values: MatrixLike, role: str, binary: bool, missing: bool) -> FloatMatrix:
+        name = f"{self.name} loss: {role}"
+        matrix = as_matrix(values, name)
+        absent = np.isnan(matrix)
+        if absent.any() and not missing:
+            raise InputError(f"{name} has missing entries, which this loss cannot leave out")
+        if binary:
+            as_labels(np.where(absent, 0, matrix) if missing else matrix, name)
+        return matrix
+
+
+def _built_in(name: str) -> Loss:
+    return MEASURES[name]
+
+
+LossLike = str | Loss | InstanceLoss

@@ -1,0 +1,154 @@
+"""Measures made from a user's function, whose owner has said what it takes."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from importlib import import_module
+from inspect import isfunction, signature
+from typing import Any, SupportsIndex
+
+import numpy as np
+
+from mlregret.core.arrays import FloatMatrix, FloatVector, LabelMatrix
+from mlregret.core.errors import InputError
+from mlregret.core.estimate import Estimate
+from mlregret.core.measures.base import ArrayLoss, InstanceLoss, Loss
+from mlregret.core.measures.f1 import f1
+from mlregret.core.measures.per_label import hamming
+from mlregret.core.measures.probabilities import OfProbabilities
+from mlregret.core.measures.rank import Ranking
+from mlregret.core.measures.search import THRESHOLDS
+from mlregret.core.measures.subset import subset
+from mlregret.core.measures.thresholded_f1 import Setting, Tuned, macro_f1, micro_f1
+
+
+class OfMatrices(Tuned):
+    """A measure of 0/1 matrices. The held-out rows choose among decoders and thresholds for it."""
+
+    def _tune(self, held_out: Estimate) -> Setting:
+        rules = [hamming, subset, f1, micro_f1, macro_f1, *THRESHOLDS]
+        rows = replace(held_out, held_out=held_out)
+        values = [self(held_out.truth, self._apply(rule, rows)) for rule in rules]
+        # Precision, for one, may be undefined where a rule predicts nothing.
+        return rules[np.nan_to_num(values, nan=np.inf).argmin()]
+
+
+class OfScores(Ranking):
+    is_mean = False
+
+
+class OfProbabilityMatrices(OfProbabilities):
+    is_mean = False
+
+
+#: By what a function takes: the class for two matrices, and that for one row's two vectors.
+_KINDS: dict[str, tuple[type[Loss], type[Loss]]] = {
+    "labels": (OfMatrices, Loss),
+    "scores": (OfScores, Ranking),
+    "probabilities": (OfProbabilityMatrices, OfProbabilities),
+}
+
+
+def measure(
+    function: InstanceLoss | None = None,
+    takes: str = "labels",
+    per_row: bool = False,
+    greater_is_better: bool = False,
+) -> Any:
+    """Return a `Loss` made from `function(truth, prediction)`. Without one, return a decorator.
+
+    `takes` says what the prediction is: 0/1 "labels", "scores" or "probabilities". With `per_row`
+    the function gets one row's two vectors, and otherwise two matrices. With `greater_is_better`
+    the loss is 1 minus its value, and tables show the value itself.
+
+    >>> worst_label = measure(lambda Y, H: (Y != H).mean(axis=0).max())
+    >>> worst_label([[1, 0], [1, 1]], [[0, 0], [1, 1]])
+    0.5
+    """
+    if takes not in list(_KINDS):
+        raise InputError(f"takes must be 'labels', 'scores' or 'probabilities', not {takes!r}")
+    for option, value in {"per_row": per_row, "greater_is_better": greater_is_better}.items():
+        if not isinstance(value, bool):
+            raise InputError(f"{option} must be True or False, not {value!r}")
+    if function is None:
+        return partial(measure, takes=takes, per_row=per_row, greater_is_better=greater_is_better)
+    if isinstance(function, Loss):
+        raise InputError(f"{function.name} is a measure already; use it as it is")
+    if not callable(function):
+        raise InputError(f"measure needs a function, not {function!r}")
+    name = getattr(function, "__name__", "custom")
+    if isfunction(function):
+        try:
+            signature(function).bind("truth", "prediction")
+        except TypeError as error:
+            raise InputError(f"{name} must take the truth and a prediction: {error}") from error
+    of_labels = takes == "labels"
+    call = _Call(function, name, int if of_labels else float, per_row, greater_is_better)
+    kind = _KINDS[takes][per_row]
+    return kind(name, call, _binary_prediction=of_labels, is_gain=greater_is_better)
+
+
+@dataclass(frozen=True, eq=False)
+class _Call:
+    """Calls a user's function in the way that it was declared."""
+
+    function: InstanceLoss
+    name: str
+    prediction_type: type
+    per_row: bool
+    is_gain: bool
+
+    def __call__(self, truth: FloatMatrix, prediction: FloatMatrix) -> FloatVector:
+        matrices = truth.astype(int), prediction.astype(self.prediction_type)
+        if self.per_row:
+            return checked_finite(self.name, partial(_map_rows, self._loss), *matrices)
+        return np.array(self._loss(*matrices))
+
+    def _loss(self, truth: LabelMatrix, prediction: FloatMatrix) -> float:
+        value = self.function(truth, prediction)
+        if np.ndim(value) or np.asarray(value).dtype.kind not in "biuf":
+            given = "one row's two vectors" if self.per_row else "two matrices (per_row=False)"
+            raise InputError(f"{self.name} must return one number for {given}, not {value!r:.60}")
+        return 1 - float(value) if self.is_gain else float(value)
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        # Under a decorator the function's name leads to the Loss, so pickle could not find it.
+        place = getattr(self.function, "__module__", None) or "builtins", self.name
+        return (_call_at, place) if _call_at(*place) is self else super().__reduce_ex__(protocol)
+
+
+def _call_at(module: str, name: str) -> _Call | None:
+    return getattr(getattr(import_module(module), name, None), "_of_rows", None)
+
+
+def instancewise(function: InstanceLoss, name: str = "custom") -> Loss:
+    """Return a loss made from a function of one true and one predicted 0/1 vector.
+
+    >>> missed = instancewise(lambda y, h: (y > h).sum())
+    >>> missed([[1, 1, 0]], [[0, 0, 1]])
+    2.0
+    """
+    return Loss(name, partial(row_by_row, function))
+
+
+def row_by_row(function: InstanceLoss, truth: LabelMatrix, prediction: LabelMatrix) -> FloatVector:
+    """Call the function on each row's two vectors, as whole numbers."""
+    return _map_rows(function, truth.astype(int), prediction.astype(int))
+
+
+def _map_rows(function: InstanceLoss, truth: LabelMatrix, prediction: FloatMatrix) -> FloatVector:
+    return np.array([float(function(y, h)) for y, h in zip(truth, prediction, strict=True)])
+
+
+def checked_finite(
+    name: str, of_rows: ArrayLoss, truth: LabelMatrix, prediction: FloatMatrix
+) -> FloatVector:
+    """Return each row's loss, or describe a row on which it is undefined."""
+    with np.errstate(all="ignore"):
+        values = of_rows(truth, prediction)
+    if not np.isfinite(values).all():
+        row = np.isfinite(values).argmin()
+        raise InputError(
+            f"the loss {name} is not finite for a row with {truth[row].sum():g} true and "
+            f"{prediction[row].sum():g} predicted labels"
+        )
+    return values

@@ -1,0 +1,86 @@
+"""The decoder of a loss that has no formula: try label sets, and keep the one of least risk."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from mlregret.core.arithmetic import Distribution
+from mlregret.core.arrays import FloatMatrix, FloatVector, LabelMatrix
+from mlregret.core.decoding import RowLoss, first_best, loss_table
+from mlregret.core.errors import InputError
+from mlregret.core.label_matrix import all_label_sets, distinct_label_sets
+from mlregret.core.measures.f1_maximiser import maximise_f1
+from mlregret.core.messages import progress
+
+MAX_SEARCHED_LABELS = 12
+DRAWS = 100
+THRESHOLDS = np.array([0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.65, 0.8, 0.95])
+
+
+def check_searchable(labels: int) -> None:
+    """Refuse a number of labels at which `best_of_all` would only approximate."""
+    if labels > MAX_SEARCHED_LABELS:
+        raise InputError(
+            "your own loss is minimised over all 2^m label sets, up to "
+            f"m = {MAX_SEARCHED_LABELS}; here m = {labels}. Pass search='support' to try only "
+            "the sets in the support."
+        )
+
+
+def best_of_all(loss: RowLoss, distribution: Distribution) -> LabelMatrix:
+    """Return each row's best of all 2^m label sets or, if they are too many, an approximation."""
+    if distribution.labels > MAX_SEARCHED_LABELS:
+        return _best_on_draws(loss, distribution)
+    candidates = all_label_sets(distribution.labels)
+    if distribution.has_rest:
+        return _best_by_table(distribution, candidates, _full_table(loss, distribution.labels))
+    losses = loss_table(loss, distribution.support, candidates)
+    return _best_by_table(distribution, candidates, losses)
+
+
+def best_of_listed(loss: RowLoss, distribution: Distribution) -> LabelMatrix:
+    """Return the best listed set. A sparse row tries only its own sets and its mode."""
+    sets = distribution.label_sets
+    if distribution.is_dense:
+        return _best_by_table(distribution, sets, loss_table(loss, sets, sets))
+    best = distribution.mode()
+    for row, mode in enumerate(best):
+        candidates = np.vstack([sets[distribution.listed[[row]].indices], mode])
+        best[row] = _best_for_row(loss, candidates, *distribution.outcomes(row))
+    return best
+
+
+def _best_on_draws(loss: RowLoss, distribution: Distribution) -> LabelMatrix:
+    """Judge the mode, the F1 maximiser and the marginals cut at THRESHOLDS, on DRAWS sets."""
+    best, marginals = distribution.mode(), distribution.marginals()
+    for_f1 = maximise_f1(distribution)
+    for row in range(len(best)):
+        progress(f"decoding for {loss.name}", row, len(best))
+        candidates = np.vstack([best[row], for_f1[row], marginals[row] > THRESHOLDS[:, None]])
+        sets, masses = distribution.outcomes(row, DRAWS)
+        if len(sets) > DRAWS:
+            quantiles = (np.arange(DRAWS) + 0.5) / DRAWS
+            drawn, counts = np.unique(masses.cumsum().searchsorted(quantiles), return_counts=True)
+            sets, masses = sets[drawn], counts / DRAWS
+        best[row] = _best_for_row(loss, candidates, sets, masses)
+    return best
+
+
+def _best_for_row(
+    loss: RowLoss, candidates: LabelMatrix, truths: LabelMatrix, probabilities: FloatVector
+) -> LabelMatrix:
+    candidates = distinct_label_sets(candidates)[0]
+    return candidates[first_best(-probabilities[None] @ loss_table(loss, truths, candidates).T)]
+
+
+def _best_by_table(
+    distribution: Distribution, candidates: LabelMatrix, losses: FloatMatrix
+) -> LabelMatrix:
+    """Return each row's best candidate. `losses` is candidates by the sets of the support."""
+    chosen = [first_best(-block.table @ losses.T) for block in distribution.blocks(len(candidates))]
+    return candidates[np.concatenate(chosen)].astype(int)
+
+
+@lru_cache(maxsize=4)  # it takes 4^m calls of the loss, and every fold asks for it
+def _full_table(loss: RowLoss, labels: int) -> FloatMatrix:
+    return loss_table(loss, all_label_sets(labels), all_label_sets(labels))
