@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from copy import copy
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -47,7 +47,8 @@ class Distribution:
     def __init__(
         self, label_sets: LabelMatrix, listed: Matrix, rest_marginals: FloatMatrix | None = None
     ) -> None:
-        self.label_sets, self.listed = label_sets, listed
+        self.label_sets = label_sets
+        self.listed: Any = listed  # an array if `is_dense`, and otherwise in CSR form
         self.rows, self.labels = listed.shape[0], label_sets.shape[1]
         self.sizes = label_sets.sum(axis=1, dtype=int)  # of the label sets
         self.is_dense = isinstance(listed, np.ndarray)
@@ -137,7 +138,8 @@ class Distribution:
             return self.support, one.table[0]
         drawn = independent.uniforms(draws, self.labels) < self.rest_marginals[row]
         sets, position = distinct_label_sets(np.vstack([sets, drawn]))
-        return sets, np.bincount(position, np.r_[masses, np.full(draws, self.rest[row] / draws)])
+        masses = np.r_[masses, np.full(draws, self.rest[row] / draws)]
+        return sets, np.bincount(position, masses).astype(float)
 
     def marginals(self) -> FloatMatrix:
         """Return each row's probability of each label."""
@@ -247,7 +249,7 @@ class Distribution:
         entries = self.entries()
         members = _csr(self._members)[entries.col].tocoo()
         terms = values[entries.row[members.row], members.col]
-        return entries, np.bincount(members.row, terms, entries.nnz)
+        return entries, np.bincount(members.row, terms, entries.nnz).astype(float)
 
     def _check_listable(self, rows: int) -> None:
         if self.labels > MAX_LISTED_LABELS or rows << self.labels > _MAX_LISTED_CELLS:

@@ -1,6 +1,7 @@
 """What a fit says about some rows: a distribution over label sets, or what it can of one."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,6 @@ from mlregret.core.arrays import (
     FloatVector,
     IntVector,
     LabelMatrix,
-    Matrix,
 )
 from mlregret.core.errors import InputError
 
@@ -39,7 +39,7 @@ class Estimate:
     def has_probabilities(self) -> bool:
         return self.probabilities is not None or self.marginals is not None
 
-    def listed(self) -> Matrix:
+    def listed(self) -> Any:
         """Return `probabilities` as a matrix of rows by label sets, dense or CSR."""
         if self.indptr is None or self.label_sets is None:
             return self.probabilities

@@ -98,10 +98,10 @@ class _Call:
     is_gain: bool
 
     def __call__(self, truth: FloatMatrix, prediction: FloatMatrix) -> FloatVector:
-        matrices = truth.astype(int), prediction.astype(self.prediction_type)
+        truth, prediction = truth.astype(int), prediction.astype(self.prediction_type)
         if self.per_row:
-            return checked_finite(self.name, partial(_map_rows, self._loss), *matrices)
-        return np.array(self._loss(*matrices))
+            return checked_finite(self.name, partial(_map_rows, self._loss), truth, prediction)
+        return np.array(self._loss(truth, prediction))
 
     def _loss(self, truth: LabelMatrix, prediction: FloatMatrix) -> float:
         value = self.function(truth, prediction)
