@@ -7,6 +7,7 @@ import numpy as np
 from mlregret.core.arrays import (
     Categories,
     Features,
+    FloatMatrix,
     FloatVector,
     IntVector,
     LabelMatrix,
@@ -65,13 +66,13 @@ class LinearRelevance(RawFeatureClassifier):
     ) -> None:
         if not (isinstance(self.C, Real) and 0 < self.C < np.inf):
             raise InputError(f"C must be a positive number, not {self.C!r}")
-        self.scaler_ = Scaler()
+        self.scaler_: Scaler = Scaler()
         X = self.scaler_.fit_transform(X, self.categories)
-        self.weights_, self.biases_ = solve_linear(
-            X, Y, self.C, sample_weight=sample_weight, seed=self._seed()
-        )
+        weights, biases = solve_linear(X, Y, self.C, sample_weight=sample_weight, seed=self._seed())
         constant = Y.min(axis=0) == Y.max(axis=0)
-        self.weights_[:, constant], self.biases_[constant] = 0, 2.0 * Y[0, constant] - 1
+        weights[:, constant], biases[constant] = 0, 2.0 * Y[0, constant] - 1
+        self.weights_: FloatMatrix = weights
+        self.biases_: FloatVector = biases
 
     def _estimate(self, X: Features) -> Estimate:
         scores = product(self.scaler_.transform(X), self.weights_) + self.biases_

@@ -47,8 +47,8 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         self.dense_cells = dense_cells
 
     def fit(self, X: Features, y: object = None) -> Self:
-        named = range(X.shape[1]) if isinstance(X, pd.DataFrame) else ()
-        columns = {c: X.iloc[:, c] for c in named if c not in (self.categories or {})}
+        named = enumerate(X.items()) if isinstance(X, pd.DataFrame) else ()
+        columns = {c: cells for c, (_, cells) in named if c not in (self.categories or {})}
         self.texts_ = {
             c: TextFeatures().fit(cells) for c, cells in columns.items() if _is_text(cells)
         }
@@ -80,11 +80,11 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         result = self._encoded(self._numbers(X, reset=False))
         if self.scale:
             result = self._scaled(result)
-        if self.texts_:
+        if self.texts_ and isinstance(X, pd.DataFrame):
             parts = [sparse.csr_array(result, dtype=np.float32)] if result.shape[1] else []
             parts += [text.transform(X.iloc[:, column]) for column, text in self.texts_.items()]
             result = sparse.hstack(parts, format="csr") if len(parts) > 1 else parts[0]
-        if not sparse.issparse(result):
+        if isinstance(result, np.ndarray):
             return result
         if self.dense_cells is None:
             return with_32_bit_indices(result)
@@ -185,7 +185,7 @@ def _one_hot(positions: FloatVector, width: int) -> sparse.csr_array:
 
 
 def _filled(X: Matrix, fill: FloatVector) -> Matrix:
-    if not sparse.issparse(X):
+    if isinstance(X, np.ndarray):
         return np.where(np.isnan(X), fill, X)
     data = np.where(np.isnan(X.data), fill[X.indices], X.data)
     return sparse.csr_array((data, X.indices, X.indptr), shape=X.shape)

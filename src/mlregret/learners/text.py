@@ -72,7 +72,7 @@ class TextFeatures(TransformerMixin, BaseEstimator):
         terms, rows = _commonest(terms[kept], rows[kept], self.max_terms)
         if not len(terms):
             # Learners refuse a matrix with no column.
-            terms, rows = np.zeros(1, dtype=np.uint64), np.zeros(1)
+            terms, rows = np.zeros(1, dtype=np.uint64), np.zeros(1, dtype=int)
         self.terms_, self.spellings_ = terms, "\n".join(spell_terms(terms, texts))
         self.idf_ = (np.log((1 + len(texts)) / (1 + rows)) + 1).astype(np.float32)
         return self

@@ -7,6 +7,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 from mlregret.core.arrays import BoolVector, Features, FloatMatrix
+from mlregret.core.sparsity import dense
 from mlregret.learners.adapter import AnyEstimator
 from mlregret.learners.base import MultiLabelClassifier
 from mlregret.learners.inputs import take_rows
@@ -57,7 +58,7 @@ class ClassifierMember:
         X = rows.raw if self.takes_raw else rows.scaled
         if isinstance(X, pd.DataFrame):
             return rows.texts if rows.texts and list(X.columns) == [0] else X
-        return X if self.takes_sparse or isinstance(X, np.ndarray) else X.toarray()
+        return X if self.takes_sparse else dense(X)
 
     def _named(self, outputs: FloatMatrix) -> Evidence:
         named = {type(self.estimator).__name__: outputs}

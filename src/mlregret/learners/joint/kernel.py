@@ -4,9 +4,9 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import cholesky, lapack
 
-from mlregret.core.arrays import FloatMatrix, FloatVector
+from mlregret.core.arrays import FloatMatrix
 from mlregret.learners.joint.evidence import Evidence
-from mlregret.learners.joint.products import as_csr, product, squares_of
+from mlregret.learners.joint.products import as_csr, product, squared_lengths
 from mlregret.learners.joint.training import Training, count_past
 from mlregret.learners.joint.views import Views
 from mlregret.learners.stored import stored
@@ -31,7 +31,7 @@ class KernelRidge:
         is_set = data.position[:, None] == np.arange(sets)
         targets = np.hstack([data.Y, is_set], dtype=np.float32)
         self.centres = X
-        variance = _squared_lengths(X).mean() - np.square(X.mean(axis=0)).sum()
+        variance = squared_lengths(X).mean() - np.square(X.mean(axis=0)).sum()
         self.spread = max(2 * float(variance), 1e-3)
         self.mean = np.average(targets, axis=0, weights=data.weights).astype(np.float32)
         gram = self._kernel(X)
@@ -59,20 +59,15 @@ class KernelRidge:
         """Return the similarity of each row to each centre."""
         count, columns = self.centres.shape
         is_dense = self.centres.nnz > 0.15 * count * columns
-        lengths = _squared_lengths(X)[:, None]
+        lengths = squared_lengths(X)[:, None]
         step = _TILE if is_dense else 8 * _TILE
         values = np.empty((X.shape[0], count), np.float32)
 
         def fill(start: int) -> None:
             centres = self.centres[start : start + step]
             inner = product(X, centres.T.toarray() if is_dense else centres.T)
-            squares = np.maximum(lengths + _squared_lengths(centres) - 2 * inner, 0)
+            squares = np.maximum(lengths + squared_lengths(centres) - 2 * inner, 0)
             values[:, start : start + step] = np.exp(-np.sqrt(squares / self.spread))
 
         list(in_threads("comparing rows", fill, range(0, count, step)))
         return values
-
-
-def _squared_lengths(X: sparse.csr_array) -> FloatVector:
-    """Return each row's squared length."""
-    return squares_of(X) @ np.ones(X.shape[1], np.float32)

@@ -143,10 +143,10 @@ class JointModel(RawFeatureClassifier):
         progress(task, 1, 2)
         self.set_layer_ = SetLayer().fit(odds[first], held_out.take(first), data, rows[first])
 
-        def marginals(block: slice) -> FloatMatrix | None:
+        def marginals(block: slice) -> FloatMatrix:
             own = data.own_sets(rows[block])
             mixture = self.set_layer_.mixture(odds[block], held_out.take(block), own)
-            return marginals_of(self._as_estimate(*mixture))
+            return np.asarray(marginals_of(self._as_estimate(*mixture)))
 
         found = np.vstack(list(in_threads(task, marginals, _blocks(len(rows)))), dtype=np.float32)
         self.held_out_ = Estimate(marginals=found[rows.argsort()], truth=Y[rows.argsort()])

@@ -39,6 +39,11 @@ def squares_of(X: sparse.csr_array) -> sparse.csr_array:
     return sparse.csr_array((X.data**2, X.indices, X.indptr), shape=X.shape)
 
 
+def squared_lengths(X: sparse.csr_array) -> FloatVector:
+    """Return each row's squared length."""
+    return squares_of(X) @ np.ones(X.shape[1], np.float32)
+
+
 @njit(cache=True, nogil=True, fastmath=True, inline="always")
 def add_row(
     data: FloatVector,

@@ -7,9 +7,10 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mlregret.core.arrays import Categories, Features, FloatVector, Matrix
+from mlregret.core.sparsity import dense
 from mlregret.learners.base import MultiLabelClassifier
 from mlregret.learners.inputs import is_raw
-from mlregret.learners.joint.products import as_csr, squares_of
+from mlregret.learners.joint.products import as_csr, squared_lengths, squares_of
 from mlregret.learners.preprocessing import Preprocessor
 from mlregret.learners.stored import stored
 
@@ -111,7 +112,7 @@ class Scaler:
         if not len(self.with_gaps):
             return table
         marks = encoded[:, self.with_gaps]
-        if not sparse.issparse(table):
+        if isinstance(marks, np.ndarray):
             return np.hstack([table, np.isnan(marks)])
         marks.data[:] = np.isnan(marks.data)
         return sparse.hstack([table, marks], format="csr")
@@ -169,11 +170,10 @@ class Scaler:
 
 def _has_unit_rows(X: Features) -> bool:
     """Tell whether sparse rows have length 1. Those of a one-hot encoder do not count."""
-    if not sparse.issparse(X) or X.shape[1] < _BAG:
+    if not sparse.issparse(X) or (rows := as_csr(X)).shape[1] < _BAG:
         return False
-    X = as_csr(X)
-    squares = squares_of(X) @ np.ones(X.shape[1], np.float32)
-    return bool((abs(squares[squares != 0] - 1) < 1e-3).all() and (abs(X.data) < 0.99).any())
+    squares = squared_lengths(rows)
+    return bool((abs(squares[squares != 0] - 1) < 1e-3).all() and (abs(rows.data) < 0.99).any())
 
 
 def _medians(table: Matrix) -> FloatVector:
@@ -182,8 +182,7 @@ def _medians(table: Matrix) -> FloatVector:
     filled = np.flatnonzero((table != 0).sum(axis=0) > rows / 2)  # NaN counts, as it may tip them
     medians = np.zeros(width)
     for columns in np.array_split(filled, 1 + len(filled) * rows // _BLOCK_VALUES):
-        part = table[:, columns]
-        part = part.toarray() if sparse.issparse(part) else part
+        part = dense(table[:, columns])
         middles = np.maximum(rows - np.isnan(part).sum(axis=0) - 1, 0) // 2
         medians[columns] = np.sort(part.T, axis=1)[np.arange(len(columns)), middles]
     return np.nan_to_num(medians)

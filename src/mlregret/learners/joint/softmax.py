@@ -54,12 +54,14 @@ class Softmax:
         penalties = np.where(np.arange(len(self.start)) == split, 0.05, _PENALTY)
 
         def objective(theta: FloatVector) -> tuple[float, FloatVector]:
-            scores = theta[:split].astype(np.float32), self.rest_features @ theta[split:]
+            own, rest = theta[:split].astype(np.float32), self.rest_features @ theta[split:]
             value, slopes = _likelihood(
-                *scores, *self.rows, log_rest, weights, self.rest_shares, pulls
+                own, rest, self.rows, log_rest, weights, self.rest_shares, pulls
             )
             away, slopes = theta - self.start, np.r_[slopes, pulls @ self.rest_features]
-            return (penalties @ away**2 / 2 - value) / count, (penalties * away - slopes) / count
+            return float(penalties @ away**2 / 2 - value) / count, (
+                penalties * away - slopes
+            ) / count
 
         result = minimize(
             objective,
@@ -83,15 +85,14 @@ class Softmax:
 def _likelihood(
     theta: FloatVector,
     rest_scores: FloatVector,
-    features: FloatArray,
-    sizes: IntVector,
-    places: IntVector,
+    rows: tuple[FloatArray, IntVector, IntVector],
     log_rest: FloatVector,
     weights: FloatVector,
     rest_shares: FloatVector,
     pulls: FloatVector,
 ) -> tuple[float, FloatVector]:
     """Return the log-likelihood and its gradient. `pulls` gets that in each row's rest score."""
+    features, sizes, places = rows
     total, gradient, scores = 0.0, np.zeros(len(theta)), np.empty(features.shape[2], np.float32)
     for row in range(len(features)):
         size, place, top = sizes[row], places[row], rest_scores[row]

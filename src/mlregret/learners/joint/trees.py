@@ -88,7 +88,7 @@ def _split(
         a, b = np.int64(codes[column, row]), np.int64(codes[column, rows[_draw(state, size)]])
         cut = 0 if a > 0 else -1
         if b != 0 and a != b:
-            cut = min(a, b) + _draw(state, abs(a - b))
+            cut = int(min(a, b) + _draw(state, abs(a - b)))
         count = np.uint32(0)
         for other in rows:
             above[count] = other
@@ -97,7 +97,7 @@ def _split(
             continue
         gain = _gain(targets, above, count, np.float32(count / size), total)
         if gain > best:
-            best, best_column, best_cut = gain, int(np.int64(column)), cut
+            best, best_column, best_cut = float(gain), int(np.int64(column)), cut
         tried += 1
         if tried == min(trials, 2 * size):
             break
@@ -106,7 +106,7 @@ def _split(
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy", inline="always")
 def _gain(
-    targets: FloatMatrix, rows: IntVector, count: int, share: float, total: FloatVector
+    targets: FloatMatrix, rows: IntVector, count: np.uint32, share: np.float32, total: FloatVector
 ) -> np.float32:
     gain = np.float32(0)
     for j in range(0, len(total), 4):  # four sums stay in registers
@@ -122,7 +122,7 @@ def _gain(
 
 
 @njit(cache=True, nogil=True, inline="always")
-def _draw(state: IntVector, bound: int) -> int:
+def _draw(state: IntVector, bound: int | np.integer) -> np.int64:
     """Draw a number below `bound`, from Knuth's linear congruential generator."""
     state[0] = state[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
     return np.int64((state[0] >> np.uint64(32)) * np.uint64(bound) >> np.uint64(32))
