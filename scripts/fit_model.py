@@ -1,14 +1,13 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 from statistics import fmean
-from typing import Any
 
 from mlregret.core.limits import Limits
 from mlregret.core.measures import resolve
 from mlregret.experiment.fitting import fit_splits
-from mlregret.experiment.method_types import SHUFFLED_TYPES
 from mlregret.experiment.predictions import (
     FoldOutput,
+    MethodFold,
     method_folds,
     read_predictions,
     write_predictions,
@@ -16,7 +15,7 @@ from mlregret.experiment.predictions import (
 from mlregret.experiment.splits import read_splits
 from mlregret.storage.atomic import write_json
 from mlregret.workflow.job import Job
-from mlregret.workflow.worker import report
+from mlregret.workflow.messages import report
 
 
 def main(job: Job) -> None:
@@ -24,7 +23,7 @@ def main(job: Job) -> None:
     limits, records = Limits(**job.context["limits"]), []
 
     def outputs() -> Iterator[FoldOutput]:
-        for done, split in enumerate(read_splits(job.input, design, model.type in SHUFFLED_TYPES)):
+        for done, split in enumerate(read_splits(job.input, design, model.kind.is_shuffled)):
             count = design.last - design.first + 1
             report("stage", f"fold {split.fold}", done / count if design.folds > 1 else 0)
             (output,) = fit_splits(model, [split], limits, job.settings["holds_out"])
@@ -46,7 +45,7 @@ def main(job: Job) -> None:
         report("result", f"{about['dataset']}, {name}: {_losses(folds)}")
 
 
-def _losses(folds: list[Any]) -> str:
+def _losses(folds: list[MethodFold]) -> str:
     means = (
         f"{loss.title} {fmean(loss(fold.truth, fold.predict(loss)) for fold in folds):.4f}"
         for loss in map(resolve, ("hamming", "subset"))

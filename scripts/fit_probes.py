@@ -10,7 +10,8 @@ from mlregret.workflow.job import Job
 def main(job: Job) -> None:
     model, design = job.settings["model"], job.settings["design"]
     curves = zip(["curves"] * len(PROBLEMS), PROBLEMS, job.output.curves, strict=True)
-    for probe, problem, path in [("regions", "xor", job.output.regions), *curves]:
+    regions = "regions", job.settings["regions_of"], job.output.regions
+    for probe, problem, path in [regions, *curves]:
         outputs = fit_splits(
             model, probe_splits(probe, problem, design), validate=job.settings["holds_out"]
         )

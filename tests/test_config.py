@@ -1,12 +1,17 @@
 import re
+from dataclasses import replace
 
 import pytest
 import yaml
 
 from mlregret import InputError
-from mlregret.core.locations import PROJECT
-from mlregret.experiment.building import check_method
+from mlregret.core.limits import Limits
+from mlregret.core.locations import PACKAGE, PROJECT
 from mlregret.experiment.config import load_config
+from mlregret.experiment.method_types import METHOD_TYPES
+from mlregret.experiment.methods import Method
+from mlregret.experiment.pipelines import check_method
+from mlregret.workflow import digests, forecast
 from mlregret.workflow.plan import Plan
 
 
@@ -38,6 +43,8 @@ def own(name, **definition):
         ({"results": "{x}"}, "braces"),
         ({"losses": ["cost"]}, "costs file"),
         ({"splitter": "strata"}, "splitter"),
+        ({"dataset_definitions": {"d": {"benchmark": "enron"}}}, "benchmark.*'yeast'"),
+        ({"method_definitions": {"br_svm": {"alpha": 0.5}}}, "type br takes no alpha"),
         ({"method_definitions": {"m": {"type": "lp_pus"}}}, "unknown type.*lp_plus"),
         ({"method_definitions": {"m": {"type": "br"}}}, "needs a learner"),
         ({"method_definitions": {"br_svm": {"grid": {"C": [1]}}}}, "tune_for"),
@@ -138,3 +145,27 @@ def test_every_key_is_documented():
     )
     for section in [schema, *schema["properties"].values(), *schema["$defs"].values()]:
         assert set(section.get("properties", ())) <= words
+
+
+def test_a_fits_digest_has_its_learner_but_nothing_that_reads_files_or_the_config():
+    model = Plan(load_config()).methods["br_svm"].model
+    files = digests.source_files("fit_model", model.imported_names(), digests.DECODERS)
+    names = {str(file.relative_to(PACKAGE)) for file in files if file.is_relative_to(PACKAGE)}
+    assert {"learners/svm/linear.py", "learners/relevance.py", "experiment/splits.py"} <= names
+    unrelated = "data/readers/", "experiment/config", "cli/", "workflow/worker", "learners/joint/"
+    assert [name for name in names if name.startswith(unrelated)] == []
+
+
+def test_a_new_type_gets_its_limits_alpha_and_forecasts_from_its_fields(monkeypatch):
+    powerset = replace(METHOD_TYPES["lp_plus"], fits_as=None, seconds=lambda size, _: size.labels)
+    monkeypatch.setitem(METHOD_TYPES, "new", powerset)
+    method = Method.from_config({"type": "new", "learner": "sklearn.svm.SVC"}, alpha=0.5)
+    assert method.decoding == {"alpha": 0.5}
+    assert forecast.seconds_per_fold(method.model, forecast.TYPICAL) == forecast.TYPICAL["labels"]
+    per_label = replace(method.model, type="br")
+    assert forecast.megabytes(method.model, forecast.TYPICAL) > forecast.megabytes(
+        per_label, forecast.TYPICAL
+    )
+    per_label.check_size(5000, 10, Limits(), "d.csv")
+    with pytest.raises(InputError, match="5,000"):
+        method.model.check_size(5000, 10, Limits(), "d.csv")

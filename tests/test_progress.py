@@ -11,7 +11,7 @@ from mlregret.core.locations import PROJECT
 from mlregret.data.readers import delimited_rows
 from mlregret.experiment.config import load_config
 from mlregret.workflow import progress
-from mlregret.workflow.worker import Message
+from mlregret.workflow.messages import Message
 
 
 def test_the_time_left_follows_the_pace_of_the_reports(monkeypatch):

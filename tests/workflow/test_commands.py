@@ -136,6 +136,20 @@ def test_the_first_releases_example_beside_folders_named_like_our_profile(folder
 
 
 @pytest.mark.parametrize(
+    "settings, is_compared",
+    [
+        ({"methods": ["mine"]}, False),
+        ({"splitter": "stratified"}, False),
+        ({}, True),
+    ],
+)
+def test_a_benchmark_is_compared_only_if_some_cell_is_the_papers(folder, settings, is_compared):
+    folder.config |= {"datasets": ["emotions"], **settings}
+    on_paper = {"compare_with_paper.log", "tabulate_paper.log", "plot_agreement.log"}
+    assert on_paper & set(folder.pending()) == (on_paper if is_compared else set())
+
+
+@pytest.mark.parametrize(
     "arguments, message",
     [
         (["compare", "absent.csv"], "absent.csv: no such file"),

@@ -1,13 +1,13 @@
 GROUPED = ["reuters_grouped"] if "reuters" in plan.in_paper else []
 AUDITED = {"repeats": plan.datasets, "variants": plan.real, "grouped": GROUPED}
-BEHIND_AUDIT = [file for study, names in AUDITED.items() for file in behind(names, study)]
+AUDITED_FILES = [file for study, names in AUDITED.items() for file in scores_and_fits(names, study)]
 # Each file, and whether the run has the data sets for it.
 STUDIES = {
     "spread.csv": plan.real,
     "calibration.csv": plan.real,
     "shrinkage.csv": plan.real,
     "modes.csv": plan.real,
-    "claim_counts.csv": any(plan.judged.values()),
+    "claim_counts.csv": HAS_PAPER_CELLS,
     "leakage.csv": GROUPED,
     "shrinkage.svg": plan.real,
     "spread.svg": any(plan.judged.get(name) for name in plan.real),
@@ -15,9 +15,9 @@ STUDIES = {
 
 
 rule run_studies:
-    """The audit's tables and plots."""
+    """Make the audit's tables and plots."""
     input:
-        BEHIND_AUDIT,
+        AUDITED_FILES,
         **{
             f"{study or 'by_row'}_{kind}": files
             for study, names in (AUDITED | {None: ["reuters"] * len(GROUPED)}).items()
@@ -65,11 +65,11 @@ use rule write_report as write_audit_report with:
 
 # With no output, it runs every time it is called.
 rule audit:
-    """The slower studies. Puts the report with their sections in the usual one's place."""
+    """Run the slower studies, and put the report with their sections in the usual one's place."""
     input:
         rules.report.input,
         rules.run_studies.output,
-        BEHIND_AUDIT,
+        AUDITED_FILES,
         audited=path("audit/report.html"),
         usual=path("report.html"),
     log:

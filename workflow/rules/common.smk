@@ -5,25 +5,26 @@ from mlregret.core.seeds import repeat_seed
 from mlregret.data.synthetic import PROBLEMS
 from mlregret.experiment.config import mirrors
 from mlregret.workflow import forecast
-from mlregret.workflow.digests import DECODERS, checksum, folder_digest, source_digest
+from mlregret.workflow.digests import DECODERS, checksum, content_digest, folder_digest, source_files
 from mlregret.workflow.folder import start_of_records
+from mlregret.workflow.job import Files
 from mlregret.workflow.plan import stored_files
 from mlregret.workflow.run import Run, stop
+from mlregret.workflow.snakemake_adapter import Engine, has_rule
 
 this_run = Run(config)
-launch = this_run.launch
 plan = this_run.plan
 path = plan.path
 experiment = plan.config
 
 RECORDS = start_of_records()
 LIGHT = {"mem_mb": 1000, "runtime": 10}
-PROBE_DESIGN = {
-    "seed": experiment["seed"],
-    "instances": experiment["synthetic"]["instances"],
-    "sizes": experiment["theory"]["sizes"],
-    "samples": experiment["theory"]["samples"],
-}
+
+
+def launch(input, output, log, params):
+    """Run the script that `params.settings` names. Every rule's `run:` block calls this."""
+    files = (Files(given, given.items()) for given in (input, output))
+    this_run.launch(*files, str(log[0]), dict(params.items()))
 
 
 def one_of(names):
@@ -31,12 +32,13 @@ def one_of(names):
 
 
 def tracked(script, imports=(), without=(), **values):
-    """A job's script and settings: one dict, since Snakemake compares params without their names."""
-    return {"script": script, "source": source_digest(script, imports, without), **values}
+    """Put a job's script and settings in one dict: Snakemake compares params without names."""
+    source = content_digest(source_files(script, imports, without))
+    return {"script": script, "source": source, **values}
 
 
 def untracked(function):
-    """Snakemake reruns nothing for a change in a param that is a function of resources."""
+    """Wrap a param so that its changes rerun nothing, as holds for any function of resources."""
     return lambda wildcards, resources: function(wildcards)
 
 
@@ -48,8 +50,8 @@ def score_files(datasets, study=None, suffix="csv"):
     return [path(f"{plan.studies[study].folder}/{name}.{suffix}") for name in datasets]
 
 
-def behind(datasets, study=None):
-    """These data sets' scores, and every stored file that leads to them.
+def scores_and_fits(datasets, study=None):
+    """List these data sets' scores, and every stored file that leads to them.
 
     Targets name them all. Snakemake rebuilds a missing file only if something asks for it, so
     after a failed job it would otherwise take the old tables for up to date.

@@ -1,5 +1,5 @@
 rule fetch_file:
-    """One data file, from a mirror or its URL."""
+    """Fetch one data file, from a mirror or its URL."""
     output:
         # Without update(), a forced run would delete a file that was placed by hand.
         update("data/raw/{file}"),
@@ -60,7 +60,7 @@ rule prepare_dataset:
 
 
 rule generate_samples:
-    """A synthetic problem's training and test samples, for one repeat."""
+    """Draw a synthetic problem's training and test samples, for one repeat."""
     input:
         RECORDS,
     output:

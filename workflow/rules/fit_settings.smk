@@ -27,7 +27,7 @@ def fit_context(dataset, model_name):
 
 
 def fit_priority(wildcards):
-    """Quick methods go first, so that their results show early. The paper ends sooner unordered."""
+    """Put quick methods first, to show results early. The paper alone ends sooner unordered."""
     seconds = forecast.seconds_per_fold(plan.models[wildcards.model], forecast.TYPICAL)
     return 1 if plan.is_paper_alone else 1 + 1 / (2 + seconds)
 

@@ -1,5 +1,5 @@
 rule fit_model:
-    """One model on a run of folds."""
+    """Fit one model on a run of folds."""
     input:
         lambda w: plan.data_files(*span_of(w)),
     output:
@@ -19,7 +19,7 @@ rule fit_model:
 
 
 rule list_fits:
-    """Each fit's time, and the values that tuning chose."""
+    """List each fit's time, and the values that tuning chose."""
     input:
         [file for _, _, files in FITS for file in files],
     output:
@@ -67,29 +67,3 @@ use rule score_dataset as score_for_study with:
         path("logs/{folder}/{dataset}.log"),
     wildcard_constraints:
         folder=one_of(filter(None, STUDY_IN)),
-
-
-rule fit_probes:
-    """One model on the synthetic problems, for Figure 1's regions and the regret curves."""
-    input:
-        RECORDS,
-    output:
-        regions=path("probes/regions/{model}/xor.npz"),
-        curves=[path(f"probes/curves/{{model}}/{name}.npz") for name in PROBLEMS],
-    log:
-        path("logs/fit/probes/{model}.log"),
-    priority: 1
-    resources:
-        mem_mb=1000,
-        runtime=30,
-    params:
-        settings=lambda w: tracked(
-            "fit_probes",
-            plan.models[w.model].imported_names(),
-            model=plan.models[w.model],
-            holds_out=any(m.needs_held_out for m in plan.users_of(w.model).values()),
-            design=PROBE_DESIGN,
-        ),
-        context=untracked(lambda w: fit_context("synthetic data", w.model)),
-    run:
-        launch(input, output, log, params)

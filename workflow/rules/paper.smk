@@ -1,5 +1,5 @@
 rule tabulate_losses:
-    """Table 1, 3 or 4, or Figure 1's table."""
+    """Write Table 1, 3 or 4, or Figure 1's table."""
     input:
         unpack(lambda w: scored(TABLE_DATASETS[w.table])),
     output:
@@ -18,7 +18,7 @@ rule tabulate_losses:
 
 
 rule tabulate_paper:
-    """The printed values, through the same renderer."""
+    """Write the printed values, through the same renderer."""
     output:
         **{name: multiext(path(f"paper/{name}"), ".csv", ".md", ".tex") for name in TABLE_DATASETS},
     log:
@@ -32,8 +32,35 @@ rule tabulate_paper:
         launch(input, output, log, params)
 
 
+rule fit_probes:
+    """Fit one model on the synthetic problems, for Figure 1's regions and the regret curves."""
+    input:
+        RECORDS,
+    output:
+        regions=path("probes/regions/{model}/xor.npz"),
+        curves=[path(f"probes/curves/{{model}}/{name}.npz") for name in PROBLEMS],
+    log:
+        path("logs/fit/probes/{model}.log"),
+    priority: 1
+    resources:
+        mem_mb=1000,
+        runtime=30,
+    params:
+        settings=lambda w: tracked(
+            "fit_probes",
+            plan.models[w.model].imported_names(),
+            model=plan.models[w.model],
+            holds_out=any(m.needs_held_out for m in plan.users_of(w.model).values()),
+            design=PROBE_DESIGN,
+            regions_of="xor",
+        ),
+        context=untracked(lambda w: fit_context("synthetic data", w.model)),
+    run:
+        launch(input, output, log, params)
+
+
 rule draw_figure1:
-    """The XOR data and each classifier's decision regions."""
+    """Draw the XOR data and each classifier's decision regions."""
     input:
         lambda w: stored_files(plan.probed_methods("regions", "xor")),
     output:
@@ -57,7 +84,7 @@ rule draw_figure1:
 
 
 rule compare_with_paper:
-    """Every cell and rank beside the printed one, and a verdict on each claim."""
+    """Set every cell and rank beside the printed one, and judge each claim."""
     input:
         **scored(plan.in_paper),
     output:
@@ -77,7 +104,7 @@ rule compare_with_paper:
 
 
 rule plot_agreement:
-    """Our cells against the printed ones."""
+    """Plot our cells against the printed ones."""
     input:
         rules.compare_with_paper.output.comparison,
     output:
@@ -103,7 +130,7 @@ for table in TABLE_DATASETS:
 
 
 rule synthetic:
-    """Table 1 and Figure 1. Needs no download."""
+    """Make Table 1 and Figure 1. Needs no download."""
     input:
         rules.table1.input,
         rules.figure1.input,
@@ -113,7 +140,7 @@ rule synthetic:
 rule diff:
     """Print our cells beside the paper's, with verdicts."""
     input:
-        behind(plan.in_paper),
+        scores_and_fits(plan.in_paper),
         comparison=rules.compare_with_paper.output.comparison,
     log:
         path("logs/diff.log"),

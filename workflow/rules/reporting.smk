@@ -1,5 +1,5 @@
 rule plot_scores:
-    """Hamming against subset 0/1 loss, or the reliability of the probabilities."""
+    """Plot Hamming against subset 0/1 loss, or the reliability of the probabilities."""
     input:
         **scored(plan.datasets),
     output:
@@ -19,7 +19,7 @@ rule plot_scores:
 
 
 rule write_report:
-    """Everything in one HTML file that needs no network."""
+    """Put everything in one HTML file that needs no network."""
     input:
         **reported(),
     output:
@@ -36,7 +36,7 @@ rule write_report:
 
 
 rule report:
-    """The HTML report, and all the rest but the audit."""
+    """Make the HTML report, and all the rest but the audit and the scoreboard."""
     input:
         rules.write_report.output,
         rules.write_report.input,
@@ -45,4 +45,4 @@ rule report:
         rules.tabulate_measures.output if MEASURE_TABLES else [],
         rules.theory.input if HAS_THEORY else [],
         [paper_table(name) for name in PAPER_TABLES],
-        behind(plan.datasets),
+        scores_and_fits(plan.datasets),

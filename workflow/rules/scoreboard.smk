@@ -16,7 +16,7 @@ SCOREBOARD_FITS = [
 
 
 rule tabulate_scoreboard:
-    """The joint model beside published figures, printed cells, other methods and Bayes' risks."""
+    """Set the joint model beside published figures, printed cells, other methods and Bayes' risks."""
     input:
         splits=score_files(ON_SPLITS, "splits"),
         folds=score_files(ON_FOLDS, "folds"),
@@ -63,8 +63,8 @@ use rule list_fits as list_scoreboard_fits with:
 rule scoreboard:
     """Score the joint model on the standard splits and the paper's folds, and show the result."""
     input:
-        behind(ON_SPLITS, "splits"),
-        behind(ON_FOLDS, "folds"),
+        scores_and_fits(ON_SPLITS, "splits"),
+        scores_and_fits(ON_FOLDS, "folds"),
         rules.tabulate_scoreboard.output,
         rules.list_scoreboard_fits.output,
         **{name: path(f"scoreboard/{name}.csv") for name in SCOREBOARD_TABLES},

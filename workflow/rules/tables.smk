@@ -1,5 +1,5 @@
 rule summarise_scores:
-    """The long tables: one record per row."""
+    """Write the long tables, with one record per row."""
     input:
         **scored(plan.datasets),
     output:
@@ -21,7 +21,7 @@ rule summarise_scores:
 
 
 rule tabulate_measures:
-    """For each measure, data sets by methods."""
+    """Write a table of data sets by methods for each measure."""
     input:
         **scored(RANKED),
     output:
@@ -38,7 +38,7 @@ rule tabulate_measures:
 
 
 rule tabulate_datasets:
-    """Table 2, from the data as loaded."""
+    """Write Table 2, from the data as loaded."""
     input:
         [plan.prepared(name) for name in plan.real],
     output:
@@ -55,7 +55,7 @@ rule tabulate_datasets:
 
 
 rule test_ranks:
-    """Friedman's and Wilcoxon's tests, and a critical-difference diagram for each measure."""
+    """Run Friedman's and Wilcoxon's tests, and draw a critical-difference diagram for each measure."""
     input:
         **scored(plan.real),
     output:

@@ -1,5 +1,5 @@
 for dataset in plan.definitions:
-    if workflow.is_rule(dataset):
+    if has_rule(workflow, dataset):
         stop(f"the data set name '{dataset}' is taken by a rule")
 
     # With no output, it runs every time it is called.
@@ -8,7 +8,7 @@ for dataset in plan.definitions:
         name:
             dataset
         input:
-            behind([dataset]),
+            scores_and_fits([dataset]),
             table=path(f"scores/{dataset}.csv"),
             diagnostics=path(f"diagnostics/{dataset}.json"),
         log:

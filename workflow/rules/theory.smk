@@ -2,7 +2,7 @@ CURVES = {name: plan.probed_methods("curves", name) for name in PROBLEMS}
 
 
 rule check_propositions:
-    """The propositions on random and extremal distributions, and their true suprema."""
+    """Check the propositions on random and extremal distributions, and their true suprema."""
     output:
         propositions=captioned("theory/propositions.csv", "propositions", "Theory"),
         extremal=captioned("theory/extremal.csv", "propositions", "Theory"),
@@ -27,7 +27,7 @@ rule check_propositions:
 
 
 rule integrate_regret:
-    """Each fitted method's exact regret, against the size of the training set."""
+    """Compute each fitted method's exact regret, against the size of the training set."""
     input:
         stored_files(*CURVES.values()),
     output:
@@ -52,7 +52,7 @@ rule integrate_regret:
 
 
 rule theory:
-    """The propositions, and exact regret. Needs no download."""
+    """Check the propositions, and compute exact regret. Needs no download."""
     input:
         rules.check_propositions.output,
         rules.integrate_regret.output,

@@ -67,7 +67,7 @@ properties:
     propertyNames: {type: string}
     additionalProperties: {$ref: "#/$defs/method"}
 
-# The definitions splitter and format are added from the library's tables.
+# splitter, format, synthetic, benchmark and standard_split are added from the library's tables.
 $defs:
   count: {type: integer, minimum: 1}
   positive: {type: number, exclusiveMinimum: 0}
@@ -94,9 +94,9 @@ $defs:
     additionalProperties: false
     dependentRequired: {url: [sha256], sha256: [url]}
     properties:
-      synthetic: {enum: [independent, dependent, xor]}
-      benchmark: {enum: [image, scene, emotions, reuters, yeast, genbase, slashdot, medical]}
-      standard_split: {enum: [scene, yeast, medical, enron, bibtex, tmc2007, delicious, goemotions]}
+      synthetic: {$ref: "#/$defs/synthetic"}
+      benchmark: {$ref: "#/$defs/benchmark"}
+      standard_split: {$ref: "#/$defs/standard_split"}
       path: {$ref: "#/$defs/text"}
       url: {$ref: "#/$defs/url"}
       sha256: {$ref: "#/$defs/sha256"}

@@ -77,11 +77,8 @@ def run(options: argparse.Namespace) -> int:
 
 def _name_of(file: Path) -> str:
     stem = (file.with_suffix("") if file.suffix.lower() == ".gz" else file).stem
-    return (
-        stem.translate(str.maketrans("{}<>", "()()"))
-        if configs.UNUSABLE_IN_PATHS.search(stem)
-        else stem
-    )
+    is_unusable = configs.UNUSABLE_IN_PATHS.search(stem)
+    return stem.translate(str.maketrans("{}<>", "()()")) if is_unusable else stem
 
 
 def _overlay(options: argparse.Namespace, name: str) -> dict[str, Any]:
@@ -108,7 +105,7 @@ def _overlay(options: argparse.Namespace, name: str) -> dict[str, Any]:
 
 
 def _may_be_large(plan: Plan, name: str) -> bool:
-    """Whether to read the data in a run of their own. A row takes at least two bytes."""
+    """Say whether the data may pass a limit, going by a row's taking at least two bytes."""
     files, limits = list(map(Path, plan.own_files(name))), plan.config["limits"]
     rows = sum(file.stat().st_size for file in files) / 2
     is_text = all(file.suffix.lower() in (".csv", ".tsv", ".arff", ".xml") for file in files)

@@ -18,8 +18,8 @@ from mlregret.experiment.methods import Method
 from mlregret.storage.archives import is_archive
 from mlregret.workflow.display import duration
 from mlregret.workflow.forecast import seconds_per_fold
+from mlregret.workflow.messages import report
 from mlregret.workflow.progress import LONG_S
-from mlregret.workflow.worker import report
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -45,9 +45,9 @@ def run(options: argparse.Namespace) -> int:
 
 def _fit(options: argparse.Namespace, config: Config) -> None:
     from mlregret.data.loading import load_dataset
-    from mlregret.experiment.building import check_method, unshared
     from mlregret.experiment.fitting import fit_model
     from mlregret.experiment.model_file import save_model
+    from mlregret.experiment.pipelines import check_method
     from mlregret.experiment.splits import whole_file_seed
 
     find_own_modules()
@@ -56,7 +56,7 @@ def _fit(options: argparse.Namespace, config: Config) -> None:
     check_method(name, method)
     data = load_dataset(options.file, **reading_options(options), limits=asdict(limits))
     check_dataset(data, options.file, 1, limits)
-    about, model = describe(data, test_start=len(data.Y)), unshared(method)
+    about, model = describe(data, test_start=len(data.Y)), method.standalone_model
     model.check_size(about["label_sets"], 0, limits, options.file)
     seconds = seconds_per_fold(model, about)
     report("forecast", "", seconds)

@@ -6,8 +6,9 @@ from collections.abc import Callable
 
 from mlregret.core.errors import InputError
 from mlregret.workflow.display import PREFIX, Display, duration
+from mlregret.workflow.messages import Message
 from mlregret.workflow.progress import Activity
-from mlregret.workflow.worker import Message, run_in_worker
+from mlregret.workflow.worker import run_in_worker
 
 
 def watch(about: str, work: Callable[[], object]) -> int:
@@ -29,7 +30,7 @@ def watch(about: str, work: Callable[[], object]) -> int:
 
     ticker = threading.Thread(target=show, daemon=True)
     try:
-        failure = run_in_worker(work, listen, start="fork", then=ticker.start)
+        failure = run_in_worker(work, listen, start="fork", after_fork=ticker.start)
     finally:
         ended.set()
         if ticker.is_alive():

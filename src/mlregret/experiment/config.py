@@ -1,5 +1,6 @@
 """The default config, merged with a user's overlay and checked."""
 
+import csv
 import json
 import math
 import os
@@ -17,6 +18,7 @@ from mlregret.core.locations import PROJECT
 from mlregret.core.measures import resolve
 from mlregret.data.readers import READERS
 from mlregret.data.splitters import SPLITTERS
+from mlregret.data.synthetic import PROBLEMS
 from mlregret.experiment.methods import Method
 
 Config = dict[str, Any]
@@ -42,9 +44,8 @@ _Validator = validators.extend(Draft202012Validator, type_checker=_TYPES)
 
 def load_config(overlay: Config | None = None) -> Config:
     # Through JSON for a deep copy in plain types.
-    config = _merged(
-        *json.loads(json.dumps([_read("config/config.yaml"), overlay or {}], default=str))
-    )
+    layers = json.loads(json.dumps([_read("config/config.yaml"), overlay or {}], default=str))
+    config = _merged(*layers)
     _validate(config)
     for name, method in config["method_definitions"].items():
         _check_name("method", name, frozenset({"bayes"}))
@@ -84,7 +85,7 @@ def read_overlay(path: str | None) -> Config:
 
 
 def _check_loss(name: str) -> None:
-    """A user's own is imported only when a job needs it."""
+    """Check a loss's name. A user's own function is imported only when a job needs it."""
     if name == "cost":
         raise InputError("the loss 'cost' needs a costs file (--costs, or the key costs)")
     if not re.fullmatch(r"\w+(\.\w+)+", name):
@@ -101,7 +102,7 @@ def _read(path: str) -> Config:
     return yaml.safe_load((PROJECT / path).read_text(encoding="utf-8"))
 
 
-def _merged(default: Any, overlay: Any, depth: int = 0) -> Any:
+def _merged(default: object, overlay: object, depth: int = 0) -> Any:
     if not (isinstance(default, dict) and isinstance(overlay, dict)):
         return overlay
     if depth == 2 and _REDEFINING_KEYS & overlay.keys():
@@ -112,14 +113,17 @@ def _merged(default: Any, overlay: Any, depth: int = 0) -> Any:
     return default | {k: _merged(default.get(k), value, depth + 1) for k, value in overlay.items()}
 
 
-def _is_displaced(default: Any, overlay: Any) -> bool:
-    both = isinstance(default, dict) and isinstance(overlay, dict)
-    return both and default.get("optional", False) and bool(_REDEFINING_KEYS & overlay.keys())
+def _is_displaced(default: object, overlay: object) -> bool:
+    is_optional = isinstance(default, dict) and default.get("optional", False)
+    return is_optional and isinstance(overlay, dict) and bool(_REDEFINING_KEYS & overlay.keys())
 
 
 def _validate(config: Config) -> None:
     schema = _read("workflow/schemas/config.schema.yaml")
-    tables = {"splitter": list(SPLITTERS), "format": list(READERS)}
+    tables = {"splitter": list(SPLITTERS), "format": list(READERS), "synthetic": list(PROBLEMS)}
+    for key, file in (("benchmark", "sources.csv"), ("standard_split", "standard_splits.csv")):
+        rows = csv.DictReader((PROJECT / "data" / file).read_text(encoding="utf-8").splitlines())
+        tables[key] = sorted({row["dataset"] for row in rows})
     schema["$defs"] |= {name: {"enum": names} for name, names in tables.items()}
     validator = _Validator(schema)
     # Nested --config values arrive as text. Convert those that the schema wants otherwise.
@@ -129,11 +133,8 @@ def _validate(config: Config) -> None:
             holder: Any = config
             for parent in parents:
                 holder = holder[parent]
-            holder[key] = (
-                [error.instance]
-                if error.validator_value == "array"
-                else _with_numbers(error.instance)
-            )
+            wants_list = error.validator_value == "array"
+            holder[key] = [error.instance] if wants_list else _with_numbers(error.instance)
     errors = sorted(
         validator.iter_errors(config), key=lambda e: e.validator != "additionalProperties"
     )
@@ -151,8 +152,8 @@ def _message(error: ValidationError) -> str:
     return f"config key {'.'.join(path)}: {error.message}"
 
 
-def _with_numbers(value: Any) -> Any:
-    """'2', '1e-3', 'false' and 'null' as what they spell."""
+def _with_numbers(value: object) -> Any:
+    """Convert text such as '2', '1e-3', 'false' and 'null' to what it spells, at any depth."""
     if isinstance(value, dict):
         return {key: _with_numbers(item) for key, item in value.items()}
     if isinstance(value, list):
@@ -187,14 +188,14 @@ def _check_source(key: str, dataset: Config) -> None:
         raise InputError(f"config key {key}: give test or fold_column, not both")
 
 
-def _selected(kind: str, selection: Any, definitions: Config, key: str = "") -> list[str]:
-    if selection == "default":
+def _selected(kind: str, names: str | list[str], definitions: Config, key: str = "") -> list[str]:
+    if isinstance(names, str):  # "default"
         return [name for name, definition in definitions.items() if not definition.get("optional")]
-    for name in selection:
+    for name in names:
         if name not in definitions:
             raise InputError(
                 f"config key {key or kind + 's'}: unknown {kind} '{name}'"
                 f"{suggestion(name, definitions)}; choose from {', '.join(definitions)}"
             )
     # Data sets come in the order of definition, so that the paper's tables keep their layout.
-    return selection if kind == "method" else [name for name in definitions if name in selection]
+    return names if kind == "method" else [name for name in definitions if name in names]

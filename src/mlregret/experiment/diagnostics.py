@@ -3,20 +3,21 @@
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from mlregret.core.arrays import FloatMatrix, IntMatrix, LabelMatrix
 from mlregret.storage.archives import check_version, damaged
 from mlregret.storage.atomic import StrPath, write_text
 
 FORMAT_VERSION = 1
-
 BINS = 10
 
 
 @dataclass(frozen=True)
 class Diagnostics:
-    """Counts are sums over all folds and repeats."""
+    """Counts for the per-label table and the plots, summed over all folds and repeats."""
 
     labels: list[str] = field(default_factory=list)
     #: By method and the loss decoded for: `label_counts`.
@@ -27,14 +28,14 @@ class Diagnostics:
     wrong_loss: dict[str, dict[str, list[float]]] = field(default_factory=dict)
 
 
-def label_counts(truth: np.ndarray, prediction: np.ndarray) -> np.ndarray:
-    """Three rows, with a column per label: how often it is true, predicted, and both."""
+def label_counts(truth: LabelMatrix, prediction: LabelMatrix) -> IntMatrix:
+    """Count how often each label is true, predicted, and both. The result is 3 by labels."""
     true, chosen = truth == 1, prediction == 1
-    return np.array([each.sum(axis=0) for each in (true, chosen, true & chosen)])
+    return np.array([cells.sum(axis=0) for cells in (true, chosen, true & chosen)])
 
 
-def reliability_bins(truth: np.ndarray, marginals: np.ndarray) -> np.ndarray:
-    """Three rows, with a column per bin: its entries, their summed probability, the true ones."""
+def reliability_bins(truth: LabelMatrix, marginals: FloatMatrix) -> FloatMatrix:
+    """Return each bin's number of entries, summed probability and true entries: 3 by bins."""
     probabilities = marginals.ravel()
     bins = np.minimum(probabilities * BINS, BINS - 1).astype(int)
     return np.array([np.bincount(bins, by, BINS) for by in (None, probabilities, truth.ravel())])
@@ -45,10 +46,14 @@ def write_diagnostics(path: StrPath, diagnostics: Diagnostics) -> None:
 
 
 def read_diagnostics(path: StrPath) -> Diagnostics:
+    return Diagnostics(**read_versioned_json(path, FORMAT_VERSION))
+
+
+def read_versioned_json(path: StrPath, newest_version: int) -> dict[str, Any]:
     try:
         content = json.loads(Path(path).read_bytes())
     except ValueError as error:
         raise damaged(path) from error
-    check_version(path, content, FORMAT_VERSION)
+    check_version(path, content, newest_version)
     del content["format_version"]
-    return Diagnostics(**content)
+    return content

@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
-from typing import Any
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
+from mlregret.core.arrays import BoolMatrix, FloatMatrix, IntMatrix, IntVector, LabelMatrix
 from mlregret.core.distribution import LabelSetDistribution
 from mlregret.core.estimate import Estimate
 from mlregret.core.measures import MEASURES, Loss
@@ -23,6 +24,9 @@ from mlregret.experiment.sampling_error import (
 )
 from mlregret.experiment.scores import BAYES, Measure, Score, Scores
 
+if TYPE_CHECKING:
+    from mlregret.experiment.predictions import MethodFold
+
 #: Each loss, and the one that it is a mistake to decode for in its place.
 OTHER_LOSS = {"hamming": "subset", "subset": "hamming"}
 # 121,393 points, which integrate the synthetic risks to five decimals.
@@ -30,23 +34,24 @@ _BAYES_LATTICE = 26
 
 #: By repeat, the losses of its folds.
 Repeats = dict[int, list[FoldLoss]]
+Fold: TypeAlias = "GivenFold | MethodFold"
 
 
 @dataclass(frozen=True)
 class GivenFold:
     """Predictions that were made elsewhere, as a fold that can be scored."""
 
-    truth: np.ndarray
+    truth: LabelMatrix
     estimate: Estimate
-    rows: np.ndarray
+    rows: IntVector
     repeat: int = 1
     fold: int = 1
     estimator: None = None
 
-    def predict(self, loss: Loss) -> np.ndarray:
+    def predict(self, loss: Loss) -> LabelMatrix:
         return loss.decode(self.estimate)
 
-    def marginals(self) -> np.ndarray | None:
+    def marginals(self) -> FloatMatrix | None:
         return self.estimate.marginals
 
 
@@ -55,18 +60,18 @@ class _Tally:
     """One method's results, gathered fold by fold so that one estimate is in memory at a time."""
 
     method: str
-    groups: np.ndarray | None
+    groups: IntVector | None
     synthetic: bool
     scores: list[Score] = field(default_factory=list)
     losses: dict[str, Repeats] = field(default_factory=dict)
     wrong_loss: dict[str, Repeats] = field(default_factory=dict)
     decodes: bool = False  #: whether the loss ever changed a prediction
-    counts: dict[str, np.ndarray] = field(default_factory=dict)
-    bins: list[np.ndarray] = field(default_factory=list)
-    modes: list[np.ndarray] = field(default_factory=list)
+    counts: dict[str, IntMatrix] = field(default_factory=dict)
+    bins: list[FloatMatrix] = field(default_factory=list)
+    modes: list[BoolMatrix] = field(default_factory=list)
     labels: int = 0
 
-    def add(self, fold: Any, losses: Sequence[Loss]) -> None:
+    def add(self, fold: Fold, losses: Sequence[Loss]) -> None:
         truth, predictions = fold.truth, {loss.name: fold.predict(loss) for loss in losses}
         self.labels = truth.shape[1]
         for loss in losses:
@@ -74,9 +79,8 @@ class _Tally:
             self.scores.append(Score(self.method, fold.repeat, fold.fold, name, result.value))
             self.losses.setdefault(name, defaultdict(list))[fold.repeat].append(result)
             if loss.takes == "labels":
-                self.counts[name] = self.counts.get(name, 0) + label_counts(
-                    truth, predictions[name]
-                )
+                counts = label_counts(truth, predictions[name])
+                self.counts[name] = self.counts.get(name, 0) + counts
             if (other := predictions.get(OTHER_LOSS.get(name, ""))) is not None:
                 added = loss.per_instance(truth, other) - result.terms
                 cost = FoldLoss(float(added.mean()), fold.rows, added)
@@ -86,7 +90,7 @@ class _Tally:
             self.bins.append(reliability_bins(truth, marginals))
         self.modes += _mode_statistics(fold)
 
-    def _measure(self, fold: Any, loss: Loss, prediction: np.ndarray) -> FoldLoss:
+    def _measure(self, fold: Fold, loss: Loss, prediction: LabelMatrix) -> FoldLoss:
         if loss.is_mean:
             terms = loss.per_instance(fold.truth, prediction)
             return FoldLoss(float(terms.mean()), fold.rows, terms)
@@ -98,22 +102,26 @@ class _Tally:
             units, seed = self.groups[fold.rows], [fold.repeat]
         return result._replace(resampled=bootstrap(loss, fold.truth, prediction, units, seed))
 
+    def mode_shares(self) -> dict[str, float]:
+        differ, confident = np.hstack(self.modes).mean(axis=1).tolist()
+        return {"differ": differ, "confident": confident}
+
     def mean_and_error(self, repeats: Repeats) -> list[float]:
-        each = [covariance([folds], self.groups, self.synthetic) for folds in repeats.values()]
-        variance = np.mean(each) / (len(each) if self.synthetic else 1)
+        variances = [covariance([folds], self.groups, self.synthetic) for folds in repeats.values()]
+        variance = np.mean(variances) / (len(repeats) if self.synthetic else 1)
         return [fmean(f.value for folds in repeats.values() for f in folds), float(variance**0.5)]
 
 
 def score_dataset(
     dataset: str,
-    methods: Mapping[str, Iterable[Any]],
+    methods: Mapping[str, Iterable[Fold]],
     losses: Sequence[Loss],
     *,
     problem: str | None = None,
-    groups: np.ndarray | None = None,
+    groups: IntVector | None = None,
     label_names: Sequence[str] | None = None,
 ) -> Scores:
-    """`methods` has each one's folds, in the same order. `groups` has an entry for every row."""
+    """Score each method's folds, which come in one order. `groups` has an entry for every row."""
     synthetic = problem is not None
     if groups is not None:
         groups = np.unique(groups, return_inverse=True)[1]
@@ -143,13 +151,7 @@ def score_dataset(
             for loss in first.losses
         },
         bayes_variance={loss: variance for loss, (_, variance) in bayes.items()},
-        modes={
-            tally.method: dict(
-                zip(("differ", "confident"), np.hstack(tally.modes).mean(1).tolist(), strict=True)
-            )
-            for tally in tallies
-            if tally.modes
-        },
+        modes={tally.method: tally.mode_shares() for tally in tallies if tally.modes},
         freedom=None if synthetic else degrees_of_freedom(repeats[min(repeats)], groups),
         widened=is_widened(repeats[min(repeats)], groups),
         measures={
@@ -161,13 +163,13 @@ def score_dataset(
     )
 
 
-def _diagnostics(tallies: Sequence[_Tally], labels: Iterable[Any]) -> Diagnostics:
+def _diagnostics(tallies: Sequence[_Tally], labels: Iterable[str | int]) -> Diagnostics:
     return Diagnostics(
         labels=list(map(str, labels)),
         counts={t.method: {loss: c.tolist() for loss, c in t.counts.items()} for t in tallies},
         reliability={t.method: np.sum(t.bins, axis=0).tolist() for t in tallies if t.bins},
         wrong_loss={
-            t.method: {loss: t.mean_and_error(each) for loss, each in t.wrong_loss.items()}
+            t.method: {loss: t.mean_and_error(added) for loss, added in t.wrong_loss.items()}
             for t in tallies
             if t.decodes
         },
@@ -175,11 +177,10 @@ def _diagnostics(tallies: Sequence[_Tally], labels: Iterable[Any]) -> Diagnostic
 
 
 def bayes_risks(problem: str, losses: Sequence[Loss]) -> dict[str, tuple[float, float]]:
-    """The mean and variance of the Bayes classifier's loss on one instance, where there is one."""
+    """Return the mean and variance of the Bayes classifier's loss, for losses that go by row."""
     known = PROBLEMS[problem]
-    truth = LabelSetDistribution(
-        known.label_sets, known.probabilities(known.lattice(_BAYES_LATTICE))
-    )
+    points = known.lattice(_BAYES_LATTICE)
+    truth = LabelSetDistribution(known.label_sets, known.probabilities(points))
     risks = {}
     for loss in (loss for loss in losses if loss.is_mean):
         table = truth.losses_of(truth.optimal_prediction(loss), loss)
@@ -188,8 +189,8 @@ def bayes_risks(problem: str, losses: Sequence[Loss]) -> dict[str, tuple[float, 
     return risks
 
 
-def _mode_statistics(fold: Any) -> list[np.ndarray]:
-    """Per row: whether the joint and marginal modes differ; whether the mode has P >= 0.5."""
+def _mode_statistics(fold: Fold) -> list[BoolMatrix]:
+    """Say where the joint and marginal modes differ, and where the mode has P >= 0.5: 2 by rows."""
     estimate = fold.estimate
     listed = estimate.probabilities is not None and estimate.rest_marginals is None
     if fold.estimator is None or not listed:

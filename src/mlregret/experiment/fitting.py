@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 
+from mlregret.core.arrays import Features
 from mlregret.core.errors import InputError, explain
 from mlregret.core.estimate import Estimate
 from mlregret.core.label_matrix import distinct_label_sets
@@ -15,8 +16,8 @@ from mlregret.core.limits import DEFAULT_LIMITS, Limits
 from mlregret.core.measures import resolve
 from mlregret.data.dataset import Dataset
 from mlregret.data.folds import cross_validation
-from mlregret.experiment.building import build_pipeline, built, parameter_path
 from mlregret.experiment.methods import Model
+from mlregret.experiment.pipelines import build_pipeline, parameter_path, with_estimators
 from mlregret.experiment.predictions import FoldOutput
 from mlregret.experiment.splits import Split
 
@@ -31,7 +32,7 @@ def fit_model(
     validate: bool = False,
     threads: int = 1,
 ) -> tuple[Pipeline, dict[str, Any]]:
-    """The fitted pipeline, and the values chosen from the grid.
+    """Fit a model, and return its pipeline with the values that were chosen from its grid.
 
     `validate` also predicts held-out training rows, on which some measures choose thresholds.
     """
@@ -44,7 +45,7 @@ def fit_model(
     return pipeline.fit(train.X, train.Y.astype(int), model__groups=train.groups), chosen
 
 
-def estimate_of(pipeline: Pipeline, X: Any) -> Estimate:
+def estimate_of(pipeline: Pipeline, X: Features) -> Estimate:
     for _, step in pipeline.steps[:-1]:
         X = X if step == "passthrough" else step.transform(X)
     return pipeline[-1].estimate(X)
@@ -71,7 +72,7 @@ def fit_splits(
 
 
 def _tune(pipeline: Pipeline, model: Model, train: Dataset, seed: int) -> dict[str, Any]:
-    """Sets the grid's best values, by cross-validation within the training rows.
+    """Set the grid's best values, by cross-validation within the training rows.
 
     They are returned under scikit-learn's names, in which the learner's begin with estimator__.
     """
@@ -80,7 +81,7 @@ def _tune(pipeline: Pipeline, model: Model, train: Dataset, seed: int) -> dict[s
     if not all(len(held) for _, held in folds):
         raise InputError(f"tuning needs at least {TUNING_FOLDS} training rows or groups")
     paths = {key: f"model__{parameter_path(pipeline[-1], key)}" for key in model.grid}
-    grid = {paths[key]: [built(value) for value in values] for key, values in model.grid.items()}
+    grid = {paths[key]: list(map(with_estimators, values)) for key, values in model.grid.items()}
     search = GridSearchCV(
         pipeline.set_params(model__loss=loss),
         grid,

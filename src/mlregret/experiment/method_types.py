@@ -1,61 +1,90 @@
 """The table of method types. Estimators are named, not imported, so that planning is quick."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 from mlregret.core.errors import InputError, suggestion
+from mlregret.experiment.learner_types import FoldSize, LearnerType
 
 
 @dataclass(frozen=True)
 class MethodType:
     estimator: str  #: the class, as module.Class
+    #: Forecasts the CPU seconds for one fold.
+    seconds: Callable[[FoldSize, LearnerType], float] = lambda n, by: n.labels * by.binary(n)
     takes_learner: bool = True
     needs_probabilities: bool = False  #: of its learner
     fits_as: str | None = None  #: the type whose fit it shares, and only decodes differently
+    decoding_keys: tuple[str, ...] = ()  #: the config keys that change its decoding alone
     preprocessing: str = "scale"  #: unless the config says otherwise
+    #: Whether each label set is a class, so that limits and memory go by their number.
+    is_powerset: bool = False
+    #: Whether it gets a fold's rows in Mulan's shuffled order, and a seed per fold, as its stored
+    #: results had them. Others get what `mlregret fit` gives, so that it can repeat any fold.
+    is_shuffled: bool = False
 
 
-def _ours(name: str) -> str:
-    return f"mlregret.learners.{name}"
+def _powerset_seconds(n: FoldSize, by: LearnerType) -> float:
+    return by.multiclass(n) if by.multiclass else n.label_sets * by.binary(n) / 3
 
+
+_OURS = "mlregret.learners"
+_LP = MethodType(
+    f"{_OURS}.powerset.LabelPowerset", _powerset_seconds, is_powerset=True, is_shuffled=True
+)
+_DECODED_LP = replace(_LP, needs_probabilities=True, fits_as="lp")
+_JOINT = MethodType(
+    f"{_OURS}.joint.model.JointModel",
+    lambda n, _: 8e-4 * min(n.rows, 6000) + 2e-4 * n.rows + 2e-8 * n.values * (n.labels + 20),
+    takes_learner=False,
+    preprocessing="none",
+)
 
 METHOD_TYPES = {
-    "br": MethodType(_ours("relevance.BinaryRelevance")),
-    "br_plus": MethodType(_ours("relevance.IndependentLabels"), needs_probabilities=True),
-    "lp": MethodType(_ours("powerset.LabelPowerset")),
-    "lp_mode": MethodType(_ours("lp_plus.LPMode"), needs_probabilities=True, fits_as="lp"),
-    "lp_plus": MethodType(_ours("lp_plus.LPPlus"), needs_probabilities=True, fits_as="lp"),
+    "br": MethodType(f"{_OURS}.relevance.BinaryRelevance", is_shuffled=True),
+    "br_plus": MethodType(f"{_OURS}.relevance.IndependentLabels", needs_probabilities=True),
+    "lp": _LP,
+    "lp_mode": replace(_DECODED_LP, estimator=f"{_OURS}.lp_plus.LPMode"),
+    "lp_plus": replace(_DECODED_LP, estimator=f"{_OURS}.lp_plus.LPPlus", decoding_keys=("alpha",)),
     "pcc": MethodType(
-        _ours("chain.probabilistic.ProbabilisticClassifierChain"), needs_probabilities=True
+        f"{_OURS}.chain.probabilistic.ProbabilisticClassifierChain",
+        lambda n, by: n.labels * (by.binary(n) + 3e-4 * n.test_rows),
+        needs_probabilities=True,
+        is_shuffled=True,
     ),
-    "cc": MethodType(_ours("chain.greedy.ClassifierChain")),
-    "ecc": MethodType(_ours("chain.greedy.ChainEnsemble")),
-    "rakel": MethodType(_ours("rakel.RAkEL")),
-    "estimator": MethodType(_ours("adapter.AnyEstimator")),
-    "mlknn": MethodType(_ours("mlknn.MLkNN"), takes_learner=False),
-    "constant": MethodType(_ours("constant.Constant"), takes_learner=False, preprocessing="none"),
-    "br_linear": MethodType(
-        _ours("linear.LinearRelevance"), takes_learner=False, preprocessing="none"
+    "cc": MethodType(f"{_OURS}.chain.greedy.ClassifierChain"),
+    "ecc": MethodType(
+        f"{_OURS}.chain.greedy.ChainEnsemble", lambda n, by: 10 * n.labels * by.binary(n)
     ),
-    "joint": MethodType(_ours("joint.model.JointModel"), takes_learner=False, preprocessing="none"),
-    "joint_independent": MethodType(
-        _ours("joint.model.IndependentJointModel"),
+    "rakel": MethodType(f"{_OURS}.rakel.RAkEL", lambda n, by: 15 * n.labels * by.binary(n)),
+    "estimator": MethodType(f"{_OURS}.adapter.AnyEstimator", is_shuffled=True),
+    "mlknn": MethodType(
+        f"{_OURS}.mlknn.MLkNN",
+        lambda n, _: 1e-10 * n.rows * n.values + 1e-8 * n.rows**2,
         takes_learner=False,
-        fits_as="joint",
+    ),
+    "constant": MethodType(
+        f"{_OURS}.constant.Constant", lambda *_: 0, takes_learner=False, preprocessing="none"
+    ),
+    "br_linear": MethodType(
+        f"{_OURS}.linear.LinearRelevance",
+        lambda n, _: 4e-9 * n.values * (n.labels + 100),
+        takes_learner=False,
         preprocessing="none",
+    ),
+    "joint": _JOINT,
+    "joint_independent": replace(
+        _JOINT, estimator=f"{_OURS}.joint.model.IndependentJointModel", fits_as="joint"
     ),
 }
 
-#: These get a fold's rows in Mulan's shuffled order, and a seed per fold, as their stored results
-#: had them. All others get what `mlregret fit` would give them, so that it can repeat any fold.
-SHUFFLED_TYPES = ("br", "lp", "lp_mode", "lp_plus", "pcc", "estimator")
-
 
 def method_type(name: str, has_learner: bool) -> MethodType:
-    """One of the table, or a user's own class."""
+    """Look a type up in the table, or describe a user's own class."""
     if name in METHOD_TYPES:
         return METHOD_TYPES[name]
     if "." in name:
-        return MethodType(name, has_learner)
+        return MethodType(name, takes_learner=has_learner)
     raise InputError(
         f"unknown type '{name}'{suggestion(name, METHOD_TYPES)}; choose from "
         f"{', '.join(METHOD_TYPES)}, or give module.Class"

@@ -1,15 +1,14 @@
 """A configured method, and its model: the part that is fitted, which methods may share."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
 from mlregret.core.errors import InputError
 from mlregret.core.limits import Limits
 from mlregret.core.names import fingerprint, slug
+from mlregret.experiment.learner_types import LEARNER_TYPES, LearnerType
 from mlregret.experiment.method_types import MethodType, method_type
-
-_ONE_VS_ONE_LEARNERS = ("PairwiseSVM", "SVC", "NuSVC", "OneVsOneClassifier")
 
 
 @dataclass(frozen=True)
@@ -27,20 +26,28 @@ class Model:
         return method_type(self.type, self.learner is not None)
 
     @property
+    def learner_kind(self) -> LearnerType:
+        return LEARNER_TYPES.get((self.learner or "").rpartition(".")[2], LearnerType())
+
+    @property
+    def type_arguments(self) -> dict[str, Any]:
+        return self.options if self.learner else self.parameters | self.options
+
+    @property
     def name(self) -> str:
-        """Equal models get equal names, which is how methods come to share a fit."""
+        """Name the model by its settings, so that methods with equal models share a fit."""
         classes = (slug(name.rpartition(".")[2]) for name in (self.type, self.learner) if name)
         given = {key: value for key, value in asdict(self).items() if value or key == "parameters"}
         return "-".join([*classes, fingerprint(given)])
 
     def imported_names(self) -> list[str]:
-        """Everything that building and tuning it imports, as module.name."""
+        """List all that building and tuning the model imports, as module.name."""
         own_loss = [self.tune_for] if "." in (self.tune_for or "") else []
         return [self.kind.estimator, *_learners(asdict(self)), *filter(None, own_loss)]
 
     def check_size(self, label_sets: int, test_rows: int, limits: Limits, what: str) -> None:
-        if (self.kind.fits_as or self.type) == "lp":
-            if str(self.learner).rpartition(".")[2] in _ONE_VS_ONE_LEARNERS:
+        if self.kind.is_powerset:
+            if self.learner_kind.one_vs_one:
                 limits.check_label_sets(label_sets, what)
             limits.check_dense(test_rows, label_sets, f"{what}, LP's probabilities", "Leave LP out")
 
@@ -61,9 +68,9 @@ class Method:
             raise InputError(
                 f"type {name} {'needs a' if kind.takes_learner else 'takes no'} learner"
             )
-        if "alpha" in definition and name != "lp_plus":
-            raise InputError("alpha is only for type lp_plus")
-        decoding = {"alpha": definition.get("alpha", alpha)} if name == "lp_plus" else {}
+        if "alpha" in definition and "alpha" not in kind.decoding_keys:
+            raise InputError(f"type {name} takes no alpha")
+        decoding = {key: ({"alpha": alpha} | definition)[key] for key in kind.decoding_keys}
         options = definition.get("options", {})
         # A tuned fit depends on how it is decoded, so it is not shared.
         model = Model(
@@ -82,11 +89,16 @@ class Method:
         return method_type(self.type, self.model.learner is not None)
 
     @property
+    def standalone_model(self) -> Model:
+        """Return a model that fits as the shared one does, and decodes as this method does."""
+        return replace(self.model, type=self.type, options=self.model.options | self.decoding)
+
+    @property
     def needs_held_out(self) -> bool:
         return self.decoding.get("alpha") == "search"
 
 
-def _learners(value: Any) -> Iterator[str]:
+def _learners(value: object) -> Iterator[str]:
     if isinstance(value, dict):
         if value.get("learner"):
             yield str(value["learner"])

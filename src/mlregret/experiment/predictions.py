@@ -10,11 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from mlregret.core.arrays import FloatMatrix, IntVector, LabelMatrix
 from mlregret.core.estimate import Estimate
 from mlregret.core.loss import LossLike
 from mlregret.core.measures import resolve
-from mlregret.experiment.building import build_decoder
 from mlregret.experiment.methods import Method
+from mlregret.experiment.pipelines import build_decoder
 from mlregret.storage.archives import read_arrays, write_archive
 from mlregret.storage.atomic import StrPath
 
@@ -25,8 +26,8 @@ _HELD_OUT = "held_out."
 class FoldOutput:
     repeat: int
     fold: int
-    rows: np.ndarray  #: the test rows' numbers in the data set, from 0
-    truth: np.ndarray
+    rows: IntVector  #: the test rows' numbers in the data set, from 0
+    truth: LabelMatrix
     estimate: Estimate
     chosen: dict[str, Any] = field(default_factory=dict)  #: from the model's grid
     #: CPU seconds. They are stored apart, so that the predictions' bytes repeat.
@@ -39,17 +40,17 @@ class MethodFold(FoldOutput):
 
     estimator: Any = None
 
-    def predict(self, loss: LossLike) -> np.ndarray:
+    def predict(self, loss: LossLike) -> LabelMatrix:
         return self.estimator.decode(self.estimate, resolve(loss))
 
-    def marginals(self) -> np.ndarray | None:
+    def marginals(self) -> FloatMatrix | None:
         return self.estimator.marginals_of(self.estimate)
 
 
 def method_folds(
     method: Method, outputs: Iterable[FoldOutput] | None = None
 ) -> Iterator[MethodFold]:
-    """By default, from the method's stored files."""
+    """Attach the method's decoder to each output. The default outputs are its stored ones."""
     for output in read_predictions(method.files) if outputs is None else outputs:
         yield MethodFold(**vars(output), estimator=build_decoder(method, output.chosen))
 
@@ -64,27 +65,24 @@ def write_predictions(path: StrPath, about: dict[str, Any], outputs: Iterable[Fo
 
 
 def read_predictions(paths: Iterable[StrPath]) -> Iterator[FoldOutput]:
-    """One fold at a time, in the order of writing."""
+    """Yield one fold at a time, in the order of writing."""
     for path in paths:
         for folder, members in groupby(read_arrays(path), lambda member: dirname(member[0])):
             repeat, fold = map(int, re.findall(r"\d+", folder))
-            own: dict[str, Any] = {basename(name): array for name, array in members}
-            inner = [name for name in own if name.startswith(_HELD_OUT)]
-            held_out = {name.removeprefix(_HELD_OUT): own.pop(name) for name in inner}
-            rows, truth = own.pop("rows"), own.pop("truth")
-            chosen = json.loads(str(own.pop("chosen", "{}")))
-            estimate = Estimate(**own, held_out=Estimate(**held_out) if held_out else None)
+            arrays: dict[str, Any] = {basename(name): array for name, array in members}
+            inner = [name for name in arrays if name.startswith(_HELD_OUT)]
+            held_out = {name.removeprefix(_HELD_OUT): arrays.pop(name) for name in inner}
+            rows, truth = arrays.pop("rows"), arrays.pop("truth")
+            chosen = json.loads(str(arrays.pop("chosen", "{}")))
+            estimate = Estimate(**arrays, held_out=Estimate(**held_out) if held_out else None)
             yield FoldOutput(repeat, fold, rows, truth, estimate, chosen)
 
 
 def _arrays(output: FoldOutput) -> Iterator[tuple[str, np.ndarray]]:
     if output.chosen:
         yield "chosen", np.array(json.dumps(output.chosen))
-    for prefix, part in (
-        ("", output),
-        ("", output.estimate),
-        (_HELD_OUT, output.estimate.held_out),
-    ):
+    estimate = output.estimate
+    for prefix, part in (("", output), ("", estimate), (_HELD_OUT, estimate.held_out)):
         for name, value in vars(part).items() if part else ():
             if isinstance(value, np.ndarray):
                 yield prefix + name, value

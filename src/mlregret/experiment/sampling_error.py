@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mlregret.core.arrays import FloatMatrix, FloatVector, IntVector, LabelMatrix
 from mlregret.core.measures import Loss
 from mlregret.core.messages import progress
 
@@ -22,17 +23,17 @@ class FoldLoss(NamedTuple):
     """One method's loss on one fold, and the evidence on its spread."""
 
     value: float
-    rows: np.ndarray
+    rows: IntVector
     #: For a mean, the loss of each row.
-    terms: np.ndarray | None = None
-    #: Otherwise, for each resample: the loss, and the resample's size over the fold's.
-    resampled: np.ndarray | None = None
+    terms: FloatVector | None = None
+    #: Otherwise, 2 by resamples: the loss, and the resample's size over the fold's.
+    resampled: FloatMatrix | None = None
 
 
 def bootstrap(
-    loss: Loss, truth: np.ndarray, prediction: np.ndarray, units: np.ndarray, seed: Sequence[int]
-) -> np.ndarray:
-    """`FoldLoss.resampled`. Each unit, a row or a group, is drawn a Poisson number of times.
+    loss: Loss, truth: LabelMatrix, prediction: LabelMatrix, units: IntVector, seed: Sequence[int]
+) -> FloatMatrix:
+    """Compute `FoldLoss.resampled`, drawing each unit (row or group) a Poisson number of times.
 
     The draws depend on the seed and the units alone, so methods are paired.
     """
@@ -40,7 +41,7 @@ def bootstrap(
 
     true, chosen = truth == 1, prediction == 1
     cells = true & chosen, chosen & ~true, true & ~chosen
-    outcomes = sparse.vstack([sparse.csr_array(each.T) for each in cells]).astype(float)
+    outcomes = sparse.vstack([sparse.csr_array(outcome.T) for outcome in cells]).astype(float)
     random, count = np.random.default_rng(seed), units.max() + 1
     resampled = np.zeros((RESAMPLES, 2))
     for number in range(RESAMPLES):
@@ -57,9 +58,9 @@ def bootstrap(
 
 
 def covariance(
-    methods: Sequence[Sequence[FoldLoss]], groups: np.ndarray | None, synthetic: bool
+    methods: Sequence[Sequence[FoldLoss]], groups: IntVector | None, synthetic: bool
 ) -> list[list[float]]:
-    """Of the methods' means over the folds of one repeat."""
+    """Return the covariance matrix of the methods' means over the folds of one repeat."""
     if synthetic:  # the folds are independent samples
         values = np.array([[fold.value for fold in folds] for folds in methods])
         centred = values - values.mean(axis=1, keepdims=True)
@@ -80,40 +81,40 @@ def covariance(
     return _products(np.array([np.bincount(units, row) * scale for row in centred]), divisor)
 
 
-def is_widened(folds: Sequence[FoldLoss], groups: np.ndarray | None) -> bool:
-    """By CROSS_VALIDATION_FACTOR. Errors by row are left as is usual, so that they compare."""
+def is_widened(folds: Sequence[FoldLoss], groups: IntVector | None) -> bool:
+    """Say whether CROSS_VALIDATION_FACTOR applies. Errors by row stay usual, to be comparable."""
     return len(folds) > 1 and _units(folds, groups) is not None
 
 
-def degrees_of_freedom(folds: Sequence[FoldLoss], groups: np.ndarray | None) -> float | None:
-    """One less than the effective number of rows or groups; None if they are many."""
+def degrees_of_freedom(folds: Sequence[FoldLoss], groups: IntVector | None) -> float | None:
+    """Return the effective number of rows or groups less one, or None if they are many."""
     weights, units = _weights(folds), _units(folds, groups)
     sizes = weights if units is None else np.bincount(units, weights)
     freedom = max(float(sizes.sum() ** 2 / (sizes**2).sum()) - 1, 1)
     return freedom if freedom <= _MANY else None
 
 
-def _weights(folds: Sequence[FoldLoss]) -> np.ndarray:
-    """Each fold counts equally, so a row of a small one counts more."""
+def _weights(folds: Sequence[FoldLoss]) -> FloatVector:
+    """Weigh the test rows so that each fold counts equally."""
     sizes = np.array([len(fold.rows) for fold in folds])
     return np.ones(sizes.sum()) if np.ptp(sizes) <= 1 else np.repeat(sizes.mean() / sizes, sizes)
 
 
-def _units(folds: Sequence[FoldLoss], groups: np.ndarray | None) -> np.ndarray | None:
-    """Each test row's group, from 0. One group has no spread, so then its rows must do."""
+def _units(folds: Sequence[FoldLoss], groups: IntVector | None) -> IntVector | None:
+    """Number each test row's group from 0. Return None for a single group: it has no spread."""
     if groups is None:
         return None
     units = np.unique(groups[np.hstack([fold.rows for fold in folds])], return_inverse=True)[1]
     return units if units.any() else None
 
 
-def _resampled_means(folds: Sequence[FoldLoss]) -> np.ndarray:
+def _resampled_means(folds: Sequence[FoldLoss]) -> FloatVector:
     values, sizes = np.stack([np.asarray(fold.resampled) for fold in folds], axis=1)
     drawn = sizes.any(axis=0)
     return np.average(values[:, drawn], weights=sizes[:, drawn], axis=0)
 
 
-def _products(centred: np.ndarray, divisor: float) -> list[list[float]]:
+def _products(centred: FloatMatrix, divisor: float) -> list[list[float]]:
     # Pair by pair, so that adding a method cannot change another's last digit.
     freedom = max(centred.shape[1] - 1, 1)
     return [[float((a * b).sum() / freedom / divisor) for b in centred] for a in centred]

@@ -3,7 +3,6 @@
 import csv
 import hashlib
 import io
-import json
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -11,8 +10,8 @@ from statistics import fmean
 from typing import Any, NamedTuple, Self
 
 from mlregret.core.measures import Loss, resolve
-from mlregret.experiment.diagnostics import Diagnostics, read_diagnostics
-from mlregret.storage.archives import check_version, damaged
+from mlregret.experiment.diagnostics import Diagnostics, read_diagnostics, read_versioned_json
+from mlregret.storage.archives import damaged
 from mlregret.storage.atomic import StrPath, csv_text, unguarded, write_json, write_text
 
 FORMAT_VERSION = 1
@@ -94,7 +93,7 @@ class Scores:
         return fmean(s.value for s in self.scores if s.method == method and s.loss == loss)
 
     def standard_error(self, weights: dict[str, float], loss: str) -> float:
-        """Of a weighted sum of the methods' means, such as a paired difference."""
+        """Return the standard error of a weighted sum of means, such as a paired difference."""
         fitted = [(i, weights[name]) for i, name in enumerate(self.methods) if name in weights]
         variance = fmean(
             sum(v * w * matrix[i][j] for i, v in fitted for j, w in fitted)
@@ -107,19 +106,19 @@ class Scores:
         return replace(
             self,
             scores=[score._replace(repeat=1) for score in self.scores if score.repeat == repeat],
-            covariances={loss: [each[repeat - 1]] for loss, each in self.covariances.items()},
+            covariances={loss: [self.covariances[loss][repeat - 1]] for loss in self.losses},
         )
 
     def of_methods(self, methods: Collection[str]) -> Self:
-        """Those of the fitted methods that are named, and the Bayes classifier."""
+        """Keep the scores of the named methods, and those of the Bayes classifier."""
         kept = [i for i, method in enumerate(self.methods) if method in methods]
         return replace(
             self,
             scores=[score for score in self.scores if score.method in {*methods, BAYES}],
             methods=[self.methods[i] for i in kept],
             covariances={
-                loss: [[[matrix[i][j] for j in kept] for i in kept] for matrix in each]
-                for loss, each in self.covariances.items()
+                loss: [[[matrix[i][j] for j in kept] for i in kept] for matrix in by_repeat]
+                for loss, by_repeat in self.covariances.items()
             },
         )
 
@@ -141,15 +140,10 @@ def write_scores(path: StrPath, scores: Scores) -> None:
 
 
 def read_scores(path: StrPath) -> Scores:
-    try:
-        details = json.loads(details_path(path).read_bytes())
-    except ValueError as error:
-        raise damaged(details_path(path)) from error
-    check_version(details_path(path), details, FORMAT_VERSION)
+    details = read_versioned_json(details_path(path), FORMAT_VERSION)
     content = Path(path).read_bytes()
     if hashlib.sha256(content).hexdigest() != details.pop("sha256"):
         raise damaged(path)
-    del details["format_version"]
     _, *rows = csv.reader(io.StringIO(content.decode()))
     scores = [
         Score(unguarded(method), int(repeat), int(fold), loss, float(value))

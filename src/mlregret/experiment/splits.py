@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mlregret.core.arrays import IntVector
 from mlregret.core.seeds import derive_seed, repeat_seed
 from mlregret.data.dataset import Dataset
 from mlregret.data.samples import read_samples
@@ -21,11 +22,11 @@ class Split:
     seed: int  #: for the learner
     train: Dataset
     test: Dataset
-    test_rows: np.ndarray
+    test_rows: IntVector
 
 
 def read_splits(files: Sequence[StrPath], design: Design, shuffled: bool = True) -> Iterator[Split]:
-    """`files` is one prepared data set, or a synthetic problem's samples for each repeat."""
+    """Yield a job's splits, from one prepared data set or from a file of samples per repeat."""
     if not design.problem:
         data, test_start = read_prepared(files[0])
     for position, (repeat, folds) in enumerate(design.folds_by_repeat().items()):
@@ -52,7 +53,7 @@ def dataset_splits(
     splitter: str = "random",
     shuffled: bool = True,
 ) -> Iterator[Split]:
-    """Unless `shuffled`, each fit gets the order of rows and the seed that `mlregret fit` gives."""
+    """Yield the folds. Unless `shuffled`, each has the row order and seed of `mlregret fit`."""
     if test_start is None:
         parts = SPLITTERS[splitter].split(data, folds, seed)
     else:

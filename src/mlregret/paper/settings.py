@@ -1,7 +1,5 @@
 """Which parts of a config are the paper's experiment, which is the default config."""
 
-from typing import Any
-
 from mlregret.experiment.config import Config, load_config
 from mlregret.experiment.methods import Method
 
@@ -16,7 +14,7 @@ PAPER_MODELS = {_method(_PAPER, name).model.name for name in _PAPER["methods"]}
 
 
 def in_paper(config: Config) -> list[str]:
-    """The selected data sets that are the paper's, and not merely named like them."""
+    """List the selected data sets that are the paper's, and not merely named like them."""
     definitions = config["dataset_definitions"]
     return [
         name
@@ -33,18 +31,18 @@ def has_only_its_parts(config: Config) -> bool:
 
 
 def is_unchanged_dataset(config: Config, name: str) -> bool:
-    """Whether it is read and split as in the default config, at whatever seed."""
+    """Say whether a data set is read and split as in the default config, at whatever seed."""
     return name in _PAPER["dataset_definitions"] and not _dataset_changes(config, name)
 
 
 def judged(config: Config) -> dict[str, list[str]]:
-    """By data set, the methods whose cells were made as the paper's were."""
+    """List, by data set, the methods whose cells were made as the paper's were."""
     methods = [m for m in _PAPER["methods"] if m in config["methods"] and not _changes(config, m)]
     return {name: methods for name in in_paper(config) if is_unchanged_dataset(config, name)}
 
 
 def departures(config: Config) -> list[str]:
-    """A sentence for each setting that is not the paper's, if any of the paper's cells was run."""
+    """Give a sentence for each setting that is not the paper's, if any of its cells was run."""
     names = in_paper(config) if {*config["methods"]} & {*_PAPER["methods"]} else []
     voiding = [change for name in names for change in _dataset_changes(config, name)]
     for name in config["methods"] if names else ():
@@ -60,7 +58,7 @@ def departures(config: Config) -> list[str]:
 
 
 def audit_variants(config: Config) -> dict[str, Method]:
-    """The run's own LP methods, the same under other calibrations, and LP+ with alpha searched."""
+    """Return the run's LP methods, the same with other calibrations, and LP+ searching alpha."""
     defined = config["method_definitions"]
     plus = defined["lp_plus"]
     calibrated = plus if plus.get("learner") == "mlregret.PairwiseSVM" else None
@@ -69,15 +67,12 @@ def audit_variants(config: Config) -> dict[str, Method]:
     # A fit of its own, which holds rows out, so that the default run's is left alone.
     searching = plus | {"alpha": "search", "options": {"validate": True}}
     definitions = {"lp_svm": defined["lp_svm"], "lp_plus_search": searching}
-    for suffix, each in (
-        ("", plus),
-        ("_converged", converged),
-        ("_platt", defined["lp_plus_platt"]),
-    ):
-        definitions[f"lp_plus{suffix}"] = each
-        unshrunk = {key: value for key, value in each.items() if key != "alpha"}
+    by_suffix = {"": plus, "_converged": converged, "_platt": defined["lp_plus_platt"]}
+    for suffix, variant in by_suffix.items():
+        definitions[f"lp_plus{suffix}"] = variant
+        unshrunk = {key: value for key, value in variant.items() if key != "alpha"}
         definitions[f"lp_psvm{suffix}"] = unshrunk | {"type": "lp_mode"}
-    return {name: Method.from_config(each, config["alpha"]) for name, each in definitions.items()}
+    return {name: Method.from_config(d, config["alpha"]) for name, d in definitions.items()}
 
 
 def _changes(config: Config, name: str) -> list[str]:
@@ -88,20 +83,13 @@ def _changes(config: Config, name: str) -> list[str]:
 
 
 def _dataset_changes(config: Config, name: str) -> list[str]:
-    ours, theirs = (
-        {
-            key: value
-            for key, value in each["dataset_definitions"][name].items()
-            if key != "optional"
-        }
-        for each in (config, _PAPER)
-    )
-    if ours != theirs:
+    ours, theirs = config["dataset_definitions"][name], _PAPER["dataset_definitions"][name]
+    if ours | {"optional": None} != theirs | {"optional": None}:
         return [f"The data set {name} is redefined"]
     if "synthetic" in ours:
         return _differences("synthetic.", config["synthetic"], _PAPER["synthetic"], ["instances"])
     return _differences("", config, _PAPER, ["folds", "splitter"])
 
 
-def _differences(prefix: str, ours: Any, theirs: Any, keys: list[str]) -> list[str]:
+def _differences(prefix: str, ours: Config, theirs: Config, keys: list[str]) -> list[str]:
     return [f"{prefix}{k} is {ours[k]}, not {theirs[k]}" for k in keys if ours[k] != theirs[k]]

@@ -14,12 +14,12 @@ from mlregret.core.names import find_own_modules
 from mlregret.storage.atomic import StrPath, sha256
 from mlregret.workflow.job import script_path
 
-#: The config and the estimators import these, but no data set or fit depends on them.
+#: The estimators import these, but no data set or fit depends on them.
 DECODERS = (PACKAGE / "core" / "measures",)
 
 
-def source_digest(script: str, names: Iterable[str] = (), without: tuple[Path, ...] = ()) -> str:
-    """Of a script, the objects named module.name, and all the source that they import."""
+def source_files(script: str, names: Iterable[str], without: tuple[Path, ...]) -> set[Path]:
+    """Find the files of a script and of the objects named module.name, and all that they import."""
     find_own_modules()
     pending = [script_path(script), *(file for name in names for file in _files(name))]
     reached = set()
@@ -28,7 +28,7 @@ def source_digest(script: str, names: Iterable[str] = (), without: tuple[Path, .
         if path not in reached and path.parent not in without:
             reached.add(path)
             pending += _imports(path)
-    return content_digest(reached)
+    return reached
 
 
 def content_digest(paths: Iterable[StrPath]) -> str:
@@ -36,8 +36,8 @@ def content_digest(paths: Iterable[StrPath]) -> str:
     return hashlib.sha256("".join(checksums).encode()).hexdigest()[:16]
 
 
-def folder_digest(*folders: Path) -> str:
-    return content_digest(path for folder in folders for path in folder.iterdir() if path.is_file())
+def folder_digest(folder: Path) -> str:
+    return content_digest(path for path in folder.iterdir() if path.is_file())
 
 
 @cache
@@ -63,7 +63,7 @@ def _imports(path: Path) -> list[Path]:
 
 
 def _statements(node: ast.AST) -> Iterator[ast.AST]:
-    """Unlike ast.walk, this spares the expressions, which are most of a module."""
+    """Yield every statement. ast.walk would visit the expressions too, which is much slower."""
     yield node
     for block in ("body", "orelse", "finalbody", "handlers", "cases"):
         for inner in getattr(node, block, ()):
@@ -72,14 +72,11 @@ def _statements(node: ast.AST) -> Iterator[ast.AST]:
 
 @cache
 def _files(name: str, folder: str | None = None) -> list[Path]:
-    """Each module along a dotted name, found without importing. Installed packages are left out."""
+    """Find each module along a dotted name, without importing. Skip installed packages."""
     first, *rest = name.split(".")
     if first == "mlregret" and not folder:
-        rest = (
-            mlregret._MODULE_OF[rest[0]].split(".")[1:]
-            if rest[:1] and rest[0] in mlregret._MODULE_OF
-            else rest
-        )
+        if rest and rest[0] in mlregret._MODULE_OF:
+            rest = mlregret._MODULE_OF[rest[0]].split(".")[1:]
         return _along(rest, [str(PACKAGE)])
     if first in sys.stdlib_module_names and not folder:
         return []

@@ -20,7 +20,7 @@ class Display:
 
     @property
     def interval(self) -> float:
-        """The seconds between calls of `status`."""
+        """Return the seconds between calls of `status`."""
         return 0.5 if self.draws_bar else SECONDS_BETWEEN_LINES
 
     def say(self, text: str) -> None:

@@ -19,7 +19,7 @@ _OUTDATED = "OUTDATED.txt"
 
 
 def lock() -> IO[str]:
-    """Unlike Snakemake's own lock, this one ends with the process, even after SIGKILL."""
+    """Lock the working folder. Unlike Snakemake's lock, this ends with even a killed process."""
     STATE.mkdir(parents=True, exist_ok=True)
     held = (STATE / "lock").open("w")
     try:
@@ -32,8 +32,8 @@ def lock() -> IO[str]:
 
 
 def start_of_records() -> str:
-    """An input for the first jobs. It is new whenever Snakemake has lost its records of the
-    settings, without which it would take any old result for current."""
+    """Return a marker file, for the first jobs' input. It is new whenever Snakemake has lost its
+    records of the settings, without which it would take any old result for current."""
     marker = STATE / "records-start"
     if not marker.exists():
         write_text(marker, "")

@@ -2,6 +2,7 @@
 
 import runpy
 import traceback
+from collections.abc import Iterable
 from contextlib import redirect_stderr
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,9 +19,9 @@ LOG_START = "mlregret job\n"
 class Files(list[str]):
     """A rule's files in order, and those that it names as attributes too."""
 
-    def __init__(self, given: Any) -> None:
-        super().__init__(map(str, given))
-        for name, paths in given.items():
+    def __init__(self, files: Iterable[str], named: Iterable[tuple[str, Iterable[str]]]) -> None:
+        super().__init__(map(str, files))
+        for name, paths in named:
             setattr(self, name, str(paths) if isinstance(paths, str) else list(map(str, paths)))
 
     def __getattr__(self, name: str) -> Any:
@@ -56,11 +57,3 @@ class Job:
 
 def script_path(name: str) -> Path:
     return PROJECT / "scripts" / f"{name}.py"
-
-
-def check_methods(methods: dict[str, Any]) -> None:
-    """For a worker, which has scikit-learn imported already."""
-    from mlregret.experiment.building import check_method
-
-    for name, method in methods.items():
-        check_method(name, method)

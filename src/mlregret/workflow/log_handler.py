@@ -4,6 +4,7 @@ from logging import ERROR, LogRecord
 
 from snakemake_interface_logger_plugins.base import LogHandlerBase
 
+from mlregret.workflow import snakemake_adapter as adapter
 from mlregret.workflow.display import PREFIX, Display
 
 
@@ -16,26 +17,26 @@ class LogHandler(LogHandlerBase):
         self._said: set[str] = set()
         self._is_explained = self._has_started = False
         self._errors: list[str] = []
-        self._others: list[str] = []
+        self._remarks: list[str] = []
 
     def emit(self, record: LogRecord) -> None:
         kind, text = getattr(record, "mlregret", None), record.getMessage()
         if kind == "status":
             self.display.status(text, getattr(record, "share", 0))
-        elif kind and text not in self._said:
-            self._said.add(text)
+        elif kind:
             self._is_explained |= record.levelno >= ERROR
-            self.display.say(text)
-        elif getattr(record, "exception", None) == "MissingRuleException":
-            target = text.partition("No rule to produce ")[2].partition(" (if you use")[0].strip()
+            if text not in self._said:
+                self.display.say(text)
+            self._said.add(text)
+        elif target := adapter.unknown_target(record):
             self._errors.append(f"unknown target '{target}' (see mlregret run --help)")
-        elif record.levelno >= ERROR and not kind:
+        elif record.levelno >= ERROR:
             cause = " ".join(line.strip() for line in text.strip().splitlines()[:3])
             self._errors.append(f"{cause} (for more, use mlregret run --verbose)")
-        elif getattr(record, "event", None) == "run_info":
+        elif adapter.announces_jobs(record):
             self._has_started = True
-        elif not kind and not hasattr(record, "event") and not self._has_started:
-            self._others.append(text)
+        elif adapter.is_remark(record) and not self._has_started:
+            self._remarks.append(text)
 
     def close(self) -> None:
         self.display.close()
@@ -43,8 +44,8 @@ class LogHandler(LogHandlerBase):
             self.display.say(PREFIX + self._errors[0])
         elif not (self._is_explained or self._has_started or self._errors):
             # No job ran: there was none to do, or Snakemake was asked a question.
-            idle = [text for text in self._others if text.startswith("Nothing to be done")]
-            for text in idle or self._others:
+            idle = [text for text in self._remarks if text.startswith(adapter.NOTHING_TO_DO)]
+            for text in idle or self._remarks:
                 self.display.say(text)
-        self._errors, self._others = [], []
+        self._errors, self._remarks = [], []
         super().close()

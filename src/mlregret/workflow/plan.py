@@ -43,7 +43,7 @@ class Plan:
         self.departures = paper.departures(config)
 
         defined = config["method_definitions"]
-        self.all_titles = {name: each.get("title", name) for name, each in defined.items()}
+        self.all_titles = {name: method.get("title", name) for name, method in defined.items()}
         self.titles = {name: self.all_titles[name] for name in config["methods"]}
         #: The paper's layouts and the stored scores have the methods in this order.
         self.defined_order = [name for name in defined if name in self.titles]
@@ -76,12 +76,9 @@ class Plan:
         }
         self.sources = {str(s.path): s for r in self.readings.values() for s in r.sources}
         if UNUSABLE_IN_PATHS.search(config["results"]):
-            raise InputError(
-                f"{config['results']}: Snakemake cannot take braces or <word> in a path"
-            )
-        for path in filter(
-            None, [config["costs"], *(p for n in self.real for p in self.own_files(n))]
-        ):
+            raise InputError(f"{self.path('')}: Snakemake cannot take braces or <word> in a path")
+        own_files = [path for name in self.real for path in self.own_files(name)]
+        for path in filter(None, [config["costs"], *own_files]):
             if not Path(path).is_file():
                 raise InputError(f"{path}: no such file (paths start from {Path.cwd()})")
 
@@ -96,7 +93,7 @@ class Plan:
         return self.definitions[dataset].get("synthetic")
 
     def own_files(self, dataset: str) -> list[str]:
-        """Those of its files that are not downloaded."""
+        """List the data set's files that are not downloaded."""
         return [path for path in self.readings[dataset].paths if path not in self.sources]
 
     def folds(self, dataset: str) -> int:
@@ -124,7 +121,7 @@ class Plan:
         return [self.path(f"synthetic/{slug(dataset)}/repeat{repeat}.csv") for repeat in repeats]
 
     def holds_out(self, dataset: str, model: str) -> bool:
-        """Whether the fit also predicts held-out training rows, on which thresholds are chosen.
+        """Say whether the fit also predicts held-out training rows, for choosing thresholds.
 
         All do, so that adding a measure refits nothing. Only the paper's own fits wait to be asked.
         """
@@ -136,7 +133,7 @@ class Plan:
         )
 
     def scored_methods(self, dataset: str, study: str | None = None) -> dict[str, Method]:
-        """The study's methods, each with its stored predictions: one file per job."""
+        """Return the study's methods, each with its stored predictions: one file per job."""
         methods, repeats = self.studies[study].methods, self.studies[study].repeats
         folds, per_job = self.folds(dataset), self.config["folds_per_job"]
         # The files of the configured repeats are the same in every study.
@@ -147,7 +144,7 @@ class Plan:
         return self._stored(methods, f"predictions/{slug(dataset)}", names)
 
     def fit_record(self, predictions: str) -> str:
-        """The file with the times and tuned values of these predictions' fits."""
+        """Name the file with the times and tuned values of these predictions' fits."""
         return self.path(str(Path("fits", *Path(predictions).with_suffix(".json").parts[-3:])))
 
     def probed_methods(self, probe: str, problem: str) -> dict[str, Method]:
@@ -162,14 +159,14 @@ class Plan:
         }
 
     def users_of(self, model: str) -> dict[str, Method]:
-        """The methods that share this fit, in the first study that has any."""
+        """Return the methods that share this fit, in the first study that has any."""
         for study in self.studies.values():
             if users := {name: m for name, m in study.methods.items() if m.model.name == model}:
                 return users
         return {}
 
     def provenance(self) -> Config:
-        """The part of the config that the results depend on."""
+        """Return the part of the config that the results depend on."""
         config = {key: value for key, value in self.config.items() if key not in _OPERATING_KEYS}
         for kind in ("dataset", "method"):
             defined = config[f"{kind}_definitions"]

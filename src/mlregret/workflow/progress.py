@@ -1,7 +1,8 @@
 """How far a run is, and how long it has left."""
 
 import time
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,8 +10,9 @@ from mlregret.core.errors import InputError
 from mlregret.storage.archives import read_header
 from mlregret.workflow.display import duration
 from mlregret.workflow.forecast import seconds_per_fold
+from mlregret.workflow.messages import Message
 from mlregret.workflow.plan import Plan
-from mlregret.workflow.worker import Message
+from mlregret.workflow.snakemake_adapter import PlannedJob
 
 #: A data set whose fits take longer is announced, and its results are shown as they come.
 LONG_S = 30
@@ -54,30 +56,26 @@ class Activity:
 
 
 class Progress:
-    def __init__(self, plan: Plan, dag: Any, cores: int) -> None:
-        self._plan, self._dag, self._cores = plan, dag, cores
-        self._jobs = list(dag.needrun_jobs())
+    """The state of a run's jobs. On a cluster's node it has none."""
+
+    def __init__(self, plan: Plan, jobs: Sequence[PlannedJob] = (), cores: int = 1) -> None:
+        self._plan, self._jobs, self._cores = plan, jobs, cores
         self._started = time.monotonic()
         self._descriptions: dict[str, dict[str, Any]] = {}
-        self._long: set[str] = set()
+        self._has_long_fits = False
         #: By log file.
         self.running: dict[str, Activity] = {}
         self.failed: set[str] = set()
 
     @property
     def is_long(self) -> bool:
-        return bool(self._long) or time.monotonic() - self._started > LONG_S
+        return self._has_long_fits or time.monotonic() - self._started > LONG_S
 
     def status(self) -> tuple[str, float]:
-        pending = [job for job in self._jobs if not self._dag.finished(job)]
-        running = dict(self.running)
-        left = [
-            running[log].seconds_left(self._forecast(job))
-            if log in running
-            else self._forecast(job)
-            for job in pending
-            if (log := str(job.log[0] if job.log else "")) not in self.failed
-        ]
+        """Return a line of text, and the share of the run's time that has passed."""
+        pending, running = [job for job in self._jobs if not job.is_finished()], dict(self.running)
+        forecasts = [(j.log, self._forecast(j)) for j in pending if j.log not in self.failed]
+        left = [running[log].seconds_left(s) if log in running else s for log, s in forecasts]
         seconds = max([sum(left) / self._cores, *left])
         done, total = len(self._jobs) - len(pending), len(self._jobs)
         text = f"{done} of {total} steps ({done / total:.0%}) done, about {duration(seconds)} left"
@@ -86,49 +84,40 @@ class Progress:
         return "; ".join([text, *activities]), elapsed / (elapsed + seconds + 1)
 
     def announcements(self) -> Iterator[str]:
-        """For each data set that has just become ready, its methods' times if they are long."""
-        unread = {j.wildcards.slug for j in self._jobs if self._is_unread(j)}
-        fits = [job for job in self._jobs if job.rule.name == "fit_model"]
-        for name in dict.fromkeys(self._plan.by_slug[job.wildcards.slug] for job in fits):
-            own = [job for job in fits if self._plan.by_slug[job.wildcards.slug] == name]
-            if (
-                self._plan.problem(name)
-                or name in self._descriptions
-                or own[0].wildcards.slug in unread
-            ):
+        """Yield the methods' times for each data set that has just become ready, if long."""
+        preparing = [job for job in self._jobs if job.rule == "prepare_dataset"]
+        unread = {self._dataset(job) for job in preparing if not job.is_finished()}
+        fits = [job for job in self._jobs if job.rule == "fit_model"]
+        for name in dict.fromkeys(map(self._dataset, fits)):
+            if self._plan.problem(name) or name in self._descriptions or name in unread:
                 continue
             try:
                 self._descriptions[name] = read_header(self._plan.prepared(name))["description"]
             except (InputError, OSError):  # the fit that reads it will say so
                 continue
-            seconds: dict[str, float] = {}
-            for job in own:
-                users = ", ".join(self._plan.users_of(job.wildcards.model))
-                seconds[users] = seconds.get(users, 0) + self._forecast(job)
+            seconds: dict[str, float] = defaultdict(float)
+            for job in (job for job in fits if self._dataset(job) == name):
+                users = ", ".join(self._plan.users_of(job.wildcards["model"]))
+                seconds[users] += self._forecast(job)
             if sum(seconds.values()) > LONG_S:
-                self._long.add(name)
+                self._has_long_fits = True
                 yield forecast_sentence(name, seconds)
 
-    def _is_unread(self, job: Any) -> bool:
-        return job.rule.name == "prepare_dataset" and not self._dag.finished(job)
+    def _dataset(self, job: PlannedJob) -> str:
+        return self._plan.by_slug[job.wildcards["slug"]]
 
-    def _forecast(self, job: Any) -> float:
-        if job.rule.name != "fit_model":
+    def _forecast(self, job: PlannedJob) -> float:
+        if job.rule != "fit_model":
             return 0.5
-        dataset, first, last = (
-            self._plan.by_slug[job.wildcards.slug],
-            job.wildcards.first,
-            job.wildcards.last,
-        )
-        if dataset not in self._descriptions:
+        if not (about := self._descriptions.get(self._dataset(job))):
             return 2
-        about, model = self._descriptions[dataset], job.wildcards.model
-        folds = (int(last) - int(first) + 1) * about["folds"] / self._plan.folds(dataset)
-        return folds * seconds_per_fold(self._plan.models[model], about)
+        span = int(job.wildcards["last"]) - int(job.wildcards["first"]) + 1
+        folds = span * about["folds"] / self._plan.folds(self._dataset(job))
+        return folds * seconds_per_fold(self._plan.models[job.wildcards["model"]], about)
 
 
 def forecast_sentence(dataset: str, seconds: dict[str, float]) -> str:
-    """`seconds` is by the names of the methods that share a fit."""
+    """Say how long the fits will take. `seconds` is by the names of the methods that share one."""
     order = sorted(seconds, key=seconds.__getitem__)
     text = f"{dataset}, rough CPU time: " + "; ".join(f"{m} {duration(seconds[m])}" for m in order)
     quick = [m for m in order if seconds[m] < max(LONG_S, seconds[order[-1]] / 3)]

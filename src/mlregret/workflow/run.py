@@ -11,28 +11,36 @@ from logging import ERROR, INFO
 from pathlib import Path
 from typing import Any, NoReturn
 
-from snakemake.logging import logger
-
 from mlregret.core.errors import InputError
 from mlregret.core.names import fingerprint
 from mlregret.experiment.config import Config, load_config
 from mlregret.experiment.datasets import RAW
+from mlregret.experiment.methods import Method
 from mlregret.storage.atomic import write_json
 from mlregret.workflow import folder, worker
-from mlregret.workflow.display import PREFIX, SECONDS_BETWEEN_LINES
+from mlregret.workflow.display import PREFIX, SECONDS_BETWEEN_LINES, Display
 from mlregret.workflow.folder import NOTES
-from mlregret.workflow.job import Files, Job, check_methods
+from mlregret.workflow.job import Files, Job
+from mlregret.workflow.messages import Message
 from mlregret.workflow.plan import Plan
 from mlregret.workflow.progress import Activity, Progress
+from mlregret.workflow.snakemake_adapter import Engine, PlannedJob, logger
 
 
 def tell(message: str, level: int = INFO) -> None:
-    logger.log(level, PREFIX + " ".join(message.splitlines()), extra={"mlregret": "message"})
+    logger().log(level, PREFIX + " ".join(message.splitlines()), extra={"mlregret": "message"})
 
 
 def stop(message: str) -> NoReturn:
     tell(message, ERROR)
     sys.exit(1)
+
+
+def _check_methods(methods: dict[str, Method]) -> None:
+    from mlregret.experiment.pipelines import check_method  # only a worker imports scikit-learn
+
+    for name, method in methods.items():
+        check_method(name, method)
 
 
 class Run:
@@ -43,53 +51,40 @@ class Run:
         except InputError as error:
             stop(str(error))
         self.results = folder.ResultsFolder(self.plan.config["results"])
-        self._progress: Progress | None = None
+        self._progress = Progress(self.plan)
         self._ended, self._announcing = threading.Event(), threading.Lock()
         self._is_interrupted = self._only_shows = False
 
-    def start(self, workflow: Any) -> None:
-        if workflow.local_exec:
-            # With a limit, each finished job adds a timer that re-evaluates all jobs every second.
-            workflow.scheduler.job_rate_limiter = None
-        jobs = list(workflow.dag.needrun_jobs())
-        self._only_shows = len(jobs) == 1 and not jobs[0].output
+    def start(self, engine: Engine) -> None:
+        engine.lift_local_rate_limit()
+        jobs = engine.jobs_to_run()
+        self._only_shows = len(jobs) == 1 and not jobs[0].outputs
         try:
             self._lock = folder.lock()
             self._check(jobs)
         except InputError as error:
             stop(str(error))
         shutil.rmtree(NOTES, ignore_errors=True)
-        for parent in {Path(path).parent for job in jobs for path in job.output}:
+        for parent in {Path(path).parent for job in jobs for path in job.outputs}:
             # Left by a job that was killed while writing.
             for unfinished in parent.glob(".*.partial"):
                 unfinished.unlink(missing_ok=True)
-        self._progress = Progress(self.plan, workflow.dag, workflow.resource_settings.cores or 1)
+        self._progress = Progress(self.plan, jobs, engine.cores())
         if threading.current_thread() is threading.main_thread():
             for stopping in (signal.SIGINT, signal.SIGTERM):
                 signal.signal(stopping, self._interrupt)
-        handlers = workflow.logger_manager.get_log_handlers()
-        display = next((each.display for each in handlers if hasattr(each, "display")), None)
+        display = next((h.display for h in engine.log_handlers() if hasattr(h, "display")), None)
         threading.Thread(target=self._show_progress, args=(display,), daemon=True).start()
 
-    def launch(self, input: Any, output: Any, log: Any, params: Any) -> None:
+    def launch(self, input: Files, output: Files, log: str, params: dict[str, Any]) -> None:
         """Run the job's script in a worker."""
         context = params.get("context") or {}
-        job = Job(
-            Files(input),
-            Files(output),
-            params.settings,
-            context,
-            Path(log[0]),
-            self.results.receipts,
-        )
-        about, key = context.get("about", ""), str(log[0])
-        activity = Activity(about)
-        running = self._progress.running if self._progress else {}
+        job = Job(input, output, params["settings"], context, Path(log), self.results.receipts)
+        activity = Activity(context.get("about", ""))
 
-        def listen(message: worker.Message) -> None:
+        def listen(message: Message) -> None:
             activity.hear(message)
-            is_long = self._progress and self._progress.is_long
-            if message.kind == "say" or (message.kind == "result" and is_long):
+            if message.kind == "say" or (message.kind == "result" and self._progress.is_long):
                 tell(message.text)
 
         self._announce()
@@ -98,18 +93,17 @@ class Run:
             failure = worker.run_here(job.run)
         else:
             worker.warm_up()
-            running[key] = activity
+            self._progress.running[log] = activity
             failure = None if self._is_interrupted else worker.run_in_worker(job.run, listen)
-            del running[key]
+            del self._progress.running[log]
         if self._is_interrupted:
             raise InputError("stopped")
         if failure:
             self._note(failure, context.get("blame"), job.log)
             raise InputError(failure.text)
 
-    def succeed(self, workflow: Any) -> None:
-        outputs = [str(path) for job in workflow.dag.jobs for path in job.output]
-        if outdated := self.results.mark_outdated(outputs, self.plan.fingerprint):
+    def succeed(self, engine: Engine) -> None:
+        if outdated := self.results.mark_outdated(engine.all_outputs(), self.plan.fingerprint):
             names = ", ".join(dict.fromkeys(Path(name).stem for name in outdated))
             tables = self.plan.path("tables")
             tell(f"left by an earlier run under other settings, in {tables}: {names}")
@@ -133,29 +127,24 @@ class Run:
                 ERROR,
             )
 
-    def _check(self, jobs: list[Any]) -> None:
-        outputs = [
-            str(path) for job in jobs for path in job.output if path not in self.plan.sources
-        ]
-        self.results.check_overwriting(outputs, [str(path) for job in jobs for path in job.log])
-        for path in {str(path) for job in jobs for path in job.input} & self.plan.sources.keys():
-            self.plan.sources[path].check()
-        # The default methods need no check, which spares importing scikit-learn here.
-        defaults, defined = (
-            load_config()["method_definitions"],
-            self.plan.config["method_definitions"],
-        )
-        own = [name for name in self.plan.methods if defined[name] != defaults.get(name)]
-        if own and any("model" in job.wildcards_dict for job in jobs):
+    def _check(self, jobs: list[PlannedJob]) -> None:
+        """Refuse a run that would overwrite a user's file, or has bad data or a broken method."""
+        sources, defined = self.plan.sources, self.plan.config["method_definitions"]
+        outputs = [path for job in jobs for path in job.outputs if path not in sources]
+        self.results.check_overwriting(outputs, [job.log for job in jobs if job.log])
+        for path in {path for job in jobs for path in job.inputs} & sources.keys():
+            sources[path].check()
+        # The default methods need no check, which spares the wait for scikit-learn.
+        defaults = load_config()["method_definitions"]
+        changed = {n: m for n, m in self.plan.methods.items() if defined[n] != defaults.get(n)}
+        if changed and any("model" in job.wildcards for job in jobs):
             worker.warm_up()
-            methods = {name: self.plan.methods[name] for name in own}
-            if failure := worker.run_in_worker(partial(check_methods, methods), lambda _: None):
+            if failure := worker.run_in_worker(partial(_check_methods, changed), lambda _: None):
                 raise InputError(failure.text)
 
-    def _note(self, failure: worker.Message, blame: str | None, log: Path) -> None:
+    def _note(self, failure: Message, blame: str | None, log: Path) -> None:
         message = f"{blame}, {failure.text} (log: {log.absolute()})" if blame else failure.text
-        if self._progress:
-            self._progress.failed.add(str(log))
+        self._progress.failed.add(str(log))
         if failure.kind != "missing":
             tell(message, ERROR)
         with suppress(OSError):  # the disk may be full
@@ -163,20 +152,20 @@ class Run:
 
     def _announce(self) -> None:
         with self._announcing:
-            for sentence in self._progress.announcements() if self._progress else ():
+            for sentence in self._progress.announcements():
                 tell(sentence)
 
-    def _show_progress(self, display: Any) -> None:
+    def _show_progress(self, display: Display | None) -> None:
         interval = display.interval if display else SECONDS_BETWEEN_LINES
-        while self._progress and not self._ended.wait(interval):
+        while not self._ended.wait(interval):
             self._announce()
             text, share = self._progress.status()
             # Other jobs are quick, and some of them print tables that a bar would run into.
             is_quiet = not any(activity.about for activity in list(self._progress.running.values()))
             hidden = display and display.draws_bar and is_quiet
-            logger.info("" if hidden else text, extra={"mlregret": "status", "share": share})
+            logger().info("" if hidden else text, extra={"mlregret": "status", "share": share})
 
-    def _interrupt(self, *_: Any) -> None:
+    def _interrupt(self, *_: object) -> None:
         is_first, self._is_interrupted = not self._is_interrupted, True
         worker.stop_workers()
         if is_first:

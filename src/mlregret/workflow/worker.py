@@ -16,32 +16,22 @@ from functools import cache
 from multiprocessing import forkserver, resource_tracker
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import psutil
 
 from mlregret.core.errors import Unavailable, explain
 from mlregret.core.locations import keep_compiled_code_in_cache
 from mlregret.core.messages import LOGGER, InputWarning
+from mlregret.workflow.messages import Message, report
 
 _SECONDS_BETWEEN_PROGRESS = 0.2
 # Starting a process polls all the others. A second thread to read one's exit status would get 255.
 _POLLING = threading.Lock()
 
 
-class Message(NamedTuple):
-    #: "say", "result", "stage", "progress", "forecast"; or, at the end, "failure" or "missing".
-    kind: str
-    text: str
-    share: float = 0.0  #: done so far; of a forecast, its seconds
-
-
-def report(kind: str, text: str, share: float = 0.0) -> None:
-    LOGGER.info(text, extra={"kind": kind, "share": share})
-
-
 def set_up_process() -> None:
-    """Before numpy is imported. Linear algebra on more threads would change last digits."""
+    """Use one thread, as more would change last digits. Call this before numpy is imported."""
     keep_compiled_code_in_cache()
     names = "OMP_NUM_THREADS OPENBLAS_NUM_THREADS MKL_NUM_THREADS VECLIB_MAXIMUM_THREADS"
     os.environ.update(dict.fromkeys(names.split(), "1"))
@@ -49,7 +39,7 @@ def set_up_process() -> None:
 
 @cache
 def collect_garbage_rarely() -> None:
-    """For the process that only imports and schedules, where searching would cost a second."""
+    """Save a second of collecting garbage, in the process that only imports and schedules."""
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
 
@@ -74,16 +64,16 @@ def run_in_worker(
     work: Callable[[], object],
     listen: Callable[[Message], None],
     start: str = "forkserver",
-    then: Callable[[], None] = lambda: None,
+    after_fork: Callable[[], None] = lambda: None,
 ) -> Message | None:
-    """Returns what went wrong, if anything did. Threads may start in `then`, after the fork."""
+    """Do the work in a new process, and return any failure. `after_fork` may start threads."""
     context: Any = multiprocessing.get_context(start)
     ours, theirs = context.Pipe(duplex=False)
     process = context.Process(target=_work, args=(work, theirs))
     with _POLLING:
         process.start()
     theirs.close()
-    then()
+    after_fork()
     failure, stage = None, ""
     try:
         # A learner's own subprocesses may hold the pipe open after the worker's death.
@@ -108,7 +98,7 @@ def run_in_worker(
 
 
 def run_here(work: Callable[[], object]) -> Message | None:
-    """Returns what went wrong, if anything did."""
+    """Do the work in this process, and return any failure."""
     try:
         work()
     except Exception as error:
@@ -117,7 +107,7 @@ def run_here(work: Callable[[], object]) -> Message | None:
 
 
 def stop_workers() -> None:
-    """The server, its workers, and whatever their learners have started."""
+    """Kill the fork server, its workers, and whatever their learners have started."""
     for server in psutil.Process().children():
         with suppress(psutil.Error):
             if "multiprocessing.forkserver" in " ".join(server.cmdline()):
@@ -159,7 +149,7 @@ def _work(work: Callable[[], object], pipe: Connection) -> None:
     LOGGER.propagate = False
     show_others = warnings.showwarning
 
-    def show(message: Any, category: type[Warning], *place: Any, **more: Any) -> None:
+    def show(message: Warning | str, category: type[Warning], *place: Any, **more: Any) -> None:
         if issubclass(category, InputWarning):
             report("say", f"warning: {message}")
         else:
