@@ -5,7 +5,13 @@ from mlregret.core.seeds import repeat_seed
 from mlregret.data.synthetic import PROBLEMS
 from mlregret.experiment.config import mirrors
 from mlregret.workflow import forecast
-from mlregret.workflow.digests import DECODERS, checksum, content_digest, folder_digest, source_files
+from mlregret.workflow.digests import (
+    DECODERS,
+    checksum,
+    content_digest,
+    folder_digest,
+    source_files,
+)
 from mlregret.workflow.folder import start_of_records
 from mlregret.workflow.job import Files
 from mlregret.workflow.plan import stored_files

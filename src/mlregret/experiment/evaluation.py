@@ -97,9 +97,9 @@ class _Tally:
         result = FoldLoss(loss(fold.truth, prediction), fold.rows)
         if self.synthetic:
             return result
-        units, seed = np.arange(len(fold.rows)), [fold.repeat, fold.fold]
-        if self.groups is not None:  # a group is drawn as often in every fold
-            units, seed = self.groups[fold.rows], [fold.repeat]
+        units = np.arange(len(fold.rows)) if self.groups is None else self.groups[fold.rows]
+        # A group is drawn as often in every fold.
+        seed = [fold.repeat, fold.fold] if self.groups is None else [fold.repeat]
         return result._replace(resampled=bootstrap(loss, fold.truth, prediction, units, seed))
 
     def mode_shares(self) -> dict[str, float]:
