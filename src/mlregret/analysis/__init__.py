@@ -1,1 +1,1 @@
-"""From scores to intervals, ranks and tests, for any experiment."""
+"""Turn any experiment's scores into intervals, ranks and tests."""

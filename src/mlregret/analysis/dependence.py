@@ -1,13 +1,15 @@
-"""What it costs, on held-out rows, to ignore label dependence or to decode for the wrong loss."""
+"""Measure what it costs to ignore label dependence, or to decode for the wrong loss."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mlregret.analysis.differences import ROUNDING, interval, paired_difference
+from mlregret.core.arrays import IntVector
 from mlregret.core.estimate import Estimate
-from mlregret.core.measures import resolve
+from mlregret.core.measures import LossLike, resolve
 from mlregret.experiment.evaluation import OTHER_LOSS, GivenFold, score_dataset
 from mlregret.experiment.scores import Scores
 
@@ -16,7 +18,7 @@ PAYS, COSTS, NO_EVIDENCE = "pays", "costs", "no evidence"
 
 
 class Dependence(NamedTuple):
-    """The two methods' losses, and `independent` less `joint` with its 95% interval."""
+    """The loss with and without dependence, and what modelling it saves, with a 95% interval."""
 
     dataset: str
     loss: str
@@ -41,8 +43,10 @@ class WrongLoss(NamedTuple):
 
 
 def dependence(scores: Scores) -> Iterator[Dependence]:
-    """For each loss, if both methods were run."""
-    for loss in scores.losses if {JOINT, INDEPENDENT} <= {*scores.methods} else ():
+    """Yield what dependence saves under each loss, or nothing unless both methods were run."""
+    if not {JOINT, INDEPENDENT} <= {*scores.methods}:
+        return
+    for loss in scores.losses:
         saving = paired_difference([scores], {INDEPENDENT: 1, JOINT: -1}, loss)
         verdict = NO_EVIDENCE
         if saving.low > ROUNDING or saving.high < -ROUNDING:
@@ -52,9 +56,13 @@ def dependence(scores: Scores) -> Iterator[Dependence]:
 
 
 def dependence_of(
-    truth: Any, independent: Any, joint: Any, loss: Any, groups: Any = None
+    truth: ArrayLike,  # rows by labels, 0 or 1, as are the two predictions
+    independent: ArrayLike,
+    joint: ArrayLike,
+    loss: LossLike,
+    groups: IntVector | None = None,
 ) -> Dependence:
-    """The same verdict from two matrices of 0/1 predictions for held-out rows."""
+    """Return what dependence saves, given the truth and both methods' held-out predictions."""
     truth = np.asarray(truth)
     methods = {
         name: [GivenFold(truth, Estimate(predicted=np.asarray(labels)), np.arange(len(truth)))]
@@ -64,8 +72,8 @@ def dependence_of(
 
 
 def wrong_loss(scores: Scores) -> Iterator[WrongLoss]:
-    """For each method whose predictions for Hamming and for subset 0/1 loss differ."""
+    """Yield the costs of each method whose predictions for Hamming and subset 0/1 loss differ."""
     for method, costs in scores.diagnostics.wrong_loss.items():
         for loss, (cost, error) in costs.items():
-            found = interval(cost, error, scores)
-            yield WrongLoss(scores.dataset, method, loss, OTHER_LOSS[loss], *found)
+            other = OTHER_LOSS[loss]
+            yield WrongLoss(scores.dataset, method, loss, other, *interval(cost, error, scores))

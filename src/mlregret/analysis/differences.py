@@ -40,7 +40,7 @@ class Best(NamedTuple):
 
 
 def interval(estimate: float, error: float, scores: Scores, level: float = LEVEL) -> Interval:
-    """Around an estimate from these scores. It misses the truth with probability `level`."""
+    """Return the interval around an estimate that misses the truth with probability `level`."""
     freedom = max(scores.folds * scores.repeats - 1, 1) if scores.synthetic else scores.freedom
     quantile = NormalDist().inv_cdf(1 - level / 2)
     if freedom:
@@ -51,7 +51,7 @@ def interval(estimate: float, error: float, scores: Scores, level: float = LEVEL
 
 
 def paired_difference(results: Sequence[Scores], weights: dict[str, float], loss: str) -> Interval:
-    """The weighted sum of the methods' losses, averaged over these data sets.
+    """Return the weighted sum of the methods' losses, averaged over these data sets.
 
     The interval reflects the sampling of rows, of groups, or of synthetic samples. The data sets
     themselves are taken as given.
@@ -67,12 +67,12 @@ def paired_difference(results: Sequence[Scores], weights: dict[str, float], loss
 def all_differences(scores: Scores) -> Iterator[Difference]:
     for loss in scores.losses:
         for first, second in combinations(scores.methods, 2):
-            found = paired_difference([scores], {first: 1, second: -1}, loss)
-            yield Difference(scores.dataset, loss, first, second, *found)
+            difference = paired_difference([scores], {first: 1, second: -1}, loss)
+            yield Difference(scores.dataset, loss, first, second, *difference)
 
 
 def best_methods(scores: Scores, loss: str) -> list[str]:
-    """The methods that no other is shown to beat, by rising loss.
+    """Return the methods that no other is shown to beat, lowest loss first.
 
     The winner is known only afterwards, so any pair might have been the one compared. All pairs
     therefore share the 5% (Bonferroni), which bounds the chance of dropping any of equal methods.
@@ -84,15 +84,15 @@ def best_methods(scores: Scores, loss: str) -> list[str]:
     for better, worse in combinations(ordered, 2):
         gap = scores.mean(worse, loss) - scores.mean(better, loss)
         error = widening * scores.standard_error({worse: 1, better: -1}, loss)
-        one_sided = LEVEL * _share(worse, ordered) / (len(ordered) - 1)
+        one_sided = LEVEL * _share_of_level(worse, ordered) / (len(ordered) - 1)
         if interval(gap, error, scores, 2 * one_sided).low > ROUNDING:
             beaten.add(worse)
     return [method for method in ordered if method not in beaten]
 
 
-def _share(method: str, methods: Sequence[str]) -> float:
-    """Of the 5%, for dropping this method. Whether anything beats `constant` is asked of every
-    run, and must not drown among the other pairs."""
+def _share_of_level(method: str, methods: Sequence[str]) -> float:
+    """Return the share of the 5% that is spent on dropping this method. Half goes to `constant`:
+    every run asks whether anything beats it, and that must not drown among the other pairs."""
     if CONSTANT not in methods:
         return 1 / len(methods)
     return 0.5 if method == CONSTANT else 0.5 / (len(methods) - 1)

@@ -7,7 +7,7 @@ from mlregret.experiment.scores import Scores
 
 
 class LabelScore(NamedTuple):
-    """A ratio with nothing below the line is 0, as in scikit-learn."""
+    """One label's scores under one method. A ratio of 0 to 0 counts as 0, as in scikit-learn."""
 
     dataset: str
     method: str
@@ -20,10 +20,10 @@ class LabelScore(NamedTuple):
 
 
 def label_scores(scores: Scores) -> Iterator[LabelScore]:
-    repeats, found = scores.repeats, scores.diagnostics
-    for method, by_loss in found.counts.items():
+    repeats, diagnostics = scores.repeats, scores.diagnostics
+    for method, by_loss in diagnostics.counts.items():
         for loss, counts in by_loss.items():
-            for label, true, chosen, both in zip(found.labels, *counts, strict=True):
+            for label, true, chosen, both in zip(diagnostics.labels, *counts, strict=True):
                 ratios = (
                     both / max(chosen, 1),
                     both / max(true, 1),

@@ -1,6 +1,5 @@
 """Our results on the standard splits, beside other people's. Nothing that fits may import this."""
 
-import csv
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ from mlregret.analysis.differences import Interval, paired_difference
 from mlregret.core.locations import PROJECT
 from mlregret.core.measures import resolve
 from mlregret.experiment.scores import Measure, Scores
+from mlregret.storage.spreadsheets import read_records
 
 #: By a published measure's name: its loss, and how it is shown.
 PUBLISHED_MEASURES = {
@@ -20,7 +20,7 @@ PUBLISHED_MEASURES = {
 
 
 class Standing(NamedTuple):
-    """A published figure, and ours with its 95% interval, both as the source orients them."""
+    """A published figure beside ours, with our 95% interval, in the source's own measure."""
 
     dataset: str
     measure: str
@@ -36,19 +36,17 @@ class Standing(NamedTuple):
 
     @property
     def saving(self) -> Interval:
-        """The share of the published loss that ours saves; negative where ours is worse."""
+        """Return the share of the published loss that ours saves; negative where ours is worse."""
         theirs, *ours = map(self.shown_as.shown, (self.published, self.ours, self.low, self.high))
         estimate, *ends = (1 - loss / theirs for loss in ours)
         return Interval(estimate, *sorted(ends))
 
 
 def standings(by_split: Mapping[str, Scores]) -> Iterator[Standing]:
-    """One for each published figure whose standard split was scored."""
-    with (PROJECT / "data" / "published.csv").open(encoding="utf-8") as stream:
-        rows = [row for row in csv.DictReader(stream) if row["dataset"] in by_split]
-    for row in rows:
-        loss, measure = PUBLISHED_MEASURES[row["measure"]]
-        found = paired_difference([by_split[row["dataset"]]], {JOINT: 1}, loss)
-        ours, (low, high) = measure.shown(found.estimate), sorted(map(measure.shown, found[1:]))
-        published = float(row["value"])
-        yield Standing(row["dataset"], row["measure"], published, ours, low, high, row["source"])
+    """Yield our standing against each published figure whose standard split was scored."""
+    figures = read_records(PROJECT / "data" / "published.csv")
+    for row in figures[figures.dataset.isin(by_split.keys())].itertuples():
+        loss, measure = PUBLISHED_MEASURES[row.measure]
+        estimate, *ends = paired_difference([by_split[row.dataset]], {JOINT: 1}, loss)
+        ours, (low, high) = measure.shown(estimate), sorted(map(measure.shown, ends))
+        yield Standing(row.dataset, row.measure, row.value, ours, low, high, row.source)

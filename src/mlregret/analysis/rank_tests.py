@@ -9,6 +9,7 @@ import numpy as np
 from scipy import stats
 
 from mlregret.analysis.summary import Cell, average_ranks
+from mlregret.core.arrays import FloatMatrix
 
 #: Up to this many arrangements of the ranks are all counted. Of more, this many are drawn.
 ARRANGEMENTS = 100_000
@@ -34,11 +35,13 @@ class Wilcoxon(NamedTuple):
 
 
 def friedman_test(cells: Sequence[Cell], loss: str) -> Friedman:
-    """From ranks, not losses, so that ties are those of the tables.
+    """Test whether the methods' ranks differ. It uses the tables' ranks, so ties are the same.
 
     The p-value is by permutation, since chi-square is far off for a few data sets.
     """
-    ranks = np.array([[cell.rank for cell in own] for own in _by_method(cells, loss).values()]).T
+    ranks = np.array(
+        [[cell.rank for cell in column] for column in _by_method(cells, loss).values()]
+    ).T
     n, k = ranks.shape
     centred = ranks - (k + 1) / 2
     spread, between = (centred**2).sum(), (centred.sum(axis=0) ** 2).sum()
@@ -48,9 +51,9 @@ def friedman_test(cells: Sequence[Cell], loss: str) -> Friedman:
     return Friedman(loss, n, k, statistic, _share_as_extreme(centred), difference)
 
 
-def _share_as_extreme(centred: np.ndarray) -> float:
-    """Of the ways to shuffle each data set's ranks. The first may stay, by symmetry."""
-    (n, k), sums = centred.shape, centred[:1]
+def _share_as_extreme(centred: FloatMatrix) -> float:  # data sets by methods
+    """Return the share of shuffles within each data set whose rank sums differ as much as ours."""
+    (n, k), sums = centred.shape, centred[:1]  # by symmetry, the first need not be shuffled
     if math.factorial(k) ** (n - 1) <= ARRANGEMENTS:
         for row in centred[1:]:
             sums = (sums[:, None] + np.array(list(permutations(row)))).reshape(-1, k)
@@ -63,8 +66,10 @@ def _share_as_extreme(centred: np.ndarray) -> float:
 
 
 def wilcoxon_tests(cells: Sequence[Cell], loss: str) -> list[Wilcoxon]:
-    """The two-sided signed-rank test of each pair of methods, on their mean losses."""
-    means = {name: np.array([c.mean for c in own]) for name, own in _by_method(cells, loss).items()}
+    """Run the two-sided signed-rank test on the mean losses of each pair of methods."""
+    means = {
+        name: np.array([c.mean for c in column]) for name, column in _by_method(cells, loss).items()
+    }
     # Rounded, so that equal losses tie whatever order they were summed in.
     gaps = {(a, b): (means[a] - means[b]).round(12) for a, b in combinations(means, 2)}
     p_values = [float(stats.wilcoxon(gap).pvalue) if gap.any() else 1.0 for gap in gaps.values()]

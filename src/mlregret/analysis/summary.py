@@ -18,7 +18,7 @@ class Cell(NamedTuple):
 
 
 def ranks(values: Sequence[float]) -> list[float]:
-    """From 1 for the lowest, on the four printed decimals. Ties share their mean."""
+    """Rank the values at four decimals, from 1 for the lowest. Ties share their mean rank."""
     printed = [round(value, 4) for value in values]
     return [sum(other < v for other in printed) + (printed.count(v) + 1) / 2 for v in printed]
 

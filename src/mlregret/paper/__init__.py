@@ -1,1 +1,1 @@
-"""All that knows the 2010 paper."""
+"""Everything that is specific to the 2010 paper."""

@@ -14,7 +14,7 @@ HOLDS, UNCLEAR, REFUTED, NOT_RUN = "holds", "not distinguishable", "refuted", "n
 
 
 class ClaimResult(NamedTuple):
-    """`test`, `paper` and `ours` each hold one part per condition, separated by semicolons."""
+    """A claim's verdict. `test`, `paper` and `ours` hold one part per condition, joined by "; "."""
 
     number: int
     claim: str
@@ -48,7 +48,7 @@ def judge_claims(results: Iterable[Scores]) -> list[ClaimResult]:
 
 
 def _judge(claim: Claim, results: dict[str, Scores]) -> tuple[Any, ...]:
-    """The fields of the result from `ours` on."""
+    """Test the claim's conditions. Return the fields of its `ClaimResult` from `ours` on."""
     lacking: dict[str, None] = {}
     for condition in claim.conditions:
         for dataset in condition.datasets:

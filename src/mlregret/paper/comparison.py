@@ -1,11 +1,12 @@
-"""Our cells and ranks beside the paper's."""
+"""Compare our cells (one method's mean loss on one data set) and ranks with the paper's."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import product
 from statistics import fmean
 from typing import NamedTuple
 
-from mlregret.analysis.summary import Cell, average_ranks, ranks
+from mlregret.analysis.summary import Cell, average_ranks, summarise
 from mlregret.experiment.scores import BAYES, Scores
 from mlregret.paper import printed
 
@@ -39,32 +40,37 @@ def verdict(z: float) -> str:
 
 
 def judged_only(results: Iterable[Scores], judged: Mapping[str, Sequence[str]]) -> list[Scores]:
-    """The part of the results whose data, folds and methods are as in the paper."""
+    """Keep the part of the results whose data, folds and methods are as in the paper."""
     return [s.of_methods(judged[s.dataset]) for s in results if judged.get(s.dataset)]
 
 
 def compare_cells(results: Iterable[Scores]) -> list[Comparison]:
-    """Every printed cell whose data set and method were run."""
+    """Compare ours with every printed cell whose data set and method were run."""
     by_name = {scores.dataset: scores for scores in results}
     rows = []
     for table, cell in printed.printed_cells():
         scores = by_name.get(cell.dataset)
         if scores and scores.has(cell.method, cell.loss):
             ours = scores.mean(cell.method, cell.loss)
-            error = scores.standard_error({cell.method: 1}, cell.loss)
-            z = z_score(ours, cell.mean, error, _paper_error(cell, scores, error))
+            z = _z_against(cell, scores, cell.method)
             rows.append(Comparison(table, *cell[:4], round(ours, 6), round(z, 3), verdict(z)))
     return rows
 
 
-def _paper_error(cell: Cell, scores: Scores, our_error: float) -> float:
-    if cell.method == BAYES:
-        return math.sqrt(scores.bayes_variance[cell.loss] / _PAPER_BAYES_INSTANCES)
-    return cell.standard_error if scores.synthetic else our_error
+def _z_against(cell: Cell, scores: Scores, method: str, strict: bool = False) -> float:
+    """Return our method's z against a printed cell. If `strict`, allow for one side's error."""
+    our_error = scores.standard_error({method: 1}, cell.loss)
+    if method == BAYES:  # our Bayes risks are exact, so the one error is the paper's
+        paper_error = math.sqrt(scores.bayes_variance[cell.loss] / _PAPER_BAYES_INSTANCES)
+    elif strict:
+        paper_error = 0
+    else:
+        paper_error = cell.standard_error if scores.synthetic else our_error
+    return z_score(scores.mean(method, cell.loss), cell.mean, our_error, paper_error)
 
 
 class Agreement(NamedTuple):
-    """How many cells pass a rule, and how many would if set against another method's."""
+    """How many of our cells pass a rule, and how many would against another method's cell."""
 
     rule: str
     cells: int
@@ -74,34 +80,24 @@ class Agreement(NamedTuple):
 
 
 def agreement(results: Iterable[Scores]) -> list[Agreement]:
-    """The rule for "reproduced", and a strict one that allows for one side's error alone."""
+    """Count the cells that pass the rule for "reproduced", and those that pass the strict rule."""
     by_name = {scores.dataset: scores for scores in results}
     cells = [cell for _, cell in printed.printed_cells() if cell.dataset in by_name]
-    own, mismatched = [], []
-    for cell in cells:
-        if by_name[cell.dataset].has(cell.method, cell.loss):
-            own.append(_passes(by_name[cell.dataset], cell.method, cell))
-            mismatched += [
-                _passes(by_name[cell.dataset], cell.method, other)
-                for other in cells
-                if (other.dataset, other.loss) == (cell.dataset, cell.loss)
-                and other.method != cell.method
-                and BAYES not in (cell.method, other.method)
-            ]
-    return [
-        Agreement(
-            rule, len(own), sum(p[i] for p in own), len(mismatched), sum(p[i] for p in mismatched)
-        )
-        for i, rule in enumerate(("reproduced", "strict"))
-    ]
+    counts = []
+    for rule in ("reproduced", "strict"):
+        matched, mismatched = [], []
+        for ours, theirs in product(cells, repeat=2):
+            scores = by_name[ours.dataset]
+            if _are_comparable(ours, theirs) and scores.has(ours.method, ours.loss):
+                passes = abs(_z_against(theirs, scores, ours.method, rule == "strict")) <= 2
+                (matched if ours is theirs else mismatched).append(passes)
+        counts.append(Agreement(rule, len(matched), sum(matched), len(mismatched), sum(mismatched)))
+    return counts
 
 
-def _passes(scores: Scores, method: str, cell: Cell) -> tuple[bool, bool]:
-    ours, error = scores.mean(method, cell.loss), scores.standard_error({method: 1}, cell.loss)
-    theirs = _paper_error(cell, scores, error)
-    # Our Bayes risks are exact, so there the one error is the paper's.
-    strict = z_score(ours, cell.mean, error, theirs if method == BAYES else 0)
-    return abs(z_score(ours, cell.mean, error, theirs)) <= 2, abs(strict) <= 2
+def _are_comparable(first: Cell, second: Cell) -> bool:
+    same_kind = (first.method == BAYES) == (second.method == BAYES)
+    return same_kind and (first.dataset, first.loss) == (second.dataset, second.loss)
 
 
 class RankComparison(NamedTuple):
@@ -114,17 +110,17 @@ class RankComparison(NamedTuple):
 
 
 def compare_ranks(results: Iterable[Scores]) -> list[RankComparison]:
-    """Ranks among the paper's five methods; and their averages, if all eight sets were run."""
-    complete = {s.dataset: s for s in results if all(map(s.has, printed.METHODS))}
+    """Compare ranks among the paper's five methods, and their averages if all data sets ran."""
+    complete = (s.of_methods(printed.METHODS) for s in results if all(map(s.has, printed.METHODS)))
+    our_rank = {cell[:3]: cell.rank for cell in summarise(complete)}
     rows = []
     for loss, table in printed.RANKED_TABLES.items():
         cells = [cell for name, cell in printed.printed_cells() if name == table]
-        ranked = []
-        for cell in cells:
-            if cell.dataset in complete and loss in complete[cell.dataset].losses:
-                means = [complete[cell.dataset].mean(method, loss) for method in printed.METHODS]
-                ours = ranks(means)[printed.METHODS.index(cell.method)]
-                ranked.append(RankComparison(table, cell.dataset, cell.method, cell.rank, ours, ""))
+        ranked = [
+            RankComparison(table, cell.dataset, cell.method, cell.rank, our_rank[cell[:3]], "")
+            for cell in cells
+            if cell[:3] in our_rank
+        ]
         rows += ranked
         if len(ranked) == len(cells):
             implied = average_ranks(cells, loss)

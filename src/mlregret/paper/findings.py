@@ -5,19 +5,19 @@ from typing import Any
 
 import pandas as pd
 
+from mlregret.analysis.differences import Interval
 from mlregret.paper.audit.studies import WITHIN_DEVIATIONS
 from mlregret.paper.comparison import VERDICTS
 from mlregret.paper.layouts import LOSS_TITLES
 from mlregret.presentation.rendering import TextTable
-from mlregret.presentation.tables import two_decimals
+from mlregret.presentation.tables import Titles, two_decimals, with_interval
 from mlregret.storage.spreadsheets import read_records
 
-Titles = Mapping[str, str]
 _CALIBRATIONS = {"": "early-stopped", "_converged": "converged", "_platt": "Platt"}
 
 
 def findings(files: Mapping[str, Any], titles: Titles) -> dict[str, Any]:
-    """A part for each result file that is there, under that file's name."""
+    """Summarise each result file that is there, under that file's name."""
     parts: dict[str, Callable[[pd.DataFrame], Any]] = {
         "comparison": _cells,
         "agreement": lambda frame: frame.set_index("rule").to_dict("index"),
@@ -40,12 +40,9 @@ def findings(files: Mapping[str, Any], titles: Titles) -> dict[str, Any]:
 
 
 def _cells(comparison: pd.DataFrame) -> dict[str, Any]:
-    learned = comparison[comparison.method != "bayes"]
     return {
         "total": len(comparison),
         **{name: int((comparison.verdict == name).sum()) for name in VERDICTS},
-        "learned": len(learned),
-        "learned_reproduced": int((learned.verdict == "reproduced").sum()),
         "others": comparison[comparison.verdict != "reproduced"].to_dict("records"),
         "by_cell": {(r.dataset, r.method, r.loss): r for r in comparison.itertuples()},
     }
@@ -77,11 +74,12 @@ def _spread(spread: pd.DataFrame, titles: Titles) -> dict[str, Any]:
     rules = printed.method == "br_mlrules"
     tables = {}
     for loss, cells in spread.groupby("loss", sort=False):
-        rows = [
-            [name, *(f"{c.mean:.4f} ± {c.sd:.4f}" + _printed_note(c) for c in row.itertuples())]
-            for name, row in cells.groupby("dataset", sort=False)
-        ]
-        tables[LOSS_TITLES[loss]] = TextTable(["data set", *titles.values()], rows)
+        rows = {name: [name] for name in cells.dataset}
+        for cell in cells.itertuples():
+            mark = "✓" if cell.within else "✗"
+            note = "" if pd.isna(cell.paper) else f"\n{mark} {cell.paper:.4f}"
+            rows[cell.dataset].append(f"{cell.mean:.4f} ± {cell.sd:.4f}{note}")
+        tables[LOSS_TITLES[loss]] = TextTable(["data set", *titles.values()], list(rows.values()))
     return {
         "limit": WITHIN_DEVIATIONS,
         "svm": (int(printed.within[~rules].sum()), int((~rules).sum())),
@@ -91,29 +89,22 @@ def _spread(spread: pd.DataFrame, titles: Titles) -> dict[str, Any]:
     }
 
 
-def _printed_note(cell: Any) -> str:
-    return "" if pd.isna(cell.paper) else f"\n{'✓' if cell.within else '✗'} {cell.paper:.4f}"
-
-
 def _calibration(calibration: pd.DataFrame) -> dict[str, Any]:
+    methods = [*(f"lp_plus{suffix}" for suffix in _CALIBRATIONS), "lp_svm"]
     parts = {}
     for loss, cells in calibration.groupby("loss"):
-        rows = [
-            [
-                c["dataset"],
-                *(f"{c[f'lp_plus{suffix}']:.4f}" for suffix in _CALIBRATIONS),
-                f"{c['lp_svm']:.4f}",
-            ]
-            + ["{platt_difference:+.4f} [{low:+.4f}, {high:+.4f}]".format(**c)]
-            for c in cells.to_dict("records")
-        ]
+        rows = []
+        for cell in cells.to_dict("records"):
+            means = (f"{cell[method]:.4f}" for method in methods)
+            difference = Interval(cell["platt_difference"], cell["low"], cell["high"])
+            rows.append([cell["dataset"], *means, with_interval(difference, "+")])
         header = ["data set", *_CALIBRATIONS.values(), "LP SVM (votes)", "Platt − early-stopped"]
         parts[loss] = {
             "table": TextTable(header, rows),
             "lower": int(cells.platt_lower.sum()),
             "total": len(cells),
             "not_lower": list(cells.dataset[~cells.platt_lower]),
-            "behind_votes": {
+            "loss_above_votes": {
                 name: (cells[f"lp_psvm{s}"] - cells.lp_svm).mean()
                 for s, name in _CALIBRATIONS.items()
             },
@@ -138,12 +129,8 @@ def _shrinkage(shrinkage: pd.DataFrame) -> dict[str, Any]:
     for (dataset, loss), curve in shrinkage.groupby(["dataset", "loss"], sort=False):
         fixed = curve[curve.choice == "fixed"].set_index("alpha").value
         chosen = curve[curve.choice == "validation"].iloc[0]
-        cells = (
-            f"{fixed[1]:.4f}",
-            f"{fixed[0.95]:.4f}",
-            f"{chosen.value:.4f} (α {chosen.alpha:.2f})",
-        )
-        rows.setdefault(dataset, [dataset]).extend(cells)
+        rows.setdefault(dataset, [dataset]).extend(f"{fixed[alpha]:.4f}" for alpha in (1, 0.95))
+        rows[dataset].append(f"{chosen.value:.4f} (α {chosen.alpha:.2f})")
         lower[loss] += round(chosen.value, 4) < round(fixed[0.95], 4)
     groups = ["", *[LOSS_TITLES["hamming"]] * 3, *[LOSS_TITLES["subset"]] * 3]
     header = ["data set", *["α = 1", "α = 0.95", "validated"] * 2]
@@ -157,7 +144,8 @@ def _shrinkage(shrinkage: pd.DataFrame) -> dict[str, Any]:
 def _modes(modes: pd.DataFrame) -> TextTable:
     rows: dict[str, list[str]] = {}
     for r in modes.itertuples():
-        costs = (f"{cost:+.4f} ± {margin:.4f}" for cost, margin in (r[-4:-2], r[-2:]))
+        pairs = (r.hamming_cost, r.hamming_margin), (r.subset_cost, r.subset_margin)
+        costs = (f"{cost:+.4f} ± {margin:.4f}" for cost, margin in pairs)
         rows.setdefault(r.dataset, [r.dataset]).extend([f"{r.confident:.1%}", *costs])
     groups = ["", *["early-stopped"] * 3, *["Platt"] * 3]
     header = ["data set", *["P(mode) ≥ 0.5", "Hamming cost", "subset cost"] * 2]

@@ -22,9 +22,9 @@ _RANKED_LOSSES = {table: loss for loss, table in printed.RANKED_TABLES.items()}
 
 
 def synthetic_rows(table: str, titles: Mapping[str, str]) -> dict[str, str]:
-    """The paper's rows for this table, then the methods that the paper does not have."""
-    own = {name: title for name, title in titles.items() if name not in printed.METHODS}
-    return {name: row for name, row in _SYNTHETIC_ROWS[table].items() if name in titles} | own
+    """Return the row titles by method: the paper's rows, then the methods that it does not have."""
+    added = {name: title for name, title in titles.items() if name not in printed.METHODS}
+    return {name: row for name, row in _SYNTHETIC_ROWS[table].items() if name in titles} | added
 
 
 def loss_table(
@@ -34,16 +34,16 @@ def loss_table(
     averages: Mapping[str, float] | None = None,
     note: Callable[[Cell], str] = lambda cell: "",
 ) -> TextTable:
-    """`name` is table1, figure1, table3 or table4. `note` follows each cell."""
+    """Lay out table1, figure1, table3 or table4. `note` gives the text that follows each cell."""
     if not cells:
         raise InputError(f"{name} needs data sets that the config key datasets leaves out")
     if name in _SYNTHETIC_ROWS:
         return _synthetic_table(cells, synthetic_rows(name, titles) | {BAYES: "B-O"}, note)
     loss = _RANKED_LOSSES[name]
     averages = averages or average_ranks(cells, loss)
-    found = {(cell.dataset, cell.method): cell for cell in cells if cell.loss == loss}
+    cell_at = {(cell.dataset, cell.method): cell for cell in cells if cell.loss == loss}
     rows = [
-        [dataset, *(_with_rank(found[dataset, m]) + note(found[dataset, m]) for m in titles)]
+        [dataset, *(_with_rank(cell_at[dataset, m]) + note(cell_at[dataset, m]) for m in titles)]
         for dataset in dict.fromkeys(cell.dataset for cell in cells)
     ]
     footer = ["Avg. Rank", *(two_decimals(averages[method]) for method in titles)]

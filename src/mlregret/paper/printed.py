@@ -1,7 +1,6 @@
 """The figures printed in the paper. Nothing that fits or scores may import this module."""
 
 import csv
-from typing import NamedTuple
 
 from mlregret.analysis.summary import Cell
 from mlregret.core.locations import PROJECT
@@ -11,31 +10,18 @@ METHODS = ("br_svm", "br_mlrules", "lp_plus", "lp_psvm", "lp_svm")
 RANKED_TABLES = {"hamming": "table3", "subset": "table4"}
 
 
-class PrintedCell(NamedTuple):
-    table: str
-    cell: Cell
-
-
 def _rows(name: str) -> list[dict[str, str]]:
     with (PROJECT / "data" / "paper" / name).open(encoding="utf-8") as stream:
         return list(csv.DictReader(stream))
 
 
-def printed_cells() -> list[PrintedCell]:
-    return [
-        PrintedCell(
-            row["table"],
-            Cell(
-                row["dataset"],
-                row["method"],
-                row["loss"],
-                mean=float(row["value"]),
-                standard_error=float(row["standard_error"] or "nan"),
-                rank=float(row["rank"] or "nan"),
-            ),
-        )
-        for row in _rows("losses.csv")
-    ]
+def printed_cells() -> list[tuple[str, Cell]]:
+    """Return each printed loss, with the name of its table. What is not printed is NaN."""
+    cells = []
+    for row in _rows("losses.csv"):
+        numbers = (float(row[key] or "nan") for key in ("value", "standard_error", "rank"))
+        cells.append((row["table"], Cell(row["dataset"], row["method"], row["loss"], *numbers)))
+    return cells
 
 
 def printed_average_ranks(table: str) -> dict[str, float]:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from mlregret.core.arrays import FloatMatrix
 from mlregret.core.seeds import derive_seed
 from mlregret.data.dataset import Dataset
 from mlregret.data.synthetic import PROBLEMS, Problem
@@ -14,7 +15,7 @@ GRID_SIDE = 160
 _CURVE_LATTICE = 20  # 6765 points
 
 
-def curve_points(problem: Problem) -> np.ndarray:
+def curve_points(problem: Problem) -> FloatMatrix:  # points by features
     return problem.lattice(_CURVE_LATTICE)
 
 
@@ -23,7 +24,7 @@ def first_training_sample(problem: Problem, design: dict[str, Any]) -> Dataset:
 
 
 def probe_splits(probe: str, problem: str, design: dict[str, Any]) -> Iterator[Split]:
-    """For "regions", the first fold's model on a grid. For "curves", one repeat per size."""
+    """Yield one split with a grid to predict ("regions"), or a repeat per size ("curves")."""
     known, seed = PROBLEMS[problem], design["seed"]
     if probe == "regions":
         axis = ((np.arange(GRID_SIDE) + 0.5) / GRID_SIDE * 2 - 1) * known.half_width

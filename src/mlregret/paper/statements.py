@@ -15,7 +15,7 @@ XOR_FAILED, XOR_SOLVED = 0.25, 0.05
 
 
 class Condition(NamedTuple):
-    """On these data sets, the mean loss of `first` less that of `second` is in (low, high)."""
+    """A test that the mean loss of `first`, less that of `second`, lies in (low, high)."""
 
     datasets: tuple[str, ...]
     loss: str

@@ -7,16 +7,13 @@ from mlregret.analysis.differences import paired_difference
 from mlregret.experiment.scores import BAYES, Scores
 from mlregret.paper.printed import RANKED_TABLES, printed_cells
 from mlregret.presentation.rendering import TextTable
-from mlregret.presentation.scoreboard import with_interval
-from mlregret.presentation.tables import Titles
-
-LEAKS = "leaks, so it means little"
+from mlregret.presentation.tables import Titles, with_interval
 
 
 def benchmarks_table(
     results: Sequence[Scores], titles: Titles, as_printed: Collection[str], leaking: Collection[str]
 ) -> TextTable:
-    """`as_printed` names the data sets that are read and split as in the paper."""
+    """Set `joint` beside the best others. `as_printed` names data sets split as in the paper."""
     rows, below = [], []
     for scores in results:
         for loss in RANKED_TABLES:
@@ -25,7 +22,7 @@ def benchmarks_table(
             if scores.dataset in as_printed and (best := _best_printed(scores.dataset, loss)):
                 below.append(round(ours, 4) < best)
                 row[-2:] = f"{best:.4f}", "yes" if below[-1] else "no"
-            note = LEAKS if scores.dataset in leaking else ""
+            note = "leaks, so it means little" if scores.dataset in leaking else ""
             rows.append([*row, *_against_best_other(scores, loss, titles), note])
     header = ["data set", "loss", titles[JOINT], "best printed", "below it", "best other here"]
     footer = ["all", "", "", "", f"{sum(below)} of {len(below)}", "", "", ""]

@@ -11,19 +11,19 @@ from mlregret.experiment.scores import Scores
 
 
 def advice(scores: Scores, titles: Mapping[str, str]) -> list[str]:
-    """On one data set: the best methods, and what decoding for the wrong loss costs."""
+    """Say which methods are best on one data set, and what decoding for the wrong loss costs."""
     return list(filter(None, [*_best(scores, titles), _wrong_loss(scores, titles)]))
 
 
 def dependence_sentence(scores: Scores) -> str:
-    """Empty unless both `joint` and `joint_independent` were run."""
-    found, unclear, same, immune = [], [], [], []
+    """Say what modelling dependence is worth, if `joint` and `joint_independent` were run."""
+    effects, unclear, unchanged, cannot_help = [], [], [], []
     for row in dependence(scores):
         measure = scores.measure(row.loss)
         if measure.marginals_suffice:
-            immune.append(measure.title)
+            cannot_help.append(measure.title)
         elif max(abs(row.low), abs(row.high)) <= ROUNDING:
-            same.append(measure.title)
+            unchanged.append(measure.title)
         elif row.verdict == NO_EVIDENCE:
             word = "gain" if measure.is_gain else "saving"
             unclear.append(f"{measure.title} ({word} {_span(row.low, row.high)})")
@@ -33,22 +33,22 @@ def dependence_sentence(scores: Scores) -> str:
             word = ("gain" if measure.is_gain else "saving") if pays else "worse by"
             span = _span(*sorted([abs(row.low), abs(row.high)]))
             change = f"from {measure.shown(row.independent):.3f} to {measure.shown(row.joint):.3f}"
-            found.append(f"{verb} {measure.title} {change} ({word} {span})")
-    sentences = [f"Modelling dependence {listed(found)}."] if found else []
+            effects.append(f"{verb} {measure.title} {change} ({word} {span})")
+    sentences = [f"Modelling dependence {_in_words(effects)}."] if effects else []
     if unclear:
         subject = "it" if sentences else "modelling dependence"
-        sentences.append(f"There is no evidence that {subject} helps {listed(unclear, 'or')}.")
-    for verb, names in (("makes no difference here to", same), ("cannot help", immune)):
+        sentences.append(f"There is no evidence that {subject} helps {_in_words(unclear, 'or')}.")
+    for verb, names in (("makes no difference here to", unchanged), ("cannot help", cannot_help)):
         if names:
             subject = "It" if sentences else "Modelling dependence"
-            sentences.append(f"{subject} {verb} {listed(names, 'or')}.")
+            sentences.append(f"{subject} {verb} {_in_words(names, 'or')}.")
     return " ".join(sentences)
 
 
 def overview(
     results: Sequence[Scores], tests: Sequence[Any], titles: Mapping[str, str]
 ) -> list[str]:
-    """Over several data sets: a sentence for each of Friedman's tests."""
+    """Say, for each Friedman test over several data sets, which method leads and how surely."""
     cells, lines = summarise(results), []
     for test in tests:
         averages = average_ranks(cells, test.loss)
@@ -58,22 +58,24 @@ def overview(
         if len(leaders) == len(averages):
             lines.append(f"For {measure}, all methods have the same average rank.")
             continue
-        behind = [
+        outranked = [
             titles[m] for m, rank in averages.items() if rank - least > test.critical_difference
         ]
         if test.p_value >= LEVEL:
-            sure = "the ranks could be chance"
+            certainty = "the ranks could be chance"
+        elif outranked:
+            certainty = f"that is clearly ahead of {_in_words(outranked)}"
         else:
-            sure = f"that is clearly ahead of {listed(behind)}" if behind else "the ranks differ"
+            certainty = "the ranks differ"
         lines.append(
-            f"For {measure}, {listed(leaders)} "
+            f"For {measure}, {_in_words(leaders)} "
             f"{'has' if len(leaders) == 1 else 'have'} the best average rank, {least:.2f}. "
-            f"Over {test.datasets} data sets, {sure} (Friedman p = {test.p_value:.3g})."
+            f"Over {test.datasets} data sets, {certainty} (Friedman p = {test.p_value:.3g})."
         )
     return lines
 
 
-def listed(names: Sequence[str], conjunction: str = "and") -> str:
+def _in_words(names: Sequence[str], conjunction: str = "and") -> str:
     return f" {conjunction} ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
@@ -89,13 +91,13 @@ def _best(scores: Scores, titles: Mapping[str, str]) -> Iterator[str]:
             yield f"Best for {measure}: {best}{rivals}."
     if unbeaten:
         yield (
-            f"For {listed(unbeaten)}, nothing beats {CONSTANT}, which ignores the features, "
+            f"For {_in_words(unbeaten)}, nothing beats {CONSTANT}, which ignores the features, "
             "by more than chance."
         )
 
 
 def _wrong_loss(scores: Scores, titles: Mapping[str, str]) -> str:
-    """As measured with the best of the methods that decode."""
+    """Say what decoding for the wrong loss costs the best of the methods that decode."""
     rows = [row for row in wrong_loss(scores) if row.method != CONSTANT]
     if not rows:
         return ""
@@ -112,7 +114,7 @@ def _wrong_loss(scores: Scores, titles: Mapping[str, str]) -> str:
 
 
 def _span(low: float, high: float) -> str:
-    """To the first digit of its width, and to more where that would show an end as 0."""
+    """Write an interval to the first digit of its width, or finer if an end would show as 0."""
     sizes = [abs(size) for size in (high - low, low, high) if size]
     digits = min(max([2, *(-math.floor(math.log10(size)) for size in sizes)]), 4)
     return f"{low:z.{digits}f} to {high:z.{digits}f}"

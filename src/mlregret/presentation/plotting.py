@@ -1,6 +1,7 @@
-"""What all figures share."""
+"""The style, layout and saving that all figures share."""
 
 import warnings
+from collections.abc import Hashable, Iterable
 from itertools import accumulate, cycle
 from pathlib import Path
 from typing import Any
@@ -33,14 +34,14 @@ matplotlib.rcParams.update(
 
 
 def panels(count: int, columns: int, width: float, height: float) -> tuple[Figure, list[Any]]:
-    """`count` axes in a grid; the size is that of one."""
+    """Make a figure with `count` axes in a grid, each `width` by `height` inches."""
     columns = min(columns, count)
     rows = -(-count // columns)
     figure = Figure((width * columns, height * rows + 0.4), layout="constrained")
     return figure, [figure.add_subplot(rows, columns, position + 1) for position in range(count)]
 
 
-def styles(names: Any) -> dict[Any, dict[str, Any]]:
+def styles(names: Iterable[Hashable]) -> dict[Any, dict[str, Any]]:
     pairs = zip(names, cycle(COLOURS), cycle(MARKERS), strict=False)
     return {name: {"color": colour, "marker": marker} for name, colour, marker in pairs}
 

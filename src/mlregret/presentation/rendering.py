@@ -67,7 +67,7 @@ def to_csv(table: TextTable) -> str:
 
 
 def to_markdown(table: TextTable) -> str:
-    """Unpadded, so that a diff shows only the rows whose numbers differ."""
+    """Write the table as Markdown, unpadded so that a diff shows only the rows that differ."""
     header, *rows = (
         f"| {' | '.join(cells)} |\n"
         for cells in [map(_markdown, table.flat_header), *_body(table, _markdown, "**%s**")]
@@ -101,7 +101,7 @@ def to_latex(table: TextTable) -> str:
 
 
 def write_table(paths: Sequence[StrPath], table: TextTable) -> None:
-    """In the format of each path's suffix."""
+    """Write the table to each path, in the format that its suffix names."""
     for path in paths:
         render = {".csv": to_csv, ".md": to_markdown, ".tex": to_latex}[Path(path).suffix]
         write_text(path, render(table))
@@ -123,6 +123,4 @@ def _one_line(text: str) -> str:
 
 
 def _latex(text: str) -> str:
-    return "".join(_LATEX.get(character, character) for character in _one_line(text)).replace(
-        "--", "-{}-"
-    )
+    return _one_line(text).translate(str.maketrans(_LATEX)).replace("--", "-{}-")

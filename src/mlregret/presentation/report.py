@@ -26,7 +26,7 @@ _FOR_LABELS = ("macro_f1", "micro_f1", "f1")
 
 
 def report_content(files: Mapping[str, Any], settings: Mapping[str, Any]) -> dict[str, Any]:
-    """What the template shows. Without `settings["measure_tables"]`, only the figures and tests."""
+    """Gather what the template shows. With no `measure_tables` setting, leave out the details."""
     titles = dict(settings["titles"])
     results = read_with_diagnostics(files["scores"], files["diagnostics"])
     real = [scores for scores in results if not scores.synthetic]
@@ -71,7 +71,7 @@ def report_content(files: Mapping[str, Any], settings: Mapping[str, Any]) -> dic
 
 
 def render(content: Mapping[str, Any], template: Path = _TEMPLATES / "report.html") -> str:
-    """Another template may extend report.html."""
+    """Fill the template, which may extend report.html, with the content."""
     environment = Environment(
         loader=FileSystemLoader([template.parent, _TEMPLATES]),
         autoescape=True,
@@ -95,7 +95,7 @@ def _dataset_part(scores: Scores, titles: Mapping[str, str]) -> dict[str, Any]:
 
 
 def _labels(scores: Scores, titles: Mapping[str, str]) -> Sequence[Any]:
-    """The per-label table of the best method, and its caption."""
+    """Return the best method's per-label table and its caption, or nothing without counts."""
     counted = scores.diagnostics.counts[scores.methods[0]]
     loss = next((name for name in (*_FOR_LABELS, *counted) if name in counted), None)
     if loss is None:

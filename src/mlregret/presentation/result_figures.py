@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from mlregret.analysis.differences import LEVEL
+from mlregret.core.arrays import FloatMatrix
 from mlregret.experiment.diagnostics import BINS
 from mlregret.experiment.scores import Scores
 from mlregret.presentation.plotting import COLOURS, add_legend, panels, styles
@@ -16,7 +17,7 @@ FEWEST_IN_BIN = 10
 
 
 def tradeoff_figure(results: Sequence[Scores], titles: Mapping[str, str]) -> Figure:
-    """Per data set, each method's second measure against its first."""
+    """Plot each method's second measure against its first, with a panel per data set."""
     style = styles(titles)
     figure, all_axes = panels(len(results), 3, *((2.7, 2.2) if len(results) > 1 else (6, 3.4)))
     for axes, scores in zip(all_axes, results, strict=True):
@@ -33,7 +34,7 @@ def tradeoff_figure(results: Sequence[Scores], titles: Mapping[str, str]) -> Fig
 
 
 def reliability_figure(results: Sequence[Scores], titles: Mapping[str, str]) -> Figure:
-    """Per data set, how often a label is present against the probability that it was given."""
+    """Plot how often a label is present against the probability that it was given."""
     style, drawn = styles(titles), _distinct_curves(results, titles)
     figure, all_axes = panels(len(results), 3, *((2.7, 2.7) if len(results) > 1 else (6, 4)))
     for axes, scores in zip(all_axes, results, strict=True):
@@ -51,7 +52,7 @@ def reliability_figure(results: Sequence[Scores], titles: Mapping[str, str]) -> 
 
 
 def _distinct_curves(results: Sequence[Scores], titles: Mapping[str, str]) -> dict[str, list[str]]:
-    """Methods that share a fit would hide each other. The first is drawn, with all their titles."""
+    """Pick one method to draw for each distinct curve, with the titles of all that share it."""
     bins = {method: np.array([_bins(scores, method) for scores in results]) for method in titles}
     drawn: dict[str, list[str]] = {}
     for method in (method for method in titles if bins[method].any()):
@@ -60,7 +61,7 @@ def _distinct_curves(results: Sequence[Scores], titles: Mapping[str, str]) -> di
     return drawn
 
 
-def _bins(scores: Scores, method: str) -> np.ndarray:
+def _bins(scores: Scores, method: str) -> FloatMatrix:  # three tallies by bins
     return np.array(scores.diagnostics.reliability.get(method, np.zeros((3, BINS))))
 
 
@@ -71,7 +72,7 @@ def critical_difference_figure(
     averages: Mapping[str, float],
     titles: Mapping[str, str],
 ) -> Figure:
-    """Nemenyi's diagram: a bar joins methods whose average ranks do not differ significantly."""
+    """Draw Nemenyi's diagram, in which a bar joins methods whose ranks do not clearly differ."""
     methods = sorted(averages, key=averages.__getitem__)
     ranks, k = [averages[method] for method in methods], len(methods)
     reach = [max(r for r in ranks if r - start <= difference) for start in ranks]

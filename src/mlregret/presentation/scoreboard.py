@@ -11,7 +11,7 @@ from mlregret.analysis.published import Standing
 from mlregret.experiment.scores import Scores
 from mlregret.presentation.plotting import COLOURS
 from mlregret.presentation.rendering import TextTable
-from mlregret.presentation.tables import Titles
+from mlregret.presentation.tables import Titles, with_interval
 
 LINEAR = "br_linear"
 CAVEAT = "The published figures are those that we could open, not records."
@@ -34,7 +34,7 @@ def published_table(standings: Sequence[Standing]) -> TextTable:
 
 
 def published_figure(standings: Sequence[Standing]) -> Figure:
-    """The measures have different scales, so each is drawn relative to its published figure."""
+    """Plot our results relative to the published figures, since the measures' scales differ."""
     figure = Figure((7.5, 1.5 + 0.28 * len(standings)), layout="constrained")
     axes, places = figure.add_subplot(), range(len(standings))
     axes.axvline(0, color="black", linewidth=0.8)
@@ -66,10 +66,6 @@ def splits_table(results: Sequence[Scores], titles: Titles) -> TextTable:
             rows.append([scores.dataset, measure.heading, *means, with_interval(difference, "+")])
     header = ["data set", "measure", *(titles[method] for method in methods)]
     return TextTable([*header, f"{titles[JOINT]} − {titles[LINEAR]} [95%]"], rows, booktabs=True)
-
-
-def with_interval(interval: Interval, sign: str = "") -> str:
-    return "{} [{}, {}]".format(*(f"{value:{sign}.4f}" for value in interval))
 
 
 def _verdict(saving: Interval) -> str:

@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import Any
 
 from mlregret.analysis.dependence import wrong_loss
-from mlregret.analysis.differences import paired_difference
+from mlregret.analysis.differences import Interval, paired_difference
 from mlregret.analysis.labels import LabelScore
 from mlregret.analysis.summary import Cell, average_ranks, summarise
 from mlregret.experiment.scores import BAYES, Measure, Scores
@@ -16,11 +16,11 @@ Titles = Mapping[str, str]
 
 
 def measure_table(results: Sequence[Scores], loss: str, titles: Titles) -> TextTable:
-    """Data sets by methods: mean ± standard error, the best in bold, and the average ranks."""
+    """Tabulate data sets by methods: mean ± standard error, the best in bold, and average ranks."""
     measure = results[0].measure(loss)
     cells = [cell for cell in summarise(results) if cell.loss == loss]
-    found, averages = {cell[:2]: cell for cell in cells}, average_ranks(cells, loss)
-    grid = [[found[scores.dataset, method] for method in titles] for scores in results]
+    cell_at, averages = {cell[:2]: cell for cell in cells}, average_ranks(cells, loss)
+    grid = [[cell_at[scores.dataset, method] for method in titles] for scores in results]
     rows = [[row[0].dataset, *(_with_error(cell, measure) for cell in row)] for row in grid]
     return TextTable(
         [f"data set ({measure.heading})", *titles.values()],
@@ -32,31 +32,31 @@ def measure_table(results: Sequence[Scores], loss: str, titles: Titles) -> TextT
 
 
 def ranked_table(scores: Scores, titles: Titles) -> TextTable:
-    """One data set's methods by its measures."""
-    found = {cell[1:3]: cell for cell in summarise([scores])}
+    """Tabulate one data set's methods by its measures, with ranks."""
+    cell_at = {cell[1:3]: cell for cell in summarise([scores])}
     methods = [method for method in titles if method in scores.methods]
     rows, bold = [[titles[method]] for method in methods], set()
     bayes = ["Bayes (exact)"]
     for j, loss in enumerate(scores.losses, start=1):
-        measure, cells = scores.measure(loss), [found[method, loss] for method in methods]
+        measure, cells = scores.measure(loss), [cell_at[method, loss] for method in methods]
         for row, cell in zip(rows, cells, strict=True):
             row.append(f"{_with_error(cell, measure)} ({cell.rank:g})")
         bold |= {(i, j) for i in _best_positions(cells)}
-        exact = found.get((BAYES, loss))
+        exact = cell_at.get((BAYES, loss))
         bayes.append(f"{measure.shown(exact.mean):.4f}" if exact else "")
     header = ["method", *(scores.measure(loss).heading for loss in scores.losses)]
     return TextTable(header, rows + [bayes] * scores.has(BAYES), bold=bold)
 
 
 def difference_table(scores: Scores, titles: Titles) -> TextTable:
-    """Each pair's difference in the measure as it is shown, with its 95% interval."""
+    """Tabulate each pair of methods' difference in each measure, with its 95% interval."""
     rows = []
     for first, second in combinations(titles, 2):
         rows.append([f"{titles[first]} − {titles[second]}"])
         for loss in scores.losses:
             sign = -1 if scores.measure(loss).is_gain else 1
-            found = paired_difference([scores], {first: sign, second: -sign}, loss)
-            rows[-1].append(_with_interval(*found))
+            difference = paired_difference([scores], {first: sign, second: -sign}, loss)
+            rows[-1].append(with_interval(difference, "+z"))
     header = ["difference", *(scores.measure(loss).heading for loss in scores.losses)]
     return TextTable(header, rows)
 
@@ -64,7 +64,7 @@ def difference_table(scores: Scores, titles: Titles) -> TextTable:
 def wrong_loss_table(results: Sequence[Scores], titles: Titles) -> TextTable:
     rows: dict[tuple[str, str], dict[str, str]] = {}
     for row in (row for scores in results for row in wrong_loss(scores)):
-        text = _with_interval(row.cost, row.low, row.high)
+        text = with_interval(Interval(row.cost, row.low, row.high), "+z")
         rows.setdefault((row.dataset, titles[row.method]), {})[row.loss] = text
     return TextTable(
         ["data set", "method", "added to Hamming loss", "added to subset 0/1 loss"],
@@ -96,16 +96,16 @@ def dataset_table(descriptions: Mapping[str, Mapping[str, float]]) -> TextTable:
 
 
 def two_decimals(value: float) -> str:
-    """Halves go up: 4.125 is 4.13."""
+    """Write a number with two decimals, rounding halves up: 4.125 is 4.13."""
     return str(Decimal(value).quantize(Decimal("0.01"), ROUND_HALF_UP))
+
+
+def with_interval(interval: Interval, sign: str = "") -> str:
+    return "{} [{}, {}]".format(*(f"{value:{sign}.4f}" for value in interval))
 
 
 def _with_error(cell: Cell, measure: Measure) -> str:
     return f"{measure.shown(cell.mean):.4f} ± {cell.standard_error:.4f}"
-
-
-def _with_interval(estimate: float, low: float, high: float) -> str:
-    return f"{estimate:+z.4f} [{low:+z.4f}, {high:+z.4f}]"
 
 
 def _best_positions(cells: Sequence[Cell]) -> list[int]:

@@ -17,7 +17,7 @@ from mlregret.presentation.tables import ranked_table
 
 
 def show_table(title: str, table: TextTable, styles: Mapping[str, str] | None = None) -> None:
-    """`styles` colours a row by its last cell. Columns that do not fit go to a further table."""
+    """Print a table, in parts if it is too wide. `styles` colours a row by its last cell."""
     # In a file or a pipe there is no width to wrap to.
     console = Console(width=None if sys.stdout.isatty() else 1000)
     header = table.flat_header
@@ -41,7 +41,7 @@ def show_table(title: str, table: TextTable, styles: Mapping[str, str] | None = 
 def show_scores(
     scores: Scores, titles: Mapping[str, str], diagnostics: Diagnostics | None = None
 ) -> None:
-    """What dependence is worth, then the table, then the rest of the advice."""
+    """Print what dependence is worth, then the table, then the rest of the advice."""
     scores = replace(scores, diagnostics=diagnostics or scores.diagnostics)
     if sentence := dependence_sentence(scores):
         print(f"\n{sentence}")

@@ -11,7 +11,7 @@ from mlregret.presentation.plotting import add_legend, panels, styles
 
 
 def spread_figure(spread: pd.DataFrame, titles: Mapping[str, str]) -> Figure:
-    """Each printed cell, in standard deviations from our mean over the repeats."""
+    """Plot each printed cell's distance from our mean over the repeats, in standard deviations."""
     cells = spread.dropna(subset="paper")
     rows = {dataset: row for row, dataset in enumerate(cells.dataset.unique())}
     figure, all_axes = panels(2, 2, 4, 1 + 0.35 * len(rows))
@@ -32,7 +32,7 @@ def spread_figure(spread: pd.DataFrame, titles: Mapping[str, str]) -> Figure:
 
 
 def shrinkage_figure(shrinkage: pd.DataFrame) -> Figure:
-    """Each loss against alpha, as its change from no shrinkage."""
+    """Plot each loss against alpha, as its change from no shrinkage."""
     style = styles(shrinkage.dataset.unique())
     figure, all_axes = panels(2, 2, 4, 3.3)
     fixed = shrinkage[shrinkage.choice == "fixed"]

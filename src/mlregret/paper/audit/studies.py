@@ -31,7 +31,7 @@ def run_studies(
     searching_methods: dict[str, Method],
     judged: Mapping[str, Sequence[str]],
 ) -> dict[str, pd.DataFrame]:
-    """Every study for which there are scores."""
+    """Run every study for which there are scores, and return their tables by name."""
     tables = {}
     if variants:
         tables["spread"] = fold_spread(repeated, judged)
@@ -46,7 +46,7 @@ def run_studies(
 
 
 def fold_spread(results: Sequence[Scores], judged: Mapping[str, Sequence[str]]) -> pd.DataFrame:
-    """Each cell over repeated cross-validations, with the printed value where there is one."""
+    """Tabulate each cell's spread over repeated cross-validations, beside any printed value."""
     real = [scores for scores in results if not scores.synthetic]
     cells = summarise(s.of_repeat(repeat + 1) for s in real for repeat in range(s.repeats))
     keys = ["dataset", "method", "loss"]
@@ -72,7 +72,7 @@ def claims_over_repeats(results: Sequence[Scores]) -> pd.DataFrame:
 
 
 def calibration(variants: Sequence[Scores]) -> pd.DataFrame:
-    """Each calibration's losses, and Platt's paired difference from the paper's LP+."""
+    """Tabulate each calibration's losses, and Platt's paired difference from the paper's LP+."""
     rows = []
     for loss in LOSSES:
         for scores in variants:
@@ -96,7 +96,7 @@ def leakage(by_row: Scores, by_group: Scores) -> pd.DataFrame:
 
 
 def shrinkage(searching_methods: dict[str, Method]) -> pd.DataFrame:
-    """By data set: LP+'s test loss at each alpha, and at the alphas that validation chose."""
+    """Tabulate LP+'s test loss at each fixed alpha, and at the alphas that validation chose."""
     rows = []
     for dataset, method in searching_methods.items():
         folds = list(method_folds(method))
@@ -115,7 +115,7 @@ def _loss_at(alpha: float, fold: MethodFold, loss: str) -> float:
 
 
 def modes(variants: Sequence[Scores]) -> pd.DataFrame:
-    """Proposition 1 on real data, under the paper's probabilities and under Platt's."""
+    """Tabulate how often the joint mode is over half probable, and what the wrong loss costs."""
     rows = []
     for scores in variants:
         costs = {(r.method, r.loss): (r.cost, r.high - r.cost) for r in wrong_loss(scores)}

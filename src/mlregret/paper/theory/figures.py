@@ -18,7 +18,7 @@ _REGRETS = {
 
 
 def bounds_figure(seed: int, count: int) -> Figure:
-    """Proposition 2's region, with the risks of random predictions inside it."""
+    """Plot Proposition 2's region, with the risks of random predictions inside it."""
     figure, all_axes = panels(3, 3, 2.7, 2.6)
     for axes, m in zip(all_axes, (2, 3, 5), strict=True):
         random = np.random.default_rng(derive_seed(seed, "region", m))
@@ -46,7 +46,7 @@ def extremal_figure(extremal: pd.DataFrame) -> Figure:
         axes.xaxis.set_major_formatter("{x:g}")
         axes.invert_xaxis()
     bound = "bound", {"linestyle": ":", "color": "grey"}
-    add_legend(figure, [*((f"m = {m}", each) for m, each in style.items()), bound], columns=8)
+    add_legend(figure, [*((f"m = {m}", style[m]) for m in style), bound], columns=8)
     return figure
 
 

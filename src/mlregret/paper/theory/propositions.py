@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mlregret.core.arrays import BoolVector, FloatVector, LabelMatrix
 from mlregret.core.distribution import LabelSetDistribution
 from mlregret.core.label_matrix import all_label_sets
 from mlregret.core.seeds import derive_seed
 
-Decoder = Callable[[LabelSetDistribution], np.ndarray]
+Decoder = Callable[[LabelSetDistribution], LabelMatrix]
 Bound = Callable[[int], float]
 _SLACK = 1e-9
 
@@ -25,7 +26,7 @@ class Check(NamedTuple):
     holds: bool
 
 
-def _check(proposition: str, p: LabelSetDistribution, satisfied: np.ndarray) -> Check:
+def _check(proposition: str, p: LabelSetDistribution, satisfied: BoolVector) -> Check:
     violations = int((~satisfied).sum())
     return Check(proposition, p.support.shape[1], len(satisfied), violations, not violations)
 
@@ -33,7 +34,7 @@ def _check(proposition: str, p: LabelSetDistribution, satisfied: np.ndarray) -> 
 def random_distributions(
     labels: int, count: int, random: np.random.Generator
 ) -> LabelSetDistribution:
-    """From nearly uniform to concentrated on a few label sets."""
+    """Draw distributions that range from nearly uniform to concentrated on a few label sets."""
     sharpness = random.uniform(0, 3 * labels, (count, 1))
     weights = random.exponential(size=(count, 2**labels)) ** sharpness
     return LabelSetDistribution(all_label_sets(labels), weights / weights.sum(1, keepdims=True))
@@ -49,7 +50,7 @@ def independent_distributions(
 def dominated_distributions(
     labels: int, count: int, random: np.random.Generator, least: float
 ) -> LabelSetDistribution:
-    """One label set has a probability of at least `least`."""
+    """Draw distributions in which one label set has a probability of at least `least`."""
     rest = random_distributions(labels, count, random)
     share = random.uniform(least, 1, count)
     probabilities = rest.probabilities * (1 - share[:, None])
@@ -63,14 +64,14 @@ def check_same_minimiser(
     for_hamming: Decoder = LabelSetDistribution.marginal_modes,
     for_subset: Decoder = LabelSetDistribution.joint_mode,
 ) -> Check:
-    """Proposition 1 and Corollary 1."""
+    """Check that both losses have the same best prediction (Proposition 1 and Corollary 1)."""
     return _check(proposition, p, (for_hamming(p) == for_subset(p)).all(axis=1))
 
 
 def risks_of_random_predictions(
     p: LabelSetDistribution, random: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """Subset 0/1 and Hamming risk. Half the predictions are the mode, to reach the low risks."""
+) -> tuple[FloatVector, FloatVector]:
+    """Return each row's subset 0/1 and Hamming risk. Half predict the mode, to reach low risks."""
     predictions = p.joint_mode()
     predictions[::2] = random.integers(2, size=predictions[::2].shape)
     return p.risk(predictions, "subset"), p.risk(predictions, "hamming")
@@ -82,7 +83,7 @@ def check_mutual_bounds(
     lower: Bound = lambda m: 1 / m,
     upper: Bound = lambda m: 1,
 ) -> Check:
-    """Proposition 2. The bounds are factors on the subset 0/1 risk."""
+    """Check that Hamming risk lies between two multiples of subset 0/1 risk (Proposition 2)."""
     subset, hamming = risks_of_random_predictions(p, random)
     m = p.support.shape[1]
     inside = (lower(m) * subset - _SLACK <= hamming) & (hamming <= upper(m) * subset + _SLACK)
@@ -90,7 +91,7 @@ def check_mutual_bounds(
 
 
 class RegretBound(NamedTuple):
-    """Decoding for the other loss costs less than `bound` in `loss`, from `least_labels` on."""
+    """A bound on the regret under `loss` of the other loss's decoder, from `least_labels` on."""
 
     proposition: str
     loss: str
@@ -98,7 +99,7 @@ class RegretBound(NamedTuple):
     bound: Bound
     least_labels: int
 
-    def regret(self, p: LabelSetDistribution) -> np.ndarray:
+    def regret(self, p: LabelSetDistribution) -> FloatVector:
         return p.regret(self.decoder(p), self.loss)
 
     def check(self, p: LabelSetDistribution) -> Check:

@@ -22,7 +22,7 @@ class Regret(NamedTuple):
 
 
 def regret_curves(problem: str, methods: dict[str, Method], sizes: list[int]) -> Iterator[Regret]:
-    """Integrated over the features, so the only noise is that of the training samples."""
+    """Yield each method's regret by training size. Only the training samples add noise to it."""
     known = PROBLEMS[problem]
     truth = LabelSetDistribution(known.label_sets, known.probabilities(curve_points(known)))
     losses = "hamming", "subset"
@@ -34,6 +34,5 @@ def regret_curves(problem: str, methods: dict[str, Method], sizes: list[int]) ->
                 risk = truth.risk(fold.predict(loss), loss).mean()
                 regrets[loss, sizes[fold.repeat - 1]].append(float(risk - bayes[loss]))
         for (loss, size), values in sorted(regrets.items()):
-            yield Regret(
-                problem, name, loss, size, fmean(values), stdev(values) / len(values) ** 0.5
-            )
+            error = stdev(values) / len(values) ** 0.5
+            yield Regret(problem, name, loss, size, fmean(values), error)

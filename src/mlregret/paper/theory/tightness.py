@@ -17,7 +17,7 @@ DELTAS = (0.1, 0.03, 0.01, 0.003, 0.001, 0.0001)
 
 
 def extremal_for_subset(labels: int, delta: float) -> LabelSetDistribution:
-    """Two complementary sets share nearly everything; the marginal modes are neither."""
+    """Put nearly all probability on two complementary sets, so the marginal modes are neither."""
     first = np.arange(labels) < labels // 2
     return LabelSetDistribution(
         [first, ~first, [0] * labels], [0.5 - delta, 0.5 - delta, 2 * delta]
@@ -25,7 +25,7 @@ def extremal_for_subset(labels: int, delta: float) -> LabelSetDistribution:
 
 
 def extremal_for_hamming(labels: int, delta: float) -> LabelSetDistribution:
-    """The empty set is barely the mode; the rest lies on and next to the full set."""
+    """Make the empty set barely the mode, and put the rest on and next to the full set."""
     support = [[0] * labels, [1] * labels, *(1 - np.eye(labels))]
     even = 1 / (labels + 2)
     return LabelSetDistribution(
@@ -53,7 +53,7 @@ def extremal_regrets(max_labels: int) -> Iterator[Extremal]:
 
 
 def supremum(labels: int, loss: str, decoded_for: str) -> float:
-    """The most that the optimal prediction for `decoded_for` can lose under `loss`.
+    """Return the most that the optimal prediction for `decoded_for` can lose under `loss`.
 
     By symmetry that prediction is the empty set, and its rival has the first k labels. Being
     optimal is a set of linear constraints on the probabilities, so each k is a linear program.
