@@ -1,4 +1,4 @@
-"""The README's first screen, line by line."""
+"""The README's commands, line by line, and the output that it shows."""
 
 import json
 import re
@@ -11,8 +11,22 @@ import pandas as pd
 
 from mlregret.core.locations import PROJECT
 
-BLOCKS = re.findall(r"```sh\n(.*?)```", (PROJECT / "README.md").read_text(encoding="utf-8"), re.S)
-PAPER, OWN_FILE = ([shlex.split(line) for line in block.splitlines()] for block in BLOCKS[:2])
+README = (PROJECT / "README.md").read_text(encoding="utf-8")
+PAPER, OWN_FILE = (
+    [shlex.split(line, comments=True) for line in block.splitlines()]
+    for block in re.findall(r"```sh\n(.*?)```", README, re.S)
+)
+XOR_TABLE, COMPARED, TAGGED = re.findall(r"```text\n(.*?)```", README, re.S)
+
+
+def assert_shows(output, excerpt):
+    """Figures with decimals, and ranks, may differ on a smaller copy or another processor."""
+
+    def lines(text):
+        masked = re.sub(r"\d\.\d{4}|\([\d.]+\)", "#", text)
+        return {" ".join(line.split()) for line in masked.splitlines()}
+
+    assert lines(excerpt) <= lines(output)
 
 
 def test_the_paper_on_a_small_copy(tmp_path):
@@ -24,18 +38,25 @@ def test_the_paper_on_a_small_copy(tmp_path):
     (tmp_path / "small.json").write_text(json.dumps(small))
     elsewhere = ["--directory", tmp_path, "--configfile", tmp_path / "small.json"]
     assert len(PAPER) == 3
+    printed = []
     for line in PAPER:
         command = [sys.executable, "-m", *line, *elsewhere]
         done = subprocess.run(command, cwd=PROJECT, capture_output=True, text=True)
         assert not done.returncode, done.stderr
+        printed.append(done.stdout)
+    assert_shows(printed[0], XOR_TABLE)
     assert "reproduced" in done.stdout and (tmp_path / "results/report.html").exists()
 
 
 def test_ones_own_file(folder):
-    shutil.copytree(PROJECT / "examples/tickets", folder.path, dirs_exist_ok=True)
-    compared, _, _ = (folder.mlregret(*line[1:]) for line in OWN_FILE)
+    (cd, example), *commands = OWN_FILE
+    assert cd == "cd"
+    # Not the whole folder, in which a reader may have run these commands already.
+    for name in ("tickets.csv", "new.csv"):
+        shutil.copy(PROJECT / example / name, folder.path)
+    compared, _, _ = (folder.mlregret(*line[1:]) for line in commands)
+    assert_shows(compared, COMPARED)
     worth = pd.read_csv(folder.path / "mlregret-tickets/dependence.csv", index_col="loss")
     lead = compared.strip().splitlines()[0]
     assert "dependence" in lead and f"{worth.high['subset']:.3f}" in lead
-    tagged = pd.read_csv(folder.path / "tagged.csv", index_col="id")
-    assert list(tagged.columns[tagged.loc["T1403"] == 1]) == ["billing", "refund"]
+    assert_shows((folder.path / "tagged.csv").read_text(), TAGGED)
