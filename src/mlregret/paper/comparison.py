@@ -85,7 +85,8 @@ def agreement(results: Iterable[Scores]) -> list[Agreement]:
     cells = [cell for _, cell in printed.printed_cells() if cell.dataset in by_name]
     counts = []
     for rule in ("reproduced", "strict"):
-        matched, mismatched = [], []
+        matched: list[bool] = []
+        mismatched: list[bool] = []
         for ours, theirs in product(cells, repeat=2):
             scores = by_name[ours.dataset]
             if _are_comparable(ours, theirs) and scores.has(ours.method, ours.loss):
