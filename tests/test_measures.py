@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import permutations
 from types import ModuleType
 
+import cloudpickle
 import numpy as np
 import pandas as pd
 import pytest
@@ -357,3 +358,13 @@ def test_a_declared_measure_is_an_estimators_loss():
     model = clone(BinaryRelevance(LogisticRegression(), loss=likelihood))
     model = pickle.loads(pickle.dumps(model.fit(rows.marginals, rows.truth)))
     np.testing.assert_allclose(model.predict(rows.marginals), model.predict_proba(rows.marginals))
+
+
+def test_a_measure_that_a_script_declares_reaches_other_processes(monkeypatch):
+    script = ModuleType("__main__")
+    script.losses = losses
+    exec("@losses.measure\ndef errors(Y, H): return (Y != H).sum()", vars(script))
+    with monkeypatch.context() as patch:
+        patch.setitem(sys.modules, "__main__", script)
+        sent = cloudpickle.dumps(script.errors)
+    assert pickle.loads(sent)([[1, 1]], [[0, 0]]) == 2

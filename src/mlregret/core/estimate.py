@@ -6,12 +6,7 @@ from typing import Any
 import numpy as np
 
 from mlregret.core.arithmetic import Distribution
-from mlregret.core.arrays import (
-    FloatMatrix,
-    FloatVector,
-    IntVector,
-    LabelMatrix,
-)
+from mlregret.core.arrays import FloatMatrix, FloatVector, IntVector, LabelMatrix
 from mlregret.core.errors import InputError
 
 

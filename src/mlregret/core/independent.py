@@ -10,13 +10,7 @@ from functools import cache
 
 import numpy as np
 
-from mlregret.core.arrays import (
-    FloatArray,
-    FloatMatrix,
-    FloatVector,
-    IntMatrix,
-    LabelMatrix,
-)
+from mlregret.core.arrays import FloatArray, FloatMatrix, FloatVector, IntMatrix, LabelMatrix
 from mlregret.core.decoding import TIE
 
 

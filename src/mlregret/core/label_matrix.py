@@ -4,12 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from mlregret.core.arrays import (
-    FloatMatrix,
-    IntVector,
-    LabelMatrix,
-    MatrixLike,
-)
+from mlregret.core.arrays import FloatMatrix, IntVector, LabelMatrix, MatrixLike
 from mlregret.core.errors import InputError
 from mlregret.core.sparsity import dense
 

@@ -4,11 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from mlregret.core.arrays import (
-    FloatMatrix,
-    FloatVector,
-    LabelMatrix,
-)
+from mlregret.core.arrays import FloatMatrix, FloatVector, LabelMatrix
 from mlregret.core.decoding import TIE
 from mlregret.core.estimate import Estimate
 from mlregret.core.measures import LossLike, resolve

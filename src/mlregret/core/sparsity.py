@@ -4,10 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from mlregret.core.arrays import (
-    Matrix,
-    MatrixLike,
-)
+from mlregret.core.arrays import Matrix, MatrixLike
 
 
 def dense(matrix: MatrixLike) -> np.ndarray:

@@ -7,13 +7,7 @@ from typing import Any, ClassVar, Literal, SupportsIndex
 import numpy as np
 
 from mlregret.core.arithmetic import Distribution
-from mlregret.core.arrays import (
-    FloatArray,
-    FloatMatrix,
-    FloatVector,
-    LabelMatrix,
-    MatrixLike,
-)
+from mlregret.core.arrays import FloatArray, FloatMatrix, FloatVector, LabelMatrix, MatrixLike
 from mlregret.core.decoding import loss_table, losses_against
 from mlregret.core.errors import InputError
 from mlregret.core.estimate import Estimate, distribution_of
@@ -100,13 +94,14 @@ class Loss:
             if has_table:
                 risks.append((block.table * losses_against(self, block.support, own)).sum(axis=1))
             else:
-                risks.append(self._risk_without_table(block, own))
+                risks.append(self._unlisted_risk(block, own))
         return np.concatenate(risks)
 
-    def _risk_without_table(
-        self, distribution: Distribution, predictions: FloatMatrix
-    ) -> FloatVector:
-        """Sum over the listed sets and draws from the rest. A measure may have an exact formula."""
+    def _unlisted_risk(self, distribution: Distribution, predictions: FloatMatrix) -> FloatVector:
+        """Return the risk where the label sets are too many to list: here by draws from the rest.
+
+        A measure that has an exact formula overrides this.
+        """
         outcomes = map(distribution.outcomes, range(distribution.rows))
         pairs = zip(outcomes, predictions[:, None], strict=True)
         return np.array([loss_table(self, sets, own)[0] @ masses for (sets, masses), own in pairs])

@@ -1,10 +1,12 @@
 """Measures made from a user's function, whose owner has said what it takes."""
 
+import sys
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from importlib import import_module
 from inspect import isfunction, signature
-from typing import Any, SupportsIndex
+from operator import attrgetter
+from typing import Any
 
 import numpy as np
 
@@ -78,7 +80,7 @@ def measure(
     name = getattr(function, "__name__", "custom")
     if isfunction(function):
         try:
-            signature(function).bind("truth", "prediction")
+            signature(function, follow_wrapped=False).bind("truth", "prediction")
         except TypeError as error:
             raise InputError(f"{name} must take the truth and a prediction: {error}") from error
     of_labels = takes == "labels"
@@ -89,7 +91,7 @@ def measure(
 
 @dataclass(frozen=True, eq=False)
 class _Call:
-    """Calls a user's function in the way that it was declared."""
+    """Calls a user's function in the way that it was declared. Pickles hold its fields."""
 
     function: InstanceLoss
     name: str
@@ -110,14 +112,14 @@ class _Call:
             raise InputError(f"{self.name} must return one number for {given}, not {value!r:.60}")
         return 1 - float(value) if self.is_gain else float(value)
 
-    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
-        # Under a decorator the function's name leads to the Loss, so pickle could not find it.
-        place = getattr(self.function, "__module__", None) or "builtins", self.name
-        return (_call_at, place) if _call_at(*place) is self else super().__reduce_ex__(protocol)
-
-
-def _call_at(module: str, name: str) -> _Call | None:
-    return getattr(getattr(import_module(module), name, None), "_of_rows", None)
+    def __reduce__(self) -> tuple[type, tuple]:
+        # Pickle finds a function by its name. Under a decorator that name leads to the Loss, so
+        # give it the whole path.
+        function, path = self.function, f"{self.name}._of_rows.function"
+        with suppress(AttributeError, KeyError):
+            if attrgetter(path)(sys.modules[function.__module__]) is function:
+                function.__qualname__ = path
+        return _Call, (function, self.name, self.prediction_type, self.per_row, self.is_gain)
 
 
 def instancewise(function: InstanceLoss, name: str = "custom") -> Loss:

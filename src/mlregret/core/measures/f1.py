@@ -5,10 +5,7 @@ from itertools import islice
 import numpy as np
 
 from mlregret.core.arithmetic import Distribution
-from mlregret.core.arrays import (
-    FloatVector,
-    LabelMatrix,
-)
+from mlregret.core.arrays import FloatVector, LabelMatrix
 from mlregret.core.measures.base import Loss
 from mlregret.core.measures.f1_maximiser import maximise_f1
 
@@ -17,12 +14,11 @@ class F1(Loss):
     def best(self, distribution: Distribution) -> LabelMatrix:
         return maximise_f1(distribution)
 
-    def _risk_without_table(
-        self, distribution: Distribution, predictions: LabelMatrix
-    ) -> FloatVector:
+    def _unlisted_risk(self, distribution: Distribution, predictions: LabelMatrix) -> FloatVector:
         sizes = self._checked(predictions, "prediction", True, False).sum(axis=1)
         f = distribution.probability_of_no_label() * (sizes == 0)
-        for k, means in enumerate(islice(distribution.marginals_over_size(), int(sizes.max())), 1):
+        needed = islice(distribution.marginals_over_size(), int(sizes.max()))
+        for k, means in enumerate(needed, 1):
             f += 2 * (means * predictions).sum(axis=1) * (sizes == k)
         return 1 - f
 

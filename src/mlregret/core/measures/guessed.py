@@ -11,12 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from mlregret.core.arrays import (
-    FloatArray,
-    FloatMatrix,
-    FloatVector,
-    LabelMatrix,
-)
+from mlregret.core.arrays import FloatArray, FloatMatrix, FloatVector, LabelMatrix
 from mlregret.core.errors import InputError
 from mlregret.core.measures.base import MEASURES, InstanceLoss, Loss
 from mlregret.core.measures.declared import OfMatrices, OfScores, instancewise, row_by_row

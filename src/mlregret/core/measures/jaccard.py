@@ -4,12 +4,7 @@ import numpy as np
 
 from mlregret.core import independent
 from mlregret.core.arithmetic import Distribution
-from mlregret.core.arrays import (
-    FloatMatrix,
-    FloatVector,
-    IntMatrix,
-    LabelMatrix,
-)
+from mlregret.core.arrays import FloatMatrix, FloatVector, IntMatrix, LabelMatrix
 from mlregret.core.decoding import first_best
 from mlregret.core.measures.base import Loss
 from mlregret.core.measures.f1_maximiser import maximise_f1
@@ -23,9 +18,7 @@ class Jaccard(Loss):
             return super().best(distribution)
         return np.vstack([_best_prefix(block) for block in distribution.blocks()])
 
-    def _risk_without_table(
-        self, distribution: Distribution, predictions: LabelMatrix
-    ) -> FloatVector:
+    def _unlisted_risk(self, distribution: Distribution, predictions: LabelMatrix) -> FloatVector:
         sizes = self._checked(predictions, "prediction", True, False).sum(axis=1).astype(int)
         values = _of_prefixes(distribution, (predictions == 0).argsort(axis=1), sizes.max())
         return 1 - values[np.arange(len(sizes)), sizes]

@@ -7,12 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mlregret.core.arithmetic import Distribution
-from mlregret.core.arrays import (
-    FloatArray,
-    FloatMatrix,
-    FloatVector,
-    LabelMatrix,
-)
+from mlregret.core.arrays import FloatArray, FloatMatrix, FloatVector, LabelMatrix
 from mlregret.core.decoding import TIE, loss_table
 from mlregret.core.errors import InputError
 from mlregret.core.measures.base import ArrayLoss, Loss
@@ -33,9 +28,7 @@ class PerLabel(Loss):
         table = loss_table(self, truths, np.eye(labels + 1, labels, -1, dtype=np.int8))
         return (table[1:] - table[0]).T
 
-    def _risk_without_table(
-        self, distribution: Distribution, predictions: FloatMatrix
-    ) -> FloatVector:
+    def _unlisted_risk(self, distribution: Distribution, predictions: FloatMatrix) -> FloatVector:
         # Only the marginals matter, so take the truths that hold the j likeliest labels.
         risks = []
         for marginals, prediction in zip(distribution.marginals(), predictions, strict=True):

@@ -5,11 +5,7 @@ from functools import partial
 import numpy as np
 
 from mlregret.core.arithmetic import Distribution
-from mlregret.core.arrays import (
-    FloatMatrix,
-    FloatVector,
-    LabelMatrix,
-)
+from mlregret.core.arrays import FloatMatrix, FloatVector, LabelMatrix
 from mlregret.core.errors import InputError
 from mlregret.core.measures.base import Loss
 from mlregret.core.measures.per_label import PerLabel, mean_over_targets

@@ -4,11 +4,7 @@ from functools import cache, partial
 
 import numpy as np
 
-from mlregret.core.arrays import (
-    FloatMatrix,
-    FloatVector,
-    LabelMatrix,
-)
+from mlregret.core.arrays import FloatMatrix, FloatVector, LabelMatrix
 from mlregret.core.errors import InputError
 from mlregret.core.measures.base import Loss
 from mlregret.core.measures.rank import Ranking, standings

@@ -9,9 +9,7 @@ class Subset(Loss):
     def best(self, distribution: Distribution) -> LabelMatrix:
         return distribution.mode()
 
-    def _risk_without_table(
-        self, distribution: Distribution, predictions: LabelMatrix
-    ) -> FloatVector:
+    def _unlisted_risk(self, distribution: Distribution, predictions: LabelMatrix) -> FloatVector:
         label_sets = self._checked(predictions, "prediction", True, False)
         return 1 - distribution.probability_of(label_sets)
 

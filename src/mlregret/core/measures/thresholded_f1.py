@@ -7,12 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from mlregret.core.arithmetic import Distribution
-from mlregret.core.arrays import (
-    FloatArray,
-    FloatVector,
-    IntVector,
-    LabelMatrix,
-)
+from mlregret.core.arrays import FloatArray, FloatVector, IntVector, LabelMatrix
 from mlregret.core.estimate import Estimate, marginals_of
 from mlregret.core.measures.base import Loss
 from mlregret.core.messages import warn
