@@ -24,7 +24,6 @@ from mlregret import (
     make_method,
 )
 from mlregret.core.label_matrix import all_label_sets
-from mlregret.learners.chain import prefix_tree as chain_model
 
 METHODS = ["br_svm", "br_mlrules", "lp_svm", "lp_psvm", "lp_plus", "lp_plus_platt", "pcc"]
 X, Y = make_multilabel_classification(90, 8, n_classes=3, random_state=0)
@@ -128,7 +127,7 @@ def test_refusals(model, message):
 
 
 @pytest.mark.parametrize("m", [5, 11])
-def test_chain_against_the_product_rule(m, monkeypatch):
+def test_chain_against_the_product_rule(m):
     features, labels = make_multilabel_classification(
         150, 6, n_classes=m, n_labels=m // 2, random_state=1
     )
@@ -144,6 +143,6 @@ def test_chain_against_the_product_rule(m, monkeypatch):
     assert (chain.predict(test) == sets[joint.argmax(axis=1)]).all()
     # Above ten labels the marginals come from 1000 samples: five standard errors.
     assert chain.predict_proba(test) == pytest.approx(joint @ sets, abs=1e-9 if m == 5 else 0.08)
-    monkeypatch.setattr(chain_model, "MAX_PREFIXES", 0)
+    chain.max_prefixes_ = 0
     with pytest.raises(InputError, match="prefixes"):
         chain.predict(test)

@@ -35,7 +35,7 @@ from mlregret import (
 from mlregret.core.measures import MEASURES
 from mlregret.data.folds import cross_validation
 from mlregret.learners.adapter import AnyEstimator
-from mlregret.learners.chain import greedy, prefix_tree
+from mlregret.learners.chain import greedy
 from mlregret.learners.lp_plus import LPMode
 from mlregret.learners.pipeline import MethodPipeline
 from mlregret.learners.rakel import RAkEL
@@ -126,7 +126,7 @@ def test_a_failed_inner_fit_matters_only_to_the_alpha_search():
 
 
 @pytest.mark.parametrize("random_state", [0, None])
-def test_a_sampled_chain_treats_each_row_alone_and_keeps_its_mode(random_state, monkeypatch):
+def test_a_sampled_chain_treats_each_row_alone_and_keeps_its_mode(random_state):
     features, labels = make_multilabel_classification(
         90, 4, n_classes=12, n_labels=6, random_state=0
     )
@@ -136,9 +136,9 @@ def test_a_sampled_chain_treats_each_row_alone_and_keeps_its_mode(random_state, 
     assert chain.predict_proba(test[::-1])[::-1] == pytest.approx(marginals, abs=1e-12)
     assert chain.predict_proba(test[7:8]) == pytest.approx(marginals[7:8], abs=1e-12)
     # With few samples, chance puts another label set first for most rows.
-    monkeypatch.setattr(prefix_tree, "_SAMPLES", 10)
+    chain.samples_ = 10
     assert (chain.predict_distribution(test).joint_mode() == chain.predict(test)).all()
-    monkeypatch.setattr(prefix_tree, "MAX_PREFIXES", 10)
+    chain.max_prefixes_ = 10
     assert chain.predict(test[:1], loss="hamming").shape == (1, 12)
 
 

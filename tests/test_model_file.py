@@ -1,7 +1,6 @@
 import json
 import pickle
 import zipfile
-from importlib import import_module
 
 import numpy as np
 import pandas as pd
@@ -17,7 +16,6 @@ from mlregret import BinaryRelevance, InputError, LPPlus, make_method
 from mlregret.core.measures import MEASURES, costs
 from mlregret.experiment.config import load_config
 from mlregret.experiment.model_file import load_model, read_model, save_model
-from mlregret.experiment.object_tree import CLASSES
 from mlregret.learners.pipeline import MethodPipeline
 from mlregret.learners.preprocessing import Preprocessor
 from mlregret.storage.archives import write_archive
@@ -74,12 +72,6 @@ def test_text_categories_label_names_and_costs(tmp_path):
     assert loaded.predict(features).equals(pipeline.predict(features))
 
 
-def test_every_stable_name_has_its_class():
-    for place in CLASSES.values():
-        module, _, name = f"mlregret.{place}".rpartition(".")
-        assert getattr(import_module(module), name).__module__ == module
-
-
 def test_a_learner_of_ones_own_needs_trust(tmp_path, monkeypatch):
     pipeline = fitted(BinaryRelevance(DecisionTreeClassifier()))
     save_model(tmp_path / "m", pipeline, {})
@@ -102,7 +94,7 @@ def test_what_cannot_be_saved_leaves_the_old_file(saved):
 
 
 @pytest.mark.parametrize(
-    "old, new", [(b'"format_version": 2', b'"format_version": 99'), (b"binary_relevance", b"next")]
+    "old, new", [(b'"format_version": 3', b'"format_version": 99'), (b"binary_relevance", b"next")]
 )
 def test_a_newer_file(saved, old, new):
     with pytest.raises(InputError, match="Upgrade"):

@@ -73,8 +73,10 @@ def test_on_separable_classes_the_converged_sigmoid_is_optimal():
     assert sigmoid_of(outputs, y, "converged") == pytest.approx([best, 0], abs=1e-3)
 
 
-def couple(pairwise, counts, tolerance=coupling.TOLERANCE):
-    return coupling.couple(coupling.weighted_wins(pairwise, counts), counts, tolerance)
+def couple(pairwise, counts, tolerance=1e-3):
+    return coupling.couple(
+        coupling.weighted_wins(pairwise, counts), counts, tolerance, 10**5, 1e-15
+    )
 
 
 def test_a_rows_coupling_does_not_depend_on_the_other_rows(monkeypatch):
@@ -89,7 +91,7 @@ def test_consistent_pairwise_probabilities_are_recovered():
     p = np.random.default_rng(0).dirichlet(np.ones(5) * 2, size=10)
     pairwise = p[:, :, None] / (p[:, :, None] + p[:, None, :])
     assert couple(pairwise, np.arange(1, 6), tolerance=1e-7) == pytest.approx(p, abs=1e-4)
-    assert couple_least_squares(pairwise) == pytest.approx(p)
+    assert couple_least_squares(pairwise, 1e-7, 1e-15) == pytest.approx(p)
 
 
 def test_coupling_maximises_the_weighted_likelihood():

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
@@ -16,11 +17,11 @@ from mlregret.storage.archives import check_version, write_archive
 from mlregret.storage.atomic import StrPath
 
 _KIND = "mlregret model"
-_VERSION = 2
+_VERSION = 3
 
 
 def save_model(path: StrPath, pipeline: Pipeline, about: dict[str, Any]) -> None:
-    """The same fit gives the same bytes. Only a learner or loss of the user's own is pickled."""
+    """Write a fitted pipeline and `about` to a file. The same fit gives the same bytes."""
     check_is_fitted(pipeline[-1])
     packer = Packer()
     steps = packer.pack(list(pipeline.steps))
@@ -31,7 +32,7 @@ def save_model(path: StrPath, pipeline: Pipeline, about: dict[str, Any]) -> None
 
 
 def read_model(path: StrPath, trust: bool = False) -> tuple[Pipeline, dict[str, Any]]:
-    """The pipeline, and the `about` that it was saved with."""
+    """Return a file's pipeline, and the `about` that it was saved with."""
     try:
         stream = Path(path).open("rb")  # noqa: SIM115
     except OSError as error:
@@ -39,7 +40,7 @@ def read_model(path: StrPath, trust: bool = False) -> tuple[Pipeline, dict[str, 
     try:
         with stream, zipfile.ZipFile(stream) as archive:
             header = json.loads(archive.read("header.json"))
-            check_version(path, header)
+            check_version(path, header, _VERSION)
             if header["kind"] != _KIND:
                 raise ValueError(header["kind"])
             arrays = [_array(archive, number) for number in range(len(archive.namelist()) - 1)]
@@ -55,7 +56,7 @@ def read_model(path: StrPath, trust: bool = False) -> tuple[Pipeline, dict[str, 
 
 
 def load_model(path: StrPath, trust: bool = False) -> Pipeline:
-    """The estimator that `mlregret fit` saved.
+    """Load the estimator that `mlregret fit` saved.
 
     Parameters
     ----------
@@ -71,7 +72,7 @@ def load_model(path: StrPath, trust: bool = False) -> Pipeline:
     return read_model(path, trust)[0]
 
 
-def _array(archive: zipfile.ZipFile, number: int) -> np.ndarray:
+def _array(archive: zipfile.ZipFile, number: int) -> NDArray:
     with archive.open(f"{number}.npy") as member:
         array = np.lib.format.read_array(member, allow_pickle=False)
         member.read()  # The checksum is tested at the end.

@@ -4,10 +4,12 @@ A number, text, truth value or None stands for itself. Anything else is `[tag, .
 """
 
 import pickle
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
@@ -15,50 +17,15 @@ from sklearn.linear_model import LogisticRegression
 from mlregret.core.errors import InputError
 from mlregret.core.measures import Loss, costs, resolve
 from mlregret.core.measures.per_label import prices_of
-from mlregret.learners.plain import plain
-from mlregret.learners.stored import DECLARATIONS, state_of
+from mlregret.learners.stand_ins import stand_in_for
+from mlregret.learners.stored import DECLARATIONS, State, state_of
 
-#: The only classes that a file can ask for. Their names here, and their attributes, are a stored
-#: format: a class may move, but its name must stay.
-CLASSES = {
-    "any_estimator": "learners.adapter.AnyEstimator",
-    "own_type": "learners.adapter.OwnType",
-    "binary_relevance": "learners.relevance.BinaryRelevance",
-    "chain_ensemble": "learners.chain.greedy.ChainEnsemble",
-    "classifier_chain": "learners.chain.greedy.ClassifierChain",
-    "constant": "learners.constant.Constant",
-    "estimate": "core.estimate.Estimate",
-    "fitted_logistic": "learners.plain.FittedLogistic",
-    "fitted_prior": "learners.plain.FittedPrior",
-    "independent_labels": "learners.relevance.IndependentLabels",
-    "joint": "learners.joint.model.JointModel",
-    "joint_forest": "learners.joint.forest.Forest",
-    "joint_independent": "learners.joint.model.IndependentJointModel",
-    "joint_kernel": "learners.joint.kernel.KernelRidge",
-    "joint_network": "learners.joint.network.Network",
-    "joint_networks": "learners.joint.network.Networks",
-    "joint_label_layer": "learners.joint.label_layer.LabelLayer",
-    "joint_set_layer": "learners.joint.set_layer.SetLayer",
-    "joint_svms": "learners.joint.svms.SVMs",
-    "label_powerset": "learners.powerset.LabelPowerset",
-    "linear_relevance": "learners.linear.LinearRelevance",
-    "linear_svm": "learners.svm.linear.LinearSVM",
-    "lp_mode": "learners.lp_plus.LPMode",
-    "lp_plus": "learners.lp_plus.LPPlus",
-    "mlknn": "learners.mlknn.MLkNN",
-    "mlrules": "learners.rules.ensemble.MLRules",
-    "pair_machines": "learners.svm.machines.PairMachines",
-    "pairwise_svm": "learners.svm.pairwise.PairwiseSVM",
-    "platt_calibration": "learners.svm.calibration.PlattCalibration",
-    "preprocessor": "learners.preprocessing.Preprocessor",
-    "probabilistic_chain": "learners.chain.probabilistic.ProbabilisticClassifierChain",
-    "rakel": "learners.rakel.RAkEL",
-    "rule": "learners.rules.ensemble.Rule",
-    "scaler": "learners.joint.scaling.Scaler",
-    "text_features": "learners.text.TextFeatures",
-    "weka_calibration": "learners.svm.calibration.WekaCalibration",
-}
-_NAMES = {f"mlregret.{place}": name for name, place in CLASSES.items()}
+#: Modules of `mlregret.learners`, imported in turn until a stored name is known. A class that one
+#: of them imports needs no entry.
+_MODULES = (
+    *("joint.model", "linear", "preprocessing", "relevance", "lp_plus", "svm.pairwise", "rules"),
+    *("chain.greedy", "rakel", "mlknn", "constant", "adapter"),
+)
 #: A method's unfitted `estimator` takes no part in predicting, but lets it be fitted again.
 _UNFITTED = {"LogisticRegression": LogisticRegression, "DummyClassifier": DummyClassifier}
 _CONTAINERS = {"list": list, "tuple": tuple}
@@ -67,11 +34,12 @@ _SPARSE = {"csr_array": sparse.csr_array, "csr_matrix": sparse.csr_matrix}
 
 class Packer:
     def __init__(self) -> None:
-        self.arrays: list[np.ndarray] = []
+        self.arrays: list[NDArray] = []
         self._numbers: dict[int, int] = {}
 
     def pack(self, value: Any) -> Any:
-        value = plain(value)
+        """Return the value as JSON data, and add its arrays to `self.arrays`."""
+        value = stand_in_for(value)
         kind = type(value)
         if value is None or kind in (bool, int, float, str):
             return value
@@ -82,7 +50,8 @@ class Packer:
         if kind is np.ndarray:
             return ["array", self._number(value)]
         if kind in _SPARSE.values():
-            return [kind.__name__, *map(self.pack, _csr_parts(value))]
+            parts = value.data, value.indices, value.indptr, value.shape
+            return [kind.__name__, *map(self.pack, parts)]
         if kind in _CONTAINERS.values():
             return [kind.__name__, *map(self.pack, value)]
         if kind is dict:
@@ -94,15 +63,16 @@ class Packer:
     def _object(self, value: Any) -> list[Any]:
         kind = type(value)
         place = f"{kind.__module__}.{kind.__qualname__}"
-        if place in _NAMES:
-            state = value._asdict() if hasattr(value, "_asdict") else vars(value)
-            state = state_of(value) if kind in DECLARATIONS else state
-            return ["object", _NAMES[place], {key: self.pack(state[key]) for key in sorted(state)}]
+        if kind in DECLARATIONS:
+            state = {key: self.pack(item) for key, item in state_of(value).items()}
+            if _is_ours(kind):
+                return ["object", DECLARATIONS[kind].name, state]
+            return ["outside", DECLARATIONS[kind].name, kind.__module__, kind.__qualname__, state]
         if kind in _UNFITTED.values() and not hasattr(value, "classes_"):
             defaults = kind().get_params()
             changed = {k: v for k, v in value.get_params().items() if repr(v) != repr(defaults[k])}
             return ["unfitted", kind.__name__, self.pack(changed)]
-        if isinstance(value, Loss) and _is_built_in(value):
+        if isinstance(value, Loss) and _is_named(value):
             return ["loss", value.name]
         if isinstance(value, Loss) and (prices := prices_of(value)) is not None:
             return ["costs", self.pack(prices)]
@@ -112,8 +82,8 @@ class Packer:
             raise InputError(f"cannot save the model's {place}: {error}") from error
         return ["pickle", place, self._number(np.frombuffer(pickled, dtype=np.uint8))]
 
-    def _number(self, array: np.ndarray) -> int:
-        """An array that several objects share is stored once."""
+    def _number(self, array: NDArray) -> int:
+        """Return the array's number in the file. An array that objects share is stored once."""
         if id(array) not in self._numbers:
             self._numbers[id(array)] = len(self.arrays)
             self.arrays.append(array)
@@ -121,10 +91,11 @@ class Packer:
 
 
 class Unpacker:
-    def __init__(self, arrays: list[np.ndarray], source: str, trust: bool) -> None:
+    def __init__(self, arrays: list[NDArray], source: str, trust: bool) -> None:
         self.arrays, self.source, self.trust = arrays, source, trust
 
-    def unpack(self, node: Any) -> Any:
+    def unpack(self, node: object) -> Any:
+        """Rebuild the value that `Packer.pack` turned into this node."""
         match node:
             case None | bool() | int() | float() | str():
                 return node
@@ -142,7 +113,9 @@ class Unpacker:
             case ["dict", keys, values]:
                 return dict(zip(self.unpack(keys), self.unpack(values), strict=True))
             case ["object", name, state]:
-                return self._object(name, {key: self.unpack(state[key]) for key in state})
+                return self._object(self._built_in_class(name), state)
+            case ["outside", name, module, qualified_name, state]:
+                return self._object(self._outside_class(name, module, qualified_name), state)
             case ["unfitted", name, changed]:
                 learner = _UNFITTED[name]()
                 known = learner.get_params()
@@ -157,21 +130,40 @@ class Unpacker:
                 return self._unpickled(place, self.arrays[number])
         raise ValueError("not a packed value")
 
-    def _object(self, name: str, state: dict[str, Any]) -> Any:
-        if name not in CLASSES:
-            raise InputError(f"{self.source} holds a '{name}', unknown here. Upgrade mlregret.")
+    def _built_in_class(self, name: str) -> type:
+        waiting = list(_MODULES)
+        while not (found := _declared_as(name, ours=True)):
+            if not waiting:
+                raise InputError(f"{self.source} holds a '{name}', unknown here. Upgrade mlregret.")
+            import_module(f"mlregret.learners.{waiting.pop(0)}")
+        return found[-1]
+
+    def _outside_class(self, name: str, module: str, qualified_name: str) -> type:
+        """Find the class by its declared name. Of several, prefer that of the same module."""
+        if self.trust and not _declared_as(name, ours=False):
+            with suppress(ModuleNotFoundError):
+                import_module(module)
+        if not (found := _declared_as(name, ours=False)):
+            raise InputError(
+                f"{self.source} holds a {module}.{qualified_name}. Import its module, {module}, "
+                "before you load the model. With --trust (in Python, trust=True) it is imported "
+                "for you, if Python can find it."
+            )
+        return sorted(found, key=lambda kind: kind.__module__ == module)[-1]
+
+    def _object(self, kind: type[Any], packed: State) -> object:
+        state = {key: self.unpack(node) for key, node in packed.items()}
         # A loss given as module.function is imported and called when the model predicts.
         if isinstance(state.get("loss"), str) and "." in state["loss"]:
             self._require_trust(state["loss"])
-        module, _, attribute = CLASSES[name].rpartition(".")
-        kind = getattr(import_module(f"mlregret.{module}"), attribute)
         if issubclass(kind, tuple):
-            return kind(**state)
+            fields = DECLARATIONS[kind].attributes
+            return kind(**{fields[key]: value for key, value in state.items()})
         instance = object.__new__(kind)
-        instance.__setstate__(state) if kind in DECLARATIONS else vars(instance).update(state)
+        instance.__setstate__(state)
         return instance
 
-    def _unpickled(self, place: str, pickled: np.ndarray) -> Any:
+    def _unpickled(self, place: str, pickled: NDArray) -> Any:
         self._require_trust(place)
         try:
             return pickle.loads(pickled.tobytes())
@@ -186,11 +178,16 @@ class Unpacker:
             )
 
 
-def _csr_parts(matrix: Any) -> tuple[Any, ...]:
-    return matrix.data, matrix.indices, matrix.indptr, matrix.shape
+def _is_ours(kind: type) -> bool:
+    return kind.__module__.startswith("mlregret.")
 
 
-def _is_built_in(loss: Loss) -> bool:
+def _declared_as(name: str, ours: bool) -> list[type]:
+    return [k for k, known in DECLARATIONS.items() if known.name == name and _is_ours(k) == ours]
+
+
+def _is_named(loss: Loss) -> bool:
+    """Say whether the loss is built in, so that its name is enough to store it."""
     try:
         return "." not in loss.name and resolve(loss.name) is loss
     except InputError:

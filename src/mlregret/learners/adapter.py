@@ -1,21 +1,29 @@
 """Any multi-label scikit-learn estimator as a method."""
 
 from copy import deepcopy
-from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from mlregret.core.arrays import Features, FloatMatrix, LabelMatrix
 from mlregret.core.errors import InputError
 from mlregret.core.estimate import Estimate
 from mlregret.core.label_matrix import as_labels
-from mlregret.core.measures import Loss, LossLike, resolve
-from mlregret.learners.base import RANK_LOSSES, SET_LOSSES, LearnerWrapper, is_one_of
-from mlregret.learners.delegation import CERTAIN_SCORE, output_of, weight_parameters, without_nan
-from mlregret.learners.inputs import row_count
+from mlregret.learners.base import LearnerWrapper
+from mlregret.learners.delegation import output_of, weight_parameters, without_nan
+from mlregret.learners.fixed_answers import own_choice, under_rank_losses, under_set_losses
+from mlregret.learners.inputs import Groups, Weights, row_count
+from mlregret.learners.stored import stored
 
 
+def _finest_ranking(estimate: Estimate) -> FloatMatrix:
+    known = estimate.marginals, estimate.scores, estimate.predicted
+    return next(values for values in known if values is not None)
+
+
+@stored("any_estimator", "estimator_", "learned_", "first_row_")
 class AnyEstimator(LearnerWrapper):
-    """Keeps the estimator's predictions under Hamming loss, subset 0/1 loss and F1.
+    """A method that keeps its estimator's predictions under Hamming loss, subset 0/1 loss and F1.
 
     Other losses use its `predict_proba`, or else its `decision_function`. If it refuses labels
     that are constant in training, it is fitted on the others.
@@ -26,7 +34,9 @@ class AnyEstimator(LearnerWrapper):
     loss, validate, random_state : as in `BinaryRelevance`
     """
 
-    def _fit(self, X: Any, Y: np.ndarray, sample_weight: Any, groups: Any) -> None:
+    _fixed_answers = under_set_losses(own_choice) | under_rank_losses(_finest_ranking)
+
+    def _fit(self, X: Features, Y: LabelMatrix, sample_weight: Weights, groups: Groups) -> None:
         parameters = weight_parameters(self.estimator, sample_weight)
         varying = Y.min(axis=0) < Y.max(axis=0)
         self.first_row_, self.learned_ = Y[0].copy(), np.ones_like(varying)
@@ -41,18 +51,15 @@ class AnyEstimator(LearnerWrapper):
             if varying.any():
                 self.estimator_.fit(X, Y[:, varying].astype(int), **parameters)
 
-    def _estimate(self, X: Any) -> Estimate:
+    def _estimate(self, X: Features) -> Estimate:
         predicted = self._choose(X)
         marginals = self._per_label("predict_proba", X, self.first_row_)
         if marginals is not None:
             return Estimate(predicted, marginals=marginals)
-        certain = np.where(self.first_row_, CERTAIN_SCORE, -CERTAIN_SCORE)
+        certain = np.where(self.first_row_, self.certain_score_, -self.certain_score_)
         return Estimate(predicted, self._per_label("decision_function", X, certain))
 
-    def _keeps_choice(self, loss: Loss) -> bool:
-        return is_one_of(loss, SET_LOSSES)
-
-    def _choose(self, X: Any) -> np.ndarray:
+    def _choose(self, X: Features) -> LabelMatrix:
         predicted = np.tile(self.first_row_, (row_count(X), 1))
         if self.learned_.any():
             output, shape = output_of(self.estimator_, "predict", X), (row_count(X), self._width())
@@ -62,14 +69,8 @@ class AnyEstimator(LearnerWrapper):
             predicted[:, self.learned_] = output
         return predicted
 
-    def decode(self, estimate: Estimate, loss: LossLike) -> np.ndarray:
-        if is_one_of(resolve(loss), RANK_LOSSES):
-            known = estimate.marginals, estimate.scores, estimate.predicted
-            return next(values for values in known if values is not None)
-        return super().decode(estimate, loss)
-
-    def _per_label(self, method: str, X: Any, constants: np.ndarray) -> np.ndarray | None:
-        """None unless the estimator's method gives one number per label."""
+    def _per_label(self, method: str, X: Features, constants: NDArray) -> FloatMatrix | None:
+        """Call the estimator's method. Return None unless it gives one number per row and label."""
         values = np.tile(constants.astype(float), (row_count(X), 1))
         if not self.learned_.any():
             return values
@@ -94,8 +95,8 @@ class AnyEstimator(LearnerWrapper):
         return int(self.learned_.sum())
 
 
+@stored("own_type")
 class OwnType(AnyEstimator):
     """A class that a config gives as its `type`. Like the baselines, it is decoded for F1 too."""
 
-    def _keeps_choice(self, loss: Loss) -> bool:
-        return is_one_of(loss, ("hamming", "subset"))
+    _fixed_answers = {k: v for k, v in AnyEstimator._fixed_answers.items() if k != "f1"}

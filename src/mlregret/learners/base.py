@@ -1,6 +1,6 @@
-"""The bases of the single-label learners and of the multi-label methods."""
+"""The bases of the multi-label methods."""
 
-from dataclasses import replace
+from dataclasses import fields, replace
 from numbers import Integral
 from typing import Any, Self
 
@@ -8,16 +8,20 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import Tags, check_consistent_length, check_random_state, get_tags
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from mlregret.core.arrays import Features, FloatMatrix, LabelMatrix, Matrix, MatrixLike, Seed
 from mlregret.core.distribution import LabelSetDistribution
 from mlregret.core.errors import InputError
 from mlregret.core.estimate import Estimate, marginals_of
-from mlregret.core.measures import Loss, LossLike, resolve
+from mlregret.core.measures import MEASURES, Loss, LossLike, resolve
 from mlregret.core.messages import say
 from mlregret.data.folds import cross_validation
+from mlregret.learners.fixed_answers import Answer, FixedAnswers, own_choice
 from mlregret.learners.inputs import (
+    Groups,
+    PerLabel,
+    Weights,
     checked_labels,
     checked_weights,
     is_raw,
@@ -25,18 +29,15 @@ from mlregret.learners.inputs import (
     take_rows,
     with_label_names,
 )
+from mlregret.learners.stored import stored
 
-#: Under these, the paper's methods predict as they were defined to, whatever else they know.
-SET_LOSSES = ("hamming", "subset", "f1")
-RANK_LOSSES = ("rank", "normalized_rank")
-
-
-def is_one_of(loss: Loss, names: tuple[str, ...]) -> bool:
-    """A loss of the user's own may have a built-in one's name."""
-    return loss.name in names and resolve(loss.name) is loss
+#: The score of a label that was always 1 in training, and minus that of one that was always 0.
+_CERTAIN_SCORE = 1e9
+# A model keeps a held-out estimate, and `core` knows nothing of model files.
+stored("estimate", *(field.name for field in fields(Estimate)))(Estimate)
 
 
-def require_probabilities(estimator: Any, user: str) -> None:
+def require_probabilities(estimator: BaseEstimator, user: str) -> None:
     if not hasattr(estimator, "predict_proba"):
         raise InputError(
             f"{user} needs probabilities, and {type(estimator).__name__} has no predict_proba; "
@@ -44,84 +45,56 @@ def require_probabilities(estimator: Any, user: str) -> None:
         )
 
 
-class BaseLearner(ClassifierMixin, BaseEstimator):
-    """A single-label classifier on dense or sparse features."""
-
-    def _training_data(self, X: Any, y: Any) -> tuple[Any, np.ndarray]:
-        """Checked features, and y as positions in `classes_`."""
-        X, y = validate_data(self, X, y, **self._feature_checks())
-        check_classification_targets(y)
-        self.classes_, positions = np.unique(y, return_inverse=True)
-        name = type(self).__name__
-        if len(self.classes_) < 2:
-            raise InputError(f"{name} needs two classes, but y has one class")
-        if len(self.classes_) > 2 and not get_tags(self).classifier_tags.multi_class:
-            raise InputError(
-                f"Only binary classification is supported. {name} was given "
-                f"{len(self.classes_)} classes; PairwiseSVM takes any number."
-            )
-        return X, positions
-
-    def _features(self, X: Any) -> Any:
-        check_is_fitted(self)
-        return validate_data(self, X, reset=False, **self._feature_checks())
-
-    def _feature_checks(self) -> dict[str, Any]:
-        finite = "allow-nan" if get_tags(self).input_tags.allow_nan else True
-        return {"accept_sparse": "csr", "dtype": np.float64, "ensure_all_finite": finite}
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
-
-
+@stored("method", "classes_", "n_features_in_", "feature_names_in_", "label_names_", "held_out_")
 class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
-    """A method: it fits once, gives an `Estimate` for new rows, and decodes that for any loss.
+    """A method, which fits once, gives an `Estimate` for new rows, and decodes it for any loss.
 
     A subclass has `loss`, `validate` and `random_state` among its parameters, and defines `_fit`
     and `_estimate`. They get X as an array or CSR matrix. One that wraps a learner calls it
     `estimator`, and gets DataFrames and raw text as they are.
     """
 
-    # Defaults, also for estimators that were pickled before an attribute existed.
-    loss: LossLike = "hamming"
-    search: str = "all"
-    validate: bool = False
-    random_state: Any = None
-    held_out_: Estimate | None = None
-    label_names_: list[str] | None = None
+    loss: LossLike
+    validate: bool
+    random_state: Seed
+    held_out_: Estimate | None
+    label_names_: list[str] | None
+    search: str = "all"  #: for methods that have no such parameter
+    #: The losses under which the method predicts as it was defined to. It decodes all others.
+    _fixed_answers: FixedAnswers = {}
     #: While a MethodPipeline fits this: its earlier steps, and their input.
-    _unprocessed: tuple[Any, Any] | None = None
+    _unprocessed: tuple[BaseEstimator, Features] | None = None
 
-    def _fit(self, X: Any, Y: np.ndarray, sample_weight: Any, groups: Any) -> None:
+    def _fit(self, X: Features, Y: LabelMatrix, sample_weight: Weights, groups: Groups) -> None:
         raise NotImplementedError
 
-    def _estimate(self, X: Any) -> Estimate:
+    def _estimate(self, X: Features) -> Estimate:
         raise NotImplementedError
 
     def _has_probabilities(self) -> bool:
         return hasattr(self.estimator, "predict_proba") if hasattr(self, "estimator") else True
 
-    def _keeps_choice(self, loss: Loss) -> bool:
-        """Whether the prediction for this loss is the method's own choice."""
-        return False
+    def _fixed_answer(self, loss: Loss) -> Answer | None:
+        # A loss of the user's own may have a built-in one's name.
+        is_named = loss.name in self._fixed_answers and MEASURES.get(loss.name) is loss
+        return self._fixed_answers.get(loss.name if is_named else loss.takes)
 
-    def _choose(self, X: Any) -> np.ndarray:
-        """The estimate's `predicted`, for a subclass that can find it at less cost."""
+    def _choose(self, X: Features) -> LabelMatrix:
+        """Return the estimate's `predicted`. A subclass may find it at less cost."""
         return np.asarray(self._estimate(X).predicted)
 
     def _requires_held_out(self) -> bool:
         return False
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+    def fit(
+        self, X: Features, y: MatrixLike, sample_weight: Weights = None, groups: Groups = None
+    ) -> Self:
         """Fit on a 0/1 matrix y. Rows with equal `groups` stay together in any inner split."""
         wanted = resolve(self.loss).needs_held_out or self.validate or self._requires_held_out()
         X, Y = self._training_data(X, y)
         check_consistent_length(Y, sample_weight, groups)
         weights = checked_weights(sample_weight)
         groups = None if groups is None else np.asarray(groups)
-        self.held_out_ = None
         self._fit(X, Y, weights, groups)
         if wanted and self.held_out_ is None and self._has_probabilities():
             try:
@@ -133,50 +106,52 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
                 say(f"{type(self).__name__} tunes no thresholds: {cause}")
         return self
 
-    def estimate(self, X: Any) -> Estimate:
-        """All that `decode` needs to predict these rows for any loss."""
+    def estimate(self, X: Features) -> Estimate:
+        """Return all that `decode` needs to predict these rows for any loss."""
         return self._completed(self._estimate(self._features(X)))
 
-    def decode(self, estimate: Estimate, loss: LossLike) -> np.ndarray:
-        """This method's prediction for `loss`. It needs no fit."""
+    def decode(self, estimate: Estimate, loss: LossLike) -> FloatMatrix:
+        """Turn an estimate into this method's prediction for `loss`. This needs no fit."""
         loss = resolve(loss)
-        if self._keeps_choice(loss):
-            return np.asarray(estimate.predicted, dtype=int)
+        if answer := self._fixed_answer(loss):
+            return answer(estimate)
         return loss.decode(self.adjusted_for(estimate, loss), self.search)
 
-    def marginals_of(self, estimate: Estimate) -> np.ndarray | None:
-        """This method's label probabilities, if it has any. It needs no fit."""
+    def marginals_of(self, estimate: Estimate) -> FloatMatrix | None:
+        """Return each label's probability, if the estimate has any. This needs no fit."""
         return marginals_of(self.adjusted_for(estimate, resolve(self.loss)))
 
     def adjusted_for(self, estimate: Estimate, loss: Loss) -> Estimate:
-        """For methods that share one fit, and each read its estimate in their own way."""
+        """Return the estimate as this method reads it. Methods that share a fit differ here."""
         return estimate
 
-    def predict(self, X: Any, loss: LossLike | None = None) -> Any:
-        """The prediction for `loss`, by default the estimator's own.
+    def predict(self, X: Features, loss: LossLike | None = None) -> PerLabel:
+        """Return the prediction for `loss`, by default for the estimator's own loss.
 
         It is a DataFrame if the training labels were one with named columns.
         """
         loss = resolve(self.loss if loss is None else loss)
-        if self._keeps_choice(loss):
+        if self._fixed_answer(loss) is own_choice:
             prediction = self._choose(self._features(X)).astype(int)
         else:
             prediction = self.decode(self._predictive(X), loss)
         return with_label_names(prediction, self.label_names_, X)
 
     @available_if(lambda self: self._has_probabilities())
-    def predict_proba(self, X: Any) -> Any:
-        """Each label's probability of being 1."""
+    def predict_proba(self, X: Features) -> PerLabel:
+        """Return each label's probability of being 1, as rows by labels."""
         return with_label_names(self.marginals_of(self._predictive(X)), self.label_names_, X)
 
     @available_if(lambda self: self._has_probabilities())
-    def predict_distribution(self, X: Any, loss: LossLike | None = None) -> LabelSetDistribution:
-        """Each row's distribution over label sets. `loss` matters only where alpha is searched."""
+    def predict_distribution(
+        self, X: Features, loss: LossLike | None = None
+    ) -> LabelSetDistribution:
+        """Return each row's distribution over label sets. `loss` matters to a searched alpha."""
         loss = resolve(self.loss if loss is None else loss)
         return LabelSetDistribution.of(self.adjusted_for(self._predictive(X), loss))
 
-    def _predictive(self, X: Any) -> Estimate:
-        """The estimate, which a subclass may give without its own choice."""
+    def _predictive(self, X: Features) -> Estimate:
+        """Return the estimate, from which a subclass may leave out its own choice to save time."""
         return self.estimate(X)
 
     def _completed(self, estimate: Estimate) -> Estimate:
@@ -187,7 +162,8 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
             return int(self.random_state)
         return int(check_random_state(self.random_state).randint(2**31))
 
-    def _held_out(self, X: Any, Y: np.ndarray, weights: Any, groups: Any) -> Estimate:
+    def _held_out(self, X: Features, Y: LabelMatrix, weights: Weights, groups: Groups) -> Estimate:
+        """Fit a copy on two thirds of the rows, and return its estimate for the others."""
         kept, held = cross_validation(len(Y), 3, self._seed(), groups)[0]
         if not len(kept):
             raise InputError("too few training rows or groups to hold some out")
@@ -202,19 +178,19 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
         inner._fit(*features, take_rows(weights, kept), take_rows(groups, kept))
         return replace(inner.estimate(X_held), truth=Y[held])
 
-    def _training_data(self, X: Any, y: Any) -> tuple[Any, np.ndarray]:
+    def _training_data(self, X: Features, y: MatrixLike) -> tuple[Matrix, LabelMatrix]:
         if y is None:
             raise InputError("fit requires y to be passed, but the target y is None")
         X, Y = self._features(X, reset=True), checked_labels(y)
         check_consistent_length(X, Y)
-        self.label_names_ = label_names(y)
+        self.label_names_, self.held_out_ = label_names(y), None
         # As in OneVsRestClassifier, the labels are the classes. But scorers take two classes for
         # a binary problem, so there each label lists its own, as in MultiOutputClassifier.
         labels = Y.shape[1]
         self.classes_ = np.arange(labels) if labels > 2 else np.tile([0, 1], (labels, 1))
         return X, Y
 
-    def _features(self, X: Any, reset: bool = False) -> Any:
+    def _features(self, X: Features, reset: bool = False) -> Matrix:
         if not reset:
             check_is_fitted(self)
         checks: dict[str, Any] = {"accept_sparse": "csr"}
@@ -240,17 +216,27 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
 
+@stored("learner_wrapper", "certain_score_")
 class LearnerWrapper(MultiLabelClassifier):
     """A method that hands its problems to a learner."""
 
+    _needs_probabilities = False  #: of its learner
+
     def __init__(
         self,
-        estimator: Any,
+        estimator: BaseEstimator,
         loss: LossLike = "hamming",
         validate: bool = False,
-        random_state: Any = None,
+        random_state: Seed = None,
     ) -> None:
         self.estimator = estimator
         self.loss = loss
         self.validate = validate
         self.random_state = random_state
+
+    def _training_data(self, X: Features, y: MatrixLike) -> tuple[Matrix, LabelMatrix]:
+        if self._needs_probabilities:
+            require_probabilities(self.estimator, type(self).__name__)
+        checked = super()._training_data(X, y)
+        self.certain_score_ = _CERTAIN_SCORE
+        return checked

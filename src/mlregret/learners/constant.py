@@ -1,25 +1,25 @@
 """The best prediction that ignores the features."""
 
-from typing import Any
-
 import numpy as np
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from mlregret.core.arrays import Features, FloatMatrix, LabelMatrix, Matrix, Seed
 from mlregret.core.estimate import Estimate
 from mlregret.core.label_matrix import distinct_label_sets
 from mlregret.core.measures import Loss, LossLike, resolve
 from mlregret.learners.base import MultiLabelClassifier
-from mlregret.learners.inputs import row_count
+from mlregret.learners.inputs import Groups, Weights, row_count
+from mlregret.learners.stored import stored
 
 
+@stored("constant", "label_sets_", "frequencies_")
 class Constant(MultiLabelClassifier):
     """The training frequencies of the label sets, decoded for each loss.
 
     Parameters
     ----------
-    loss : name, Loss or function
-        What `predict` minimises unless told otherwise.
+    loss : as in `BinaryRelevance`
     validate, random_state : unused
         A constant cannot overfit much, so its thresholds come from all training rows.
 
@@ -31,24 +31,24 @@ class Constant(MultiLabelClassifier):
     """
 
     def __init__(
-        self, loss: LossLike = "hamming", validate: bool = False, random_state: Any = None
+        self, loss: LossLike = "hamming", validate: bool = False, random_state: Seed = None
     ) -> None:
         self.loss = loss
         self.validate = validate
         self.random_state = random_state
 
-    def _fit(self, X: Any, Y: np.ndarray, sample_weight: Any, groups: Any) -> None:
+    def _fit(self, X: Features, Y: LabelMatrix, sample_weight: Weights, groups: Groups) -> None:
         self.label_sets_, positions = distinct_label_sets(Y)
         counts = np.bincount(positions, sample_weight)
         self.frequencies_ = counts / counts.sum()
         self.held_out_ = Estimate(truth=Y)
 
-    def _estimate(self, X: Any) -> Estimate:
+    def _estimate(self, X: Features) -> Estimate:
         modes = np.tile(self.label_sets_[self.frequencies_.argmax()], (row_count(X), 1))
         return Estimate(modes, label_sets=self.label_sets_, frequencies=self.frequencies_)
 
-    def decode(self, estimate: Any, loss: LossLike) -> np.ndarray:
-        """One row is decoded, and stands for all."""
+    def decode(self, estimate: Estimate, loss: LossLike) -> FloatMatrix:
+        """Decode one row, and repeat its prediction for all."""
         loss = resolve(loss)
         if loss.needs_held_out:
             truth = estimate.held_out.truth
@@ -58,13 +58,13 @@ class Constant(MultiLabelClassifier):
             one = _distribution(estimate, 1)
         return loss.decode(one).repeat(len(estimate.predicted), axis=0)
 
-    def marginals_of(self, estimate: Any) -> np.ndarray:
+    def marginals_of(self, estimate: Estimate) -> FloatMatrix:
         return _marginals(estimate, len(estimate.predicted))
 
-    def adjusted_for(self, estimate: Any, loss: Loss) -> Estimate:
+    def adjusted_for(self, estimate: Estimate, loss: Loss) -> Estimate:
         return _distribution(estimate, len(estimate.predicted))
 
-    def _features(self, X: Any, reset: bool = False) -> Any:
+    def _features(self, X: Features, reset: bool = False) -> Matrix:
         if not reset:
             check_is_fitted(self)
         return validate_data(self, X, reset=reset, skip_check_array=True)
@@ -75,10 +75,10 @@ class Constant(MultiLabelClassifier):
         return tags
 
 
-def _marginals(estimate: Any, rows: int) -> np.ndarray:
+def _marginals(estimate: Estimate, rows: int) -> FloatMatrix:
     return np.tile(np.minimum(estimate.frequencies @ estimate.label_sets, 1), (rows, 1))
 
 
-def _distribution(estimate: Any, rows: int) -> Estimate:
+def _distribution(estimate: Estimate, rows: int) -> Estimate:
     probabilities = np.tile(estimate.frequencies, (rows, 1))
     return Estimate(label_sets=estimate.label_sets, probabilities=probabilities)

@@ -5,30 +5,28 @@ from inspect import signature
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, clone
 from sklearn.dummy import DummyClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils.parallel import Parallel, delayed
 
+from mlregret.core.arrays import Features, FloatVector, IntVector, LabelMatrix, MatrixLike
 from mlregret.core.errors import InputError
 from mlregret.core.messages import progress
 from mlregret.core.sparsity import dense
-
-#: The score of a label that was always 1 in training, and minus that of one that was always 0.
-CERTAIN_SCORE = 1e9
+from mlregret.learners.inputs import Weights
 
 
-def weight_parameters(learner: Any, weights: np.ndarray | None) -> dict[str, Any]:
-    """The arguments that give `weights` to the learner's fit; in a Pipeline, to its last step."""
+def weight_parameters(learner: BaseEstimator, weights: Weights) -> dict[str, Any]:
+    """Return the arguments that give `weights` to a learner's fit, or a Pipeline's last step."""
     if weights is None:
         return {}
     if isinstance(learner, Pipeline):
         name, last = learner.steps[-1]
         return {f"{name}__{key}": weights for key in weight_parameters(last, weights)}
     parameters = signature(learner.fit).parameters.values()
-    if not any(
-        each.name == "sample_weight" or each.kind is each.VAR_KEYWORD for each in parameters
-    ):
+    if not any(p.name == "sample_weight" or p.kind is p.VAR_KEYWORD for p in parameters):
         raise InputError(
             f"{type(learner).__name__} takes no sample_weight; leave it out, or choose a learner "
             "that does, such as LogisticRegression or SVC"
@@ -36,8 +34,10 @@ def weight_parameters(learner: Any, weights: np.ndarray | None) -> dict[str, Any
     return {"sample_weight": weights}
 
 
-def fit_unless_constant(learner: Any, X: Any, y: np.ndarray, **fit_parameters: Any) -> Any:
-    """A fitted clone, or a constant where y has one value, which most learners refuse."""
+def fit_unless_constant(
+    learner: BaseEstimator, X: Features, y: IntVector, **fit_parameters: object
+) -> BaseEstimator:
+    """Fit a clone of the learner, or a constant where y has one value, which most refuse."""
     if (y == y[0]).all():
         return DummyClassifier().fit(X, y)
     fitted = clone(learner)
@@ -46,9 +46,13 @@ def fit_unless_constant(learner: Any, X: Any, y: np.ndarray, **fit_parameters: A
 
 
 def fit_labels(
-    learner: Any, inputs: Iterable[Any], Y: np.ndarray, n_jobs: int | None, **fit_parameters: Any
-) -> list[Any]:
-    """One classifier per label, each on the next of `inputs`."""
+    learner: BaseEstimator,
+    inputs: Iterable[Features],
+    Y: LabelMatrix,
+    n_jobs: int | None,
+    **fit_parameters: object,
+) -> list[BaseEstimator]:
+    """Fit one classifier per column of Y, each on the next of `inputs`."""
     tasks = (
         delayed(fit_unless_constant)(learner, X, y, **fit_parameters)
         for X, y in zip(inputs, Y.T.copy(), strict=False)
@@ -62,29 +66,29 @@ def fit_labels(
     return fitted
 
 
-def offers(learner: Any, shortcut: str) -> bool:
-    """An inherited shortcut does not count: it would bypass whatever the subclass changes."""
+def offers(learner: BaseEstimator, shortcut: str) -> bool:
+    """Say whether the class itself defines a method. One inherited would bypass its changes."""
     return shortcut in vars(type(learner))
 
 
-def output_of(learner: Any, method: str, X: Any) -> np.ndarray:
+def output_of(learner: BaseEstimator, method: str, X: Features) -> NDArray:
     return without_nan(getattr(learner, method)(X), learner, method)
 
 
-def without_nan(output: Any, learner: Any, method: str) -> np.ndarray:
+def without_nan(output: MatrixLike, learner: BaseEstimator, method: str) -> NDArray:
     values = dense(output)
     if values.dtype.kind == "f" and np.isnan(values).any():
         raise InputError(f"{type(learner).__name__}.{method} returned NaN")
     return values
 
 
-def probability_of_one(classifier: Any, X: Any) -> np.ndarray:
-    """Also for a classifier that saw only one of the two values."""
+def probability_of_one(classifier: BaseEstimator, X: Features) -> FloatVector:
+    """Return each row's probability of class 1, even if the classifier saw only one class."""
     return output_of(classifier, "predict_proba", X) @ (classifier.classes_ == 1).astype(float)
 
 
-def score_of_one(classifier: Any, X: Any) -> np.ndarray:
-    """Also for the constant that stands in for a classifier."""
+def score_of_one(classifier: BaseEstimator, X: Features, certain: float) -> FloatVector:
+    """Return each row's score for class 1. A constant classifier scores plus or minus `certain`."""
     if hasattr(classifier, "decision_function"):
         return output_of(classifier, "decision_function", X)
-    return np.where(classifier.predict(X) == 1, CERTAIN_SCORE, -CERTAIN_SCORE)
+    return np.where(classifier.predict(X) == 1, certain, -certain)

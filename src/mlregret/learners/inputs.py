@@ -1,15 +1,26 @@
 """What callers hand to a multi-label estimator: labels, their names, weights and raw rows."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
+from mlregret.core.arrays import Features, FloatVector, IntVector, LabelMatrix, MatrixLike
 from mlregret.core.errors import InputError
 from mlregret.core.label_matrix import as_labels
 
+if TYPE_CHECKING:
+    import pandas as pd
 
-def checked_labels(y: Any) -> np.ndarray:
+Weights: TypeAlias = FloatVector | None  #: one per row
+Groups: TypeAlias = NDArray[Any] | None  #: one name or number per row
+Classes: TypeAlias = NDArray[Any]  #: a vector of a single-label classifier's classes
+#: Rows by labels: a DataFrame if the labels have names.
+PerLabel: TypeAlias = Union[NDArray[Any], "pd.DataFrame"]
+
+
+def checked_labels(y: MatrixLike) -> LabelMatrix:
     try:
         return as_labels(y, "Y")
     except InputError as error:
@@ -20,7 +31,7 @@ def checked_labels(y: Any) -> np.ndarray:
         ) from error
 
 
-def checked_weights(sample_weight: Any) -> np.ndarray | None:
+def checked_weights(sample_weight: ArrayLike | None) -> FloatVector | None:
     if sample_weight is None:
         return None
     weights = np.asarray(sample_weight, dtype=float)
@@ -29,12 +40,12 @@ def checked_weights(sample_weight: Any) -> np.ndarray | None:
     return weights
 
 
-def label_names(y: Any) -> list[str] | None:
+def label_names(y: MatrixLike) -> list[str] | None:
     names = list(getattr(y, "columns", ()))
     return names if names and all(isinstance(name, str) for name in names) else None
 
 
-def with_label_names(values: Any, names: list[str] | None, X: Any) -> Any:
+def with_label_names(values: NDArray | None, names: list[str] | None, X: Features) -> PerLabel:
     if names is None:
         return values
     import pandas as pd
@@ -42,17 +53,17 @@ def with_label_names(values: Any, names: list[str] | None, X: Any) -> Any:
     return pd.DataFrame(values, columns=names, index=X.index if hasattr(X, "iloc") else None)
 
 
-def is_raw(X: Any) -> bool:
-    """Whether each row is one text or mapping, for a learner that makes its own features."""
+def is_raw(X: Features) -> bool:
+    """Say whether each row is one text or mapping, for a learner that makes its own features."""
     listed = isinstance(X, list | tuple) or getattr(X, "ndim", None) == 1
     return listed and isinstance(next(iter(X), None), str | bytes | Mapping)
 
 
-def row_count(X: Any) -> int:
+def row_count(X: Features) -> int:
     return X.shape[0] if hasattr(X, "shape") else len(X)
 
 
-def take_rows(values: Any, rows: np.ndarray) -> Any:
+def take_rows(values: Any, rows: IntVector) -> Any:
     if isinstance(values, list | tuple):
         return [values[row] for row in rows]
     if hasattr(values, "tocsr"):

@@ -16,12 +16,13 @@ from mlregret.core.arrays import (
 )
 from mlregret.core.errors import InputError
 from mlregret.core.estimate import Estimate
+from mlregret.learners.fixed_answers import own_choice
 from mlregret.learners.inputs import with_label_names
 from mlregret.learners.joint.products import product
 from mlregret.learners.joint.scaling import RawFeatureClassifier, Scaler
 from mlregret.learners.joint.solver import solve_linear
 from mlregret.learners.stored import stored
-from mlregret.losses import Loss, LossLike
+from mlregret.losses import LossLike
 
 
 @stored("linear_relevance", "scaler_", "weights_", "biases_")
@@ -42,6 +43,8 @@ class LinearRelevance(RawFeatureClassifier):
     >>> LinearRelevance().fit(X, Y).predict([[0], [5]]).tolist()
     [[0, 1], [1, 1]]
     """
+
+    _fixed_answers = {"labels": own_choice}
 
     def __init__(
         self,
@@ -80,9 +83,6 @@ class LinearRelevance(RawFeatureClassifier):
 
     def _has_probabilities(self) -> bool:
         return False
-
-    def _keeps_choice(self, loss: Loss) -> bool:
-        return loss.takes == "labels"
 
     def decision_function(self, X: Features) -> MatrixLike:
         """Return each label's score, which is positive where the label is predicted."""

@@ -2,18 +2,26 @@
 
 from dataclasses import replace
 from numbers import Real
-from typing import Any, Self
+from typing import Self
 
-import numpy as np
+from sklearn.base import BaseEstimator
 
+from mlregret.core.arrays import Features, LabelMatrix, MatrixLike, Seed
 from mlregret.core.errors import InputError
 from mlregret.core.estimate import Estimate
 from mlregret.core.measures import Loss, LossLike, resolve
 from mlregret.core.shrinkage import best_alpha, shrink
-from mlregret.learners.base import RANK_LOSSES, SET_LOSSES, is_one_of, require_probabilities
+from mlregret.learners.fixed_answers import under_rank_losses, under_set_losses
+from mlregret.learners.inputs import Groups, Weights
 from mlregret.learners.powerset import LabelPowerset
+from mlregret.learners.stored import stored
 
 
+def _mode(estimate: Estimate) -> LabelMatrix:
+    return resolve("subset").decode(estimate)
+
+
+@stored("lp_mode")
 class LPMode(LabelPowerset):
     """The paper's LP pSVM: the most probable label set, where `LabelPowerset` takes the vote.
 
@@ -21,18 +29,11 @@ class LPMode(LabelPowerset):
     0/1 loss, F1 and the two rank losses. It decodes any other loss from its probabilities.
     """
 
-    def _fit(self, X: Any, Y: np.ndarray, sample_weight: Any, groups: Any) -> None:
-        require_probabilities(self.estimator, "The most probable label set")
-        super()._fit(X, Y, sample_weight, groups)
-
-    def _keeps_choice(self, loss: Loss) -> bool:
-        return False
-
-    def decode(self, estimate: Estimate, loss: LossLike) -> np.ndarray:
-        mode = is_one_of(resolve(loss), SET_LOSSES + RANK_LOSSES)
-        return super().decode(estimate, "subset" if mode else loss)
+    _fixed_answers = under_set_losses(_mode) | under_rank_losses(_mode)
+    _needs_probabilities = True
 
 
+@stored("lp_plus", "alpha_")
 class LPPlus(LabelPowerset):
     """The paper's LP+ (section 4.1). One fit predicts for any loss.
 
@@ -43,14 +44,9 @@ class LPPlus(LabelPowerset):
         The weight of the classifier's probabilities against the training frequencies. "search"
         holds out a third of the training rows, picks each loss's alpha there in steps of 0.05,
         and refits on all rows.
-    loss : name, Loss or function
-        What `predict` minimises unless told otherwise.
     search : {"all", "support"}
         As in `LabelSetDistribution.optimal_prediction`.
-    random_state : int, RandomState or None
-        Draws the validation rows.
-    validate : bool
-        Hold those rows out even with a fixed alpha, so that any loss can tune thresholds on them.
+    loss, random_state, validate : as in `BinaryRelevance`
 
     Attributes
     ----------
@@ -65,36 +61,40 @@ class LPPlus(LabelPowerset):
     ([[0, 1]], [[0, 0]])
     """
 
+    _fixed_answers = {}
+    _needs_probabilities = True
+
     def __init__(
         self,
-        estimator: Any,
+        estimator: BaseEstimator,
         alpha: float | str = 0.95,
         loss: LossLike = "hamming",
         search: str = "all",
-        random_state: Any = None,
+        random_state: Seed = None,
         validate: bool = False,
     ) -> None:
         super().__init__(estimator, loss, validate, random_state)
         self.alpha = alpha
         self.search = search
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+    def fit(
+        self, X: Features, y: MatrixLike, sample_weight: Weights = None, groups: Groups = None
+    ) -> Self:
         if self.alpha != "search" and not (isinstance(self.alpha, Real) and 0 <= self.alpha <= 1):
             raise InputError(f"alpha must be in [0, 1] or 'search', not {self.alpha!r}")
-        require_probabilities(self.estimator, "LP+")
         super().fit(X, y, sample_weight, groups)
         self.alpha_ = self._alpha(self.held_out_, resolve(self.loss))
         return self
 
     def alpha_for(self, estimate: Estimate, loss: LossLike) -> float:
-        """The fixed alpha, or the one of least loss on the estimate's held-out rows."""
+        """Return the fixed alpha, or the one of least loss on the estimate's held-out rows."""
         loss = resolve(loss)
         fitted = hasattr(self, "alpha_") and estimate.held_out is self.held_out_
         if self.alpha == "search" and fitted and loss is resolve(self.loss):
             return self.alpha_
         return self._alpha(estimate.held_out, loss)
 
-    def _alpha(self, held_out: Any, loss: Loss) -> float:
+    def _alpha(self, held_out: Estimate | None, loss: Loss) -> float:
         if self.alpha != "search":
             return float(self.alpha)
         if held_out is None:
@@ -105,25 +105,12 @@ class LPPlus(LabelPowerset):
     def adjusted_for(self, estimate: Estimate, loss: Loss) -> Estimate:
         return shrunk(estimate, self.alpha_for(estimate, loss))
 
-    def _keeps_choice(self, loss: Loss) -> bool:
-        return False
-
     def _requires_held_out(self) -> bool:
         return self.alpha == "search"
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        # Version 0.1 kept its fit in a LabelPowerset of its own.
-        state = dict(state)
-        if "_powerset" in state:
-            state = vars(state.pop("_powerset")) | state
-        if "_validation" in state:
-            names = "label_sets", "probabilities", "frequencies", "truth"
-            state["held_out_"] = Estimate(**dict(zip(names, state.pop("_validation"), strict=True)))
-        super().__setstate__(state)
 
-
-def shrunk(estimate: Any, alpha: float) -> Estimate:
-    """The probabilities, held-out ones too, moved towards the training frequencies."""
+def shrunk(estimate: Estimate, alpha: float) -> Estimate:
+    """Move the estimate's probabilities, held-out ones too, towards the training frequencies."""
     return replace(
         estimate,
         predicted=None,

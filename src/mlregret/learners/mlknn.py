@@ -1,20 +1,25 @@
-"""ML-kNN (Zhang and Zhou, Pattern Recognition 2007)."""
+"""ML-kNN (Zhang and Zhou, Pattern Recognition 2007).
 
-from typing import Any
+It finds neighbours itself, since a fitted NearestNeighbors could be saved only as a pickle.
+"""
 
 import numpy as np
 from scipy import sparse
 from sklearn.metrics.pairwise import euclidean_distances
 
+from mlregret.core.arrays import IntMatrix, LabelMatrix, Matrix, Seed
 from mlregret.core.errors import InputError
 from mlregret.core.estimate import Estimate
 from mlregret.core.measures import LossLike
 from mlregret.core.messages import progress
 from mlregret.learners.base import MultiLabelClassifier
+from mlregret.learners.inputs import Groups, Weights
+from mlregret.learners.stored import stored
 
 _BLOCK_CELLS = 2**22
 
 
+@stored("mlknn", "rows_", "labels_", "k_", "posteriors_")
 class MLkNN(MultiLabelClassifier):
     """Each label's posterior probability, given how many of the k nearest rows have it.
 
@@ -35,7 +40,7 @@ class MLkNN(MultiLabelClassifier):
         smoothing: float = 1.0,
         loss: LossLike = "hamming",
         validate: bool = False,
-        random_state: Any = None,
+        random_state: Seed = None,
     ) -> None:
         self.k = k
         self.smoothing = smoothing
@@ -43,7 +48,7 @@ class MLkNN(MultiLabelClassifier):
         self.validate = validate
         self.random_state = random_state
 
-    def _fit(self, X: Any, Y: np.ndarray, sample_weight: Any, groups: Any) -> None:
+    def _fit(self, X: Matrix, Y: LabelMatrix, sample_weight: Weights, groups: Groups) -> None:
         if sample_weight is not None:
             raise InputError("MLkNN takes no sample_weight; leave it out, or choose another method")
         if self.k < 1 or self.smoothing <= 0:
@@ -56,11 +61,11 @@ class MLkNN(MultiLabelClassifier):
         joint = prior * (self.smoothing + seen) / (self.smoothing * (self.k_ + 1) + totals)
         self.posteriors_ = joint[1] / joint.sum(axis=0)  #: by count and label
 
-    def _estimate(self, X: Any) -> Estimate:
+    def _estimate(self, X: Matrix) -> Estimate:
         return Estimate(marginals=np.take_along_axis(self.posteriors_, self._counts(X), axis=0))
 
-    def _counts(self, X: Any, training: bool = False) -> np.ndarray:
-        """Rows by labels: how many neighbours have the label. A training row is not its own."""
+    def _counts(self, X: Matrix, training: bool = False) -> IntMatrix:
+        """Count, by row and label, the neighbours with that label. No row is its own neighbour."""
         counts = np.zeros((X.shape[0], self.labels_.shape[1]), dtype=int)
         step, labels = max(1, _BLOCK_CELLS // len(self.labels_)), self.labels_.astype(np.int32)
         for start in range(0, len(counts) if self.k_ else 0, step):

@@ -1,16 +1,17 @@
 """A method behind its preprocessing."""
 
-from typing import Any, Self
+from typing import Self
 
 from sklearn.pipeline import Pipeline
 
+from mlregret.core.arrays import Features, MatrixLike
 from mlregret.learners.base import MultiLabelClassifier
 
 
 class MethodPipeline(Pipeline):
     """A Pipeline whose method, if it holds rows out, holds them out of the preprocessing too."""
 
-    def fit(self, X: Any, y: Any = None, **parameters: Any) -> Self:
+    def fit(self, X: Features, y: MatrixLike | None = None, **parameters: object) -> Self:
         method = self.steps[-1][1]
         if not isinstance(method, MultiLabelClassifier) or len(self.steps) == 1:
             return super().fit(X, y, **parameters)

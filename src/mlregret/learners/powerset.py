@@ -1,14 +1,15 @@
 """Label powerset, on scikit-multilearn's transformation."""
 
 import warnings
-from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from skmultilearn import problem_transform
 
+from mlregret.core.arrays import Features, LabelMatrix, Matrix, Seed
 from mlregret.core.estimate import Estimate
-from mlregret.core.measures import Loss, LossLike
-from mlregret.learners.base import RANK_LOSSES, LearnerWrapper, is_one_of
+from mlregret.core.measures import LossLike
+from mlregret.learners.base import LearnerWrapper
 from mlregret.learners.delegation import (
     fit_unless_constant,
     offers,
@@ -16,8 +17,12 @@ from mlregret.learners.delegation import (
     weight_parameters,
     without_nan,
 )
+from mlregret.learners.fixed_answers import own_choice, under_rank_losses
+from mlregret.learners.inputs import Groups, Weights
+from mlregret.learners.stored import stored
 
 
+@stored("label_powerset", "estimator_", "label_sets_", "frequencies_")
 class LabelPowerset(LearnerWrapper):
     """One class per label set seen in training, which suits subset 0/1 loss.
 
@@ -42,18 +47,18 @@ class LabelPowerset(LearnerWrapper):
     [[0, 1], [1, 0]]
     """
 
-    loss: LossLike = "subset"
+    _fixed_answers = {"labels": own_choice} | under_rank_losses(own_choice)
 
     def __init__(
         self,
-        estimator: Any,
+        estimator: BaseEstimator,
         loss: LossLike = "subset",
         validate: bool = False,
-        random_state: Any = None,
+        random_state: Seed = None,
     ) -> None:
         super().__init__(estimator, loss, validate, random_state)
 
-    def _fit(self, X: Any, Y: np.ndarray, sample_weight: Any, groups: Any) -> None:
+    def _fit(self, X: Features, Y: LabelMatrix, sample_weight: Weights, groups: Groups) -> None:
         parameters = weight_parameters(self.estimator, sample_weight)
         # The transformation numbers label sets as it meets them. Sorted rows make the numbers,
         # and so the ties, independent of row order. Being dense, they store no zeros.
@@ -70,21 +75,21 @@ class LabelPowerset(LearnerWrapper):
             warnings.filterwarnings("ignore", "The number of unique classes")
             self.estimator_ = fit_unless_constant(self.estimator, X, classes, **parameters)
 
-    def _estimate(self, X: Any) -> Estimate:
+    def _estimate(self, X: Features) -> Estimate:
         if not self._has_probabilities():
             return Estimate(self._choose(X))
         if offers(self.estimator_, "predict_with_proba"):
             classes, probabilities = self.estimator_.predict_with_proba(X)
-            return self._from(probabilities, self.label_sets_[classes])
-        return self._from(self.estimator_.predict_proba(X), self._choose(X))
+            return self._as_estimate(probabilities, self.label_sets_[classes])
+        return self._as_estimate(self.estimator_.predict_proba(X), self._choose(X))
 
-    def _predictive(self, X: Any) -> Estimate:
+    def _predictive(self, X: Features) -> Estimate:
         if not self._has_probabilities():
             return self.estimate(X)
         X = self._features(X)
-        return self._completed(self._from(self.estimator_.predict_proba(X)))
+        return self._completed(self._as_estimate(self.estimator_.predict_proba(X)))
 
-    def _from(self, probabilities: Any, predicted: np.ndarray | None = None) -> Estimate:
+    def _as_estimate(self, probabilities: Matrix, predicted: LabelMatrix | None = None) -> Estimate:
         probabilities = without_nan(probabilities, self.estimator_, "predict_proba")
         return Estimate(
             predicted,
@@ -93,8 +98,5 @@ class LabelPowerset(LearnerWrapper):
             probabilities=np.asarray(probabilities, dtype=float),
         )
 
-    def _keeps_choice(self, loss: Loss) -> bool:
-        return loss.takes == "labels" or is_one_of(loss, RANK_LOSSES)
-
-    def _choose(self, X: Any) -> np.ndarray:
+    def _choose(self, X: Features) -> LabelMatrix:
         return self.label_sets_[output_of(self.estimator_, "predict", X)]

@@ -4,16 +4,21 @@ from math import comb
 from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
+from mlregret.core.arrays import Features, IntMatrix, LabelMatrix, Seed
 from mlregret.core.errors import InputError
 from mlregret.core.estimate import Estimate
-from mlregret.core.measures import Loss, LossLike
+from mlregret.core.measures import LossLike
 from mlregret.core.messages import progress
-from mlregret.learners.base import LearnerWrapper, is_one_of
-from mlregret.learners.inputs import row_count
+from mlregret.learners.base import LearnerWrapper
+from mlregret.learners.fixed_answers import own_choice
+from mlregret.learners.inputs import Groups, Weights, row_count
 from mlregret.learners.powerset import LabelPowerset
+from mlregret.learners.stored import stored
 
 
+@stored("rakel", "subsets_", "members_")
 class RAkEL(LearnerWrapper):
     """Label powerset on small, overlapping subsets of the labels.
 
@@ -32,20 +37,22 @@ class RAkEL(LearnerWrapper):
         Draws the subsets, and any validation rows.
     """
 
+    _fixed_answers = {"hamming": own_choice, "subset": own_choice}
+
     def __init__(
         self,
-        estimator: Any,
+        estimator: BaseEstimator,
         k: int = 3,
         n_models: int | None = None,
         loss: LossLike = "hamming",
         validate: bool = False,
-        random_state: Any = None,
+        random_state: Seed = None,
     ) -> None:
         super().__init__(estimator, loss, validate, random_state)
         self.k = k
         self.n_models = n_models
 
-    def _fit(self, X: Any, Y: np.ndarray, sample_weight: Any, groups: Any) -> None:
+    def _fit(self, X: Features, Y: LabelMatrix, sample_weight: Weights, groups: Groups) -> None:
         if self.k < 1:
             raise InputError(f"k must be at least 1, not {self.k}")
         self.subsets_, self.members_ = self._draw_subsets(Y.shape[1]), []
@@ -53,7 +60,7 @@ class RAkEL(LearnerWrapper):
             self.members_.append(LabelPowerset(self.estimator).fit(X, Y[:, subset], sample_weight))
             progress("fitting label subsets", len(self.members_), len(self.subsets_))
 
-    def _draw_subsets(self, labels: int) -> np.ndarray:
+    def _draw_subsets(self, labels: int) -> IntMatrix:
         random, k = np.random.default_rng(self._seed()), min(self.k, labels)
         cover = np.resize(random.permutation(labels), (-(-labels // k), k))
         subsets = {tuple(sorted(subset)) for subset in cover}
@@ -64,10 +71,7 @@ class RAkEL(LearnerWrapper):
     def _has_probabilities(self) -> bool:
         return True
 
-    def _keeps_choice(self, loss: Loss) -> bool:
-        return is_one_of(loss, ("hamming", "subset"))
-
-    def _estimate(self, X: Any) -> Estimate:
+    def _estimate(self, X: Features) -> Estimate:
         voters = np.bincount(self.subsets_.ravel())
         votes, totals = np.zeros((2, row_count(X), len(voters)))
         for subset, member in zip(self.subsets_, self.members_, strict=True):

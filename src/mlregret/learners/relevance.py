@@ -1,21 +1,16 @@
-"""Binary relevance: one classifier per label."""
+"""Binary relevance. Unlike scikit-learn's one-vs-rest classifier, it is saved without a pickle."""
 
 from itertools import repeat
-from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.utils.metaestimators import available_if
 
+from mlregret.core.arrays import Features, FloatMatrix, LabelMatrix, Seed
 from mlregret.core.estimate import Estimate
 from mlregret.core.label_matrix import as_labels
-from mlregret.core.measures import Loss, LossLike, resolve
-from mlregret.learners.base import (
-    RANK_LOSSES,
-    SET_LOSSES,
-    LearnerWrapper,
-    is_one_of,
-    require_probabilities,
-)
+from mlregret.core.measures import LossLike
+from mlregret.learners.base import LearnerWrapper
 from mlregret.learners.delegation import (
     fit_labels,
     offers,
@@ -24,9 +19,16 @@ from mlregret.learners.delegation import (
     score_of_one,
     weight_parameters,
 )
-from mlregret.learners.inputs import with_label_names
+from mlregret.learners.fixed_answers import own_choice, under_rank_losses, under_set_losses
+from mlregret.learners.inputs import Groups, PerLabel, Weights, with_label_names
+from mlregret.learners.stored import stored
 
 
+def _marginals_or_choice(estimate: Estimate) -> FloatMatrix:
+    return np.asarray(estimate.predicted if estimate.marginals is None else estimate.marginals)
+
+
+@stored("binary_relevance", "estimators_")
 class BinaryRelevance(LearnerWrapper):
     """One classifier per label, which suits Hamming loss.
 
@@ -57,73 +59,57 @@ class BinaryRelevance(LearnerWrapper):
     [[0, 1], [1, 1]]
     """
 
-    n_jobs: int | None = None
+    _fixed_answers = under_set_losses(own_choice) | under_rank_losses(_marginals_or_choice)
 
     def __init__(
         self,
-        estimator: Any,
+        estimator: BaseEstimator,
         loss: LossLike = "hamming",
         validate: bool = False,
-        random_state: Any = None,
+        random_state: Seed = None,
         n_jobs: int | None = None,
     ) -> None:
         super().__init__(estimator, loss, validate, random_state)
         self.n_jobs = n_jobs
 
-    def _fit(self, X: Any, Y: np.ndarray, sample_weight: Any, groups: Any) -> None:
+    def _fit(self, X: Features, Y: LabelMatrix, sample_weight: Weights, groups: Groups) -> None:
         parameters = weight_parameters(self.estimator, sample_weight)
         # Our learners offer the part of a fit that is the same for every label.
         if offers(self.estimator, "_share_between_labels"):
             parameters["_shared"] = self.estimator._share_between_labels(X)
         self.estimators_ = fit_labels(self.estimator, repeat(X), Y, self.n_jobs, **parameters)
 
-    def _estimate(self, X: Any) -> Estimate:
+    def _estimate(self, X: Features) -> Estimate:
         if self._has_probabilities():
             return Estimate(self._choose(X), marginals=self._marginals(X))
         scores = self._scores(X) if hasattr(self, "decision_function") else None
         return Estimate(self._choose(X), scores)
 
-    def _keeps_choice(self, loss: Loss) -> bool:
-        return is_one_of(loss, SET_LOSSES)
-
-    def _choose(self, X: Any) -> np.ndarray:
+    def _choose(self, X: Features) -> LabelMatrix:
         columns = [output_of(fitted, "predict", X) for fitted in self.estimators_]
         return as_labels(np.column_stack(columns), "the prediction")
 
-    def decode(self, estimate: Estimate, loss: LossLike) -> np.ndarray:
-        if is_one_of(resolve(loss), RANK_LOSSES):
-            return np.asarray(
-                estimate.predicted if estimate.marginals is None else estimate.marginals
-            )
-        return super().decode(estimate, loss)
-
     @available_if(lambda self: hasattr(self.estimator, "decision_function"))
-    def decision_function(self, X: Any) -> Any:
-        """Each label's score, which is positive where the label is predicted."""
+    def decision_function(self, X: Features) -> PerLabel:
+        """Return each label's score, which is positive where the label is predicted."""
         return with_label_names(self._scores(self._features(X)), self.label_names_, X)
 
-    def _marginals(self, X: Any) -> np.ndarray:
+    def _marginals(self, X: Features) -> FloatMatrix:
         return np.column_stack([probability_of_one(fitted, X) for fitted in self.estimators_])
 
-    def _scores(self, X: Any) -> np.ndarray:
-        return np.column_stack([score_of_one(fitted, X) for fitted in self.estimators_])
+    def _scores(self, X: Features) -> FloatMatrix:
+        return np.column_stack([score_of_one(c, X, self.certain_score_) for c in self.estimators_])
 
 
+@stored("independent_labels")
 class IndependentLabels(BinaryRelevance):
     """Binary relevance that decodes every loss, F1 included, from the product of its marginals.
 
     It has the parameters of `BinaryRelevance`, and needs a classifier with `predict_proba`.
     """
 
-    def _fit(self, X: Any, Y: np.ndarray, sample_weight: Any, groups: Any) -> None:
-        require_probabilities(self.estimator, "Decoding independent labels")
-        super()._fit(X, Y, sample_weight, groups)
+    _fixed_answers = {}
+    _needs_probabilities = True
 
-    def _estimate(self, X: Any) -> Estimate:
+    def _estimate(self, X: Features) -> Estimate:
         return Estimate(marginals=self._marginals(X))
-
-    def _keeps_choice(self, loss: Loss) -> bool:
-        return False
-
-    def decode(self, estimate: Estimate, loss: LossLike) -> np.ndarray:
-        return resolve(loss).decode(estimate)

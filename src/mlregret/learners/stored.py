@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 from inspect import signature
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
-from mlregret.learners.former_formats import upgraded
+from mlregret.learners.former_formats import State, upgraded
 
 Class = TypeVar("Class", bound=type)
 
@@ -25,25 +25,30 @@ def stored(name: str, *attributes: str, **renamed: str) -> Callable[[Class], Cla
     and keys never change: when an attribute is renamed, declare it as `old_key="new_attribute"`.
     """
 
-    def declare(kind: Any) -> Any:
-        keys = [*signature(kind).parameters] if hasattr(kind, "get_params") else []
-        known = {key: key for key in (*keys, *attributes)} | renamed
-        for base in kind.__mro__:
-            known = (DECLARATIONS[base].attributes if base in DECLARATIONS else {}) | known
-        DECLARATIONS[kind] = Declaration(name, known)
+    def declare(kind: Class) -> Class:
+        bases = [DECLARATIONS[base] for base in kind.__mro__[1:] if base in DECLARATIONS]
+        parameters = signature(kind).parameters if hasattr(kind, "get_params") else {}
+        by_key = {key: key for key in (*parameters, *attributes)}
+        for base in reversed(bases):
+            by_key |= base.attributes
+        by_key |= renamed
+        DECLARATIONS[kind] = Declaration(name, by_key)
 
-        def restore(instance: object, state: dict[str, Any]) -> None:
-            vars(instance).update({known.get(k, k): v for k, v in upgraded(name, state).items()})
+        def restore(instance: object, state: State) -> None:
+            for declaration in (DECLARATIONS[kind], *bases):
+                state = upgraded(declaration.name, state)
+            vars(instance).update({by_key.get(key, key): value for key, value in state.items()})
 
         if not issubclass(kind, tuple):
-            kind.__setstate__ = restore  # pickles are restored in the same way
+            # Pickles are restored in the same way.
+            kind.__setstate__ = restore  # type: ignore[attr-defined]
         return kind
 
     return declare
 
 
-def state_of(instance: Any) -> dict[str, Any]:
+def state_of(instance: object) -> State:
     """Return the declared attributes that the instance has, by their keys in a model file."""
-    values = instance._asdict() if isinstance(instance, tuple) else vars(instance)
+    values = instance._asdict() if hasattr(instance, "_asdict") else vars(instance)
     declared = DECLARATIONS[type(instance)].attributes
     return {key: values[name] for key, name in sorted(declared.items()) if name in values}

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mlregret.core.errors import InputError
 from mlregret.storage.atomic import StrPath, atomic
 
-#: Of archives. Version 2 added arrays to predictions, and saved models.
+#: Of predictions and prepared data. Models and scores have versions of their own.
 FORMAT_VERSION = 2
 
 
@@ -32,7 +33,7 @@ def check_version(path: StrPath, header: dict[str, Any], newest: int = FORMAT_VE
 
 
 def write_archive(
-    path: StrPath, header: dict[str, Any], arrays: Iterable[tuple[str, np.ndarray]]
+    path: StrPath, header: dict[str, Any], arrays: Iterable[tuple[str, NDArray]]
 ) -> None:
     """Write the arrays one by one, so that they need not all be in memory."""
     with atomic(path) as stream, zipfile.ZipFile(stream, "w") as archive:
@@ -54,10 +55,8 @@ def read_header(path: StrPath) -> dict[str, Any]:
     return header
 
 
-def read_arrays(
-    path: StrPath, only: Container[str] | None = None
-) -> Iterator[tuple[str, np.ndarray]]:
-    """One by one, in the order of writing."""
+def read_arrays(path: StrPath, only: Container[str] | None = None) -> Iterator[tuple[str, NDArray]]:
+    """Yield the archive's named arrays one by one, in the order of writing."""
     read_header(path)
     try:
         with np.load(path, allow_pickle=False) as archive:
@@ -69,7 +68,7 @@ def read_arrays(
 
 
 def is_archive(path: StrPath) -> bool:
-    """Whether it begins as ours do, even if it is cut short."""
+    """Say whether the file begins as our archives do, even if it is cut short."""
     with Path(path).open("rb") as stream:
         start = stream.read(41)
     return start.startswith(b"PK") and start.endswith(b"header.json")

@@ -1,21 +1,32 @@
-"""Classifier chains (Read, Pfahringer, Holmes, Frank, ECML 2009), alone and in an ensemble."""
+"""Classifier chains (Read, Pfahringer, Holmes, Frank, ECML 2009), alone and in an ensemble.
 
+scikit-learn's chain could be saved only as a pickle, and refuses a constant label.
+"""
+
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
+from mlregret.core.arrays import Features, FloatMatrix, LabelMatrix, Seed
 from mlregret.core.errors import InputError
 from mlregret.core.estimate import Estimate
 from mlregret.core.label_matrix import as_labels
-from mlregret.core.measures import Loss, LossLike
+from mlregret.core.measures import LossLike
 from mlregret.core.messages import progress
-from mlregret.learners.base import LearnerWrapper, is_one_of
-from mlregret.learners.chain.prefix_tree import ChainModel, joined
+from mlregret.learners.base import LearnerWrapper
+from mlregret.learners.chain.prefix_tree import ChainModel, with_labels
 from mlregret.learners.delegation import output_of, probability_of_one, score_of_one
+from mlregret.learners.fixed_answers import own_choice
+from mlregret.learners.inputs import Groups, Weights
+from mlregret.learners.stored import stored
 
 _BLOCK_ROWS = 4096
 
 
+@stored("classifier_chain")
 class ClassifierChain(ChainModel):
     """Each label is predicted from the features and the predictions for the labels before it.
 
@@ -28,23 +39,23 @@ class ClassifierChain(ChainModel):
     loss, validate, random_state : as in `BinaryRelevance`
     """
 
-    def _keeps_choice(self, loss: Loss) -> bool:
-        return is_one_of(loss, ("hamming", "subset"))
+    _fixed_answers = {"hamming": own_choice, "subset": own_choice}
 
-    def _estimate(self, X: Any) -> Estimate:
+    def _estimate(self, X: Features) -> Estimate:
         if self._has_probabilities():
             predicted, marginals = self._follow(X, probability_of_one)
             return Estimate(predicted, marginals=marginals)
         if hasattr(self.estimator, "decision_function"):
-            return Estimate(*self._follow(X, score_of_one))
+            return Estimate(*self._follow(X, partial(score_of_one, certain=self.certain_score_)))
         return Estimate(self._follow(X, lambda _, inputs: 0)[0])
 
-    def _follow(self, X: Any, confidence: Any) -> tuple[np.ndarray, np.ndarray]:
+    def _follow(self, X: Features, confidence: Callable) -> tuple[LabelMatrix, FloatMatrix]:
+        """Predict the labels in turn. Also return each classifier's `confidence` along the way."""
         blocks = []
         for block in self._blocks(X, _BLOCK_ROWS):
             labels, values = np.zeros((2, block.shape[0], len(self.estimators_)))
             for label, classifier in enumerate(self.estimators_):
-                inputs = joined(block, labels[:, :label])
+                inputs = with_labels(block, labels[:, :label])
                 labels[:, label] = output_of(classifier, "predict", inputs)
                 values[:, label] = confidence(classifier, inputs)
             blocks.append((labels, values))
@@ -52,6 +63,7 @@ class ClassifierChain(ChainModel):
         return as_labels(labels, "the prediction"), values
 
 
+@stored("chain_ensemble", "orders_", "chains_")
 class ChainEnsemble(LearnerWrapper):
     """Chains in random label orders, each fitted on all rows.
 
@@ -68,16 +80,16 @@ class ChainEnsemble(LearnerWrapper):
 
     def __init__(
         self,
-        estimator: Any,
+        estimator: BaseEstimator,
         n_chains: int = 10,
         loss: LossLike = "hamming",
         validate: bool = False,
-        random_state: Any = None,
+        random_state: Seed = None,
     ) -> None:
         super().__init__(estimator, loss, validate, random_state)
         self.n_chains = n_chains
 
-    def _fit(self, X: Any, Y: np.ndarray, sample_weight: Any, groups: Any) -> None:
+    def _fit(self, X: Features, Y: LabelMatrix, sample_weight: Weights, groups: Groups) -> None:
         if self.n_chains < 1:
             raise InputError(f"n_chains must be at least 1, not {self.n_chains}")
         random = np.random.default_rng(self._seed())
@@ -91,7 +103,7 @@ class ChainEnsemble(LearnerWrapper):
     def _has_probabilities(self) -> bool:
         return True
 
-    def _estimate(self, X: Any) -> Estimate:
+    def _estimate(self, X: Features) -> Estimate:
         total: Any = 0.0
         for order, chain in zip(self.orders_, self.chains_, strict=True):
             values = chain.predict_proba(X) if chain._has_probabilities() else chain.predict(X)

@@ -1,69 +1,67 @@
 """A chain of classifiers as a tree of label prefixes, and ways to walk that tree."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
 
+from mlregret.core.arrays import FloatVector, IntVector, LabelMatrix, Matrix
 from mlregret.core.errors import InputError
 from mlregret.core.estimate import Estimate
 from mlregret.core.label_matrix import distinct_label_sets
 from mlregret.core.messages import progress
 from mlregret.learners.base import LearnerWrapper
 from mlregret.learners.delegation import fit_labels, probability_of_one, weight_parameters
-from mlregret.learners.inputs import is_raw
+from mlregret.learners.inputs import Groups, Weights, is_raw
+from mlregret.learners.stored import stored
 
-MAX_ENUMERATED_LABELS = 10
-MAX_PREFIXES = 2**18
-_SAMPLES = 1000
 _BLOCK_ROWS = 64
 _BLOCK_CELLS = 2**22
 
 
 class Prefixes(NamedTuple):
-    rows: np.ndarray  #: the instance that each prefix belongs to
-    labels: np.ndarray
-    mass: np.ndarray
+    rows: IntVector  #: the instance that each prefix belongs to
+    labels: LabelMatrix  #: prefixes by the labels decided so far
+    mass: FloatVector  #: each prefix's probability
 
 
 #: Given prefixes and P(next label = 1), the mass of their children with 0 and with 1.
 #: A child of mass 0 is dropped.
-Branch = Callable[[Prefixes, np.ndarray], tuple[np.ndarray, np.ndarray]]
+Branch = Callable[[Prefixes, FloatVector], tuple[FloatVector, FloatVector]]
 
 
 class TooManyPrefixes(InputError):
     pass
 
 
+@stored("chain", "estimators_", "transformer_", "seed_")
 class ChainModel(LearnerWrapper):
     """Label i is predicted from the features and labels 1 to i - 1."""
 
-    n_jobs: int | None = None
-    seed_ = 0
-    transformer_: Any = None
+    n_jobs: int | None = None  #: for chains that have no such parameter
 
-    def _fit(self, X: Any, Y: np.ndarray, sample_weight: Any, groups: Any) -> None:
+    def _fit(self, X: Matrix, Y: LabelMatrix, sample_weight: Weights, groups: Groups) -> None:
         learner, self.transformer_, self.seed_ = self.estimator, None, self._seed()
         # Labels cannot be appended to text or to columns picked by name, so they follow the
         # steps that make the features.
         if isinstance(learner, Pipeline) and len(learner) > 1 and _needs_features(learner, X):
             learner, self.transformer_ = learner[-1], clone(learner[:-1]).fit(X, Y)
         X, parameters = self._matrix(X), weight_parameters(learner, sample_weight)
-        inputs = (joined(X, Y[:, :label]) for label in range(Y.shape[1]))
+        inputs = (with_labels(X, Y[:, :label]) for label in range(Y.shape[1]))
         self.estimators_ = fit_labels(learner, inputs, Y, self.n_jobs, **parameters)
 
-    def _search(self, X: Any, strict: bool = True) -> np.ndarray:
-        """Exact: a prefix less probable than the greedy label set cannot lead to the mode.
+    def _search(self, X: Matrix, strict: bool = True) -> LabelMatrix:
+        """Find each row's mode. No prefix less probable than the greedy label set leads to it.
 
         Unless `strict`, a row with too many prefixes gets -1 for every label.
         """
         floor = self._walk(X, _greedy).mass * (1 - 1e-9)
 
-        def above_floor(prefixes: Prefixes, p: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        def above_floor(prefixes: Prefixes, p: FloatVector) -> tuple[FloatVector, FloatVector]:
             zero, one = _both(prefixes, p)
             return zero * (zero >= floor[prefixes.rows]), one * (one >= floor[prefixes.rows])
 
@@ -80,96 +78,96 @@ class ChainModel(LearnerWrapper):
         modes = leaves.mass >= best[leaves.rows] * (1 - 1e-12)
         return leaves.labels[modes][np.unique(leaves.rows[modes], return_index=True)[1]]
 
-    def _leaves(self, X: Any, modes: np.ndarray | None) -> Prefixes:
-        """Every label set, or above ten labels a sample in which each row's mode leads."""
-        if len(self.estimators_) <= MAX_ENUMERATED_LABELS:
+    def _leaves(self, X: Matrix, modes: LabelMatrix | None) -> Prefixes:
+        """List every label set or, if the labels are many, a sample led by each row's mode."""
+        if len(self.estimators_) <= self.max_enumerated_:
             return self._walk(X, _both)
         modes = self._search(X, strict=False) if modes is None else modes
         return _led_by(self._walk(X, self._sampled), modes)
 
-    def _sampled(self, prefixes: Prefixes, p: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each prefix's draws, divided in proportion and rounded at random.
+    def _sampled(self, prefixes: Prefixes, p: FloatVector) -> tuple[FloatVector, FloatVector]:
+        """Divide each prefix's draws between its two children in proportion, rounding at random.
 
         The random number is a hash of the prefix, so no row depends on another.
         """
         depth = prefixes.labels.shape[1]
         keys = np.random.default_rng([self.seed_, depth]).integers(2**32, size=depth + 1)
         uniform = (prefixes.labels @ keys[1:] + keys[0]) % 2**32 / 2**32
-        draws = np.rint(prefixes.mass * _SAMPLES)
+        draws = np.rint(prefixes.mass * self.samples_)
         ones = np.minimum(np.floor(draws * p + uniform), draws)
-        return (draws - ones) / _SAMPLES, ones / _SAMPLES
+        return (draws - ones) / self.samples_, ones / self.samples_
 
-    def _matrix(self, X: Any) -> Any:
+    def _matrix(self, X: Matrix) -> Matrix:
         if self.transformer_ is not None:
             X = self.transformer_.transform(X)
         return X.tocsr() if sparse.issparse(X) else np.asarray(X)
 
-    def _blocks(self, X: Any, rows: int = _BLOCK_ROWS) -> Iterator[Any]:
+    def _blocks(self, X: Matrix, rows: int = _BLOCK_ROWS) -> Iterator[Matrix]:
         X = self._matrix(X)
         for start in range(0, X.shape[0], rows):
             progress("following the chain", start, X.shape[0])
             yield X[start : start + rows]
 
-    def _walk(self, X: Any, branch: Branch) -> Prefixes:
-        """The leaves that `branch` keeps, by row and then in lexicographic order."""
+    def _walk(self, X: Matrix, branch: Branch) -> Prefixes:
+        """Return the leaves that `branch` keeps, by row and then in lexicographic order."""
         n = X.shape[0]
         prefixes = Prefixes(np.arange(n), np.empty((n, 0), dtype=np.int8), np.ones(n))
         for classifier in self.estimators_:
             mass = np.column_stack(branch(prefixes, _next_label(classifier, X, prefixes)))
             parents, values = mass.nonzero()
-            if len(parents) > MAX_PREFIXES:
+            if len(parents) > self.max_prefixes_:
                 raise TooManyPrefixes(
-                    f"the exact search for a joint mode passed {MAX_PREFIXES} prefixes, because "
-                    "too many labels are uncertain; use fewer labels, or LP+"
+                    f"the exact search for a joint mode passed {self.max_prefixes_} prefixes, "
+                    "because too many labels are uncertain; use fewer labels, or LP+"
                 )
             labels = np.column_stack([prefixes.labels[parents], values.astype(np.int8)])
             prefixes = Prefixes(prefixes.rows[parents], labels, mass[parents, values])
         return prefixes
 
 
-def _next_label(classifier: Any, X: Any, prefixes: Prefixes) -> np.ndarray:
+def _next_label(classifier: BaseEstimator, X: Matrix, prefixes: Prefixes) -> FloatVector:
     step = max(1, _BLOCK_CELLS // X.shape[1])
     blocks = (slice(start, start + step) for start in range(0, len(prefixes.rows), step))
-    inputs = (joined(X[prefixes.rows[block]], prefixes.labels[block]) for block in blocks)
+    inputs = (with_labels(X[prefixes.rows[block]], prefixes.labels[block]) for block in blocks)
     return np.concatenate([probability_of_one(classifier, block) for block in inputs])
 
 
-def _both(prefixes: Prefixes, p: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _both(prefixes: Prefixes, p: FloatVector) -> tuple[FloatVector, FloatVector]:
     return prefixes.mass * (1 - p), prefixes.mass * p
 
 
-def _greedy(prefixes: Prefixes, p: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _greedy(prefixes: Prefixes, p: FloatVector) -> tuple[FloatVector, FloatVector]:
     zero, one = _both(prefixes, p)
     return zero * (p <= 0.5), one * (p > 0.5)
 
 
-def joined(X: Any, labels: np.ndarray) -> Any:
+def with_labels(X: Matrix, labels: LabelMatrix) -> Matrix:
     if sparse.issparse(X):
         return sparse.hstack([X, sparse.csr_array(labels)], format="csr")
     return np.hstack([X, labels])
 
 
-def _needs_features(learner: Pipeline, X: Any) -> bool:
+def _needs_features(learner: Pipeline, X: Matrix) -> bool:
     if not hasattr(X, "columns"):
         return is_raw(X)
     return isinstance(learner[0], ColumnTransformer) or any(t.kind == "O" for t in X.dtypes)
 
 
-def _led_by(sample: Prefixes, modes: np.ndarray) -> Prefixes:
-    """Where chance put another label set level with the exact mode, the mode gets the gap."""
+def _led_by(sample: Prefixes, modes: LabelMatrix) -> Prefixes:
+    """Raise each row's exact mode just above any label set that chance put level with it."""
     is_mode = (sample.labels == modes[sample.rows]).all(axis=1)
     own = np.bincount(sample.rows, sample.mass * is_mode)
     rival = np.zeros(len(modes))
     np.maximum.at(rival, sample.rows, sample.mass * ~is_mode)
-    behind = ((own <= rival) & (modes[:, 0] >= 0)).nonzero()[0]
-    rows = np.concatenate([sample.rows, behind])
-    mass = np.concatenate([sample.mass, (rival - own)[behind] + 1e-9])
-    labels = np.vstack([sample.labels, modes[behind]])
+    trailing = ((own <= rival) & (modes[:, 0] >= 0)).nonzero()[0]
+    rows = np.concatenate([sample.rows, trailing])
+    mass = np.concatenate([sample.mass, (rival - own)[trailing] + 1e-9])
+    labels = np.vstack([sample.labels, modes[trailing]])
     return Prefixes(rows, labels, mass / np.bincount(rows, mass)[rows])
 
 
-def as_estimate(blocks: list[Prefixes], predicted: np.ndarray | None = None) -> Estimate:
-    """The distribution over the leaves of consecutive blocks of rows. Repeated leaves add up."""
+def as_estimate(blocks: list[Prefixes], predicted: LabelMatrix | None = None) -> Estimate:
+    """Join the leaves of consecutive blocks of rows into an estimate. Repeated leaves add up."""
     starts = np.cumsum([0] + [block.rows.max() + 1 for block in blocks[:-1]])
     rows = np.concatenate([block.rows + start for block, start in zip(blocks, starts, strict=True)])
     label_sets, columns = distinct_label_sets(np.vstack([block.labels for block in blocks]))

@@ -1,15 +1,20 @@
 """Probabilistic classifier chains (Dembczyński, Cheng, Hüllermeier, ICML 2010)."""
 
-from typing import Any
-
 import numpy as np
+from sklearn.base import BaseEstimator
 
+from mlregret.core.arrays import Features, LabelMatrix, Seed
 from mlregret.core.estimate import Estimate
-from mlregret.core.measures import Loss, LossLike
-from mlregret.learners.base import is_one_of, require_probabilities
+from mlregret.core.measures import LossLike
 from mlregret.learners.chain.prefix_tree import ChainModel, as_estimate
+from mlregret.learners.fixed_answers import own_choice
+from mlregret.learners.inputs import Groups, Weights
+from mlregret.learners.stored import stored
+
+_MAX_ENUMERATED_LABELS, _MAX_PREFIXES, _SAMPLES = 10, 2**18, 1000
 
 
+@stored("probabilistic_chain", "max_enumerated_", "max_prefixes_", "samples_")
 class ProbabilisticClassifierChain(ChainModel):
     """The joint distribution by the product rule, with one classifier per label.
 
@@ -19,13 +24,11 @@ class ProbabilisticClassifierChain(ChainModel):
     Parameters
     ----------
     estimator : binary classifier with `predict_proba`
-    loss : name, Loss or function
-        What `predict` minimises unless told otherwise.
     search : {"all", "support"}
         As in `LabelSetDistribution.optimal_prediction`.
     random_state : int, RandomState or None
         Draws the samples, which are fixed by the fit, and any validation rows.
-    validate, n_jobs : as in `BinaryRelevance`
+    loss, validate, n_jobs : as in `BinaryRelevance`
 
     Examples
     --------
@@ -36,12 +39,15 @@ class ProbabilisticClassifierChain(ChainModel):
     ([[0, 0]], [[0, 1]])
     """
 
+    _fixed_answers = {"subset": own_choice}
+    _needs_probabilities = True
+
     def __init__(
         self,
-        estimator: Any,
+        estimator: BaseEstimator,
         loss: LossLike = "subset",
         search: str = "all",
-        random_state: Any = None,
+        random_state: Seed = None,
         validate: bool = False,
         n_jobs: int | None = None,
     ) -> None:
@@ -49,23 +55,21 @@ class ProbabilisticClassifierChain(ChainModel):
         self.search = search
         self.n_jobs = n_jobs
 
-    def _fit(self, X: Any, Y: np.ndarray, sample_weight: Any, groups: Any) -> None:
-        require_probabilities(self.estimator, "A probabilistic classifier chain")
+    def _fit(self, X: Features, Y: LabelMatrix, sample_weight: Weights, groups: Groups) -> None:
         super()._fit(X, Y, sample_weight, groups)
+        self.max_enumerated_, self.max_prefixes_ = _MAX_ENUMERATED_LABELS, _MAX_PREFIXES
+        self.samples_ = _SAMPLES
 
-    def _estimate(self, X: Any) -> Estimate:
+    def _estimate(self, X: Features) -> Estimate:
         modes, leaves = [], []
         for block in self._blocks(X):
             modes.append(self._search(block))
             leaves.append(self._leaves(block, modes[-1]))
         return as_estimate(leaves, np.vstack(modes))
 
-    def _predictive(self, X: Any) -> Estimate:
+    def _predictive(self, X: Features) -> Estimate:
         blocks = self._blocks(self._features(X))
         return self._completed(as_estimate([self._leaves(block, None) for block in blocks]))
 
-    def _keeps_choice(self, loss: Loss) -> bool:
-        return is_one_of(loss, ("subset",))
-
-    def _choose(self, X: Any) -> np.ndarray:
+    def _choose(self, X: Features) -> LabelMatrix:
         return np.vstack([self._search(block) for block in self._blocks(X)])

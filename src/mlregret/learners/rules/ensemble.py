@@ -1,16 +1,17 @@
 """Maximum likelihood rule ensembles (Dembczyński, Kotłowski, Słowiński, ICML 2008)."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import expit
 from sklearn.utils import Tags, check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from mlregret.core.arrays import BoolVector, FloatMatrix, FloatVector, IntVector, Matrix, Seed
 from mlregret.core.errors import InputError
 from mlregret.core.sparsity import dense
-from mlregret.learners.base import BaseLearner
 from mlregret.learners.rules.growth import (
     DAMPING,
     Condition,
@@ -18,16 +19,20 @@ from mlregret.learners.rules.growth import (
     grow_rule,
     sort_columns,
 )
+from mlregret.learners.single_label import BinaryLearner
+from mlregret.learners.stored import stored
 
 _MAX_DRAWS = 10
 
 
+@stored("rule", "conditions", "weight")
 class Rule(NamedTuple):
     conditions: list[Condition]
     weight: float
 
 
-class MLRules(BaseLearner):
+@stored("mlrules", "_rules")
+class MLRules(BinaryLearner):
     """A binary classifier whose log-odds are a sum of weighted rules.
 
     A missing value (NaN) fails every condition.
@@ -59,17 +64,17 @@ class MLRules(BaseLearner):
         n_rules: int = 50,
         shrinkage: float = 0.5,
         criterion: str = "newton",
-        random_state: Any = None,
+        random_state: Seed = None,
     ) -> None:
         self.n_rules = n_rules
         self.shrinkage = shrinkage
         self.criterion = criterion
         self.random_state = random_state
 
-    def _share_between_labels(self, X: Any) -> SortedColumns:
+    def _share_between_labels(self, X: Matrix) -> SortedColumns:
         return sort_columns(check_array(X, **self._feature_checks()))
 
-    def fit(self, X: Any, y: Any, *, _shared: SortedColumns | None = None) -> Self:
+    def fit(self, X: Matrix, y: ArrayLike, *, _shared: SortedColumns | None = None) -> Self:
         if self.criterion not in ("newton", "gradient"):
             raise InputError(f"criterion must be 'newton' or 'gradient', not {self.criterion!r}")
         if self.n_rules < 0 or self.shrinkage <= 0:
@@ -91,8 +96,8 @@ class MLRules(BaseLearner):
         return self
 
     def _next_rule(
-        self, columns: SortedColumns, g: np.ndarray, h: np.ndarray, random: np.random.Generator
-    ) -> tuple[Rule, np.ndarray] | None:
+        self, columns: SortedColumns, g: FloatVector, h: FloatVector, random: np.random.Generator
+    ) -> tuple[Rule, BoolVector] | None:
         sign = 1.0 if g.sum() >= 0 else -1.0
         for _ in range(_MAX_DRAWS):
             half = random.permutation(len(g)) < len(g) // 2
@@ -102,11 +107,11 @@ class MLRules(BaseLearner):
                 return Rule(conditions, weight), covered
         return None
 
-    def _weight(self, g: np.ndarray, h: np.ndarray) -> float:
+    def _weight(self, g: FloatVector, h: FloatVector) -> float:
         return float(self.shrinkage * g.sum() / (DAMPING + h.sum()))
 
-    def decision_function(self, X: Any) -> np.ndarray:
-        """The log-odds of the second class."""
+    def decision_function(self, X: Matrix) -> FloatVector:
+        """Return each row's log-odds of the second class."""
         X = self._features(X)
         used = sorted({feature for rule in self._rules for feature, _, _ in rule.conditions})
         columns = dict(zip(used, np.ascontiguousarray(dense(X[:, used]).T), strict=True))
@@ -118,16 +123,12 @@ class MLRules(BaseLearner):
             log_odds += weight * covered
         return log_odds
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: Matrix) -> FloatMatrix:
         log_odds = self.decision_function(X)
         return expit(np.column_stack([-log_odds, log_odds]))
 
-    def predict(self, X: Any) -> np.ndarray:
-        positive = self.decision_function(X) > 0
-        return self.classes_[positive.astype(int)]
-
     def format_rules(self, feature_names: Sequence[str] | None = None) -> str:
-        """One rule per line, with its weight. Names default to the training DataFrame's."""
+        """Write one rule per line, with its weight. Names default to the training DataFrame's."""
         check_is_fitted(self)
         numbered = [f"x{feature}" for feature in range(self.n_features_in_)]
         names = getattr(self, "feature_names_in_", numbered)
@@ -147,10 +148,9 @@ class MLRules(BaseLearner):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
-        tags.classifier_tags.multi_class = False
         return tags
 
 
-def _derivatives(y: np.ndarray, log_odds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _derivatives(y: IntVector, log_odds: FloatVector) -> tuple[FloatVector, FloatVector]:
     p = expit(log_odds)
     return y - p, p * (1 - p) + 1e-5

@@ -1,43 +1,51 @@
 """Two ways from the one-vs-one machines' outputs to class probabilities."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 
+from mlregret.core.arrays import FloatArray, FloatMatrix, FloatVector, IntVector, Matrix
 from mlregret.core.messages import progress
+from mlregret.learners.stored import stored
 from mlregret.learners.svm.coupling import couple, couple_least_squares, weighted_wins
 from mlregret.learners.svm.machines import PairMachines, fit_machines
 from mlregret.learners.svm.sigmoids import apply_sigmoids, fit_sigmoids
 
 _INNER_FOLDS = 5
+_TOLERANCE, _MAX_ITERATIONS = 1e-3, 100_000  # at which Hastie-Tibshirani coupling stops
+# The least probability of a class, and within a pair. They keep 0/0 out where a sigmoid saturates.
+_FLOOR, _PAIR_FLOOR = 1e-15, 1e-7
 
 
+@stored("weka_calibration", "sigmoids", "counts", "tolerance", "max_iterations", "floor")
 class WekaCalibration:
     """Sigmoids fitted to the training outputs, then Hastie-Tibshirani coupling."""
 
     def __init__(
-        self, own_outputs: np.ndarray, y: np.ndarray, weights: np.ndarray, optimiser: str
+        self, own_outputs: FloatMatrix, y: IntVector, weights: FloatVector, optimiser: str
     ) -> None:
         self.sigmoids = fit_sigmoids(own_outputs, y, weights, optimiser)
         self.counts = np.bincount(y, weights)
+        self.tolerance, self.max_iterations, self.floor = _TOLERANCE, _MAX_ITERATIONS, _FLOOR
 
-    def evidence(self, outputs: np.ndarray) -> np.ndarray:
-        """One number a class, from a block of outputs, which it overwrites."""
+    def evidence(self, outputs: FloatArray) -> FloatMatrix:
+        """Reduce a block of outputs, which is overwritten, to one number per row and class."""
         return weighted_wins(apply_sigmoids(outputs, *self.sigmoids), self.counts)
 
-    def probabilities(self, evidence: np.ndarray) -> np.ndarray:
-        return couple(evidence, self.counts)
+    def probabilities(self, evidence: FloatMatrix) -> FloatMatrix:
+        return couple(evidence, self.counts, self.tolerance, self.max_iterations, self.floor)
 
 
 class _InnerFit(NamedTuple):
     machines: PairMachines
-    classes: np.ndarray  #: those that it saw
-    rows: np.ndarray  #: the held-out rows of those classes
-    y: np.ndarray  #: their positions in `classes`
+    classes: IntVector  #: those that it saw
+    rows: IntVector  #: the held-out rows of those classes
+    y: IntVector  #: their positions in `classes`
 
 
+@stored("platt_calibration", "sigmoids", "exponent", "pair_floor", "floor")
 class PlattCalibration:
     """Sigmoids with smoothed targets on cross-validated outputs, then least-squares coupling.
 
@@ -47,14 +55,14 @@ class PlattCalibration:
 
     def __init__(
         self,
-        X: Any,
-        y: np.ndarray,
+        X: Matrix,
+        y: IntVector,
         C: float,
-        gram: np.ndarray | None,
-        weights: np.ndarray,
-        shuffled: np.ndarray,
+        gram: FloatMatrix | None,
+        weights: FloatVector,
+        shuffled: IntVector,
     ) -> None:
-        """The inner folds are dealt from the rows in the order `shuffled`."""
+        """Fit on inner folds, which are dealt from the rows in the order `shuffled`."""
         by_class = shuffled[np.argsort(y[shuffled], kind="stable")]
         outputs = np.empty((len(y), y.max() + 1))
         fits = []
@@ -73,20 +81,21 @@ class PlattCalibration:
                 fits.append(_InnerFit(machines, seen, held, np.searchsorted(seen, y[held])))
                 outputs[np.ix_(held, seen)] = machines.own_outputs(X[held], fits[-1].y)
         self.sigmoids = fit_sigmoids(outputs, y, weights, "platt")
+        self.pair_floor, self.floor = _PAIR_FLOOR, _FLOOR
         self.exponent = self._likeliest_exponent(X, weights, fits) if fits else 1.0
 
-    def evidence(self, outputs: np.ndarray) -> np.ndarray:
-        return _log_probabilities(outputs, *self.sigmoids)
+    def evidence(self, outputs: FloatArray) -> FloatMatrix:
+        return self._log_probabilities(outputs, *self.sigmoids)
 
-    def probabilities(self, evidence: np.ndarray) -> np.ndarray:
+    def probabilities(self, evidence: FloatMatrix) -> FloatMatrix:
         return softmax(self.exponent * evidence, axis=1)
 
-    def _likeliest_exponent(self, X: Any, weights: np.ndarray, fits: list[_InnerFit]) -> float:
+    def _likeliest_exponent(self, X: Matrix, weights: FloatVector, fits: list[_InnerFit]) -> float:
         held_out = []
         for fit in fits:
             sigmoids = [part[np.ix_(fit.classes, fit.classes)] for part in self.sigmoids]
             blocks = fit.machines.outputs(X[fit.rows])
-            logs = np.vstack([_log_probabilities(block, *sigmoids) for block in blocks])
+            logs = np.vstack([self._log_probabilities(block, *sigmoids) for block in blocks])
             held_out.append((logs, fit.y, weights[fit.rows]))
 
         def log_loss(exponent: float) -> float:
@@ -97,6 +106,6 @@ class PlattCalibration:
 
         return float(minimize_scalar(log_loss, bounds=(0.25, 8), options={"xatol": 1e-3}).x)
 
-
-def _log_probabilities(outputs: np.ndarray, slopes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    return np.log(couple_least_squares(apply_sigmoids(outputs, slopes, offsets)))
+    def _log_probabilities(self, outputs: FloatArray, *sigmoids: FloatMatrix) -> FloatMatrix:
+        pairwise = apply_sigmoids(outputs, *sigmoids)
+        return np.log(couple_least_squares(pairwise, self.pair_floor, self.floor))

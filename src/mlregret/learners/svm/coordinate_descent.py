@@ -2,14 +2,14 @@
 
 A visit to a row costs its stored values (Hsieh and others, ICML 2008). The free intercept is the
 multiplier of the constraint sum(sign * alpha) = 0, which an augmented Lagrangian enforces.
+It replaces libsvm for speed (docs/performance.md).
 """
-
-from typing import Any
 
 import numpy as np
 from numba import njit
 from scipy import sparse
 
+from mlregret.core.arrays import FloatVector, IntVector, Matrix
 from mlregret.core.messages import progress
 
 _GAP = 2e-5  #: between the primal and dual objectives, relative
@@ -17,9 +17,9 @@ _MAX_CHECKS = 2000
 
 
 def coordinate_descent(
-    X: Any, signs: np.ndarray, costs: np.ndarray
-) -> tuple[np.ndarray, float, bool]:
-    """The weights, the intercept, and whether they converged. `costs` is C for each row."""
+    X: Matrix, signs: FloatVector, costs: FloatVector
+) -> tuple[FloatVector, float, bool]:
+    """Return the weights, the intercept, and whether they converged. `costs` is each row's C."""
     X = sparse.csr_array(X)
     stored = X.data, X.indices.astype(np.uint32), X.indptr.astype(np.uint64)
     lengths = X.multiply(X).sum(axis=1)
@@ -47,19 +47,19 @@ def coordinate_descent(
 
 @njit(cache=True, fastmath=True)
 def _sweep(
-    values: np.ndarray,
-    columns: np.ndarray,
-    starts: np.ndarray,
-    rows: np.ndarray,
-    signs: np.ndarray,
-    costs: np.ndarray,
-    lengths: np.ndarray,
+    values: FloatVector,  # with `columns` and `starts`, X in compressed sparse rows
+    columns: IntVector,
+    starts: IntVector,
+    rows: IntVector,  # those to visit, in order
+    signs: FloatVector,
+    costs: FloatVector,
+    lengths: FloatVector,  # each row's squared length
     stiffness: float,
-    alpha: np.ndarray,
-    weights: np.ndarray,
+    alpha: FloatVector,  # one per row
+    weights: FloatVector,  # one per feature
     intercept: float,
 ) -> float:
-    """Updates `alpha` and `weights`, and returns the next intercept."""
+    """Update `alpha` and `weights` at each of `rows`, and return the next intercept."""
     imbalance = 0.0
     for row in range(len(alpha)):
         imbalance += signs[row] * alpha[row]

@@ -3,25 +3,24 @@
 import numpy as np
 from numba import njit
 
+from mlregret.core.arrays import FloatArray, FloatMatrix, FloatVector, IntVector
 from mlregret.core.messages import progress
 from mlregret.learners.svm.lanes import LANES, load, repeated, store
 
-TOLERANCE = 1e-3
 _TERMS_A_CALL = 2**31
-_MAX_ITERATIONS = 100_000
-# Keeps 0/0 out of the sums where a sigmoid has saturated.
-_FLOOR = 1e-15
 # Keeps products of four sums of probabilities within single precision.
 _SCALE = 2.0**30
 
 
-def weighted_wins(pairwise: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """All that `couple` needs of `pairwise[row, i, j]` = P(i | i or j), which is far larger."""
+def weighted_wins(pairwise: FloatArray, counts: FloatVector) -> FloatMatrix:
+    """Reduce `pairwise[row, i, j]` = P(i | i or j) to the rows by classes that `couple` needs."""
     return np.einsum("rij,ij->ri", pairwise, _pair_weights(counts))
 
 
-def couple(wins: np.ndarray, counts: np.ndarray, tolerance: float = TOLERANCE) -> np.ndarray:
-    """Hastie and Tibshirani's class probabilities. No row's result depends on the other rows."""
+def couple(
+    wins: FloatMatrix, counts: FloatVector, tolerance: float, max_iterations: int, floor: float
+) -> FloatMatrix:
+    """Return Hastie and Tibshirani's class probabilities. No row depends on another."""
     # Each pair once. Classes of weight 0 fill the last group of four.
     weights = np.pad(np.tril(_pair_weights(counts)).astype(np.float32), (0, -len(counts) % 4))
     probabilities, iterations = np.empty_like(wins), np.zeros(len(wins), np.int64)
@@ -30,44 +29,45 @@ def couple(wins: np.ndarray, counts: np.ndarray, tolerance: float = TOLERANCE) -
     steps = 1 + _TERMS_A_CALL // (weights.size * LANES)
     while taken < len(wins) or rows.max() >= 0:
         progress("Coupling probabilities", taken, len(wins))
-        lanes = rows, won, p
-        taken = _iterate(wins, taken, *lanes, weights, tolerance, steps, iterations, probabilities)
+        lanes, limits = (rows, won, p), (tolerance, max_iterations, floor)
+        taken = _iterate(wins, taken, *lanes, weights, limits, steps, iterations, probabilities)
     return probabilities
 
 
-def _pair_weights(counts: np.ndarray) -> np.ndarray:
-    """A pair weighs as much as its two classes have training rows."""
+def _pair_weights(counts: FloatVector) -> FloatMatrix:
+    """Weigh each pair of classes by the number of their training rows."""
     return (counts[:, None] + counts) * (1 - np.eye(len(counts)))
 
 
-def couple_least_squares(pairwise: np.ndarray) -> np.ndarray:
-    """Wu, Lin and Weng's second method (JMLR 2004), which solves one linear system per row."""
+def couple_least_squares(pairwise: FloatArray, pair_floor: float, floor: float) -> FloatMatrix:
+    """Return class probabilities by Wu, Lin and Weng's second method (JMLR 2004)."""
     classes = np.arange(pairwise.shape[1])
-    r = pairwise.clip(1e-7, 1 - 1e-7) * (1 - np.eye(len(classes)))
+    r = pairwise.clip(pair_floor, 1 - pair_floor) * (1 - np.eye(len(classes)))
     quadratic = -r * r.transpose(0, 2, 1)
     quadratic[:, classes, classes] = (r**2).sum(axis=1)
     # Adding 1 changes nothing on the simplex, and makes the matrix invertible.
-    p = np.linalg.solve(quadratic + 1, np.ones((*r.shape[:2], 1)))[..., 0].clip(_FLOOR)
+    p = np.linalg.solve(quadratic + 1, np.ones((*r.shape[:2], 1)))[..., 0].clip(floor)
     return p / p.sum(axis=1, keepdims=True)
 
 
 @njit(cache=True, error_model="numpy")
 def _iterate(
-    wins: np.ndarray,
+    wins: FloatMatrix,  # rows by classes
     taken: int,
-    rows: np.ndarray,
-    won: np.ndarray,
-    p: np.ndarray,
-    weights: np.ndarray,
-    tolerance: float,
+    rows: IntVector,  # one per lane
+    won: FloatMatrix,  # classes by lanes
+    p: FloatMatrix,  # classes by lanes
+    weights: FloatMatrix,  # classes by classes, below the diagonal
+    limits: tuple[float, int, float],
     steps: int,
-    iterations: np.ndarray,
-    probabilities: np.ndarray,
+    iterations: IntVector,  # one per row
+    probabilities: FloatMatrix,  # rows by classes
 ) -> int:
-    """Works on a row in each lane, and returns how many rows have been taken up.
+    """Iterate on a row in each lane, and return how many rows have been taken up.
 
     `rows` has each lane's row, or -1. A row that converges leaves its lane to the next.
     """
+    tolerance, max_iterations, floor = limits
     classes, width = p.shape
     single = np.full((len(weights), width), _SCALE, np.float32)
     sums, moved, total = np.empty_like(single), np.empty(width), np.empty(width)
@@ -86,7 +86,7 @@ def _iterate(
         moved[:], total[:] = 0, 0
         for i in range(classes):
             for r in range(width):
-                updated = max(won[i, r] / (_SCALE * sums[i, r]), _FLOOR)
+                updated = max(won[i, r] / (_SCALE * sums[i, r]), floor)
                 moved[r] = max(moved[r], abs(updated - p[i, r]))
                 p[i, r] = updated
                 total[r] += updated
@@ -96,7 +96,7 @@ def _iterate(
         for r, row in enumerate(rows):
             if row >= 0:
                 iterations[row] += 1
-                if moved[r] <= tolerance or iterations[row] == _MAX_ITERATIONS:
+                if moved[r] <= tolerance or iterations[row] == max_iterations:
                     for i in range(classes):
                         probabilities[row, i] = p[i, r]
                     rows[r] = -1
@@ -104,11 +104,11 @@ def _iterate(
 
 
 @njit(cache=True)
-def _sum_over_opponents(weights: np.ndarray, p: np.ndarray, sums: np.ndarray) -> None:
-    """sums[i] = the sum over j of weights[i, j] / (p[i] + p[j]), given the weights below i = j.
+def _sum_over_opponents(weights: FloatMatrix, p: FloatMatrix, sums: FloatMatrix) -> None:
+    """Set sums[i] to the sum over j of weights[i, j] / (p[i] + p[j]), in every lane.
 
-    Divisions would be nearly all of coupling's cost, so four fractions share one. Single
-    precision is ample for the tolerance.
+    Only the weights below the diagonal are given. Divisions would be nearly all of coupling's
+    cost, so four fractions share one. Single precision is ample for the tolerance.
     """
     zero, one = repeated(0), repeated(1)
     for i in range(len(p)):

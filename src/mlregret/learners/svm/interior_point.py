@@ -1,12 +1,13 @@
 """The binary SVM on many rows and few features, by Mehrotra's predictor-corrector method.
 
 A step solves one system of the size of the features, and the number of steps hardly depends on
-the rows or on how the features are scaled.
+the rows or on how the features are scaled. It replaces libsvm for speed (docs/performance.md).
 """
 
 import numpy as np
 from scipy import linalg
 
+from mlregret.core.arrays import FloatMatrix, FloatVector
 from mlregret.core.messages import progress
 
 _GAP = 1e-7
@@ -15,9 +16,9 @@ _BLOCK_ROWS = 2048
 
 
 def interior_point(
-    X: np.ndarray, signs: np.ndarray, costs: np.ndarray
-) -> tuple[np.ndarray, float, bool]:
-    """The weights, the intercept, and whether they converged. `costs` is C for each row."""
+    X: FloatMatrix, signs: FloatVector, costs: FloatVector
+) -> tuple[FloatVector, float, bool]:
+    """Return the weights, the intercept, and whether they converged. `costs` is each row's C."""
     Z = np.column_stack([X, np.ones(len(signs))])
     penalty = np.append(np.ones(X.shape[1]), 0)
     weights = np.zeros(Z.shape[1])
@@ -49,12 +50,12 @@ class _NewtonSystem:
 
     def __init__(
         self,
-        Z: np.ndarray,
-        signs: np.ndarray,
-        penalty: np.ndarray,
-        weights: np.ndarray,
-        duals: np.ndarray,
-        slacks: np.ndarray,
+        Z: FloatMatrix,  # rows by features, and a column of ones
+        signs: FloatVector,
+        penalty: FloatVector,
+        weights: FloatVector,
+        duals: FloatMatrix,  # 2 by rows
+        slacks: FloatMatrix,  # 2 by rows
     ) -> None:
         self.Z, self.signs, self.duals, self.slacks = Z, signs, duals, slacks
         self.weight_error = penalty * weights - (signs * duals[0]) @ Z
@@ -69,8 +70,8 @@ class _NewtonSystem:
         matrix[np.diag_indices_from(matrix)] *= 1 + 1e-12
         self.factor = linalg.cho_factor(matrix)
 
-    def step(self, change: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
-        """Towards this `change` of duals * slacks, with a length that keeps both positive."""
+    def step(self, change: FloatMatrix) -> tuple[FloatVector, FloatMatrix, FloatMatrix, float]:
+        """Return a step towards a `change` of duals * slacks, and a length that keeps both > 0."""
         relative = change / self.duals
         pull = self.signs * (relative[0] - relative[1] - self.margin_error)
         right = (self.curvature * pull) @ self.Z - self.weight_error

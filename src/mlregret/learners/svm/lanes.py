@@ -5,21 +5,27 @@ whatever registers the processor has, and every processor rounds them alike.
 """
 
 import operator
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
+from llvmlite.ir import IRBuilder
 from numba import extending, types
 from numba.core import cgutils
+from numba.core.base import BaseContext as Context
+from numba.core.types import Type
 from numba.extending import models, overload, register_model
 
 # Untyped, since an intrinsic is called without its first parameter.
 intrinsic: Any = extending.intrinsic
+Intrinsic = tuple[object, Callable]  #: a signature, and the function that emits the instructions
+Values = tuple[ir.Value, ...]
 
 LANES = 16
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 
 
-class _Lanes(types.Type):
+class _Lanes(Type):
     pass
 
 
@@ -28,41 +34,42 @@ register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind
 
 
 @intrinsic
-def load(_: Any, matrix: Any, row: Any) -> Any:
-    """A row of a contiguous float32 matrix with LANES columns."""
+def load(_: object, matrix: Type, row: Type) -> Intrinsic:
+    """Read one row of a contiguous float32 matrix that has LANES columns."""
 
-    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, matrix, *values), align=4)
+    def build(context: Context, builder: IRBuilder, _: object, values: Values) -> ir.Value:
+        return builder.load(_address(context, builder, matrix, values), align=4)
 
     return _LANES(matrix, types.intp), build
 
 
 @intrinsic
-def store(_: Any, matrix: Any, row: Any, value: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        builder.store(values[2], _address(context, builder, matrix, *values[:2]), align=4)
+def store(_: object, matrix: Type, row: Type, value: Type) -> Intrinsic:
+    def build(context: Context, builder: IRBuilder, _: object, values: Values) -> None:
+        builder.store(values[2], _address(context, builder, matrix, values), align=4)
 
     return types.none(matrix, types.intp, _LANES), build
 
 
 @intrinsic
-def repeated(_: Any, number: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def repeated(_: object, number: Type) -> Intrinsic:
+    def build(context: Context, builder: IRBuilder, _: object, values: Values) -> ir.Value:
         first = builder.insert_element(_VECTOR(None), values[0], cgutils.int32_t(0))
         return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, LANES)(None))
 
     return _LANES(types.float32), build
 
 
-def _address(context: Any, builder: Any, kind: Any, matrix: Any, row: Any) -> Any:
+def _address(context: Context, builder: IRBuilder, kind: Type, values: Values) -> ir.Value:
+    matrix, row = values[:2]
     start = context.make_array(kind)(context, builder, matrix).data
     return builder.gep(builder.bitcast(start, _VECTOR.as_pointer()), [row])
 
 
-def _define(operation: Any, instruction: str) -> None:
+def _define(operation: Callable, instruction: str) -> None:
     @intrinsic
-    def apply(_: Any, a: Any, b: Any) -> Any:
-        def build(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    def apply(_: object, a: Type, b: Type) -> Intrinsic:
+        def build(context: Context, builder: IRBuilder, _: object, values: Values) -> ir.Value:
             return getattr(builder, instruction)(*values)
 
         return _LANES(a, b), build

@@ -1,19 +1,26 @@
-"""The linear support vector machine, solved by libsvm unless the rows are many."""
+"""The linear support vector machine, solved by libsvm unless the rows are many.
+
+Only its weights are kept, and not the SVC, so that a saved model is free of pickles.
+"""
 
 import warnings
 from numbers import Real
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn import config_context
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC
-from sklearn.utils import Tags, assert_all_finite, check_array, check_scalar
+from sklearn.utils import assert_all_finite, check_array, check_scalar
 
+from mlregret.core.arrays import FloatMatrix, FloatVector, IntVector, Matrix
 from mlregret.core.errors import InputError
 from mlregret.core.sparsity import dense, with_32_bit_indices
-from mlregret.learners.base import BaseLearner
+from mlregret.learners.inputs import Weights
+from mlregret.learners.single_label import BinaryLearner
+from mlregret.learners.stored import stored
 from mlregret.learners.svm.coordinate_descent import coordinate_descent
 from mlregret.learners.svm.interior_point import interior_point
 
@@ -21,7 +28,7 @@ from mlregret.learners.svm.interior_point import interior_point
 MAX_GRAM_ROWS = 6000
 
 
-def inner_products(X: Any, Z: Any) -> np.ndarray:
+def inner_products(X: Matrix, Z: Matrix) -> FloatMatrix:
     if not (sparse.issparse(X) and sparse.issparse(Z)):
         return np.ascontiguousarray(X @ Z.T)
     # In blocks, because a nearly full product is much larger in sparse form.
@@ -31,11 +38,11 @@ def inner_products(X: Any, Z: Any) -> np.ndarray:
     return products
 
 
-def gram_matrix(X: Any) -> np.ndarray | None:
+def gram_matrix(X: Matrix) -> FloatMatrix | None:
     return inner_products(X, X) if X.shape[0] <= MAX_GRAM_ROWS else None
 
 
-def row_weights(sample_weight: Any, rows: int) -> np.ndarray:
+def row_weights(sample_weight: Weights, rows: int) -> FloatVector:
     if sample_weight is None:
         return np.ones(rows)
     weights = check_array(np.asarray(sample_weight), ensure_2d=False, input_name="sample_weight")
@@ -45,7 +52,7 @@ def row_weights(sample_weight: Any, rows: int) -> np.ndarray:
     return np.where(weights > 0, weights.astype(float), 1e-9 * weights.mean())
 
 
-def solve(X: Any, y: np.ndarray, C: float, gram: np.ndarray | None, weights: np.ndarray) -> SVC:
+def solve(X: Matrix, y: IntVector, C: float, gram: FloatMatrix | None, weights: FloatVector) -> SVC:
     if gram is not None:
         # No entry exceeds the diagonal, which spares scanning the matrix for every label.
         assert_all_finite(gram.diagonal(), input_name="the squared length of a row")
@@ -56,8 +63,10 @@ def solve(X: Any, y: np.ndarray, C: float, gram: np.ndarray | None, weights: np.
     return SVC(C=C, kernel="linear", random_state=0).fit(X, y, weights)
 
 
-def _solve_many_rows(X: Any, signs: np.ndarray, costs: np.ndarray) -> tuple[np.ndarray, float]:
-    """The same problem as libsvm's, in a time about linear in the rows."""
+def _solve_many_rows(
+    X: Matrix, signs: FloatVector, costs: FloatVector
+) -> tuple[FloatVector, float]:
+    """Return the weights and intercept of libsvm's problem, in a time about linear in the rows."""
     rows, features = X.shape
     solver, centre = coordinate_descent, np.zeros(features)
     stored = X.nnz if sparse.issparse(X) else np.count_nonzero(X)
@@ -73,7 +82,8 @@ def _solve_many_rows(X: Any, signs: np.ndarray, costs: np.ndarray) -> tuple[np.n
     return coefficients, intercept - centre @ coefficients
 
 
-class LinearSVM(BaseLearner):
+@stored("linear_svm", "coef_", "intercept_")
+class LinearSVM(BinaryLearner):
     """A binary SVM with hinge loss and an unpenalised intercept, as in WEKA's SMO.
 
     Up to 6,000 rows libsvm solves it. Beyond that, solvers that are about linear in the rows reach
@@ -93,13 +103,18 @@ class LinearSVM(BaseLearner):
     def __init__(self, C: float = 1.0) -> None:
         self.C = C
 
-    def _share_between_labels(self, X: Any) -> np.ndarray | None:
+    def _share_between_labels(self, X: Matrix) -> FloatMatrix | None:
         return gram_matrix(check_array(X, **self._feature_checks()))
 
     def fit(
-        self, X: Any, y: Any, sample_weight: Any = None, *, _shared: np.ndarray | None = None
+        self,
+        X: Matrix,
+        y: ArrayLike,
+        sample_weight: Weights = None,
+        *,
+        _shared: FloatMatrix | None = None,
     ) -> Self:
-        """`sample_weight` multiplies each row's hinge loss."""
+        """Fit the weights and the intercept. `sample_weight` multiplies each row's hinge loss."""
         # Shared features were checked when their Gram matrix was made.
         with config_context(assume_finite=_shared is not None or None):
             X, y = self._training_data(X, y)
@@ -115,14 +130,5 @@ class LinearSVM(BaseLearner):
             self.intercept_ = machine.intercept_
         return self
 
-    def decision_function(self, X: Any) -> np.ndarray:
+    def decision_function(self, X: Matrix) -> FloatVector:
         return self._features(X) @ self.coef_[0] + self.intercept_[0]
-
-    def predict(self, X: Any) -> np.ndarray:
-        positive = self.decision_function(X) > 0
-        return self.classes_[positive.astype(int)]
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
-        return tags

@@ -1,39 +1,41 @@
 """The outputs of all one-vs-one machines, from one row of inner products.
 
 The machine for classes i and j outputs pull[i, j] - pull[j, i] + intercept[i, j], where pull[i, j]
-sums class i's support vectors.
-With many classes, that is far cheaper than a weight vector per pair.
+sums class i's support vectors. This replaces SVC's own outputs for speed: the paper's SVM columns
+run 5 times as fast as on SVC alone (docs/performance.md). It also keeps pickles out of models.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numba import njit
 
+from mlregret.core.arrays import FloatArray, FloatMatrix, FloatVector, IntVector, Matrix
 from mlregret.core.messages import progress
 from mlregret.core.sparsity import dense
+from mlregret.learners.stored import stored
 from mlregret.learners.svm.linear import inner_products, solve
 
 _BLOCK_CELLS = 2**19
 
 
+@stored("pair_machines", "vectors", "vector_rows", "vector_classes", "weights", "intercepts")
 @dataclass(frozen=True)
 class PairMachines:
-    vectors: Any  #: the support vectors, or each class's copy of the unit vectors
-    vector_rows: np.ndarray | None  #: their rows in the training data, if they are such rows
-    vector_classes: np.ndarray
-    weights: np.ndarray  #: [s, j]: vector s in the machine of its class against class j
-    intercepts: np.ndarray  #: [i, j], antisymmetric
+    vectors: Matrix  #: the support vectors, or each class's copy of the unit vectors
+    vector_rows: IntVector | None  #: their rows in the training data, if they are such rows
+    vector_classes: IntVector
+    weights: FloatMatrix  #: [s, j]: vector s in the machine of its class against class j
+    intercepts: FloatMatrix  #: [i, j], antisymmetric
 
-    def outputs(self, X: Any) -> Iterator[np.ndarray]:
-        """Blocks of rows; [row, i, j] is positive where the machine prefers i to j."""
+    def outputs(self, X: Matrix) -> Iterator[FloatArray]:
+        """Yield outputs in blocks of rows. [row, i, j] is positive where i is preferred to j."""
         for _, products in self._product_blocks(X, self.intercepts.size):
             yield _all_outputs(products, self.vector_classes, self.weights, self.intercepts)
 
-    def own_outputs(self, X: Any, y: np.ndarray, gram: np.ndarray | None = None) -> np.ndarray:
-        """[row, j]: the output of the machine for the row's own class against class j."""
+    def own_outputs(self, X: Matrix, y: IntVector, gram: FloatMatrix | None = None) -> FloatMatrix:
+        """Return, at [row, j], the output of the machine for the row's own class against j."""
         parts = self.vector_classes, self.weights, self.intercepts
         if gram is not None and self.vector_rows is not None:
             return _own_outputs(gram, self.vector_rows, y, *parts)
@@ -41,7 +43,7 @@ class PairMachines:
         blocks = self._product_blocks(X, len(self.intercepts))
         return np.vstack([_own_outputs(block, columns, y[rows], *parts) for rows, block in blocks])
 
-    def _product_blocks(self, X: Any, output_cells: int) -> Iterator[tuple[slice, np.ndarray]]:
+    def _product_blocks(self, X: Matrix, output_cells: int) -> Iterator[tuple[slice, FloatMatrix]]:
         step = max(1, _BLOCK_CELLS // max(output_cells, len(self.weights)))
         for start in range(0, X.shape[0], step):
             progress("Applying the pairs' machines", start, X.shape[0])
@@ -50,9 +52,9 @@ class PairMachines:
 
 
 def fit_machines(
-    X: Any, y: np.ndarray, C: float, gram: np.ndarray | None, row_weights: np.ndarray
+    X: Matrix, y: IntVector, C: float, gram: FloatMatrix | None, row_weights: FloatVector
 ) -> PairMachines:
-    """y holds every class from 0 to k - 1."""
+    """Fit a machine for each pair of classes. y must hold every class from 0 to k - 1."""
     solution = solve(X, y, C, gram, row_weights)
     classes, vector_classes = len(solution.classes_), y[solution.support_]
     # libsvm lists each vector's k - 1 opponents in order, skipping its own class.
@@ -73,8 +75,8 @@ def fit_machines(
 
 
 @njit(cache=True)
-def most_votes(outputs: np.ndarray) -> np.ndarray:
-    """Each row's class with most wins. The earlier class takes a drawn pair, and a tie in votes."""
+def most_votes(outputs: FloatArray) -> IntVector:
+    """Return each row's class with most wins. The earlier class takes a draw, and a tie."""
     winners = np.zeros(len(outputs), np.int64)
     for row in range(len(outputs)):
         most = -1
@@ -89,8 +91,8 @@ def most_votes(outputs: np.ndarray) -> np.ndarray:
 
 @njit(cache=True)
 def _all_outputs(
-    products: np.ndarray, vector_classes: np.ndarray, weights: np.ndarray, intercepts: np.ndarray
-) -> np.ndarray:
+    products: FloatMatrix, vector_classes: IntVector, weights: FloatMatrix, intercepts: FloatMatrix
+) -> FloatArray:
     classes = len(intercepts)
     outputs = np.zeros((len(products), classes, classes))
     for row in range(len(products)):
@@ -109,14 +111,14 @@ def _all_outputs(
 
 @njit(cache=True)
 def _own_outputs(
-    products: np.ndarray,
-    columns: np.ndarray,
-    y: np.ndarray,
-    vector_classes: np.ndarray,
-    weights: np.ndarray,
-    intercepts: np.ndarray,
-) -> np.ndarray:
-    """`columns` says where each vector is in `products`."""
+    products: FloatMatrix,  # rows by vectors
+    columns: IntVector,
+    y: IntVector,
+    vector_classes: IntVector,
+    weights: FloatMatrix,  # vectors by classes
+    intercepts: FloatMatrix,  # classes by classes
+) -> FloatMatrix:
+    """Compute `PairMachines.own_outputs`. `columns` says where each vector is in `products`."""
     outputs = np.empty((len(y), len(intercepts)))
     for row, own in enumerate(y):
         for j in range(len(intercepts)):

@@ -1,18 +1,23 @@
 """The one-vs-one SVM, with votes and coupled probabilities."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
+from mlregret.core.arrays import FloatMatrix, Matrix, Seed
 from mlregret.core.errors import InputError
-from mlregret.learners.base import BaseLearner
+from mlregret.learners.inputs import Classes, Weights
+from mlregret.learners.single_label import BaseLearner
+from mlregret.learners.stored import stored
 from mlregret.learners.svm.calibration import PlattCalibration, WekaCalibration
 from mlregret.learners.svm.linear import gram_matrix, row_weights
 from mlregret.learners.svm.machines import fit_machines, most_votes
 from mlregret.learners.svm.sigmoids import CALIBRATIONS
 
 
+@stored("pairwise_svm", "_machines", "_calibration")
 class PairwiseSVM(BaseLearner):
     """A linear SVM for each pair of classes. One fit gives both votes and probabilities.
 
@@ -37,14 +42,14 @@ class PairwiseSVM(BaseLearner):
     """
 
     def __init__(
-        self, C: float = 1.0, calibration: str = "early_stopped", random_state: Any = None
+        self, C: float = 1.0, calibration: str = "early_stopped", random_state: Seed = None
     ) -> None:
         self.C = C
         self.calibration = calibration
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """`sample_weight` weighs each row in the machines, the sigmoids and the coupling."""
+    def fit(self, X: Matrix, y: ArrayLike, sample_weight: Weights = None) -> Self:
+        """Fit the machines and sigmoids. `sample_weight` counts in both, and in the coupling."""
         if self.calibration not in CALIBRATIONS:
             raise InputError(f"calibration must be one of {CALIBRATIONS}, not {self.calibration!r}")
         X, y = self._training_data(X, y)
@@ -62,16 +67,16 @@ class PairwiseSVM(BaseLearner):
             self._calibration = WekaCalibration(outputs, y, weights, self.calibration)
         return self
 
-    def predict(self, X: Any) -> np.ndarray:
-        """The class with most votes; the first of several."""
+    def predict(self, X: Matrix) -> Classes:
+        """Return each row's class with most votes, or the first of several."""
         X = self._features(X)
         return self.classes_[np.concatenate(list(map(most_votes, self._machines.outputs(X))))]
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: Matrix) -> FloatMatrix:
         return self.predict_with_proba(X)[1]
 
-    def predict_with_proba(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
-        """What `predict` and `predict_proba` give, from one pass over the machines."""
+    def predict_with_proba(self, X: Matrix) -> tuple[Classes, FloatMatrix]:
+        """Return what `predict` and `predict_proba` give, from one pass over the machines."""
         X = self._features(X)
         winners, evidence = [], []
         for outputs in self._machines.outputs(X):

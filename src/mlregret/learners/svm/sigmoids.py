@@ -1,10 +1,14 @@
-"""One sigmoid per pair of classes, turning a machine's output into a probability."""
+"""One sigmoid per pair of classes, turning a machine's output into a probability.
+
+No library has the paper's early stop. SVC's own sigmoids would put a pickle in saved models.
+"""
 
 import math
 
 import numpy as np
 from numba import njit
 
+from mlregret.core.arrays import FloatArray, FloatMatrix, FloatVector, IntVector
 from mlregret.core.messages import progress
 
 CALIBRATIONS = ("early_stopped", "converged", "platt")
@@ -13,13 +17,13 @@ _RIDGE = 1e-8
 _ARMIJO = 1e-4
 _MAX_ITERATIONS = 200
 #: Standardised outputs, their targets and their weights.
-_Sample = tuple[np.ndarray, np.ndarray, np.ndarray]
+_Sample = tuple[FloatVector, FloatVector, FloatVector]
 
 
 def fit_sigmoids(
-    own_outputs: np.ndarray, y: np.ndarray, weights: np.ndarray, calibration: str
-) -> tuple[np.ndarray, np.ndarray]:
-    """Slopes and offsets such that P(i | i or j) = sigmoid(slope[i, j] * output + offset[i, j]).
+    own_outputs: FloatMatrix, y: IntVector, weights: FloatVector, calibration: str
+) -> tuple[FloatMatrix, FloatMatrix]:
+    """Fit slopes and offsets, by [i, j], so that P(i | i or j) = sigmoid(slope * output + offset).
 
     `own_outputs[row, j]` is the output of the machine for the row's own class against class j.
     """
@@ -34,8 +38,8 @@ def fit_sigmoids(
     return slopes, offsets
 
 
-def apply_sigmoids(outputs: np.ndarray, slopes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """Overwrites `outputs`, which is large."""
+def apply_sigmoids(outputs: FloatArray, slopes: FloatMatrix, offsets: FloatMatrix) -> FloatArray:
+    """Turn outputs[row, i, j] into P(i | i or j) in place, since the array is large."""
     outputs *= -slopes
     outputs -= offsets
     with np.errstate(over="ignore"):
@@ -47,14 +51,14 @@ def apply_sigmoids(outputs: np.ndarray, slopes: np.ndarray, offsets: np.ndarray)
 @njit(cache=True)
 def _fit_later_pairs(
     i: int,
-    by_class: np.ndarray,
-    weights: np.ndarray,
-    starts: np.ndarray,
+    by_class: FloatMatrix,  # classes by rows, the rows sorted by class
+    weights: FloatVector,
+    starts: IntVector,  # each class's first row, and the end of the last
     calibration: int,
-    slopes: np.ndarray,
-    offsets: np.ndarray,
+    slopes: FloatMatrix,  # classes by classes
+    offsets: FloatMatrix,
 ) -> None:
-    """Fills in the sigmoids of class i against each later class."""
+    """Fill in the sigmoids of class i against each later class."""
     for j in range(i + 1, len(by_class)):
         of_i, of_j = slice(starts[i], starts[i + 1]), slice(starts[j], starts[j + 1])
         outputs = np.concatenate((by_class[j, of_i], -by_class[i, of_j]))
@@ -65,9 +69,9 @@ def _fit_later_pairs(
 
 @njit(cache=True)
 def _fit_pair(
-    outputs: np.ndarray, positive: np.ndarray, negative: np.ndarray, calibration: int
+    outputs: FloatVector, positive: FloatVector, negative: FloatVector, calibration: int
 ) -> tuple[float, float]:
-    """`positive` holds the weights of the first outputs, and `negative` those of the rest."""
+    """Fit one slope and offset. `positive` weighs the first outputs, and `negative` the rest."""
     rows, positives, negatives = len(outputs), positive.sum(), negative.sum()
     weights = np.concatenate((positive, negative))
     base_rate = math.log((positives + 1) / (negatives + 1))
@@ -91,7 +95,7 @@ def _fit_pair(
 
 @njit(cache=True)
 def _log_loss(sample: _Sample, slope: float, offset: float) -> tuple[float, float, float]:
-    """The penalised sum, and its derivatives by slope and by offset."""
+    """Return the penalised log loss, and its derivatives by slope and by offset."""
     z, targets, weights = sample
     value, by_slope, by_offset = _RIDGE * slope * slope, 2 * _RIDGE * slope, 0.0
     for row in range(len(z)):
@@ -123,7 +127,7 @@ def _backtrack(
 
 @njit(cache=True)
 def _early_stopped_bfgs(sample: _Sample, b: float) -> tuple[float, float]:
-    """On a separable pair this halts far from the optimum, as WEKA's optimiser does."""
+    """Fit a slope and an offset by BFGS. Like WEKA's, it halts early on a separable pair."""
     a = 0.0
     haa, hab, hbb = 1.0, 0.0, 1.0  # the inverse Hessian's estimate
     loss = _log_loss(sample, a, b)
