@@ -6,9 +6,9 @@ from email.utils import formatdate
 from types import SimpleNamespace
 
 import pytest
+from urllib3.util import retry
 
 from mlregret.core.errors import InputError, Unavailable
-from mlregret.data import download
 from mlregret.data.download import Source, fetch
 from mlregret.experiment.config import load_config, mirrors
 
@@ -39,7 +39,7 @@ def server(server):
 @pytest.fixture(autouse=True)
 def waits(monkeypatch):
     waits = []
-    monkeypatch.setattr(download, "time", SimpleNamespace(sleep=waits.append, time=lambda: 1e9))
+    monkeypatch.setattr(retry, "time", SimpleNamespace(sleep=waits.append, time=lambda: 1e9))
     return waits
 
 
@@ -112,12 +112,12 @@ def test_a_proxy_error_is_named_without_its_password(get, server, monkeypatch):
 
 @pytest.mark.parametrize(
     "asked, seconds",
-    [("7", 7), (formatdate(1e9 + 30, usegmt=True), 30), (formatdate(0), 0.25), ("soon", 0.25)],
+    [("7", [7]), (formatdate(1e9 + 30, usegmt=True), [30]), (formatdate(0), []), ("soon", [])],
 )
 def test_retry_after_is_honoured(get, server, waits, asked, seconds):
     server.answers["/first"] = [(429, {"Retry-After": asked}, b"")]
     server.replies["/first"] = [CONTENT]
-    assert (get(), waits) == (CONTENT, [seconds])
+    assert (get(), waits) == (CONTENT, seconds)
 
 
 def test_a_long_wait_is_reported_and_not_sat_out(get, server, waits):

@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import inspect
 import json
 from pathlib import Path
 from xml.sax.saxutils import quoteattr
@@ -14,7 +15,9 @@ from scipy import sparse
 from mlregret import InputError, load_dataset
 from mlregret.core.sparsity import dense
 from mlregret.data.loading import load_together
+from mlregret.data.options import OPTIONS, ReadingOptions
 from mlregret.data.readers import delimited_rows
+from mlregret.experiment.config import load_config
 
 CASES = sorted(path for path in (Path(__file__).parent / "data/inputs").iterdir() if path.is_dir())
 
@@ -135,6 +138,33 @@ def test_bags(tmp_path):
     assert (rows.Y.ravel().tolist(), rows.groups.tolist()) == ([1, 1, 0, 0], [0, 0, 1, 1])
     with pytest.raises(InputError, match="--bags"):
         load(tmp_path, BAGS, "d.arff")
+
+
+def test_load_dataset_takes_each_reading_option_with_its_default():
+    parameters = dict(inspect.signature(load_dataset).parameters)
+    assert list(parameters)[:2] == ["path", "labels"]
+    assert parameters.keys() == {"path", "limits", *OPTIONS}
+    for name in OPTIONS:
+        assert (parameters[name].default or None) == (getattr(ReadingOptions(), name) or None)
+        assert name in load_dataset.__doc__
+
+
+@pytest.mark.parametrize("name", OPTIONS)
+def test_the_config_knows_each_reading_option(name):
+    with pytest.raises(InputError, match=f"^config key dataset_definitions.mine.{name}: "):
+        load_config({"dataset_definitions": {"mine": {"path": "d.csv", name: -1}}})
+
+
+def test_a_quote_in_tsv_is_text_unless_it_encloses_a_cell(tmp_path):
+    (tmp_path / "d.tsv").write_text('t\ty\n"open\t1\n "a ""b""" \t0\n6"\t"1"\n')
+    data = load_dataset(tmp_path / "d.tsv", "y", text="t")
+    assert (data.X["t"].tolist(), data.Y.tolist()) == (['"open', 'a "b"', '6"'], [[1], [0], [1]])
+
+
+def test_libsvm_rows_may_lack_labels_or_features(tmp_path):
+    data = load(tmp_path, "4 2 2\n0, 1 0:2\n\t\n1,\n 1:3\n", "d.svm", labels=None)
+    assert values(data) == [[2, 0], [0, 0], [0, 0], [0, 3]]
+    assert data.Y.tolist() == [[1, 1], [0, 0], [0, 1], [0, 0]]
 
 
 def test_a_group_column_is_no_feature(tmp_path):

@@ -8,45 +8,33 @@ from mlregret.core.loss import Loss
 from mlregret.core.measures import MEASURES, costs, resolve
 from mlregret.core.names import find_own_modules
 from mlregret.data.label_sources import split_names
+from mlregret.data.options import OPTIONS
 from mlregret.data.readers import READERS
 from mlregret.data.tag_forms import TAG_FORMS
 
 LOSS_NAMES = f"{', '.join(MEASURES)}, precision_at_K, or your own as module.function"
-_LISTS = ("labels", "text", "ignore", "nominal")
-_OTHERS = (
-    *("tags", "tag_format", "min_count", "label_names", "xml", "group"),
-    *("format", "header", "bags", "decimal", "encoding"),
-)
+_FLAGS = {name: option for name, option in OPTIONS.items() if option.help}
 
 
 def add_reading(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group(
         "reading the file", "In a list of names, put one that holds a comma in double quotes."
     ).add_argument
-    add("--labels", metavar="A,B,C", help="label columns (default: Mulan's XML, or MEKA's -C)")
-    add("--tags", metavar="COLUMN", help="instead: one column that lists each row's tags")
-    add("--text", metavar="A,B", help="columns of free text")
-    add("--ignore", metavar="A,B", help="columns to leave out")
-    add("--nominal", metavar="A,B", help="columns that are categories, whatever they hold")
-    add("--group", metavar="COLUMN", help="rows with the same value belong together")
-    add("--format", choices=READERS, metavar="NAME", help=", ".join(READERS))
-    add(
-        "--no-header", dest="header", action="store_false", default=None, help="columns are 1, 2, …"
-    )
-    add("--tag-format", metavar="NAME", help=f"{', '.join(TAG_FORMS)} (default: from the column)")
-    add("--min-count", type=positive, metavar="N", help="leave out tags seen in fewer rows")
-    add("--label-names", metavar="FILE", help="names for numbered labels, one a line")
-    add("--xml", metavar="FILE", help="Mulan's label XML, if it is not beside the file")
-    add("--bags", choices=["flatten", "rows"], help="how to unpack a relational attribute")
-    add("--decimal", choices=[".", ","], metavar="MARK", help=". or , where numbers are ambiguous")
-    add("--encoding", help="default: utf-8")
+    tables = {"formats": ", ".join(READERS), "tag_formats": ", ".join(TAG_FORMS)}
+    for name, option in _FLAGS.items():
+        flag, kind, help = name.replace("_", "-"), option.kind, str(option.help).format(**tables)
+        if kind == "boolean":
+            add(f"--no-{flag}", dest=name, action="store_false", default=None, help=help)
+            continue
+        choices = kind if isinstance(kind, tuple) else READERS if kind == "format" else None
+        parse: Any = {"names": split_names, "count": positive}.get(str(kind), str)
+        add(f"--{flag}", type=parse, choices=choices, metavar=option.metavar, help=help)
 
 
 def reading_options(options: argparse.Namespace) -> dict[str, Any]:
-    """The arguments of `load_dataset` that the user gave."""
-    given = {key: split_names(getattr(options, key) or "") or None for key in _LISTS}
-    given |= {key: getattr(options, key) for key in _OTHERS}
-    return {key: value for key, value in given.items() if value not in (None, "")}
+    """Return the arguments of `load_dataset` that the user gave as flags."""
+    given = {name: getattr(options, name) for name in _FLAGS}
+    return {name: value for name, value in given.items() if value not in (None, "", [])}
 
 
 def add_loss(parser: argparse.ArgumentParser) -> None:

@@ -26,10 +26,10 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _decode(options: argparse.Namespace) -> None:
-    from mlregret.data.label_files import read_kept, read_label_matrix
+    from mlregret.data.label_files import read_as_written, read_label_matrix
 
     reading, keep = reading_options(options), kept_names(options)
-    kept = read_kept(options.file, keep, **reading) if keep else {}
+    kept = read_as_written(options.file, keep, reading).verbatim(keep) if keep else {}
     reading["ignore"] = [*reading.get("ignore", ()), *keep]
     names, marginals = read_label_matrix(options.file, **reading)
     for row, label in np.argwhere(~((marginals >= 0) & (marginals <= 1)))[:1]:

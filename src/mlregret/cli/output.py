@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from mlregret.cli.arguments import add_loss, positive
+from mlregret.core.arrays import FloatMatrix, LabelMatrix
 from mlregret.core.errors import InputError
 from mlregret.core.estimate import Estimate, distribution_of
 from mlregret.core.locations import cache_folder
@@ -59,18 +60,16 @@ class Writer:
         self._out, self._top = Path(options.out), options.top
         self._names, self._is_binary = np.array(label_names, dtype=object), is_binary
 
-    def write(self, blocks: Iterable[tuple[Columns, np.ndarray, Callable[[], Estimate]]]) -> int:
-        """Each block has the kept columns, a matrix of rows by labels, and their distributions."""
+    def write(
+        self, blocks: Iterable[tuple[Columns, LabelMatrix | FloatMatrix, Callable[[], Estimate]]]
+    ) -> int:
+        """Write each block's kept columns, rows by labels, and top label sets. Count the rows."""
         is_json, rows = self._out.suffix.lower() in _JSON_LINES, 0
         _receipts().issue_from_now_on()
         with atomic(self._out) as stream:
             for kept, values, estimate in blocks:
                 top = dict(self._top_columns(estimate(), is_json)) if self._top else {}
-                ours = (
-                    self._records(values)
-                    if is_json
-                    else dict(zip(self._names, values.T, strict=True))
-                )
+                ours = self._label_columns(values, is_json)
                 for name in kept.keys() & {*ours, *top} | ours.keys() & top.keys():
                     raise InputError(f"the output would have two columns named '{name}'")
                 columns = kept | ours | top
@@ -79,10 +78,12 @@ class Writer:
                 rows += len(values)
         return rows
 
-    def _tags(self, matrix: np.ndarray) -> list[list[str]]:
+    def _tags(self, matrix: LabelMatrix) -> list[list[str]]:
         return [list(self._names[row]) for row in matrix.astype(bool)]
 
-    def _records(self, values: np.ndarray) -> Columns:
+    def _label_columns(self, values: LabelMatrix | FloatMatrix, is_json: bool) -> Columns:
+        if not is_json:
+            return dict(zip(self._names, values.T, strict=True))
         if self._is_binary:
             return {"tags": self._tags(values)}
         return {"scores": [dict(zip(self._names, row, strict=True)) for row in values.tolist()]}
@@ -91,7 +92,7 @@ class Writer:
         label_sets, probabilities = distribution_of(estimate).most_probable(self._top)
         for place in range(label_sets.shape[1]):
             tags = self._tags(label_sets[:, place])
-            yield f"set_{place + 1}", tags if as_lists else [_as_json(each) for each in tags]
+            yield f"set_{place + 1}", tags if as_lists else list(map(_as_json, tags))
             yield f"probability_{place + 1}", probabilities[:, place].tolist()
 
     def _csv(self, columns: Columns, header: bool) -> str:
@@ -107,15 +108,15 @@ class Writer:
         return frame.to_csv(sep=separator, header=header, index=False, lineterminator="\n")
 
 
-def _as_text(cell: Any) -> Any:
-    """A negative number is no formula, and must stay a number."""
+def _as_text(cell: object) -> object:
+    """Guard a cell that a spreadsheet would run as a formula. A signed number is none."""
     is_number = (
         isinstance(cell, str) and cell[1:].replace(".", "", 1).isdecimal() and cell[0] in "+-"
     )
     return cell if is_number else guarded(cell)
 
 
-def _as_json(value: Any) -> str:
+def _as_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 

@@ -56,7 +56,7 @@ def run(options: argparse.Namespace) -> int:
 def _score(
     name: str, files: dict[str, str], losses: list[str], options: argparse.Namespace
 ) -> "Scores":
-    """In a worker, whose progress and messages are shown meanwhile."""
+    """Score the files in a worker, whose progress and messages are shown meanwhile."""
     from mlregret.experiment.diagnostics import write_diagnostics
     from mlregret.experiment.outside import score_files
     from mlregret.experiment.scores import read_with_diagnostics, write_scores

@@ -44,7 +44,7 @@ def is_number(text: str) -> bool:
 
 
 def truth_value(text: str) -> float | None:
-    """0, 1 or -1 for the ways in which people write a label."""
+    """Read a label such as 1, 1.0, yes or F as 0, 1 or -1. Return None for any other text."""
     word = text.strip().lower().replace("−", "-")
     if digit := re.fullmatch(r"(0|[+-]?1)([.,]0+)?", word):
         return float(digit[1])
@@ -52,7 +52,7 @@ def truth_value(text: str) -> float | None:
 
 
 def evident_mark(cells: Iterable[str]) -> str | None:
-    """The decimal mark of the first number that can be read in only one way."""
+    """Return the decimal mark of the first number that can be read in only one way."""
     for text in cells:
         if "." in text or "," in text:
             marks = [mark for mark in _NUMBER if _NUMBER[mark].fullmatch(text)]
@@ -62,7 +62,7 @@ def evident_mark(cells: Iterable[str]) -> str | None:
 
 
 def numbers(texts: Sequence[str], mark: str | None, usual_mark: str | None) -> list[float]:
-    """Cells that must be numbers.
+    """Read cells that must be numbers, with NaN for a missing one.
 
     `mark` is the file's decimal mark if known. `usual_mark` is one that its format implies.
     """
@@ -75,7 +75,7 @@ def numbers(texts: Sequence[str], mark: str | None, usual_mark: str | None) -> l
 def numbers_or_none(
     texts: Sequence[str], mark: str | None, usual_mark: str | None
 ) -> list[float] | None:
-    """The numbers, or None for a column of categories. What is neither is refused."""
+    """Read the cells as numbers, or return None if they are categories. Refuse any others."""
     meanings = _meanings(texts, mark, usual_mark)
     others = _without_meaning(meanings)
     if not others:
@@ -94,7 +94,7 @@ def numbers_or_none(
 
 
 def present(texts: Iterable[str]) -> list[str]:
-    """The distinct texts that do not stand for a missing value."""
+    """Return the distinct texts that do not stand for a missing value."""
     distinct = dict.fromkeys(texts)
     values = [text for text in distinct if text.lower() not in _MISSING]
     if values and "NA" in distinct and all(re.fullmatch("[A-Z]{2}", text) for text in values):
@@ -107,7 +107,7 @@ def category_order(values: Iterable[str]) -> tuple[str, ...]:
 
 
 def value_order(values: Iterable[str]) -> list[str]:
-    """Numbers by value, then the other texts."""
+    """Sort the numbers by value, and put the other texts after them."""
 
     def key(text: str) -> tuple[float, str]:
         return float(text) if re.fullmatch(r"-?\d+(\.\d+)?", text) else math.inf, text
@@ -116,7 +116,7 @@ def value_order(values: Iterable[str]) -> list[str]:
 
 
 def positions_among(texts: Sequence[str], categories: Sequence[str]) -> list[float]:
-    """NaN for an unknown text. Resaving may have changed its case, or made 1.0 or TRUE of 1."""
+    """Find each text's category, or NaN, though resaving changed its case or made 1.0 of 1."""
     exact = {category: position for position, category in enumerate(categories)}
     if all(text in exact or not text for text in texts):
         return [exact.get(text, math.nan) for text in texts]

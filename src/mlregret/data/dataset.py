@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-import numpy as np
+from mlregret.core.arrays import Categories, IntVector, LabelMatrix
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,15 +24,15 @@ class Dataset:
     """
 
     X: Any
-    Y: np.ndarray
+    Y: LabelMatrix
     label_names: list[str]
     feature_names: list[str]
-    categories: dict[int, tuple[str, ...]] = field(default_factory=dict)
-    groups: np.ndarray | None = None
-    folds: np.ndarray | None = None
+    categories: Categories = field(default_factory=dict)
+    groups: IntVector | None = None
+    folds: IntVector | None = None
     layout: dict[str, Any] = field(default_factory=dict, repr=False)
 
-    def take(self, rows: np.ndarray) -> Self:
+    def take(self, rows: IntVector) -> Self:
         groups = None if self.groups is None else self.groups[rows]
         folds = None if self.folds is None else self.folds[rows]
         X = self.X.iloc[rows].reset_index(drop=True) if hasattr(self.X, "iloc") else self.X[rows]

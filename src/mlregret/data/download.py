@@ -4,17 +4,19 @@ import hashlib
 import re
 import shlex
 import shutil
-import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from email.utils import mktime_tz, parsedate_tz
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from mlregret.core.errors import InputError, Unavailable
 from mlregret.core.messages import progress, say
 from mlregret.storage.atomic import atomic, sha256
+
+if TYPE_CHECKING:  # requests takes 0.1 s to import, and most runs download nothing
+    from requests import Response
 
 _NO_ANSWER = "no answer"
 _LONGEST_WAIT = 120
@@ -29,7 +31,7 @@ class Source:
     urls: tuple[str, ...]
 
     def check(self) -> None:
-        """A file that is there must be the right one. It is never deleted unasked."""
+        """Refuse a file that is in place with the wrong checksum. It is never deleted unasked."""
         if self.path.exists() and sha256(self.path) != self.sha256:
             raise InputError(
                 f"{self.path} does not match its SHA-256 checksum. To fetch it anew, run the same "
@@ -38,15 +40,17 @@ class Source:
 
 
 class _Failure(Exception):
-    def __init__(self, reason: str, retry_after: float = 0) -> None:
-        self.reason, self.retry_after = reason, retry_after
+    """One attempt at a download failed. The message says why."""
 
 
 def fetch(
     source: Source, mirrors: Sequence[str], timeout: float, attempts: int, silent_hosts: Path
 ) -> None:
-    """`silent_hosts` is a folder in which the jobs of one run note the files that got no answer,
-    so that a machine with no network does not wait for every file's timeouts."""
+    """Put the file in place, from the first mirror or URL that has it.
+
+    In the folder `silent_hosts` a run's jobs note the files that got no answer, so that a machine
+    with no network does not wait for every file's timeouts.
+    """
     source.check()
     if source.path.exists():
         return
@@ -74,23 +78,35 @@ def fetch(
 
 
 def _failures(source: Source, url: str, timeout: float, attempts: int) -> list[str]:
-    """The distinct reasons why every attempt failed. None at all if the file came."""
-    reasons = []
-    for attempt in range(1, attempts + 1):
-        try:
-            _download(source, url, timeout)
-            return []
-        except _Failure as failure:
-            reasons.append(failure.reason)
-            if attempt == attempts or failure.retry_after > _LONGEST_WAIT:
+    """Download the file and return no reasons, or return the distinct reasons why that failed."""
+    from urllib3.exceptions import InvalidHeader, MaxRetryError
+    from urllib3.util import Retry
+
+    # Mounted on a session, Retry would not see a transfer that breaks off, nor a wrong checksum.
+    retry, reasons = Retry(attempts - 1, backoff_factor=0.25), []
+    with suppress(MaxRetryError):
+        while True:
+            response, wait = None, 0.0
+            try:
+                with _request(source, url, timeout) as response:
+                    _save(source, response)
+                return []
+            except _Failure as failure:
+                reasons.append(str(failure))
+            with suppress(InvalidHeader):
+                wait = 0 if response is None else retry.get_retry_after(response.raw) or 0
+            if wait:
+                reasons[-1] += f", the server asks for a wait of at least {wait:.0f} s"
+            if wait > _LONGEST_WAIT:
                 break
-            if failure.retry_after:
-                say(f"{source.path.name}: {failure.reason}")
-            time.sleep(max(failure.retry_after, 0.25 * attempt))
+            retry = retry.increment()
+            if wait:
+                say(f"{source.path.name}: {reasons[-1]}")
+            retry.sleep(response.raw if response is not None and wait else None)
     return list(dict.fromkeys(reasons))
 
 
-def _download(source: Source, url: str, timeout: float) -> None:
+def _request(source: Source, url: str, timeout: float) -> "Response":
     import requests
 
     # Servers declare a .gz file's own compression as an encoding, which must then stay on.
@@ -110,36 +126,27 @@ def _download(source: Source, url: str, timeout: float) -> None:
         raise _Failure(_NO_ANSWER) from error
     except requests.RequestException as error:
         raise _Failure(str(error)) from error
-    with response:
-        if not response.ok:
-            raise _refusal(response)
-        if is_packed:
-            response.raw.headers.pop("Content-Encoding", None)
-        try:
-            _save(source, response)
-        except requests.RequestException as error:
-            raise _Failure("the transfer stalled or broke off") from error
+    if is_packed:
+        response.raw.headers.pop("Content-Encoding", None)
+    return response
 
 
-def _refusal(response: Any) -> _Failure:
-    reason, asked = f"HTTP {response.status_code}", response.headers.get("Retry-After", "").strip()
-    if response.status_code == 407:
-        return _Failure(f"{reason}, the proxy wants a login")
-    date = parsedate_tz(asked)
-    seconds = mktime_tz(date) - time.time() if date else float(asked) if asked.isdecimal() else 0
-    if seconds <= 0:
-        return _Failure(reason)
-    return _Failure(f"{reason}, the server asks for a wait of {seconds:.0f} s", seconds)
+def _save(source: Source, response: "Response") -> None:
+    from requests import RequestException
 
-
-def _save(source: Source, response: Any) -> None:
+    if not response.ok:
+        remark = ", the proxy wants a login" if response.status_code == 407 else ""
+        raise _Failure(f"HTTP {response.status_code}{remark}")
     digest, size = hashlib.sha256(), response.raw.length_remaining
     with atomic(source.path) as stream:
-        for chunk in response.iter_content(2**16):
-            digest.update(chunk)
-            stream.write(chunk)
-            done = response.raw.tell() or stream.tell()
-            # With no length to go by, the share still grows, and never reaches the end.
-            progress(f"Downloading {source.path.name}", done, size or done + 2**22)
+        try:
+            for chunk in response.iter_content(2**16):
+                digest.update(chunk)
+                stream.write(chunk)
+                done = response.raw.tell() or stream.tell()
+                # With no length to go by, the share still grows, and never reaches the end.
+                progress(f"Downloading {source.path.name}", done, size or done + 2**22)
+        except RequestException as error:
+            raise _Failure("the transfer stalled or broke off") from error
         if digest.hexdigest() != source.sha256:
             raise _Failure("wrong checksum")

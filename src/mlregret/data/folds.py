@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from mlregret.core.arrays import IntVector
+
 _MULTIPLIER, _MASK = 0x5DEECE66D, 2**48 - 1
 
 
@@ -22,7 +24,7 @@ class JavaRandom:
                 return bits % bound
 
 
-def shuffled(count: int, seed: int) -> np.ndarray:
+def shuffled(count: int, seed: int) -> IntVector:
     random, order = JavaRandom(seed), list(range(count))
     for j in range(count - 1, 0, -1):
         other = random.next_int(j + 1)
@@ -31,9 +33,9 @@ def shuffled(count: int, seed: int) -> np.ndarray:
 
 
 def cross_validation(
-    rows: int, folds: int, seed: int, groups: np.ndarray | None = None
-) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Training and test rows per fold. With `groups`, whole groups are shuffled and cut."""
+    rows: int, folds: int, seed: int, groups: IntVector | None = None
+) -> list[tuple[IntVector, IntVector]]:
+    """Return each fold's training and test rows. With `groups`, a group stays in one fold."""
     if groups is None:
         blocks = np.array_split(shuffled(rows, seed), folds)
     else:

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 from statistics import median
-from typing import Any
 
 import numpy as np
 
+from mlregret.core.arrays import FloatVector, IntVector
 from mlregret.data.table import Table
 
 #: Thai, Lao, Tibetan, Myanmar, Khmer, Japanese and Chinese put no spaces between words.
@@ -17,8 +17,8 @@ _SAMPLE = 500
 _FEWEST_IDS = 8
 
 
-def is_prose(texts: Sequence[str], codes: np.ndarray) -> bool:
-    """Long cells are prose. The shorter they are, the more varied they must be."""
+def is_prose(texts: Sequence[str], codes: IntVector) -> bool:
+    """Tell whether a column is free text. The shorter its cells, the more they must vary."""
     filled = codes[np.fromiter(map(bool, texts), bool)[codes]]
     sample = [texts[code] for code in filled[:: len(filled) // _SAMPLE + 1]]
     if not sample:
@@ -35,8 +35,8 @@ def _words(text: str) -> float:
     return characters / 2 + sum(bool(_LETTER.search(word)) for word in spaced.split())
 
 
-def is_id(name: str, values: np.ndarray, is_nominal: bool) -> bool:
-    """A category for nearly every row; or whole numbers that count the rows, or are so named."""
+def is_id(name: str, values: FloatVector, is_nominal: bool) -> bool:
+    """Tell whether a column is an ID: nearly all distinct, and nominal, so named or a count."""
     top = values[:_FEWEST_IDS]
     if len(top) < _FEWEST_IDS or not (is_nominal or (top == top.round()).all()):
         return False
@@ -52,7 +52,7 @@ class Totals:
     """Finds a last row in which most numbers are the sum of those above."""
 
     def __init__(self) -> None:
-        self._sums: Any = 0
+        self._sums: FloatVector | float = 0
         self.line = 0  #: that row's line, if the blocks so far end in one
 
     def add(self, block: Table) -> None:

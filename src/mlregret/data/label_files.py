@@ -1,6 +1,6 @@
 """Files about labels from any program: true labels, predictions, probabilities, and costs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from mlregret.core.arrays import FloatMatrix, FloatVector
 from mlregret.core.errors import InputError
 from mlregret.core.messages import say, warn
 from mlregret.data import cells
@@ -15,33 +16,32 @@ from mlregret.data.guessing import ID_NAME
 from mlregret.data.label_sources import listed_labels, xml_beside, xml_labels
 from mlregret.data.labelling import read_tags, tag_matrix
 from mlregret.data.names import find_columns, folded, listing, matches
+from mlregret.data.options import how_saved
 from mlregret.data.readers import read_table
 from mlregret.data.request import Request, request_of
 from mlregret.data.table import Table
 from mlregret.storage.atomic import StrPath, unguarded
 
-_HOW_SAVED = ("header", "format", "decimal", "encoding", "limits", "bags")
 _COSTS = ("label", "false_positive", "false_negative")
 
 
 def read_label_matrix(
     path: StrPath, label_names: Sequence[str] | StrPath | None = None, **options: Any
-) -> tuple[list[str], np.ndarray]:
-    """The labels' names, and a number for each row and label, from label columns or from tags.
+) -> tuple[list[str], FloatMatrix]:
+    """Return the labels' names and a matrix of rows by labels, from label columns or from tags.
 
     The result has just the `label_names`, in their order. With none it has the columns under the
     option `labels`, or else all but IDs and text. The options are those of `load_dataset`.
     """
     path = Path(path)
-    given = request_of({key: options.get(key) for key in ("labels", "tags", "ignore", "text")})
-    request = request_of({key: options.get(key) for key in _HOW_SAVED})
+    given, request = request_of(options), request_of(how_saved(options))
     listed = listed_labels(label_names, request.encoding)
     wanted = listed or list(given.labels)
     tags = (given.tags,) if given.tags else ("tags", "labels")
     hints = (*wanted, *(f"'{name}" for name in wanted), *tags)
     table = _unguarded(read_table(path, replace(request, hints=hints, keep=tags)), wanted)
     if not wanted and not given.tags:
-        xml = options.get("xml") or xml_beside(path)
+        xml = given.xml or xml_beside(path)
         wanted = xml_labels(Path(xml)) if xml else table.own_labels()
         wanted = [table.names[i] for i in sorted(table.positions(wanted, "labels"))]
     if not request.header and not given.tags and len(listed) == len(table.columns):
@@ -49,7 +49,7 @@ def read_label_matrix(
     found = matches(table.names, wanted)
     column = _tag_column(table, tags, is_named=bool(given.tags))
     if (column or table.own_tags is not None) and (not wanted or None in found):
-        return _from_tags(table, column, wanted, request, options.get("tag_format"))
+        return _from_tags(table, column, wanted, request, given.tag_format)
 
     taken = {*found, *matches(table.names, [*given.ignore, *given.text])}
     others = [i for i in range(len(table.columns)) if i not in taken]
@@ -66,18 +66,17 @@ def read_label_matrix(
     return [table.names[i] for i in positions], _numbers(table, positions)
 
 
-def read_kept(path: StrPath, keep: Sequence[str], **options: Any) -> dict[str, list[str]]:
-    saved = {key: options.get(key) for key in _HOW_SAVED}
-    request = replace(request_of(saved), keep=tuple(keep), hints=tuple(keep))
-    return read_table(Path(path), request).verbatim(keep)
+def read_as_written(path: StrPath, columns: Sequence[str], options: Mapping[str, Any]) -> Table:
+    """Read a file, leaving the cells of these columns as text. It need not have them."""
+    request = request_of(how_saved(options) | {"keep": columns, "hints": tuple(columns)})
+    return read_table(Path(path), request)
 
 
-def read_costs(path: StrPath, label_names: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-    """Each label's price for a false positive, and for a false negative."""
+def read_costs(path: StrPath, label_names: Sequence[str]) -> tuple[FloatVector, FloatVector]:
+    """Return each label's price for a false positive, and for a false negative."""
     table = read_table(Path(path), Request(features=_COSTS, keep=_COSTS[:1]))
     label, *prices = table.positions(_COSTS, "costs")
-    texts, codes = table.cells(label)
-    names = [_name(texts[code], label_names) for code in codes]
+    names = [_unguarded_name(text, label_names) for text in table.row_texts(label)]
     seen = set()
     for row, name in enumerate(names):
         if name in seen:
@@ -98,14 +97,16 @@ def read_costs(path: StrPath, label_names: Sequence[str]) -> tuple[np.ndarray, n
     return false_positive, false_negative
 
 
-def _name(written: str, known: Sequence[str]) -> str:
-    """Our own CSV files put an apostrophe before a name that a spreadsheet would run."""
+def _unguarded_name(written: str, known: Sequence[str]) -> str:
+    """Remove the apostrophe that our CSV files put before a name that looks like a formula."""
     guarded = written[1:2] in ("=", "+", "-", "@", "'") and written not in known
     return unguarded(written) if guarded else written
 
 
 def _unguarded(table: Table, known: Sequence[str]) -> Table:
-    columns = [replace(column, name=_name(column.name, known)) for column in table.columns]
+    columns = [
+        replace(column, name=_unguarded_name(column.name, known)) for column in table.columns
+    ]
     return replace(table, columns=columns, header=())
 
 
@@ -120,7 +121,7 @@ def _tag_column(table: Table, names: Sequence[str], is_named: bool) -> str | Non
 
 def _from_tags(
     table: Table, column: str | None, wanted: list[str], request: Request, tag_format: str | None
-) -> tuple[list[str], np.ndarray]:
+) -> tuple[list[str], FloatMatrix]:
     tagged = read_tags(table, column, tag_format, wanted)
     tags = sorted(tagged.vocabulary())
     if wanted and not tags:
@@ -144,16 +145,15 @@ def _from_tags(
 
 
 def _is_binary(table: Table, position: int) -> bool:
-    texts, codes = table.cells(position)
-    return all(cells.truth_value(texts[code]) is not None for code in np.unique(codes))
+    return None not in map(cells.truth_value, set(table.row_texts(position)))
 
 
 def _is_id_or_text(table: Table, position: int) -> bool:
     column, values = table.columns[position], table.column(position)
     if column.texts is not None:
         texts = cells.present(table.cells(position)[0])
-        plain = [t for t in texts if cells.truth_value(t) is not None or cells.is_number(t)]
-        return 2 * len(plain) < len(texts)
+        numeric = [t for t in texts if cells.truth_value(t) is not None or cells.is_number(t)]
+        return 2 * len(numeric) < len(texts)
     distinct = len(np.unique(values)) == len(values)
     if distinct and folded(column.name) in ("id", "index"):
         return bool((values % 1 == 0).all())
@@ -161,7 +161,7 @@ def _is_id_or_text(table: Table, position: int) -> bool:
     return bool(counts and (distinct or ID_NAME.search(column.name)))
 
 
-def _numbers(table: Table, positions: Sequence[int], signs: bool = True) -> np.ndarray:
+def _numbers(table: Table, positions: Sequence[int], signs: bool = True) -> FloatMatrix:
     written = {i: table.cells(i) for i in positions if table.columns[i].texts is not None}
     mark = table.mark or cells.evident_mark(chain(*(texts for texts, _ in written.values())))
     matrix = np.empty((len(table.lines), len(positions)))
@@ -171,9 +171,9 @@ def _numbers(table: Table, positions: Sequence[int], signs: bool = True) -> np.n
             continue
         texts, codes = written[position]
         meanings = [cells.truth_value(text) if text else np.nan for text in texts]
-        with table.placing_errors(position):
-            plain = signs and None not in meanings
-            numbers = meanings if plain else cells.numbers(texts, mark, table.usual_mark)
+        with table.locating_bad_cells(position):
+            are_truths = signs and None not in meanings
+            numbers = meanings if are_truths else cells.numbers(texts, mark, table.usual_mark)
         matrix[:, index] = np.array(numbers)[codes]
     for row, index in np.argwhere(~np.isfinite(matrix)):
         raise table.error(row, positions[index], "the value is missing or infinite")

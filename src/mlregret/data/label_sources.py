@@ -15,13 +15,13 @@ from mlregret.storage.atomic import StrPath
 
 
 def split_names(text: str) -> list[str]:
-    """Names separated by commas. One that holds a comma goes in double quotes."""
+    """Split names at commas. A name that holds a comma goes in double quotes."""
     row = next(csv.reader([text.replace("\n", " ")], skipinitialspace=True), [])
     return [name.strip() for name in row if name.strip()]
 
 
 def xml_beside(arff: Path) -> Path | None:
-    """data.xml for data.arff and data.arff.gz; also for data-train.arff and data-sparse.arff."""
+    """Find data.xml for data.arff, data.arff.gz, data-train.arff or data-sparse.arff."""
     stem = re.sub(r"\.arff(\.gz)?$", "", arff.name, count=1, flags=re.IGNORECASE)
     if stem == arff.name:
         return None
@@ -46,7 +46,7 @@ def xml_labels(path: Path) -> list[str]:
 
 
 def listed_labels(given: StrPath | Sequence[str] | None, encoding: str) -> list[str]:
-    """Names that are given as a list, or as a file with one on each line."""
+    """Return the names that are given as a list, or as a file with one on each line."""
     if not isinstance(given, str | os.PathLike):
         return [] if given is None else list(given)
     path = Path(given)
@@ -59,7 +59,7 @@ def listed_labels(given: StrPath | Sequence[str] | None, encoding: str) -> list[
 
 
 def meka_labels(path: Path, relation: str, names: list[str]) -> list[str]:
-    """The first n attributes for -C n, the last n for -C -n."""
+    """Return the first n attributes for -C n, and the last n for -C -n."""
     own_name, _, filters = relation.partition("-weka.filters.")
     options = (re.search(rf"(?:^|[\s:])-{letter}\s*(-?\d+)\b", own_name) for letter in "Cc")
     option = next(filter(None, options), None)

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from scipy import sparse
 
+from mlregret.core.arrays import BoolMatrix, IntVector
 from mlregret.core.errors import InputError
 from mlregret.core.limits import Limits
 from mlregret.core.messages import say, warn
@@ -17,7 +19,7 @@ from mlregret.data.table import Table
 from mlregret.data.tag_forms import Tags, named_form, settled_form
 
 
-def label_matrix(table: Table, positions: list[int]) -> np.ndarray:
+def label_matrix(table: Table, positions: list[int]) -> BoolMatrix:
     Y = np.empty((len(table.lines), len(positions)), dtype=np.int8, order="F")
     by_column = table.values if isinstance(table.values, np.ndarray) else table.values.tocsc()
     for label, position in enumerate(positions):
@@ -26,8 +28,7 @@ def label_matrix(table: Table, positions: list[int]) -> np.ndarray:
             texts, codes = table.cells(position)
             values = np.array([truth_value(text) for text in texts], dtype=float)[codes]
         for row in ((values != 0) & (abs(values) != 1)).nonzero()[0]:
-            texts, codes = table.cells(position)
-            if (text := texts[codes[row]]) in ("", "?"):
+            if (text := table.row_texts(position)[row]) in ("", "?"):
                 raise table.error(row, position, "the label is missing")
             problem = f"the label is not binary: {text[:40]!r} is not 0/1, true/false or yes/no"
             raise table.error(row, position, problem)
@@ -44,7 +45,7 @@ class Tagged:
     """A file's tags: those of each distinct cell, and which cell each row has."""
 
     cells: list[Tags]
-    codes: np.ndarray
+    codes: IntVector
 
     def vocabulary(self) -> set[str]:
         return {tag for tags in self.cells for tag, _ in tags}
@@ -63,7 +64,7 @@ def read_tags(
     texts, codes = table.cells(position)
     filled = present(texts)
     form = named_form(tag_format) if tag_format else settled_form(filled, set(known))
-    with table.placing_errors(position):
+    with table.locating_bad_cells(position):
         meanings = {text: form.read(text) for text in filled}
     description = form.description
     if _are_indicators(list(meanings.values())):
@@ -81,7 +82,7 @@ def read_tags(
 
 
 def _are_indicators(cells: list[Tags]) -> bool:
-    """[0, 1, 1] is no set of the tags 0 and 1."""
+    """Tell whether the cells are lists such as [0, 1, 1], with a 0 or 1 for each label."""
     return (
         all(tag in ("0", "1", "0.0", "1.0") for tags in cells for tag, _ in tags)
         and len({len(tags) for tags in cells}) == 1
@@ -91,16 +92,14 @@ def _are_indicators(cells: list[Tags]) -> bool:
 
 def tag_matrix(
     path: Path, files: Sequence[Tagged], listed: Sequence[str], fewest: int, limits: Limits
-) -> tuple[list[str], np.ndarray]:
-    """The labels of all the files. Rare ones are left out early, as they may be very many."""
+) -> tuple[list[str], BoolMatrix]:
+    """Return the names and the matrix of the tags that are on at least `fewest` rows."""
     tags = value_order(set().union(*(file.vocabulary() for file in files)))
     if not tags:
         raise InputError(f"{path}: no row has a tag")
     _warn_of_case(path, tags)
     names = list(listed) or tags
-    position = dict(zip(tags, _places(path, tags, names), strict=True))
-
-    from scipy import sparse
+    position = dict(zip(tags, _tag_positions(path, tags, names), strict=True))
 
     parts = []
     for file in files:
@@ -116,8 +115,8 @@ def tag_matrix(
     return [names[label] for label in common], Y[:, common].toarray()
 
 
-def _places(path: Path, tags: list[str], names: list[str]) -> list[int]:
-    """Each tag is one of the names, or the number of one."""
+def _tag_positions(path: Path, tags: list[str], names: list[str]) -> list[int]:
+    """Return each tag's position among the names. A tag is a name, or the number of one."""
     position = {name: i for i, name in enumerate(names)}
     unknown = [tag for tag in tags if tag not in position]
     if not unknown:

@@ -34,7 +34,7 @@ def layout_of(
 
 
 def expectations(layout: dict[str, Any]) -> dict[str, Any]:
-    """The fields of a later file's `Request`."""
+    """Return the fields of `Request` that make a later file be read like the first."""
     columns, labels = tuple(layout["columns"]), set(layout["label_columns"])
     unlabelled = tuple(name for name in columns if name not in labels)
     return {

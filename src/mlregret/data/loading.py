@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from mlregret.core.arrays import BoolMatrix, IntVector
 from mlregret.core.errors import InputError
 from mlregret.core.messages import say
 from mlregret.data.cells import category_order, value_order
 from mlregret.data.dataset import Dataset
-from mlregret.data.features import found_features, known_features
-from mlregret.data.joining import joined
+from mlregret.data.features import first_features, joined, later_features
 from mlregret.data.label_sources import listed_labels, xml_beside, xml_labels
 from mlregret.data.labelling import Tagged, label_matrix, read_tags, tag_matrix
 from mlregret.data.layout import expectations, layout_of
@@ -81,26 +82,19 @@ def load_dataset(
 
 
 def load_together(
-    paths: Sequence[StrPath] | StrPath,
-    test: StrPath | None = None,
-    *,
-    label_names: StrPath | Sequence[str] | None = None,
-    tag_format: str | None = None,
-    min_count: int | None = None,
-    xml: StrPath | None = None,
-    **options: Any,
+    paths: Sequence[StrPath] | StrPath, test: StrPath | None = None, **options: Any
 ) -> tuple[Dataset, int | None]:
-    """The rows of `paths` and then of `test`, and the row at which those start.
+    """Read `paths` and then `test` as one data set. Also return the first test row's number.
 
     The first file settles what each column is. The options are those of `load_dataset`.
     """
     training = [paths] if isinstance(paths, str | os.PathLike) else paths
     path, *others = map(Path, [*training, *filter(None, [test])])
     request = request_of(options)
-    listed = listed_labels(label_names, request.encoding)
+    listed = listed_labels(request.label_names, request.encoding)
     reader = reader_for(path, request.format)
     if not request.labels and not request.tags:
-        if xml := xml or xml_beside(path):
+        if xml := request.xml or xml_beside(path):
             request = replace(request, labels=tuple(xml_labels(Path(xml))))
         elif not reader.names_labels:
             request = replace(request, labels=tuple(listed))
@@ -121,19 +115,19 @@ def load_together(
     columns = [first.columns[position].name for position in positions]
     chosen = _feature_columns(first, request, positions)
     tables[0] = first.only(sorted(set(range(len(first.columns))) - set(chosen)))
-    features = [found_features(first, chosen, request)]
+    features = [first_features(first, chosen, request)]
     layout = layout_of(first, first_request, features[0], columns)
     later = replace(request, **expectations(layout), labels=() if has_tags else tuple(columns))
     tables += [read_table(other, later) for other in others[len(tables) - 1 :]]
-    features += [known_features(table, layout) for table in tables[1:]]
+    features += [later_features(table, layout) for table in tables[1:]]
     whole = joined(features)
 
     if has_tags:
         tagged: list[Tagged] = []
         for table in tables:
             known = set().union(*(earlier.vocabulary() for earlier in tagged))
-            tagged.append(read_tags(table, request.tags, tag_format, known))
-        names, Y = tag_matrix(path, tagged, listed, min_count or 0, request.limits)
+            tagged.append(read_tags(table, request.tags, request.tag_format, known))
+        names, Y = tag_matrix(path, tagged, listed, request.min_count or 0, request.limits)
     else:
         names = (
             listed if listed and set(map(folded, listed)) != set(map(folded, columns)) else columns
@@ -147,8 +141,10 @@ def load_together(
         unseen = np.flatnonzero(Y[test_start:].any(axis=0) & ~Y[:test_start].any(axis=0))
         which = f": {listing([names[label] for label in unseen])}" if len(unseen) else ""
         say(f"{test}: {len(unseen):,} of its tags were never seen in training{which}")
-    if min_count:
-        names, Y = _common(path, names, Y, Y[:test_start].sum(axis=0), min_count)
+    if request.min_count:
+        names, Y = _without_rare_labels(
+            path, names, Y, Y[:test_start].sum(axis=0), request.min_count
+        )
     if whole.texts:
         request.limits.check_dense(
             len(Y), len(whole.names), f"{path}, with text", "Use fewer columns"
@@ -187,9 +183,9 @@ def _feature_columns(table: Table, request: Request, labels: list[int]) -> list[
     return features
 
 
-def _common(
-    path: Path, names: list[str], Y: np.ndarray, counts: np.ndarray, fewest: int
-) -> tuple[list[str], np.ndarray]:
+def _without_rare_labels(
+    path: Path, names: list[str], Y: BoolMatrix, counts: IntVector, fewest: int
+) -> tuple[list[str], BoolMatrix]:
     common = np.flatnonzero(counts >= fewest)
     if not len(common):
         raise InputError(f"{path}: no label is on {fewest} rows or more; lower --min-count")
@@ -200,41 +196,36 @@ def _common(
 
 def _keys(table: Table, name: str, role: str) -> list[str]:
     [position] = table.positions([name], role)
-    texts, codes = table.cells(position)
-    keys = [texts[code] for code in codes]
+    keys = table.row_texts(position).tolist()
     for row, key in enumerate(keys):
         if key in ("", "?"):
             raise table.error(row, position, f"the {role} is missing")
     return keys
 
 
-def _numbered(keys: list[str], order: Sequence[str]) -> np.ndarray:
+def _numbered(keys: list[str], order: Sequence[str]) -> IntVector:
     number = {key: i for i, key in enumerate(order)}
     return np.array([number[key] for key in keys])
 
 
-def _groups(tables: list[Table], request: Request) -> np.ndarray | None:
-    """No group spans two files."""
+def _groups(tables: list[Table], request: Request) -> IntVector | None:
+    """Number each row's group, if there are any. No group spans two files."""
     if not request.group and request.bags != "rows":
         return None
-    parts: list[np.ndarray] = []
+    parts: list[IntVector] = []
     for table in tables:
-        values = table.lines  # which a bag's instances share
+        values: ArrayLike = table.lines  # which a bag's instances share
         if request.group:
             keys = _keys(table, request.group, "group")
-            [position] = table.positions([request.group], "group")
-            values = (
-                _numbered(keys, category_order(set(keys)))
-                if table.header
-                else table.column(position)
-            )
-        parts.append(
-            np.unique(values, return_inverse=True)[1] + (parts[-1].max() + 1 if parts else 0)
-        )
+            values = _numbered(keys, category_order(set(keys)))
+            if not table.header:  # ARFF has an order of its own
+                values = table.column(*table.positions([request.group], "group"))
+        first = parts[-1].max() + 1 if parts else 0
+        parts.append(first + np.unique(values, return_inverse=True)[1])
     return np.concatenate(parts)
 
 
-def _folds(training: list[Table], column: str | None, rows: int) -> np.ndarray | None:
+def _folds(training: list[Table], column: str | None, rows: int) -> IntVector | None:
     if not column:
         return None
     keys = [key for table in training for key in _keys(table, column, "fold")]

@@ -9,17 +9,17 @@ from mlregret.core.errors import InputError, suggestion
 
 
 def tidy(text: str) -> str:
-    """Without spaces around it, and with accents composed, which macOS may leave apart."""
+    """Strip the spaces around a text, and compose its accents, which macOS may leave apart."""
     return unicodedata.normalize("NFC", text.strip())
 
 
 def folded(name: str) -> str:
-    """A name without the differences that retyping or resaving brings."""
+    """Remove a name's differences in case, spacing and typography, which retyping brings."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def matches(names: Sequence[str], wanted: Iterable[str]) -> list[int | None]:
-    """Each wanted name's position. An exact name wins over one that differs in case or spacing."""
+    """Return each wanted name's position, or None. An exact match wins over a folded one."""
     if not (wanted := list(wanted)):
         return []
     exact = {name: position for position, name in enumerate(names)}
@@ -36,7 +36,7 @@ def matches(names: Sequence[str], wanted: Iterable[str]) -> list[int | None]:
 
 
 def find_columns(path: Path, names: Sequence[str], wanted: Sequence[str], role: str) -> list[int]:
-    """The positions, in the order of `wanted`."""
+    """Return each wanted name's position. Refuse a name that is absent or given twice."""
     found = matches(names, wanted)
     if absent := [name for name, position in zip(wanted, found, strict=True) if position is None]:
         hint = suggestion(absent[0], set(names) - set(wanted))

@@ -9,29 +9,17 @@ from typing import Any
 from mlregret.core.errors import InputError
 from mlregret.core.limits import DEFAULT_LIMITS, Limits
 from mlregret.data.label_sources import split_names
+from mlregret.data.options import OPTIONS, ReadingOptions
 from mlregret.data.text_file import TextFile
 
 _NO_LIMITS = Limits(math.inf, math.inf, rows=sys.maxsize, text_cells=sys.maxsize)
 
 
 @dataclass(frozen=True)
-class Request:
+class Request(ReadingOptions):
     """The options of `load_dataset`, and what is known from a file read before."""
 
-    labels: tuple[str, ...] = ()
-    tags: str | None = None
-    text: tuple[str, ...] = ()
-    nominal: tuple[str, ...] = ()
-    ignore: tuple[str, ...] = ()
-    group: str | None = None
-    fold_column: str | None = None
-    header: bool = True
-    format: str | None = None
-    bags: str | None = None
-    decimal: str | None = None
-    encoding: str = "utf-8"
     limits: Limits = DEFAULT_LIMITS
-
     #: If given, the only features that are needed.
     features: tuple[str, ...] = ()
     #: Columns that are needed as they are written.
@@ -47,19 +35,20 @@ class Request:
     in_blocks: bool = False
 
     def __post_init__(self) -> None:
-        if self.bags not in (None, "flatten", "rows") or self.decimal not in (None, ".", ","):
-            raise InputError("bags must be 'flatten' or 'rows', and decimal must be '.' or ','")
+        for name, option in OPTIONS.items():
+            if isinstance(option.kind, tuple) and getattr(self, name) not in (None, *option.kind):
+                raise InputError(f"{name} must be {' or '.join(map(repr, option.kind))}")
         if self.labels and self.tags:
             raise InputError("give either --labels, a column for each, or --tags, one column")
 
     @property
     def landmarks(self) -> tuple[str, ...]:
-        """The names by which the header is recognised."""
+        """Return the names by which the header is recognised."""
         return self.labels or ((self.tags, *self.text) if self.tags else self.features)
 
     @property
     def as_text(self) -> tuple[str, ...]:
-        """Columns whose cells must not be taken for numbers."""
+        """Return the columns whose cells must not be taken for numbers."""
         single = filter(None, (self.tags, self.group, self.fold_column))
         return (*self.text, *self.nominal, *self.keep, *single)
 
@@ -72,12 +61,13 @@ class Request:
 
 
 def request_of(options: dict[str, Any]) -> Request:
-    """Names may come as lists or separated by commas, and a column's number as a number."""
+    """Make a request from a user's options. A list of names may be one string, with commas."""
     given = {key: value for key, value in options.items() if value is not None}
-    for key in given.keys() & {"labels", "text", "nominal", "ignore", "keep"}:
-        names = split_names(given[key]) if isinstance(given[key], str) else given[key]
-        given[key] = tuple(map(str, names))
-    for key in given.keys() & {"tags", "group", "fold_column"}:
-        given[key] = str(given[key])
+    for key, value in given.items():
+        kind = OPTIONS[key].kind if key in OPTIONS else None
+        if kind == "names" or key == "keep":
+            given[key] = tuple(map(str, split_names(value) if isinstance(value, str) else value))
+        elif kind == "text":
+            given[key] = str(value)  # a column may be named by its number
     limits = Limits(**given.pop("limits", {}))
     return Request(**given, limits=limits)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from mlregret.core.arrays import FloatMatrix
 from mlregret.data.dataset import Dataset
 from mlregret.data.synthetic import PROBLEMS
 from mlregret.storage.archives import damaged
@@ -23,7 +24,7 @@ def write_samples(path: StrPath, problem: str, seed: int, pairs: int, instances:
 def read_samples(
     path: StrPath, problem: str, pairs: int, instances: int
 ) -> list[tuple[Dataset, Dataset]]:
-    """The training and the test sample of each fold."""
+    """Return the training and the test sample of each fold."""
     known = PROBLEMS[problem]
     try:
         table = np.loadtxt(path, delimiter=",", skiprows=1)
@@ -31,7 +32,7 @@ def read_samples(
     except ValueError as error:
         raise damaged(path) from error
 
-    def dataset(rows: np.ndarray) -> Dataset:
+    def dataset(rows: FloatMatrix) -> Dataset:
         return known.dataset(rows[:, 2 : -known.labels], rows[:, -known.labels :])
 
     return [(dataset(train), dataset(test)) for train, test in folds]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mlregret.core.arrays import FloatMatrix, FloatVector, IntVector, LabelMatrix
 from mlregret.core.label_matrix import all_label_sets
 from mlregret.core.seeds import derive_seed
 from mlregret.data.dataset import Dataset
@@ -17,14 +18,14 @@ class Problem:
     labels: int
     half_width: float  #: features are uniform on [-half_width, half_width]
     #: Each label's probability of being 1, given X and one label set's earlier labels.
-    conditionals: Callable[[np.ndarray, np.ndarray], list[np.ndarray]]
+    conditionals: Callable[[FloatMatrix, IntVector], list[FloatVector]]
 
     @property
-    def label_sets(self) -> np.ndarray:
+    def label_sets(self) -> LabelMatrix:
         return all_label_sets(self.labels)
 
-    def probabilities(self, X: np.ndarray) -> np.ndarray:
-        """Instances by `label_sets`, by the product rule."""
+    def probabilities(self, X: FloatMatrix) -> FloatMatrix:
+        """Return the true probabilities, as a matrix of instances by `label_sets`."""
         columns = []
         for y in self.label_sets:
             factors = zip(self.conditionals(X, y), y, strict=True)
@@ -38,12 +39,12 @@ class Problem:
         bounds = self.probabilities(X).cumsum(axis=1)[:, :-1]
         return self.dataset(X, self.label_sets[(random.random((instances, 1)) >= bounds).sum(1)])
 
-    def dataset(self, X: np.ndarray, Y: np.ndarray) -> Dataset:
+    def dataset(self, X: FloatMatrix, Y: LabelMatrix) -> Dataset:
         label_names = [f"y{i + 1}" for i in range(self.labels)]
         return Dataset(X, Y.astype(int), label_names, [f"x{i + 1}" for i in range(self.features)])
 
-    def lattice(self, order: int) -> np.ndarray:
-        """Points whose plain mean integrates over the features: Fibonacci(order) of them.
+    def lattice(self, order: int) -> FloatMatrix:
+        """Return Fibonacci(order) points, the mean over which integrates over the features.
 
         No two share a coordinate, so a boundary along an axis is resolved far more finely than
         by a square grid.
@@ -57,21 +58,21 @@ class Problem:
         return (2 * unit - 1) * self.half_width
 
 
-def _logistic(f: np.ndarray) -> np.ndarray:
-    return 1 / (1 + np.exp(-f))
+def _logistic(log_odds: FloatVector) -> FloatVector:
+    return 1 / (1 + np.exp(-log_odds))
 
 
-def _independent(X: np.ndarray, y: np.ndarray) -> list[np.ndarray]:
+def _independent(X: FloatMatrix, y: IntVector) -> list[FloatVector]:
     x1, x2 = X.T
     return [_logistic(x1 + x2), _logistic(-x1 + x2), _logistic(x1 - x2)]
 
 
-def _dependent(X: np.ndarray, y: np.ndarray) -> list[np.ndarray]:
+def _dependent(X: FloatMatrix, y: IntVector) -> list[FloatVector]:
     x = X[:, 0]
     return [_logistic(x), _logistic(-x - 2 * y[0] + 1), _logistic(x + 12 * y[0] - 2 * y[1] - 11)]
 
 
-def _xor(X: np.ndarray, y: np.ndarray) -> list[np.ndarray]:
+def _xor(X: FloatMatrix, y: IntVector) -> list[FloatVector]:
     x1, x2 = X.T
     return [(x1 < 0).astype(float), ((x1 > 0) ^ (x2 > 0)).astype(float)]
 

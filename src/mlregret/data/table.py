@@ -10,8 +10,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from mlregret.core.arrays import FloatVector, IntVector
 from mlregret.core.errors import InputError
+from mlregret.core.sparsity import dense
 from mlregret.data.cells import BadCell
 from mlregret.data.names import find_columns, tidy
 
@@ -32,8 +35,8 @@ class Column:
 class Table:
     path: Path
     columns: list[Column]
-    values: Any  #: dense or CSR; NaN where missing
-    lines: np.ndarray  #: each row's line in the file
+    values: Any  #: rows by columns, dense or CSR; NaN where missing
+    lines: IntVector  #: each row's line in the file
     header: Sequence[str] = ()  #: every column's name, if some were not read
     separator: str | None = None
     mark: str | None = None  #: the decimal mark, if it is known
@@ -49,10 +52,8 @@ class Table:
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
 
-    def column(self, position: int) -> np.ndarray:
-        if isinstance(self.values, np.ndarray):
-            return self.values[:, position].copy()
-        return self.values[:, [position]].toarray().ravel()
+    def column(self, position: int) -> FloatVector:
+        return dense(self.values[:, [position]]).ravel()
 
     def only(self, positions: Sequence[int]) -> "Table":
         is_dense = isinstance(self.values, np.ndarray)
@@ -63,29 +64,31 @@ class Table:
         find_columns(self.path, self.header or self.names, wanted, role)
         return find_columns(self.path, self.names, wanted, role)
 
-    def cells(self, position: int, verbatim: bool = False) -> tuple[list[str], np.ndarray]:
-        """Any column as texts, and each row's position among them. A missing cell is ""."""
+    def cells(self, position: int, verbatim: bool = False) -> tuple[list[str], IntVector]:
+        """Return a column's texts, and each row's position among them. A missing cell is ""."""
         column, values = self.columns[position], self.column(position)
         if column.texts is None:
             distinct, codes = np.unique(values, return_inverse=True)
-            return [written(value) for value in distinct.tolist()], codes
+            return [number_text(value) for value in distinct.tolist()], codes
         texts = column.texts if verbatim or column.declared else map(tidy, column.texts)
         return [*texts, ""], np.where(np.isnan(values), len(column.texts), values).astype(np.intp)
 
+    def row_texts(self, position: int, verbatim: bool = False) -> NDArray[np.object_]:
+        """Return each row's cell in a column, as text."""
+        texts, codes = self.cells(position, verbatim)
+        return np.array(texts, dtype=object)[codes]
+
     def verbatim(self, names: Sequence[str]) -> dict[str, list[str]]:
-        """These columns as they were written, to be copied to an output."""
-        kept = {}
-        for name, position in zip(names, self.positions(names, "columns to keep"), strict=True):
-            texts, codes = self.cells(position, verbatim=True)
-            kept[name] = [texts[code] for code in codes.tolist()]
-        return kept
+        """Return these columns as they were written, to be copied to an output."""
+        columns = zip(names, self.positions(names, "columns to keep"), strict=True)
+        return {name: self.row_texts(i, verbatim=True).tolist() for name, i in columns}
 
     def error(self, row: int, position: int, problem: str) -> InputError:
         name = self.columns[position].name
         return InputError(f"{self.path}, line {self.lines[row]}, column '{name}': {problem}")
 
     @contextmanager
-    def placing_errors(self, position: int) -> Iterator[None]:
+    def locating_bad_cells(self, position: int) -> Iterator[None]:
         try:
             yield
         except BadCell as error:
@@ -98,12 +101,12 @@ class Table:
             ) from None
 
 
-def written(value: float) -> str:
+def number_text(value: float) -> str:
     return "" if value != value else repr(value).removesuffix(".0")
 
 
 def without_mark(value: float) -> str:
-    """A number that reads the same whatever the decimal mark of the cells around it."""
+    """Write a number with no decimal mark, so that it suits any column: 1.5 becomes 15e-1."""
     if value % 1 > 0:
         sign, digits, exponent = Decimal(repr(value)).as_tuple()
         return f"{'-' * sign}{''.join(map(str, digits))}e{exponent}"
@@ -111,7 +114,7 @@ def without_mark(value: float) -> str:
 
 
 def stacked(blocks: Iterator[Table]) -> Table:
-    """One table from a reader's blocks. If there are several, they are dense and alike."""
+    """Join a reader's blocks. If there are several, they must be dense, with the same columns."""
     first, second = next(blocks), next(blocks, None)
     if second is None:
         return first
@@ -138,14 +141,14 @@ def stacked(blocks: Iterator[Table]) -> Table:
     return replace(block, columns=columns, values=values, lines=np.concatenate(lines))
 
 
-def _to_texts(numbers: np.ndarray) -> list[str]:
-    """For numbers in a column that has text elsewhere. They become positions among the result."""
+def _to_texts(numbers: FloatVector) -> list[str]:
+    """Return the distinct numbers as texts, and overwrite each number with its text's position."""
     distinct, numbers[:] = np.unique(numbers, return_inverse=True)
     return list(map(without_mark, distinct.tolist()))
 
 
 def with_columns(table: Table, names: Sequence[str]) -> Table:
-    """An open-ended table with just these columns."""
+    """Give an open-ended table exactly these columns. Those that it lacks are zero."""
     from scipy import sparse
 
     position = {name: i for i, name in enumerate(table.names)}

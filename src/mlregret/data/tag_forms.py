@@ -3,7 +3,7 @@
 import ast
 import json
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -31,13 +31,13 @@ class TagForm:
     separator: str | None = None
 
 
-def _given(tags: Any) -> Tags:
+def _present(tags: Iterable[object]) -> Tags:
     return [(name, True) for tag in tags if tag is not None and (name := tidy(str(tag)))]
 
 
 def _separated(name: str, separator: str) -> TagForm:
     return TagForm(
-        name, f"separated by '{separator}'", lambda cell: _given(cell.split(separator)), separator
+        name, f"separated by '{separator}'", lambda cell: _present(cell.split(separator)), separator
     )
 
 
@@ -48,32 +48,32 @@ def _literal(cell: str) -> Any:
     return None
 
 
-def _flat(cell: str, items: Any) -> Tags:
+def _flat(cell: str, items: object) -> Tags:
     if not isinstance(items, list) or any(isinstance(item, list | dict) for item in items):
         raise BadCell(cell, "is not a plain list of tags")
-    return _given(items)
+    return _present(items)
 
 
 def _list(cell: str) -> Tags:
     if not _BRACKETED.fullmatch(cell):
         if re.search(r"^[\[{]|[|;,]", cell):
             raise BadCell(cell, "is not a list like the others; correct it, or give --tag-format")
-        return _given([cell])
+        return _present([cell])
     inner = "" if cell == "set()" else cell[1:-1]
     # NumPy prints no commas, and Python would join such strings into one.
     if not re.sub(_QUOTED, "", inner).strip(", \n"):
         return _flat(cell, [_literal(item) or item[1:-1] for item in re.findall(_QUOTED, inner)])
     if re.fullmatch(r"[\d\s]+", inner):
-        return _given(inner.split())
+        return _present(inner.split())
     if re.search(r"""(^|,)\s*["'\[{]""", inner):
         return _flat(cell, _literal(f"[{inner}]"))
-    return _given(tag for tag in inner.split(",") if tag.strip() != "null")
+    return _present(tag for tag in inner.split(",") if tag.strip() != "null")
 
 
 def _choices(cell: str) -> Tags:
-    """Label Studio writes a single choice bare."""
+    """Read a cell of Label Studio's, which writes a single choice without a list."""
     if not cell.startswith("{"):
-        return _list(cell) if cell.startswith("[") else _given([cell])
+        return _list(cell) if cell.startswith("[") else _present([cell])
     content = _literal(cell)
     return _flat(cell, content.get("choices", []) if isinstance(content, dict) else None)
 
@@ -98,8 +98,8 @@ TAG_FORMS = {
         _separated("semicolon", ";"),
         _separated("comma", ","),
         _separated("hash", "#"),
-        TagForm("space", "separated by spaces", lambda cell: _given(cell.split()), " "),
-        TagForm("single", "one in each cell", lambda cell: _given([cell])),
+        TagForm("space", "separated by spaces", lambda cell: _present(cell.split()), " "),
+        TagForm("single", "one in each cell", lambda cell: _present([cell])),
         TagForm("list", "lists", _list),
         TagForm("choices", "lists under 'choices'", _choices),
         TagForm("mapping", "mappings from tags to 0/1", _mapping),
@@ -108,7 +108,7 @@ TAG_FORMS = {
 
 
 def named_form(name: str) -> TagForm:
-    """By its name, or by its separator."""
+    """Look up a form by its name, or by its separator."""
     for form in TAG_FORMS.values():
         if name in (form.name, form.separator):
             return form
@@ -116,7 +116,7 @@ def named_form(name: str) -> TagForm:
 
 
 def settled_form(cells: Sequence[str], known: Collection[str] = ()) -> TagForm:
-    """The form of a column's distinct cells. `known` are the tags of the files read before."""
+    """Choose the form of a column's distinct cells. `known` has the tags of earlier files."""
     if any(map(_CHOICES.match, cells)):
         return TAG_FORMS["choices"]
     if any(map(_MAPPING.match, cells)):

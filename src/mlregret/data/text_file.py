@@ -4,11 +4,9 @@ import gzip
 import zlib
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
-from typing import IO, Any
-
-import numpy as np
+from typing import Any, TextIO
 
 from mlregret.core.errors import InputError
 from mlregret.core.limits import Limits
@@ -24,7 +22,7 @@ def without_gz(path: Path) -> Path:
 
 
 def first_bytes(path: Path) -> bytes:
-    """Enough to tell the format. A file that cannot be read is left for its reader to refuse."""
+    """Return enough bytes to tell the format; none if unreadable, which its reader will report."""
     with suppress(OSError, EOFError, zlib.error), _opener(path)(path, "rb") as stream:
         return stream.read(2**16)
     return b""
@@ -46,41 +44,28 @@ class TextFile:
         if not self.size:
             raise self.error("the file is empty")
 
-    def lines(self) -> Iterator[str]:
-        with self.stream() as stream:
-            done = 0
-            while lines := stream.readlines(_BLOCK):
-                yield from lines
-                done = self._report(done + sum(map(len, lines)))
-
-    def stream(self) -> AbstractContextManager[IO[str]]:
+    def stream(self) -> AbstractContextManager[TextIO]:
         return self._opened("rt", encoding=_WITH_MARK.get(self.encoding.lower(), self.encoding))
 
-    def blocks(self, skipped: int, size: int) -> Iterator[tuple[bytes, Iterator[bytes]]]:
-        """Whole lines in UTF-8, about `size` bytes at a time; and a way to read on, by lines."""
-        with self.stream() as stream:
-            more = map(str.encode, iter(stream.readline, ""))
-            # Pieces that stay in the processor's cache decode two to four times as fast.
-            pieces = map(str.encode, iter(lambda: stream.read(min(size, _BLOCK)), ""))
-            done = sum(map(len, islice(more, skipped)))
-            while block := b"".join([*islice(pieces, size // _BLOCK or 1), next(more, b"")]):
-                yield block, more
-                done = self._report(done + len(block))
+    def lines(self) -> Iterator[str]:
+        return chain.from_iterable(lines for lines, _ in self.blocks(_BLOCK))
 
-    def _report(self, done: int) -> int:
-        progress(f"Reading {self.path.name}", done, self.size)
-        return done
+    def blocks(self, size: int, skipped: int = 0) -> Iterator[tuple[list[str], Iterator[str]]]:
+        """Yield lines of about `size` characters in all, and the stream, to read further from."""
+        with self.stream() as stream:
+            list(islice(stream, skipped))
+            while lines := stream.readlines(size):
+                yield lines, stream
+                progress(f"Reading {self.path.name}", stream.buffer.tell(), self.size)
 
     def line_count(self) -> int:
-        """Far quicker than reading, so that a file past a limit is refused at once."""
+        """Count the lines without decoding them, so that a file past a limit is refused at once."""
         with self._opened("rb") as stream:
-            return sum(
-                int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == 10)) or chunk.count(b"\r")
-                for chunk in iter(lambda: stream.read(_BLOCK), b"")
-            )
+            chunks = iter(lambda: stream.read(_BLOCK), b"")
+            return sum(chunk.count(b"\n") or chunk.count(b"\r") for chunk in chunks)
 
     def check_rows(self, dense_columns: int = 0, header_lines: int = 0) -> None:
-        """For a format with a row on each line."""
+        """Refuse a file with too many rows or cells, in a format with a row on each line."""
         if self.size > min(self.limits.rows, self.limits.dense_cells):
             self.limits.check_table(self.line_count() - header_lines, dense_columns, self.path)
 
@@ -88,7 +73,7 @@ class TextFile:
         return InputError(f"{self.path}{f', line {line}' if line else ''}: {problem}")
 
     @contextmanager
-    def _opened(self, mode: str, **options: str) -> Iterator[IO[Any]]:
+    def _opened(self, mode: str, **options: str) -> Iterator[Any]:
         try:
             with _opener(self.path)(self.path, mode, **options) as stream:
                 yield stream

@@ -17,15 +17,12 @@ from mlregret.core.locations import PROJECT
 from mlregret.data.dataset import Dataset
 from mlregret.data.download import Source, fetch
 from mlregret.data.label_sources import xml_beside
+from mlregret.data.options import OPTIONS
 from mlregret.experiment.config import load_config, mirrors
 
 RAW = Path("data", "raw")
-#: The keys of a definition that go to the reader as they are, and those that name a further file.
-READING_OPTIONS = (
-    *("labels", "tags", "text", "ignore", "nominal", "group", "fold_column", "header"),
-    *("format", "tag_format", "min_count", "bags", "decimal", "encoding"),
-)
-SIDE_FILES = ("test", "xml", "label_names")
+#: The keys of a definition that name a further file.
+SIDE_FILES = ("test", *(name for name, option in OPTIONS.items() if option.kind == "file"))
 
 
 @dataclass(frozen=True)
@@ -39,16 +36,14 @@ class Reading:
 
     @classmethod
     def from_config(cls, definition: dict[str, Any]) -> Self:
-        parts = _published(definition)
-        if not parts:
-            parts = [("data", _located(definition))]
+        parts = _published(definition) or [("data", _located(definition))]
         parts += [(role, _located(definition[role])) for role in SIDE_FILES if role in definition]
         paths = [(role, str(getattr(part, "path", part))) for role, part in parts]
         files = [path for role, path in paths if role == "data"]
         side_files = {role: path for role, path in paths if role != "data"}
         if not definition.keys() & {"labels", "tags"} and (xml := xml_beside(Path(files[0]))):
             side_files.setdefault("xml", str(xml))
-        options = {key: definition[key] for key in READING_OPTIONS if key in definition}
+        options = {key: definition[key] for key in OPTIONS if key in definition.keys() - SIDE_FILES}
         sources = [part for _, part in parts if isinstance(part, Source)]
         return cls(files, side_files, options, definition.get("split_groups", False), sources)
 
@@ -57,7 +52,7 @@ class Reading:
         return [*self.files, *self.side_files.values()]
 
     def read(self, limits: Limits = DEFAULT_LIMITS) -> tuple[Dataset, int | None]:
-        """The data set, and the row at which a fixed test set starts."""
+        """Return the data set, and the row at which a fixed test set starts."""
         from mlregret.data.loading import load_together
 
         options: dict[str, Any] = {**self.options, **self.side_files}
@@ -66,7 +61,7 @@ class Reading:
 
 
 def fetch_and_read(name: str) -> tuple[Dataset, int | None]:
-    """A data set of the default config, outside the workflow."""
+    """Download and read a data set of the default config, outside the workflow."""
     config = load_config()
     reading = Reading.from_config(config["dataset_definitions"][name])
     with TemporaryDirectory() as notes:
@@ -88,7 +83,7 @@ def check_dataset(data: Dataset, source: str, folds: int, limits: Limits) -> Non
 
 
 def describe(data: Dataset, folds: int = 1, test_start: int | None = None) -> dict[str, Any]:
-    """The sizes that tables, limits and forecasts need."""
+    """Return the sizes that tables, limits and forecasts need."""
     rows, X = len(data.Y), data.X
     if hasattr(X, "columns"):
         texts = X.select_dtypes(exclude="number")
@@ -122,7 +117,7 @@ def _located(file: dict[str, Any]) -> Source | Path:
 
 
 def _published(definition: dict[str, Any]) -> list[tuple[str, Source | Path]]:
-    """Each file of a benchmark or a standard split, with its role."""
+    """Return each file of a benchmark or a standard split, with its role."""
     name = definition.get("benchmark") or definition.get("standard_split")
     table = "sources.csv" if "benchmark" in definition else "standard_splits.csv"
     with (PROJECT / "data" / table).open(encoding="utf-8") as stream:

@@ -1,25 +1,21 @@
 """Scores for predictions or probabilities that another program wrote to files."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from mlregret.core.arrays import FloatMatrix
 from mlregret.core.errors import InputError
 from mlregret.core.estimate import Estimate
 from mlregret.core.measures import Loss, costs, resolve
 from mlregret.core.messages import say
-from mlregret.data.label_files import read_costs, read_label_matrix
+from mlregret.data.label_files import read_as_written, read_costs, read_label_matrix
 from mlregret.data.names import matches
-from mlregret.data.readers import read_table
+from mlregret.data.options import OPTIONS
 from mlregret.data.request import request_of
 from mlregret.experiment.evaluation import GivenFold, score_dataset
 from mlregret.experiment.scores import Scores
-
-_HOW_SAVED = ("header", "format", "decimal", "encoding", "bags")
-#: What a prediction shares with the truth. Its format is told from the file itself.
-_SHARED = ("header", "tags", "tag_format", "decimal", "encoding")
 
 
 def score_files(
@@ -30,7 +26,7 @@ def score_files(
     costs_path: str | None,
     options: Mapping[str, Any],
 ) -> Scores:
-    """`predicted` has each method's file. `options` are those of `load_dataset`, for the truth."""
+    """Score each method's file in `predicted`. The truth is read with `load_dataset`'s options."""
     group = options.get("group")
     ignored = [*request_of({"ignore": options.get("ignore")}).ignore, *filter(None, [group])]
     labels, truth = read_label_matrix(truth_path, **{**options, "ignore": ignored})
@@ -44,7 +40,7 @@ def score_files(
         costs(*read_costs(costs_path, labels)) if loss == "cost" and costs_path else resolve(loss)
         for loss in losses
     ]
-    shared = {key: options[key] for key in _SHARED if key in options}
+    shared = {key: options[key] for key in OPTIONS.keys() & options if OPTIONS[key].for_predictions}
     ids, methods = _column(truth_path, "id", options), {}
     for method, path in predicted.items():
         values = read_label_matrix(path, labels, **shared)[1]
@@ -62,7 +58,7 @@ def score_files(
     )
 
 
-def _estimate(path: str, values: np.ndarray, losses: Sequence[Loss]) -> Estimate:
+def _estimate(path: str, values: FloatMatrix, losses: Sequence[Loss]) -> Estimate:
     if ((values == 0) | (values == 1)).all():
         return Estimate(predicted=values.astype(np.int8))
     if values.min() >= 0 and values.max() <= 1:
@@ -78,10 +74,6 @@ def _estimate(path: str, values: np.ndarray, losses: Sequence[Loss]) -> Estimate
 
 
 def _column(path: str, name: str, options: Mapping[str, Any]) -> list[str] | None:
-    how = {key: options.get(key) for key in _HOW_SAVED}
-    table = read_table(Path(path), request_of(how | {"keep": [name], "hints": (name,)}))
+    table = read_as_written(path, [name], options)
     (position,) = matches(table.names, [name])
-    if position is None:
-        return None
-    texts, codes = table.cells(position)
-    return [texts[code] for code in codes]
+    return None if position is None else table.row_texts(position).tolist()

@@ -35,7 +35,7 @@ def write_prepared(
 
 
 def read_prepared(path: StrPath) -> tuple[Dataset, int | None]:
-    """The data set, and the row at which a fixed test set starts."""
+    """Return the data set, and the row at which a fixed test set starts."""
     header, arrays = read_header(path), dict(read_arrays(path))
     names = header["feature_names"]
     X: Any = arrays.get("X")
@@ -48,9 +48,8 @@ def read_prepared(path: StrPath) -> tuple[Dataset, int | None]:
         import pandas as pd
 
         texts = pd.DataFrame(json.loads(arrays["texts"].tobytes()), dtype="string")
-        X = pd.DataFrame(X, columns=[name for name in names if name not in texts]).join(texts)[
-            names
-        ]
+        numbers = pd.DataFrame(X, columns=[name for name in names if name not in texts])
+        X = numbers.join(texts)[names]
     categories = {column: tuple(values) for column, values in header["categories"]}
     data = Dataset(
         X,
@@ -65,6 +64,6 @@ def read_prepared(path: StrPath) -> tuple[Dataset, int | None]:
 
 
 def read_rows_about(path: StrPath) -> dict[str, Any]:
-    """The label names and the groups, without the features."""
+    """Read the label names and the groups, without the features."""
     groups = dict(read_arrays(path, only=["groups"])).get("groups")
     return {"label_names": read_header(path)["label_names"], "groups": groups}

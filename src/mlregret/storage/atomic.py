@@ -20,7 +20,7 @@ _GUARDED_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
 @contextmanager
 def atomic(path: StrPath) -> Iterator[IO[bytes]]:
-    """A binary stream whose content takes the name `path` only once it is complete."""
+    """Open a binary stream whose content takes the name `path` only once it is complete."""
     target = Path(path)
     target.parent.mkdir(parents=True, exist_ok=True)
     partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
@@ -44,23 +44,23 @@ def write_text(path: StrPath, text: str) -> None:
         stream.write(text.encode())
 
 
-def write_json(path: StrPath, content: Any) -> None:
+def write_json(path: StrPath, content: object) -> None:
     write_text(path, json.dumps(content, indent=1, ensure_ascii=False) + "\n")
 
 
 def csv_text(rows: Iterable[Sequence[Any]]) -> str:
-    """CSV whose text cells stay text in a spreadsheet."""
+    """Return the rows as CSV whose text cells stay text in a spreadsheet."""
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(map(guarded, row) for row in rows)
     return text.getvalue()
 
 
-def guarded(cell: Any) -> Any:
+def guarded(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and cell.startswith(_GUARDED_STARTS) else cell
 
 
 def unguarded(cell: str) -> str:
-    """The text that `csv_text` was given for this cell."""
+    """Return the text that `csv_text` was given for this cell."""
     return cell.removeprefix("'")
 
 

@@ -37,7 +37,7 @@ class Receipts:
             (self.folder / sha256(path)).touch()
 
     def is_foreign(self, path: StrPath) -> bool:
-        """Whether writing there would lose something that is not ours."""
+        """Tell whether writing there would lose something that is not ours."""
         path = Path(path)
         if not path.is_file():
             return path.exists()

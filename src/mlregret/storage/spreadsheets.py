@@ -13,13 +13,13 @@ _NAMES = ("dataset", "method", "note")
 
 
 def write_records(path: StrPath, records: Iterable[Any] | pd.DataFrame, kind: Any = None) -> None:
-    """`kind` is the records' NamedTuple class, which names the columns even if there is no row."""
+    """Write a CSV file. `kind`, the records' NamedTuple class, names the columns if given."""
     frame = pd.DataFrame(records if kind is None else list(records), columns=kind and kind._fields)
     rows = (map(_cell, row) for row in frame.itertuples(index=False))
     write_text(path, csv_text([frame.columns, *map(list, rows)]))
 
 
-def _cell(value: Any) -> Any:
+def _cell(value: object) -> object:
     if isinstance(value, float):
         return "" if math.isnan(value) else float(f"{value:.8g}")
     return value

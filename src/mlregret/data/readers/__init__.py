@@ -30,7 +30,7 @@ READERS = {
 
 
 def reader_for(path: Path, name: str | None, otherwise: str = CSV.name) -> Reader:
-    """By name, else by suffix, else by content."""
+    """Choose a reader by the format's name, else by the file's suffix, else by its content."""
     suffix = f".{name.lower()}" if name else without_gz(path).suffix.lower()
     for reader in READERS.values():
         if suffix in reader.suffixes or (name and name.lower() == reader.name):

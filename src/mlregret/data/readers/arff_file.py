@@ -6,10 +6,10 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from mlregret.core.arrays import Matrix
 from mlregret.core.sparsity import dense
 from mlregret.data.label_sources import meka_labels
 from mlregret.data.names import check_distinct
@@ -80,7 +80,7 @@ def _columns(attributes: list[Attribute], reader: RowReader) -> list[Column]:
     ]
 
 
-def _matrix(rows: list[Row], width: int) -> Any:
+def _matrix(rows: list[Row], width: int) -> Matrix:
     if all(positions is None for positions, _ in rows):
         return np.array([values for _, values in rows])
     from scipy import sparse
@@ -95,7 +95,7 @@ def _matrix(rows: list[Row], width: int) -> Any:
 
 
 def _unpacked(file: TextFile, table: Table, position: int, bag: Attribute, how: str) -> Table:
-    """Each bag as one wide row ("flatten"), or as one row per instance ("rows")."""
+    """Rewrite each bag as one wide row ("flatten"), or as one row per instance ("rows")."""
     reader, texts = RowReader(file, bag.inner), table.columns[position].texts or ()
     instances: list[Row] = []
     sizes = []

@@ -32,7 +32,7 @@ def without_comment(line: str) -> str:
 
 
 def read_header(file: TextFile, lines: Iterator[tuple[int, str]]) -> tuple[str, list[Attribute]]:
-    """The relation's name and its attributes. Leaves `lines` at the first row."""
+    """Return the relation's name and its attributes, and leave `lines` at the first row."""
     relation = ""
     attributes: list[Attribute] = []
     declared = attributes

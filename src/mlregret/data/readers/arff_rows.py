@@ -3,7 +3,7 @@
 import csv
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from itertools import chain
@@ -12,6 +12,7 @@ from typing import Any
 import arff
 import numpy as np
 
+from mlregret.core.arrays import FloatVector, IntVector
 from mlregret.data.readers.arff_header import QUOTED, Attribute, unquoted
 from mlregret.data.text_file import TextFile
 
@@ -20,7 +21,7 @@ _DENSE_SEPARATOR = re.compile(rf"({QUOTED})|\s*,\s*|\s+")
 _SPARSE_SEPARATOR = re.compile(rf"({QUOTED})|\s*,\s*")
 
 #: The positions of a sparse row's values, or None for a dense row; and the values.
-Row = tuple[np.ndarray | None, np.ndarray]
+Row = tuple[IntVector | None, FloatVector]
 
 
 class RowReader:
@@ -34,7 +35,7 @@ class RowReader:
         self._all_declared = all(
             a.kind in ("numeric", "nominal") and not {"?", ""} & set(a.values) for a in attributes
         )
-        self._entry = lru_cache(2**16)(self._plain_entry)
+        self._entry = lru_cache(2**16)(self._split_entry)
         self._pending: list[str] = []
         self._dense, self._sparse = self._decoder(arff.DENSE_GEN), self._decoder(arff.LOD_GEN)
 
@@ -45,7 +46,7 @@ class RowReader:
             line = re.sub(QUOTED, _with_plain_escapes, line)
         elif "'" not in line and '"' not in line:
             with suppress(LookupError, ValueError):
-                return self._plain(line)
+                return self._split(line)
         if not line.startswith("{"):
             texts = self._decoded(self._dense, _tidy(line, _DENSE_SEPARATOR), number)
             return None, self._converted(range(len(texts)), texts, number)
@@ -58,8 +59,8 @@ class RowReader:
         values = self._converted(entries, entries.values(), number)
         return np.array(list(entries), dtype=np.int32), values
 
-    def _plain(self, line: str) -> Row:
-        """Most rows need no parser. What fails here gets its reading or message from liac-arff."""
+    def _split(self, line: str) -> Row:
+        """Split a row that has no quotes. One that fails here is left to liac-arff."""
         if line.startswith("{") and line.endswith("}"):
             entries = list(map(self._entry, line[1:-1].split(",")))
             positions, values = zip(*entries, strict=True)
@@ -70,7 +71,7 @@ class RowReader:
             return None, np.array([convert(text) for convert, text in pairs], dtype=float)
         raise ValueError(line)
 
-    def _plain_entry(self, entry: str) -> tuple[int, float]:
+    def _split_entry(self, entry: str) -> tuple[int, float]:
         position, text = entry.split()
         if not (self._all_declared and position.isdigit()) or text == "?":
             raise ValueError(entry)
@@ -91,7 +92,9 @@ class RowReader:
         except (arff.ArffException, ValueError, csv.Error) as error:
             raise self._file.error("the row has a stray quote, brace or escape", number) from error
 
-    def _converted(self, columns: Any, texts: Any, number: int) -> np.ndarray:
+    def _converted(
+        self, columns: Iterable[int], texts: Iterable[str | None], number: int
+    ) -> FloatVector:
         values = []
         for column, text in zip(columns, texts, strict=True):
             try:
@@ -116,13 +119,13 @@ def _converter(attribute: Attribute, positions: dict[str, int]) -> Callable[[str
 
 
 def _with_plain_escapes(quoted: re.Match[str]) -> str:
-    """liac-arff misreads some of Java's escapes, so it gets only the simplest."""
+    """Rewrite a quoted value with only the simplest escapes, as liac-arff misreads others."""
     text = re.sub(r"""[\\'"]""", r"\\\g<0>", unquoted(quoted[0]))
     return "'" + text.replace("\n", r"\n").replace("\r", r"\r") + "'"
 
 
 def _tidy(line: str, separator: re.Pattern[str]) -> str:
-    """Plain commas between the values, and none after the last."""
+    """Put a bare comma between a row's values, and none after the last."""
     line = line.replace(", ", ",") if "'" not in line and '"' not in line else line
     if " " in line or "\t" in line:
         line = separator.sub(lambda match: match[1] or ",", line)

@@ -7,24 +7,22 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-
+from mlregret.core.arrays import FloatVector
 from mlregret.core.errors import InputError
 from mlregret.core.messages import warn
 from mlregret.data.cells import MISSING_NUMBER, evident_mark
 from mlregret.data.names import matches, tidy
-from mlregret.data.readers.delimited_rows import Cutter, checked_rows, split_line
+from mlregret.data.readers.delimited_rows import RowChecker, csv_rows, escape_bare_quotes
 from mlregret.data.readers.header_row import HEADER_WITHIN_LINES, Header, Rows, find_header
 from mlregret.data.readers.reader import Reader
+from mlregret.data.readers.typed_cells import typed_table
 from mlregret.data.request import Request
-from mlregret.data.table import Column, Table
+from mlregret.data.table import Table
 from mlregret.data.text_file import TextFile
 
-#: As a separator or decimal mark: there is none.
-_NONE = "\x1f"
-_SAMPLE = 2000
+#: The separator of a file with one column: a character that no text holds.
+_NO_SEPARATOR = "\x1f"
 _MISSING = sorted({"NaN", "None", *MISSING_NUMBER, *map(str.upper, MISSING_NUMBER)})
 
 
@@ -38,7 +36,7 @@ def _read(usual_separator: str, path: Path, request: Request) -> Iterator[Table]
     separator, header = find_header(path, readings, request)
     rows = [row for line, row in readings[separator] if line > header.line]
     if len(header.names) == 1 and not all(len(row) > 1 and not row[-1] for row in rows[:5] or [[]]):
-        separator = "\t" if usual_separator == "\t" else _NONE
+        separator = "\t" if usual_separator == "\t" else _NO_SEPARATOR
     if file.size > 2 * file.limits.dense_cells:  # or it is as quick to find out by reading
         count, width = file.line_count() - header.line, len(header.used)
         file.limits.check_dense(count, width, str(path), "Save it as sparse ARFF")
@@ -53,20 +51,20 @@ def _read(usual_separator: str, path: Path, request: Request) -> Iterator[Table]
     if request.mark and request.separator == separator:
         usual_mark = request.mark
     as_text = set(header.as_text)
-    for content, lines in Cutter(file, separator, len(header.names), header.line).blocks():
-        frame = _parsed(content, separator, header, as_text, mark)
-        table = _table(file, frame, header, lines)
+    for text, lines in RowChecker(file, separator, len(header.names), header.line).blocks():
+        content = text.replace("\0", " ").encode()  # pandas would end a cell at a NUL
+        table = typed_table(path, header, _parsed(content, separator, header, as_text, mark), lines)
         if mark is None:
             # Once the mark is known, pandas can parse the columns that it has left as text.
             undecided = {header.names[i] for i in numeric}
             cells = (c.texts or () for c in table.columns if c.name in undecided)
-            mark = evident_mark(text.strip() for texts in cells for text in texts[:100])
+            mark = evident_mark(cell.strip() for texts in cells for cell in texts[:100])
             as_text = set(header.as_text) if mark else as_text
         yield replace(table, separator=separator, mark=mark, usual_mark=usual_mark)
 
 
 def _top_lines(file: TextFile) -> list[str]:
-    """Those in which the header is sought. Very long ones would take gigabytes as cells."""
+    """Return the lines in which to seek the header: few if long, as their cells take gigabytes."""
     top: list[str] = []
     for line in islice(file.lines(), HEADER_WITHIN_LINES):
         top.append(line)
@@ -78,16 +76,15 @@ def _top_lines(file: TextFile) -> list[str]:
 def _top_rows(file: TextFile, top: list[str], separator: str) -> Rows:
     rows: list[tuple[int, list[str]]] = []
     if separator == "\t" and len({line.count("\t") for line in top[-5:] if line.strip()}) == 1:
-        rows += ((number, split_line(line, "\t")) for number, line in enumerate(top, 1))
-    else:
-        with suppress(InputError):
-            rows += checked_rows(file, top, separator, 0, strict=False)
+        top = list(map(escape_bare_quotes, top))
+    with suppress(InputError):
+        rows += csv_rows(file, top, separator, 0, strict=False)
     tidied = ((line, list(map(tidy, row))) for line, row in rows)
     return [(line, row) for line, row in tidied if any(row)]
 
 
 def _by_tabs(file: TextFile, readings: dict[str, Rows], width: int) -> dict[str, Rows]:
-    """As the training file was; or commas in a lone column of text would make a table of it."""
+    """Keep the reading by tabs, as in training, lest commas make a table of one text column."""
     fitting = [mark for mark, rows in readings.items() if {len(row) for _, row in rows} == {width}]
     if fitting and "\t" not in fitting and len(readings["\t"]) > 2:
         warn(f"{file.path}: each line is one cell; if '{fitting[0]}' divides it, give --format csv")
@@ -96,8 +93,8 @@ def _by_tabs(file: TextFile, readings: dict[str, Rows], width: int) -> dict[str,
 
 def _parsed(
     content: bytes, separator: str, header: Header, as_text: set[int], mark: str | None
-) -> Any:
-    """Columns that turn out not to be plain numbers join `as_text`, and are parsed again."""
+) -> list[FloatVector | list[str]]:
+    """Return a block's columns. Those that are not plain numbers join `as_text`."""
     import pandas as pd
 
     # From 3.1 on, pandas' own parser rounds as Python does.
@@ -121,32 +118,8 @@ def _parsed(
         )
         others = {i for i, dtype in frame.dtypes.items() if dtype.kind not in "iuf"} - as_text
         if not others:
-            return frame
+            return [c.tolist() if i in as_text else c.to_numpy() for i, c in frame.items()]
         as_text |= others
-
-
-def _table(file: TextFile, frame: Any, header: Header, lines: np.ndarray) -> Table:
-    names = [header.names[position] for position in frame]
-    if all(names) and all(dtype.kind != "O" for dtype in frame.dtypes):
-        numbers = frame.to_numpy(float, copy=True)
-        return Table(file.path, list(map(Column, names)), numbers, lines, header.names)
-    columns: list[Column] = []
-    values = np.empty((len(lines), sum(map(bool, names))), order="F")
-    for position, series in frame.items():
-        if not header.names[position]:
-            if any(str(cell).strip() for cell in series.dropna()):
-                raise file.error(f"column {position + 1} has values but no name", header.line)
-            continue
-        if series.dtype.kind != "O":
-            cells, texts = series.to_numpy(), None
-        elif 2 * len(set(sample := series.to_numpy()[:_SAMPLE])) < len(sample):
-            cells, distinct = series.factorize()  # which only costs time where no text recurs
-            texts = tuple(distinct)
-        else:
-            cells, texts = np.arange(len(series)), tuple(series.tolist())
-        values[:, len(columns)] = cells
-        columns.append(Column(header.names[position], texts))
-    return Table(file.path, columns, values, lines, header.names)
 
 
 CSV = Reader("csv", (".csv",), partial(_read, ","))

@@ -1,32 +1,29 @@
-"""Cutting CSV text into rows.
+"""Cutting CSV text into blocks of whole, checked rows.
 
-pandas is fast, but pads short rows and forgives stray quotes in silence. So it gets only blocks
-that are regular; the csv module checks and rewrites the others.
+pandas parses the cells, but it pads short rows and forgives stray quotes in silence. So the csv
+module checks the rows first, unless a block has no quote and its lines are plainly its rows.
 """
 
 import csv
-import io
 import re
-import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain, islice, tee
 
-import numpy as np
-
+from mlregret.core.errors import InputError
 from mlregret.core.messages import warn
 from mlregret.data.text_file import TextFile
 
 BLOCK_BYTES = 2**22
-_QUOTE, _NEWLINE = b'"\n'
-_QUOTED_CELL = re.compile(r' *"((?:[^"]|"")*+)" *')
+_CELL_WITH_OPENING_QUOTE = re.compile(r'(?<![^\t]) *"[^\t\n]*')
+_QUOTED_CELL = re.compile(r' *("(?:[^"]|"")*+") *')
 
 
-def checked_rows(
+def csv_rows(
     file: TextFile, lines: Iterable[str], separator: str, skipped: int, strict: bool = True
 ) -> Iterator[tuple[int, list[str]]]:
-    """Every row, with its last line."""
-    csv.field_size_limit(min(sys.maxsize, 2**31 - 1))
+    """Yield each row's last line number and its cells. `skipped` lines came before `lines`."""
+    csv.field_size_limit(2**31 - 1)
     trimmed = (line.rstrip(" \n") + "\n" for line in lines)
     reader = csv.reader(trimmed, delimiter=separator, skipinitialspace=True, strict=strict)
     line = skipped
@@ -38,139 +35,90 @@ def checked_rows(
         raise file.error("a quote is stray, or the file is cut off", line + 1) from error
 
 
-def split_line(line: str, separator: str) -> list[str]:
-    """Quotes count only around a whole cell."""
-    cells = line.rstrip("\n").split(separator)
-    quoted = map(_QUOTED_CELL.fullmatch, cells)
-    return [q[1].replace('""', '"') if q else cell for q, cell in zip(quoted, cells, strict=True)]
+def escape_bare_quotes(line: str) -> str:
+    """Rewrite a line of TSV so that a quote is mere text unless it encloses a whole cell."""
+
+    def escaped(cell: re.Match[str]) -> str:
+        quoted = _QUOTED_CELL.fullmatch(cell[0])
+        return quoted[1] if quoted else '"' + cell[0].replace('"', '""') + '"'
+
+    return _CELL_WITH_OPENING_QUOTE.sub(escaped, line) if '"' in line else line
 
 
-class Cutter:
+class RowChecker:
+    """Hands out the rows below a header, and refuses any that does not have `width` cells."""
+
     def __init__(self, file: TextFile, separator: str, width: int, header_line: int) -> None:
         self._file, self._separator, self._width = file, separator, width
         self._header_line = self._line = header_line
-        self._gap = self._warned = False
+        self._after_blank_line = self._warned = False
 
-    def blocks(self) -> Iterator[tuple[bytes, np.ndarray]]:
-        """Regular UTF-8 CSV with no empty row, and each row's line."""
+    def blocks(self) -> Iterator[tuple[str, list[int]]]:
+        """Yield blocks of CSV text with no empty row, and each row's line number."""
         # pandas spends time on each column of each block, so a wide table gets large blocks.
         size = BLOCK_BYTES * min(1 + self._width // 1000, 8)
-        for content, more in self._file.blocks(self._header_line, size):
-            lines = self._regular(content := _tidy(content))
-            if lines is None and content.count(_QUOTE) % 2:
-                lines = self._regular(content := _tidy(_to_closing_quote(content, more)))
-            if lines is None:
-                content, lines = self._rewritten(content, more)
-            if len(lines):
-                yield content, lines
+        for lines, rest in self._file.blocks(size, self._header_line):
+            if all(map(self._is_plain_row, lines)):
+                rows = dict(enumerate(lines, self._line + 1))
+                self._line += len(lines)
+            else:
+                rows = dict(self._checked_rows(chain(lines, rest), self._line + len(lines)))
+            if rows:
+                yield "".join(rows.values()), list(rows)
 
-    @cached_property
-    def _lines_are_full(self) -> bool:
-        """Whether every line has the header's separators, even one that seems to be in quotes."""
-        lines = islice(self._file.lines(), self._header_line, None)
-        return self._width > 1 and all(
-            line.count(self._separator) == self._width - 1 for line in lines if line.strip()
-        )
+    def _is_plain_row(self, line: str) -> bool:
+        is_full = '"' not in line and line.count(self._separator) == self._width - 1
+        return is_full and line.lstrip(" \t\n" + self._separator) != ""
 
-    def _regular(self, content: bytes) -> np.ndarray | None:
-        codes, separator = np.frombuffer(content, np.uint8), ord(self._separator)
-        newlines = ends = np.flatnonzero(codes == _NEWLINE)
-        separators_before = _counter(codes == separator)
-        numbers = np.arange(1, len(ends) + 1)
-        hidden = 0
-        if _QUOTE in content:
-            quotes = np.flatnonzero(codes == _QUOTE)
-            beside = np.concatenate([codes[quotes[::2] - 1], codes[quotes[1::2] + 1]])
-            if len(quotes) % 2 or beside.tobytes().translate(None, bytes([separator]) + b'"\n'):
-                return None
-            quotes_before = np.searchsorted(quotes, newlines)
-            outside = quotes_before % 2 == 0
-            if not outside.all() and self._lines_are_full:
-                return None
-            if not outside.all() and self._width == 1 and self._separator == "\t":
-                line = self._line + 1 + int(outside.argmin())
-                self._warn(line, "a quote joins it to the next line, as one row")
-            ends, numbers = newlines[outside], numbers[outside]
-            within = np.diff(separators_before(quotes))[::2]
-            hidden = np.append(0, within.cumsum())[quotes_before[outside] // 2]
-        if (np.diff(separators_before(ends) - hidden, prepend=0) != self._width - 1).any():
-            return None
-        blank = b' \t"\n' + self._separator.encode()
-        starts = np.append(0, ends[:-1] + 1)
-        is_blank = np.isin(np.arange(256), list(blank))
-        for row in np.flatnonzero(
-            is_blank[codes[starts]] & is_blank[codes[np.minimum(starts + 1, ends)]]
-        ):
-            if not content[starts[row] : ends[row]].strip(blank):
-                return None
-        numbers += self._line
-        self._line += len(newlines)
-        return numbers
-
-    def _rewritten(self, block: bytes, more: Iterator[bytes]) -> tuple[bytes, np.ndarray]:
-        lines = io.StringIO(block.decode()).readlines()
-        last = self._line + len(lines)
-        rows: Iterable[tuple[int, list[str]]]
-        if self._separator == "\t" and (self._width == 1 or self._lines_are_full):
-            rows = enumerate(
-                (split_line(line, "\t") if line.strip() else [] for line in lines), self._line + 1
-            )
-        else:
-            rows = checked_rows(
-                self._file, chain(lines, map(bytes.decode, more)), self._separator, self._line
-            )
-        content, numbers = io.StringIO(), []
-        writer = csv.writer(content, delimiter=self._separator, lineterminator="\n")
-        for line, row in rows:
-            if self._is_row(line, row):
-                writer.writerow(row[: self._width])
-                numbers.append(line)
+    def _checked_rows(self, lines: Iterator[str], last: int) -> Iterator[tuple[int, str]]:
+        """Yield each row's line number and text, up to the row that holds line `last`."""
+        lines, copies = tee(map(escape_bare_quotes, lines) if self._has_bare_quotes else lines)
+        for line, cells in csv_rows(self._file, lines, self._separator, self._line):
+            text = "".join(islice(copies, line - self._line))
+            if self._is_row(line, cells):
+                yield line, text
             self._line = line
             if line >= last:
                 break
-        return _tidy(content.getvalue().encode()), np.array(numbers)
 
-    def _is_row(self, line: int, row: list[str]) -> bool:
+    def _is_row(self, line: int, cells: list[str]) -> bool:
         # With one column, "" is an empty cell, and only a blank line is no row.
-        if not "".join(row).strip() and not (self._width == 1 and row == [""]):
-            self._gap = self._width == 1
+        if not any(map(str.strip, cells)) and not (self._width == 1 and cells == [""]):
+            self._after_blank_line = self._width == 1
             return False
-        if len(row) < self._width or "".join(row[self._width :]).strip():
-            problem = f"the header has {self._width} columns and this row {len(row)}"
+        if len(cells) < self._width or "".join(cells[self._width :]).strip():
+            problem = f"the header has {self._width} columns and this row {len(cells)}"
             raise self._file.error(f"{problem}; it is ragged or cut off", line)
-        if self._gap:
+        if self._after_blank_line:
             self._warn(line - 1, 'a blank line is no row; write "" for an empty cell')
-        elif line > self._line + 1 and self._lines_are_full:
-            self._warn(self._line + 1, f"a quote joins the lines up to {line} into one row")
+        elif line > self._line + 1 and self._each_line_could_be_a_row:
+            self._warn(self._line + 1, f"a quote joins it and the lines up to {line} into one row")
         return True
+
+    @cached_property
+    def _each_line_could_be_a_row(self) -> bool:
+        """Tell whether every line has the header's separators, even one that seems quoted."""
+        if self._width == 1:
+            return self._separator == "\t"
+        lines = filter(str.strip, self._all_lines())
+        return all(line.count(self._separator) == self._width - 1 for line in lines)
+
+    @cached_property
+    def _has_bare_quotes(self) -> bool:
+        """Tell whether this is TSV that was written without quoting, so that a line is a row."""
+        if self._separator != "\t" or self._width > 1:
+            return self._separator == "\t" and self._each_line_could_be_a_row
+        try:  # One column has no tabs to go by, only whether the quotes pair up.
+            rows = csv_rows(self._file, self._all_lines(), "\t", 0)
+            return any(any(cells[1:]) for _, cells in rows)
+        except InputError:
+            return True
+
+    def _all_lines(self) -> Iterator[str]:
+        with self._file.stream() as stream:
+            yield from islice(stream, self._header_line, None)
 
     def _warn(self, line: int, problem: str) -> None:
         if not self._warned:
             warn(str(self._file.error(problem, line)))
         self._warned = True
-
-
-def _tidy(content: bytes) -> bytes:
-    """pandas would end a cell at a NUL."""
-    content = content.replace(b"\0", b" ") if 0 in content else content
-    return content if content.endswith(b"\n") else content + b"\n"
-
-
-def _counter(mask: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-    """How many are true before given positions; 64 at a time, far faster than a running sum."""
-    bits = np.packbits(mask, bitorder="little")
-    words = np.pad(bits, (0, -len(bits) % 8)).view("<u8")
-    totals = np.bitwise_count(words).cumsum(dtype=np.int64)
-    return lambda at: (
-        totals[at >> 6] - np.bitwise_count(words[at >> 6] >> (at & 63).view(np.uint64))
-    )
-
-
-def _to_closing_quote(content: bytes, more: Iterator[bytes]) -> bytes:
-    """A block should not end within a cell. If it still does, it is not regular."""
-    parts = [content]
-    for line in islice(more, 1000):
-        parts.append(line)
-        if line.count(_QUOTE) % 2:
-            break
-    return b"".join(parts)

@@ -31,7 +31,7 @@ class Header:
 
 
 def find_header(path: Path, readings: dict[Any, Rows], request: Request) -> tuple[Any, Header]:
-    """The reading that fits best, of one for each separator or sheet, and its header."""
+    """Choose among the rows of each separator or sheet. Return the best's key, and its header."""
     readings = {key: rows for key, rows in readings.items() if rows}
     if not readings:
         raise InputError(f"{path}: the file is empty, or is not a table")
@@ -74,7 +74,7 @@ def chosen_columns(path: Path, names: list[str], request: Request, line: int = 0
 
 
 def _best_row(readings: dict[Any, Rows], wanted: Sequence[str]) -> tuple[int, Any, int, list[str]]:
-    """The row with most of the wanted names; then the widest, and the first."""
+    """Find the row with most of the wanted names. Of equals, take the widest, then the first."""
     distinct = set(map(folded, wanted))
     candidates = []
     for key, rows in readings.items():
@@ -97,7 +97,7 @@ def _usual_width(rows: Rows) -> int:
 
 
 def _regularity(rows: Rows) -> float:
-    """The share of rows of the usual width. One column is only better than a ragged table."""
+    """Return the share of rows of the usual width, less for one column, which always fits."""
     width = _usual_width(rows)
     share = sum(len(row) == width for _, row in rows) / len(rows)
     return share if width > 1 else share * 0.6

@@ -30,7 +30,7 @@ def _read(path: Path, request: Request) -> Iterator[Table]:
 
     @lru_cache(1000)
     def columns_of(keys: tuple[str, ...]) -> list[str]:
-        """A key may change its case from row to row."""
+        """Name the column of each key, whose case may change from row to row."""
         names = [spellings.setdefault(folded(key), key.strip()) for key in keys]
         return names if len(set(names)) == len(names) else list(keys)
 
@@ -78,7 +78,7 @@ def _lines(file: TextFile) -> Records:
 
 
 def _document(file: TextFile, request: Request) -> list[Any] | None:
-    """The rows of a file that is one JSON value. None for JSON Lines, whatever the suffix."""
+    """Return the rows of a file that is one JSON value, or None if it is JSON Lines."""
     top = list(islice(filter(str.strip, file.lines()), 2))
     if len(top) != 1 and all(re.fullmatch(r"\{.*\}|\[.*\]", line.strip()) for line in top[:1]):
         return None

@@ -12,7 +12,7 @@ import numpy as np
 
 from mlregret.data.readers.reader import Reader, block_rows
 from mlregret.data.request import Request
-from mlregret.data.table import Column, Table, written
+from mlregret.data.table import Column, Table, number_text
 from mlregret.data.text_file import TextFile
 
 _COUNTS = re.compile(r"(\d+)\s+(\d+)\s+\d+")
@@ -30,7 +30,6 @@ def _recognises(start: bytes) -> bool:
 
 
 def _read(path: Path, request: Request) -> Iterator[Table]:
-
     file = request.text_file(path)
     # A line of one space is a row with neither labels nor features, if the counts line says so.
     numbered = ((n, line.partition("#")[0]) for n, line in enumerate(file.lines(), 1))
@@ -59,36 +58,30 @@ def _parsed(file: TextFile, block: list[tuple[int, str]]) -> _Part:
     from scipy import sparse
     from sklearn.datasets import load_svmlight_file
 
-    tags, rows = [], []
-    for number, line in block:
-        words = line.replace(", ", ",").split(maxsplit=1)
-        labelled = words and ":" not in words[0]
-        try:
-            numbers = filter(None, words[0].split(",")) if labelled else ()
-            tags.append(tuple(sys.intern(written(float(tag))) for tag in numbers))
-        except ValueError:
-            raise file.error(f"{words[0][:40]!r} is not a list of label numbers", number) from None
-        rows.append(" ".join(["0", *words[bool(labelled) :]]).rstrip())
+    # scikit-learn would skip a row with neither labels nor features.
+    rows = (re.sub(",[, ]+", ",", line).strip().strip(",") or "1:0" for _, line in block)
     try:
-        X = load_svmlight_file(io.BytesIO("\n".join(rows).encode()), zero_based=True)[0]
+        content = io.BytesIO("\n".join(rows).encode())
+        X, labels = load_svmlight_file(content, multilabel=True, zero_based=True)
     except (ValueError, OverflowError) as error:
         if len(block) == 1:
             raise file.error(
-                f"expected labels, then number:value ({error})", block[0][0]
+                f"expected label numbers, then number:value ({error})", block[0][0]
             ) from error
         _parsed(file, block[: len(block) // 2])
         _parsed(file, block[len(block) // 2 :])
         raise
     if X.shape[1] > _MOST_FEATURES:
         raise file.error(f"its feature numbers pass {_MOST_FEATURES:,}; number them from 1")
+    tags = [tuple(sys.intern(number_text(number)) for number in row) for row in labels]
     arrays = X.data, X.indices.astype(np.int32), X.indptr.astype(np.int32)
     return sparse.csr_array(arrays, X.shape), tags, [number for number, _ in block]
 
 
 def _table(file: TextFile, parts: list[_Part], count: int) -> Table:
-    """Features keep their numbers as names, so that files agree whether they count from 0 or 1.
+    """Join the parts into one table, and empty `parts` to free their memory.
 
-    This empties `parts`, to free their memory.
+    Features keep their numbers as names, so that files agree whether they count from 0 or 1.
     """
     from scipy import sparse
 

@@ -4,10 +4,10 @@ import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from mlregret.core.arrays import LabelMatrix, Matrix
 from mlregret.core.errors import InputError
 from mlregret.core.messages import say
 from mlregret.core.sparsity import dense
@@ -40,7 +40,7 @@ def _read(path: Path, request: Request) -> Iterator[Table]:
     yield Table(path, columns, values, np.arange(1, rows + 1), own_labels=labels.copy)
 
 
-def _matrices(path: Path, request: Request) -> tuple[Any, np.ndarray]:
+def _matrices(path: Path, request: Request) -> tuple[Matrix, LabelMatrix]:
     from scipy.io import loadmat, whosmat
 
     if first_bytes(path).startswith(b"MATLAB 7.3"):

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from types import ModuleType
 
 from mlregret.core.errors import InputError
 from mlregret.data.request import Request
@@ -19,7 +19,7 @@ class Reader:
     #: The file's rows in blocks. Unless the request is `in_blocks`, `stacked` must take them.
     read: Callable[[Path, Request], Iterator[Table]]
     #: Whether a file that starts with these bytes has this format.
-    recognises: Callable[[bytes], Any] = lambda start: False
+    recognises: Callable[[bytes], object] = lambda start: False
     #: The file may say itself what the labels are.
     names_labels: bool = False
     takes_bags: bool = False
@@ -29,7 +29,7 @@ def block_rows(columns: int) -> int:
     return min(20_000, max(500, 1_000_000 // max(columns, 1)))
 
 
-def optional_module(path: Path, module: str, extra: str) -> Any:
+def optional_module(path: Path, module: str, extra: str) -> ModuleType:
     try:
         return import_module(module)
     except ImportError as error:
@@ -41,7 +41,7 @@ def optional_module(path: Path, module: str, extra: str) -> Any:
 
 @contextmanager
 def refusing_damage(path: Path, kind: str) -> Iterator[None]:
-    """The libraries for binary formats raise errors of every type."""
+    """Turn a library's error into an InputError. Those for binary formats raise every type."""
     try:
         yield
     except (InputError, MemoryError):

@@ -9,7 +9,7 @@ from mlregret.data.splitters.base import Folds, by_number
 
 class ColumnSplitter:
     def split(self, data: Dataset, folds: int, seed: int) -> Folds:
-        """The column decides, whatever `folds`, `seed` and the groups are."""
+        """Split by the fold column, whatever `folds`, `seed` and the groups are."""
         if data.folds is None:
             raise InputError("folds from a column need its name: --fold-column, or fold_column")
         if len(np.unique(data.folds)) < 2:

@@ -9,7 +9,7 @@ from mlregret.data.splitters.base import Folds, by_number
 
 class StratifiedSplitter:
     def split(self, data: Dataset, folds: int, seed: int) -> Folds:
-        """Each label is spread evenly. A group counts as one row with all of its rows' labels."""
+        """Spread each label evenly. A group counts as one row with all of its rows' labels."""
         # scikit-multilearn's does not start from the rarest label, and takes quadratic time.
         from iterstrat.ml_stratifiers import IterativeStratification
 

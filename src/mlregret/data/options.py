@@ -1,0 +1,85 @@
+"""The options that say how to read a file, each declared once.
+
+The commands' flags, the config's keys and a reader's `Request` all follow from `ReadingOptions`.
+A new option is a field there, and an argument of `load_dataset`.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from mlregret.storage.atomic import StrPath
+
+
+@dataclass(frozen=True)
+class Option:
+    #: "boolean", the values to choose from, or the name of a definition in the config's schema.
+    kind: str | tuple[str, ...]
+    help: str | None  #: None for an option that is no flag of every command
+    metavar: str | None = None
+    #: It says how the file was saved and not what its columns are, so `predict` obeys it.
+    how_saved: bool = False
+    #: `score` applies it to the predictions as well as to the truth.
+    for_predictions: bool = False
+
+
+def _option(default: object, *about: Any, **uses: bool) -> Any:
+    return field(default=default, metadata={"option": Option(*about, **uses)})
+
+
+@dataclass(frozen=True)
+class ReadingOptions:
+    labels: tuple[str, ...] = _option(
+        (), "names", "label columns (default: Mulan's XML, or MEKA's -C)", "A,B,C"
+    )
+    tags: str | None = _option(
+        None,
+        "text",
+        "instead: one column that lists each row's tags",
+        "COLUMN",
+        for_predictions=True,
+    )
+    text: tuple[str, ...] = _option((), "names", "columns of free text", "A,B")
+    ignore: tuple[str, ...] = _option((), "names", "columns to leave out", "A,B")
+    nominal: tuple[str, ...] = _option((), "names", "columns to read as categories", "A,B")
+    group: str | None = _option(None, "text", "rows with the same value belong together", "COLUMN")
+    fold_column: str | None = _option(None, "text", None)
+    format: str | None = _option(None, "format", "{formats}", "NAME", how_saved=True)
+    header: bool = _option(
+        True, "boolean", "columns are 1, 2, …", how_saved=True, for_predictions=True
+    )
+    tag_format: str | None = _option(
+        None, "text", "{tag_formats} (default: from the column)", "NAME", for_predictions=True
+    )
+    min_count: int | None = _option(None, "count", "leave out tags seen in fewer rows", "N")
+    label_names: StrPath | Sequence[str] | None = _option(
+        None, "file", "names for numbered labels, one a line", "FILE"
+    )
+    xml: StrPath | None = _option(None, "file", "Mulan's label XML, if not beside the file", "FILE")
+    bags: str | None = _option(
+        None, ("flatten", "rows"), "how to unpack a relational attribute", how_saved=True
+    )
+    decimal: str | None = _option(
+        None, (".", ","), ". or , where ambiguous", "MARK", how_saved=True, for_predictions=True
+    )
+    encoding: str = _option("utf-8", "text", "default: utf-8", how_saved=True, for_predictions=True)
+
+
+OPTIONS: dict[str, Option] = {f.name: f.metadata["option"] for f in fields(ReadingOptions)}
+
+
+def how_saved(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Keep the limits, and the options that say how a file was saved, unless they are None."""
+    names = ["limits", *(name for name, option in OPTIONS.items() if option.how_saved)]
+    return {name: given[name] for name in names if given.get(name) is not None}
+
+
+def schema_properties() -> dict[str, dict[str, Any]]:
+    """Return each option's JSON schema, as a key of a data set's definition in the config."""
+
+    def schema(kind: str | tuple[str, ...]) -> dict[str, Any]:
+        if isinstance(kind, tuple):
+            return {"enum": list(kind)}
+        return {"type": kind} if kind == "boolean" else {"$ref": f"#/$defs/{kind}"}
+
+    return {name: schema(option.kind) for name, option in OPTIONS.items()}
