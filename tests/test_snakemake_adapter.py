@@ -24,7 +24,7 @@ def look(name, function):
         seen[name] = function()
     except Exception as error:
         seen[name] = repr(error)
-    Path("seen.json").write_text(json.dumps(seen))
+    Path("seen.json").write_text(json.dumps(seen, default=repr))
 
 
 def jobs_to_run():
