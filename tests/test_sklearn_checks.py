@@ -16,6 +16,7 @@ ESTIMATORS = [
     mlregret.LabelPowerset(LogisticRegression()),
     mlregret.LPPlus(LogisticRegression()),
     mlregret.ProbabilisticClassifierChain(LogisticRegression()),
+    mlregret.JointModel(),
 ]
 
 
@@ -35,14 +36,17 @@ MULTI_LABEL = {
     "check_estimator_sparse_array": ONE_TARGET,
     "check_estimator_sparse_matrix": ONE_TARGET,
 }
-SVM = {
-    f"check_sample_weight_equivalence_on_{kind}_data": "the solver stops at a tolerance, as SVC's"
-    for kind in ("dense", "sparse")
-}
+WEIGHT_IS_REPETITION = [
+    "check_sample_weight_equivalence_on_dense_data",
+    "check_sample_weight_equivalence_on_sparse_data",
+]
+SVM = dict.fromkeys(WEIGHT_IS_REPETITION, "the solver stops at a tolerance, as SVC's")
+JOINT = dict.fromkeys(WEIGHT_IS_REPETITION, "copies of a row fall into different folds and samples")
 CANNOT_APPLY = {
     "LinearSVM": SVM,
     "PairwiseSVM": SVM | {"check_classifiers_train": "votes need not agree with the probabilities"},
     "BinaryRelevance": MULTI_LABEL | {"check_decision_proba_consistency": ONE_TARGET},
+    "JointModel": MULTI_LABEL | JOINT,
     "LPPlus": MULTI_LABEL,
     "LabelPowerset": MULTI_LABEL,
     "ProbabilisticClassifierChain": MULTI_LABEL,
@@ -51,7 +55,7 @@ CANNOT_APPLY = {
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @parametrize_with_checks(
-    ESTIMATORS, expected_failed_checks=lambda each: CANNOT_APPLY.get(type(each).__name__, {})
+    ESTIMATORS, expected_failed_checks=lambda model: CANNOT_APPLY.get(type(model).__name__, {})
 )
 def test_estimator_check(estimator, check):
     check(estimator)

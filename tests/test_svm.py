@@ -12,6 +12,7 @@ from mlregret import LinearSVM, PairwiseSVM
 from mlregret.core.errors import InputError
 from mlregret.learners.svm import coordinate_descent, coupling
 from mlregret.learners.svm import linear as svm
+from mlregret.learners.svm.calibration import _SCALE
 from mlregret.learners.svm.coupling import couple_least_squares
 from mlregret.learners.svm.lanes import LANES
 from mlregret.learners.svm.machines import fit_machines
@@ -74,7 +75,8 @@ def test_on_separable_classes_the_converged_sigmoid_is_optimal():
 
 
 def couple(pairwise, counts, tolerance=1e-3):
-    return coupling.couple(
+    limits = tolerance, 10**5, 1e-15, _SCALE
+    return coupling.couple(coupling.weighted_wins(pairwise, counts), counts, limits)
         coupling.weighted_wins(pairwise, counts), counts, tolerance, 10**5, 1e-15
     )
 
@@ -194,8 +196,8 @@ def test_sums_over_opponents_hold_from_the_floor_to_certainty(classes):
     p = 10 ** random.uniform(-17, 0, (size, LANES))
     p[:, 0], p[:, 1] = 1e-17, 1
     weights = np.pad(np.tril(random.uniform(1, 1e6, (classes, classes)), -1), (0, size - classes))
-    single = np.float32(coupling._SCALE * p)
+    single = np.float32(_SCALE * p)
     sums = np.empty_like(single)
     coupling._sum_over_opponents(np.float32(weights), single, sums)
     expected = ((weights + weights.T)[..., None] / (p[:, None] + p)).sum(axis=1)
-    assert coupling._SCALE * sums == pytest.approx(expected, rel=1e-5)
+    assert _SCALE * sums == pytest.approx(expected, rel=1e-5)

@@ -94,7 +94,7 @@ class Unpacker:
     def __init__(self, arrays: list[NDArray], source: str, trust: bool) -> None:
         self.arrays, self.source, self.trust = arrays, source, trust
 
-    def unpack(self, node: object) -> Any:
+    def unpack(self, node: Any) -> Any:
         """Rebuild the value that `Packer.pack` turned into this node."""
         match node:
             case None | bool() | int() | float() | str():

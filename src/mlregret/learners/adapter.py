@@ -26,12 +26,7 @@ class AnyEstimator(LearnerWrapper):
     """A method that keeps its estimator's predictions under Hamming loss, subset 0/1 loss and F1.
 
     Other losses use its `predict_proba`, or else its `decision_function`. If it refuses labels
-    that are constant in training, it is fitted on the others.
-
-    Parameters
-    ----------
-    estimator : classifier that fits on a 0/1 matrix
-    loss, validate, random_state : as in `BinaryRelevance`
+    that are constant in training, it is fitted on the others. It must fit on a 0/1 matrix.
     """
 
     _fixed_answers = under_set_losses(own_choice) | under_rank_losses(_finest_ranking)

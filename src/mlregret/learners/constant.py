@@ -50,19 +50,19 @@ class Constant(MultiLabelClassifier):
     def decode(self, estimate: Estimate, loss: LossLike) -> FloatMatrix:
         """Decode one row, and repeat its prediction for all."""
         loss = resolve(loss)
-        if loss.needs_held_out:
-            truth = estimate.held_out.truth
+        if loss.needs_held_out and estimate.held_out is not None:
+            truth = np.asarray(estimate.held_out.truth)
             held_out = Estimate(marginals=_marginals(estimate, len(truth)), truth=truth)
             one = Estimate(marginals=_marginals(estimate, 1), held_out=held_out)
         else:
             one = _distribution(estimate, 1)
-        return loss.decode(one).repeat(len(estimate.predicted), axis=0)
+        return loss.decode(one).repeat(_rows(estimate), axis=0)
 
     def marginals_of(self, estimate: Estimate) -> FloatMatrix:
-        return _marginals(estimate, len(estimate.predicted))
+        return _marginals(estimate, _rows(estimate))
 
     def adjusted_for(self, estimate: Estimate, loss: Loss) -> Estimate:
-        return _distribution(estimate, len(estimate.predicted))
+        return _distribution(estimate, _rows(estimate))
 
     def _features(self, X: Features, reset: bool = False) -> Matrix:
         if not reset:
@@ -75,10 +75,15 @@ class Constant(MultiLabelClassifier):
         return tags
 
 
+def _rows(estimate: Estimate) -> int:
+    return len(np.asarray(estimate.predicted))
+
+
 def _marginals(estimate: Estimate, rows: int) -> FloatMatrix:
-    return np.tile(np.minimum(estimate.frequencies @ estimate.label_sets, 1), (rows, 1))
+    marginals = np.asarray(estimate.frequencies) @ np.asarray(estimate.label_sets)
+    return np.tile(np.minimum(marginals, 1), (rows, 1))
 
 
 def _distribution(estimate: Estimate, rows: int) -> Estimate:
-    probabilities = np.tile(estimate.frequencies, (rows, 1))
+    probabilities = np.tile(np.asarray(estimate.frequencies), (rows, 1))
     return Estimate(label_sets=estimate.label_sets, probabilities=probabilities)

@@ -12,7 +12,13 @@ State = dict[str, Any]
 #: By a class's stored name, the values of attributes that an older file does not hold.
 _MISSING: dict[str, State] = {
     "binary_relevance": {"loss": "hamming", "n_jobs": None},
-    "chain": {"seed_": 0, "transformer_": None},
+    "chain": {
+        "seed_": 0,
+        "transformer_": None,
+        "max_enumerated_": 10,
+        "max_prefixes_": 2**18,
+        "samples_": 1000,
+    },
     "joint": {"extra_members": ()},
     "joint_independent": {"extra_members": ()},
     "joint_label_layer": {"max_log_odds": 15},
@@ -28,14 +34,9 @@ _MISSING: dict[str, State] = {
     "method": {"held_out_": None, "label_names_": None},
     "platt_calibration": {"pair_floor": 1e-7, "floor": 1e-15},
     "preprocessor": {"dense_cells": None, "levels_": {}, "texts_": {}},
-    "probabilistic_chain": {
-        "n_jobs": None,
-        "max_enumerated_": 10,
-        "max_prefixes_": 2**18,
-        "samples_": 1000,
-    },
+    "probabilistic_chain": {"n_jobs": None},
     "scaler": {"text_weight": 30**0.5},
-    "weka_calibration": {"tolerance": 1e-3, "max_iterations": 100_000, "floor": 1e-15},
+    "weka_calibration": {"limits": (1e-3, 100_000, 1e-15, 2.0**30)},
 }
 
 

@@ -50,7 +50,9 @@ def with_label_names(values: NDArray | None, names: list[str] | None, X: Feature
         return values
     import pandas as pd
 
-    return pd.DataFrame(values, columns=names, index=X.index if hasattr(X, "iloc") else None)
+    return pd.DataFrame(
+        values, columns=names, index=X.index if isinstance(X, pd.DataFrame | pd.Series) else None
+    )
 
 
 def is_raw(X: Features) -> bool:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from numbers import Real
 from typing import Self
 
+import numpy as np
 from sklearn.base import BaseEstimator
 
 from mlregret.core.arrays import Features, LabelMatrix, MatrixLike, Seed
@@ -100,7 +101,8 @@ class LPPlus(LabelPowerset):
         if held_out is None:
             raise InputError("the search for alpha needs held-out rows; fit with alpha='search'")
         arrays = held_out.label_sets, held_out.probabilities, held_out.frequencies, held_out.truth
-        return best_alpha(*arrays, loss, self.search)
+        label_sets, probabilities, frequencies, truth = map(np.asarray, arrays)
+        return best_alpha(label_sets, probabilities, frequencies, truth, loss, self.search)
 
     def adjusted_for(self, estimate: Estimate, loss: Loss) -> Estimate:
         return shrunk(estimate, self.alpha_for(estimate, loss))
@@ -114,6 +116,8 @@ def shrunk(estimate: Estimate, alpha: float) -> Estimate:
     return replace(
         estimate,
         predicted=None,
-        probabilities=shrink(estimate.probabilities, estimate.frequencies, alpha),
+        probabilities=shrink(
+            np.asarray(estimate.probabilities), np.asarray(estimate.frequencies), alpha
+        ),
         held_out=None if estimate.held_out is None else shrunk(estimate.held_out, alpha),
     )

@@ -32,11 +32,7 @@ class ClassifierChain(ChainModel):
 
     That is its prediction under Hamming loss and subset 0/1 loss. Other losses take each
     classifier's probability along the way for a marginal, as scikit-learn's chain does.
-
-    Parameters
-    ----------
-    estimator : binary classifier
-    loss, validate, random_state : as in `BinaryRelevance`
+    It has the parameters of `BinaryRelevance`, except `n_jobs`.
     """
 
     _fixed_answers = {"hamming": own_choice, "subset": own_choice}

@@ -1,7 +1,7 @@
 """A chain of classifiers as a tree of label prefixes, and ways to walk that tree."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
 
-from mlregret.core.arrays import FloatVector, IntVector, LabelMatrix, Matrix
+from mlregret.core.arrays import Features, FloatVector, IntVector, LabelMatrix, Matrix
 from mlregret.core.errors import InputError
 from mlregret.core.estimate import Estimate
 from mlregret.core.label_matrix import distinct_label_sets
@@ -19,6 +19,7 @@ from mlregret.learners.delegation import fit_labels, probability_of_one, weight_
 from mlregret.learners.inputs import Groups, Weights, is_raw
 from mlregret.learners.stored import stored
 
+_MAX_ENUMERATED_LABELS, _MAX_PREFIXES, _SAMPLES = 10, 2**18, 1000
 _BLOCK_ROWS = 64
 _BLOCK_CELLS = 2**22
 
@@ -38,13 +39,15 @@ class TooManyPrefixes(InputError):
     pass
 
 
-@stored("chain", "estimators_", "transformer_", "seed_")
+@stored(
+    "chain", "estimators_", "transformer_", "seed_", "max_enumerated_", "max_prefixes_", "samples_"
+)
 class ChainModel(LearnerWrapper):
     """Label i is predicted from the features and labels 1 to i - 1."""
 
     n_jobs: int | None = None  #: for chains that have no such parameter
 
-    def _fit(self, X: Matrix, Y: LabelMatrix, sample_weight: Weights, groups: Groups) -> None:
+    def _fit(self, X: Features, Y: LabelMatrix, sample_weight: Weights, groups: Groups) -> None:
         learner, self.transformer_, self.seed_ = self.estimator, None, self._seed()
         # Labels cannot be appended to text or to columns picked by name, so they follow the
         # steps that make the features.
@@ -53,6 +56,8 @@ class ChainModel(LearnerWrapper):
         X, parameters = self._matrix(X), weight_parameters(learner, sample_weight)
         inputs = (with_labels(X, Y[:, :label]) for label in range(Y.shape[1]))
         self.estimators_ = fit_labels(learner, inputs, Y, self.n_jobs, **parameters)
+        self.max_enumerated_, self.max_prefixes_ = _MAX_ENUMERATED_LABELS, _MAX_PREFIXES
+        self.samples_ = _SAMPLES
 
     def _search(self, X: Matrix, strict: bool = True) -> LabelMatrix:
         """Find each row's mode. No prefix less probable than the greedy label set leads to it.
@@ -97,12 +102,12 @@ class ChainModel(LearnerWrapper):
         ones = np.minimum(np.floor(draws * p + uniform), draws)
         return (draws - ones) / self.samples_, ones / self.samples_
 
-    def _matrix(self, X: Matrix) -> Matrix:
+    def _matrix(self, X: Any) -> Matrix:
         if self.transformer_ is not None:
             X = self.transformer_.transform(X)
         return X.tocsr() if sparse.issparse(X) else np.asarray(X)
 
-    def _blocks(self, X: Matrix, rows: int = _BLOCK_ROWS) -> Iterator[Matrix]:
+    def _blocks(self, X: Features, rows: int = _BLOCK_ROWS) -> Iterator[Matrix]:
         X = self._matrix(X)
         for start in range(0, X.shape[0], rows):
             progress("following the chain", start, X.shape[0])
@@ -147,7 +152,7 @@ def with_labels(X: Matrix, labels: LabelMatrix) -> Matrix:
     return np.hstack([X, labels])
 
 
-def _needs_features(learner: Pipeline, X: Matrix) -> bool:
+def _needs_features(learner: Pipeline, X: Any) -> bool:
     if not hasattr(X, "columns"):
         return is_raw(X)
     return isinstance(learner[0], ColumnTransformer) or any(t.kind == "O" for t in X.dtypes)

@@ -8,13 +8,10 @@ from mlregret.core.estimate import Estimate
 from mlregret.core.measures import LossLike
 from mlregret.learners.chain.prefix_tree import ChainModel, as_estimate
 from mlregret.learners.fixed_answers import own_choice
-from mlregret.learners.inputs import Groups, Weights
 from mlregret.learners.stored import stored
 
-_MAX_ENUMERATED_LABELS, _MAX_PREFIXES, _SAMPLES = 10, 2**18, 1000
 
-
-@stored("probabilistic_chain", "max_enumerated_", "max_prefixes_", "samples_")
+@stored("probabilistic_chain")
 class ProbabilisticClassifierChain(ChainModel):
     """The joint distribution by the product rule, with one classifier per label.
 
@@ -54,11 +51,6 @@ class ProbabilisticClassifierChain(ChainModel):
         super().__init__(estimator, loss, validate, random_state)
         self.search = search
         self.n_jobs = n_jobs
-
-    def _fit(self, X: Features, Y: LabelMatrix, sample_weight: Weights, groups: Groups) -> None:
-        super()._fit(X, Y, sample_weight, groups)
-        self.max_enumerated_, self.max_prefixes_ = _MAX_ENUMERATED_LABELS, _MAX_PREFIXES
-        self.samples_ = _SAMPLES
 
     def _estimate(self, X: Features) -> Estimate:
         modes, leaves = [], []

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 
@@ -15,11 +16,12 @@ from mlregret.learners.svm.sigmoids import apply_sigmoids, fit_sigmoids
 
 _INNER_FOLDS = 5
 _TOLERANCE, _MAX_ITERATIONS = 1e-3, 100_000  # at which Hastie-Tibshirani coupling stops
+_SCALE = 2.0**30  # keeps its products of four sums of probabilities within single precision
 # The least probability of a class, and within a pair. They keep 0/0 out where a sigmoid saturates.
 _FLOOR, _PAIR_FLOOR = 1e-15, 1e-7
 
 
-@stored("weka_calibration", "sigmoids", "counts", "tolerance", "max_iterations", "floor")
+@stored("weka_calibration", "sigmoids", "counts", "limits")
 class WekaCalibration:
     """Sigmoids fitted to the training outputs, then Hastie-Tibshirani coupling."""
 
@@ -27,15 +29,15 @@ class WekaCalibration:
         self, own_outputs: FloatMatrix, y: IntVector, weights: FloatVector, optimiser: str
     ) -> None:
         self.sigmoids = fit_sigmoids(own_outputs, y, weights, optimiser)
-        self.counts = np.bincount(y, weights)
-        self.tolerance, self.max_iterations, self.floor = _TOLERANCE, _MAX_ITERATIONS, _FLOOR
+        self.counts: NDArray = np.bincount(y, weights)
+        self.limits = _TOLERANCE, _MAX_ITERATIONS, _FLOOR, _SCALE
 
     def evidence(self, outputs: FloatArray) -> FloatMatrix:
         """Reduce a block of outputs, which is overwritten, to one number per row and class."""
         return weighted_wins(apply_sigmoids(outputs, *self.sigmoids), self.counts)
 
     def probabilities(self, evidence: FloatMatrix) -> FloatMatrix:
-        return couple(evidence, self.counts, self.tolerance, self.max_iterations, self.floor)
+        return couple(evidence, self.counts, self.limits)
 
 
 class _InnerFit(NamedTuple):

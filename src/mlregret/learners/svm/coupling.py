@@ -8,8 +8,8 @@ from mlregret.core.messages import progress
 from mlregret.learners.svm.lanes import LANES, load, repeated, store
 
 _TERMS_A_CALL = 2**31
-# Keeps products of four sums of probabilities within single precision.
-_SCALE = 2.0**30
+#: The tolerance, the most iterations, the least probability, and a factor on the probabilities.
+Limits = tuple[float, int, float, float]
 
 
 def weighted_wins(pairwise: FloatArray, counts: FloatVector) -> FloatMatrix:
@@ -17,9 +17,7 @@ def weighted_wins(pairwise: FloatArray, counts: FloatVector) -> FloatMatrix:
     return np.einsum("rij,ij->ri", pairwise, _pair_weights(counts))
 
 
-def couple(
-    wins: FloatMatrix, counts: FloatVector, tolerance: float, max_iterations: int, floor: float
-) -> FloatMatrix:
+def couple(wins: FloatMatrix, counts: FloatVector, limits: Limits) -> FloatMatrix:
     """Return Hastie and Tibshirani's class probabilities. No row depends on another."""
     # Each pair once. Classes of weight 0 fill the last group of four.
     weights = np.pad(np.tril(_pair_weights(counts)).astype(np.float32), (0, -len(counts) % 4))
@@ -29,7 +27,7 @@ def couple(
     steps = 1 + _TERMS_A_CALL // (weights.size * LANES)
     while taken < len(wins) or rows.max() >= 0:
         progress("Coupling probabilities", taken, len(wins))
-        lanes, limits = (rows, won, p), (tolerance, max_iterations, floor)
+        lanes = rows, won, p
         taken = _iterate(wins, taken, *lanes, weights, limits, steps, iterations, probabilities)
     return probabilities
 
@@ -58,7 +56,7 @@ def _iterate(
     won: FloatMatrix,  # classes by lanes
     p: FloatMatrix,  # classes by lanes
     weights: FloatMatrix,  # classes by classes, below the diagonal
-    limits: tuple[float, int, float],
+    limits: Limits,
     steps: int,
     iterations: IntVector,  # one per row
     probabilities: FloatMatrix,  # rows by classes
@@ -67,9 +65,9 @@ def _iterate(
 
     `rows` has each lane's row, or -1. A row that converges leaves its lane to the next.
     """
-    tolerance, max_iterations, floor = limits
+    tolerance, max_iterations, floor, scale = limits
     classes, width = p.shape
-    single = np.full((len(weights), width), _SCALE, np.float32)
+    single = np.full((len(weights), width), scale, np.float32)
     sums, moved, total = np.empty_like(single), np.empty(width), np.empty(width)
     for _ in range(steps):
         for r in range(width):
@@ -81,12 +79,12 @@ def _iterate(
             break
         for i in range(classes):
             for r in range(width):
-                single[i, r] = _SCALE * p[i, r]
+                single[i, r] = scale * p[i, r]
         _sum_over_opponents(weights, single, sums)
         moved[:], total[:] = 0, 0
         for i in range(classes):
             for r in range(width):
-                updated = max(won[i, r] / (_SCALE * sums[i, r]), floor)
+                updated = max(won[i, r] / (scale * sums[i, r]), floor)
                 moved[r] = max(moved[r], abs(updated - p[i, r]))
                 p[i, r] = updated
                 total[r] += updated

@@ -5,7 +5,7 @@ Only its weights are kept, and not the SVC, so that a saved model is free of pic
 
 import warnings
 from numbers import Real
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -28,7 +28,7 @@ from mlregret.learners.svm.interior_point import interior_point
 MAX_GRAM_ROWS = 6000
 
 
-def inner_products(X: Matrix, Z: Matrix) -> FloatMatrix:
+def inner_products(X: Matrix, Z: Any) -> FloatMatrix:
     if not (sparse.issparse(X) and sparse.issparse(Z)):
         return np.ascontiguousarray(X @ Z.T)
     # In blocks, because a nearly full product is much larger in sparse form.
@@ -63,9 +63,7 @@ def solve(X: Matrix, y: IntVector, C: float, gram: FloatMatrix | None, weights: 
     return SVC(C=C, kernel="linear", random_state=0).fit(X, y, weights)
 
 
-def _solve_many_rows(
-    X: Matrix, signs: FloatVector, costs: FloatVector
-) -> tuple[FloatVector, float]:
+def _solve_many_rows(X: Any, signs: FloatVector, costs: FloatVector) -> tuple[FloatVector, float]:
     """Return the weights and intercept of libsvm's problem, in a time about linear in the rows."""
     rows, features = X.shape
     solver, centre = coordinate_descent, np.zeros(features)
@@ -79,7 +77,7 @@ def _solve_many_rows(
     if not converged:
         message = "LinearSVM stopped short of the optimum; scale the features, or lower C"
         warnings.warn(message, ConvergenceWarning, stacklevel=3)
-    return coefficients, intercept - centre @ coefficients
+    return coefficients, float(intercept - centre @ coefficients)
 
 
 @stored("linear_svm", "coef_", "intercept_")
