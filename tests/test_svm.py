@@ -77,8 +77,6 @@ def test_on_separable_classes_the_converged_sigmoid_is_optimal():
 def couple(pairwise, counts, tolerance=1e-3):
     limits = tolerance, 10**5, 1e-15, _SCALE
     return coupling.couple(coupling.weighted_wins(pairwise, counts), counts, limits)
-        coupling.weighted_wins(pairwise, counts), counts, tolerance, 10**5, 1e-15
-    )
 
 
 def test_a_rows_coupling_does_not_depend_on_the_other_rows(monkeypatch):
