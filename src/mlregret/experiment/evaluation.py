@@ -82,7 +82,7 @@ class _Tally:
                 counts = label_counts(truth, predictions[name])
                 self.counts[name] = self.counts.get(name, 0) + counts
             if (other := predictions.get(OTHER_LOSS.get(name, ""))) is not None:
-                added = loss.per_instance(truth, other) - result.terms
+                added = loss.per_instance(truth, other) - np.asarray(result.terms)
                 cost = FoldLoss(float(added.mean()), fold.rows, added)
                 self.wrong_loss.setdefault(name, defaultdict(list))[fold.repeat].append(cost)
                 self.decodes |= not np.array_equal(other, predictions[name])
