@@ -21,6 +21,7 @@ HEAD = "@relation r\n@attribute a numeric\n@attribute y {0,1}\n@data\n"
         ("d.csv", "a,y\n", "no rows"),
         ("d.csv", "a,y\n1,0\n2", "line 3.*ragged"),
         ("d.csv", "a,y\n1,5,0\n", "line 2.*ragged"),
+        ("d.csv", "a,y\n1,0\n" + "1," * 257 + "0\n", "line 3.*ragged"),
         ("d.csv", 'a,y\n1,0\n"cut', "line 3.*cut off"),
         ("d.csv", "a,y\n1,0\n-inf,1", "line 3, column 'a'.*infinite"),
         ("d.csv", "a,y\n1e999,1", "line 2, column 'a'.*infinite"),

@@ -23,7 +23,7 @@ class Option:
     for_predictions: bool = False
 
 
-def _option(default: object, *about: Any, **uses: bool) -> Any:
+def _option(default: object, *about: Any, **uses: Any) -> Any:
     return field(default=default, metadata={"option": Option(*about, **uses)})
 
 

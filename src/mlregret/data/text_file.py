@@ -4,7 +4,7 @@ import gzip
 import zlib
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -48,14 +48,21 @@ class TextFile:
         return self._opened("rt", encoding=_WITH_MARK.get(self.encoding.lower(), self.encoding))
 
     def lines(self) -> Iterator[str]:
-        return chain.from_iterable(lines for lines, _ in self.blocks(_BLOCK))
+        with self.stream() as stream:
+            while lines := stream.readlines(_BLOCK):
+                yield from lines
+                progress(f"Reading {self.path.name}", stream.buffer.tell(), self.size)
 
-    def blocks(self, size: int, skipped: int = 0) -> Iterator[tuple[list[str], Iterator[str]]]:
-        """Yield lines of about `size` characters in all, and the stream, to read further from."""
+    def blocks(self, size: int, skipped: int) -> Iterator[tuple[bytes, Iterator[str]]]:
+        """Yield whole lines in UTF-8, about `size` bytes at a time, and the lines that follow."""
         with self.stream() as stream:
             list(islice(stream, skipped))
-            while lines := stream.readlines(size):
-                yield lines, stream
+            # Pieces that stay in the processor's cache decode two to four times as fast.
+            pieces = map(str.encode, iter(lambda: stream.read(min(size, _BLOCK)), ""))
+            while block := b"".join(
+                [*islice(pieces, size // _BLOCK or 1), stream.readline().encode()]
+            ):
+                yield block, stream
                 progress(f"Reading {self.path.name}", stream.buffer.tell(), self.size)
 
     def line_count(self) -> int:

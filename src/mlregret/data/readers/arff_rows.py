@@ -102,7 +102,7 @@ class RowReader:
             except (KeyError, ValueError) as error:
                 attribute = self._attributes[column]
                 expected = "a number" if attribute.kind == "numeric" else "a declared value"
-                problem = f"{text[:40]!r} is not {expected} of '{attribute.name}'"
+                problem = f"{str(text)[:40]!r} is not {expected} of '{attribute.name}'"
                 raise self._file.error(problem, number) from error
         return np.array(values, dtype=float)
 

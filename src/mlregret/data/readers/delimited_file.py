@@ -51,9 +51,10 @@ def _read(usual_separator: str, path: Path, request: Request) -> Iterator[Table]
     if request.mark and request.separator == separator:
         usual_mark = request.mark
     as_text = set(header.as_text)
-    for text, lines in RowChecker(file, separator, len(header.names), header.line).blocks():
-        content = text.replace("\0", " ").encode()  # pandas would end a cell at a NUL
-        table = typed_table(path, header, _parsed(content, separator, header, as_text, mark), lines)
+    for block, lines in RowChecker(file, separator, len(header.names), header.line).blocks():
+        content = block.replace(b"\0", b" ")  # pandas would end a cell at a NUL
+        columns = _parsed(content, separator, header, as_text, mark)
+        table = typed_table(path, header, columns, lines)
         if mark is None:
             # Once the mark is known, pandas can parse the columns that it has left as text.
             undecided = {header.names[i] for i in numeric}
@@ -117,6 +118,8 @@ def _parsed(
             **exact,
         )
         others = {i for i, dtype in frame.dtypes.items() if dtype.kind not in "iuf"} - as_text
+        if not others and not as_text:
+            return list(frame.to_numpy(float).T)
         if not others:
             return [c.tolist() if i in as_text else c.to_numpy() for i, c in frame.items()]
         as_text |= others

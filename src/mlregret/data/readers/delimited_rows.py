@@ -1,14 +1,18 @@
 """Cutting CSV text into blocks of whole, checked rows.
 
 pandas parses the cells, but it pads short rows and forgives stray quotes in silence. So the csv
-module checks the rows first, unless a block has no quote and its lines are plainly its rows.
+module checks the rows first. In a block with no quote we only count separators: with the csv
+module, reading numbers takes five times pandas' CPU, and docs/performance.md allows twice.
 """
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from io import BytesIO
 from itertools import chain, islice, tee
+
+import numpy as np
 
 from mlregret.core.errors import InputError
 from mlregret.core.messages import warn
@@ -53,22 +57,35 @@ class RowChecker:
         self._header_line = self._line = header_line
         self._after_blank_line = self._warned = False
 
-    def blocks(self) -> Iterator[tuple[str, list[int]]]:
-        """Yield blocks of CSV text with no empty row, and each row's line number."""
+    def blocks(self) -> Iterator[tuple[bytes, Sequence[int]]]:
+        """Yield blocks of CSV in UTF-8 with no empty row, and each row's line number."""
         # pandas spends time on each column of each block, so a wide table gets large blocks.
         size = BLOCK_BYTES * min(1 + self._width // 1000, 8)
-        for lines, rest in self._file.blocks(size, self._header_line):
-            if all(map(self._is_plain_row, lines)):
-                rows = dict(enumerate(lines, self._line + 1))
-                self._line += len(lines)
-            else:
-                rows = dict(self._checked_rows(chain(lines, rest), self._line + len(lines)))
-            if rows:
-                yield "".join(rows.values()), list(rows)
+        for block, rest in self._file.blocks(size, self._header_line):
+            if count := self._plain_rows(block):
+                yield block, range(self._line + 1, self._line + count + 1)
+                self._line += count
+                continue
+            lines = list(map(bytes.decode, BytesIO(block)))
+            if rows := dict(self._checked_rows(chain(lines, rest), self._line + len(lines))):
+                yield "".join(rows.values()).encode(), list(rows)
 
-    def _is_plain_row(self, line: str) -> bool:
-        is_full = '"' not in line and line.count(self._separator) == self._width - 1
-        return is_full and line.lstrip(" \t\n" + self._separator) != ""
+    def _plain_rows(self, block: bytes) -> int:
+        """Count the lines if each is a full row with no quote. Otherwise return 0."""
+        blank = b" \t\n" + self._separator.encode()
+        lengths = [len(line) if line.lstrip(blank) else 0 for line in BytesIO(block)]
+        if b'"' in block or 0 in lengths:
+            return 0
+        is_separator = np.frombuffer(block, np.uint8) == ord(self._separator)
+        starts, expected = np.cumsum([0, *lengths[:-1]]), self._width - 1
+        # Sums in a small type are eight times as fast. The total shows if one has wrapped around.
+        sums = np.add.reduceat(
+            is_separator.view(np.uint8), starts, dtype=np.min_scalar_type(expected)
+        )
+        is_full = (sums == expected).all() and np.count_nonzero(is_separator) == expected * len(
+            starts
+        )
+        return len(starts) if is_full else 0
 
     def _checked_rows(self, lines: Iterator[str], last: int) -> Iterator[tuple[int, str]]:
         """Yield each row's line number and text, up to the row that holds line `last`."""
