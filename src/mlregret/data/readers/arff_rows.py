@@ -1,4 +1,8 @@
-"""The rows of an ARFF file, tidied for liac-arff and converted to numbers."""
+"""The rows of an ARFF file, tidied for liac-arff and converted to numbers.
+
+Rows with no quotes are split here. That halves the CPU of `mlregret fit --method constant` on 18 MB
+of sparse ARFF, which is medical's rows repeated.
+"""
 
 import csv
 import math
