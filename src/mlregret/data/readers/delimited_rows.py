@@ -79,13 +79,9 @@ class RowChecker:
         is_separator = np.frombuffer(block, np.uint8) == ord(self._separator)
         starts, expected = np.cumsum([0, *lengths[:-1]]), self._width - 1
         # Sums in a small type are eight times as fast. The total shows if one has wrapped around.
-        sums = np.add.reduceat(
-            is_separator.view(np.uint8), starts, dtype=np.min_scalar_type(expected)
-        )
-        is_full = (sums == expected).all() and np.count_nonzero(is_separator) == expected * len(
-            starts
-        )
-        return len(starts) if is_full else 0
+        small_type, total = np.min_scalar_type(expected), np.count_nonzero(is_separator)
+        sums = np.add.reduceat(is_separator.view(np.uint8), starts, dtype=small_type)
+        return len(starts) if (sums == expected).all() and total == expected * len(starts) else 0
 
     def _checked_rows(self, lines: Iterator[str], last: int) -> Iterator[tuple[int, str]]:
         """Yield each row's line number and text, up to the row that holds line `last`."""
