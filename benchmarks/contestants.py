@@ -22,10 +22,10 @@ from mlregret import BinaryRelevance, losses
 from mlregret.core.estimate import Estimate
 from mlregret.core.label_matrix import distinct_label_sets
 from mlregret.core.sparsity import dense
-from mlregret.experiment.building import build_decoder
 from mlregret.experiment.config import load_config
 from mlregret.experiment.fitting import fit_splits
 from mlregret.experiment.methods import Method
+from mlregret.experiment.pipelines import build_decoder
 from mlregret.experiment.splits import Split, dataset_splits
 from mlregret.learners.preprocessing import Preprocessor
 

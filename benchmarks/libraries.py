@@ -13,6 +13,7 @@ from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.neural_network import MLPClassifier
 
+from benchmarks.jobs import COMPILING
 from benchmarks.measuring import measure, python_module
 from mlregret.cli.main import main
 from mlregret.core.arrays import IntMatrix, IntVector
@@ -65,14 +66,15 @@ def seconds(part: str, folder: Path, *arguments: object) -> float:
 
 
 def compare(folder: Path) -> None:
-    for name in ("goemotions_split", "bibtex_split"):
+    for name in ("goemotions_split", "tmc2007_split"):
         fetch_and_read(name)
+    measure(COMPILING, folder)
     texts, few = RAW.absolute() / "goemotions-train.tsv", folder / "few.tsv"
     few.write_bytes(b"".join(texts.read_bytes().splitlines(keepends=True)[:7000]))
     many = folder / "many.tsv"
     many.write_bytes(texts.read_bytes() * 2)
     fit_text = "fit", few, "--no-header", "--text", 1, "--tags", 2, "--ignore", 3
-    fit_words = "fit", RAW.absolute() / "bibtex-train.arff"
+    fit_words = "fit", RAW.absolute() / "tmc2007-500-train.arff"
     predict = "predict", "model", many, "--trust", "--out", "predicted.csv"
     for part, commands in (
         ("text", [(*fit_text, "--method", "br_linear", "--out", "model"), predict]),

@@ -1,12 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from dependence_verdicts import dependence_of
 from scipy import sparse
 from sklearn.kernel_ridge import KernelRidge as ReferenceRidge
 from sklearn.metrics import euclidean_distances
 
 from mlregret import JointModel, losses
-from mlregret.analysis.dependence import dependence_of
 from mlregret.core.label_matrix import all_label_sets
 from mlregret.data.synthetic import PROBLEMS
 from mlregret.learners.joint import kernel, training

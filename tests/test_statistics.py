@@ -5,10 +5,11 @@ from itertools import permutations, product
 
 import numpy as np
 import pytest
+from dependence_verdicts import dependence_of
 from scipy import stats
 from sklearn.metrics import precision_recall_fscore_support
 
-from mlregret.analysis.dependence import dependence_of, wrong_loss
+from mlregret.analysis.dependence import wrong_loss
 from mlregret.analysis.differences import best_methods, paired_difference
 from mlregret.analysis.labels import label_scores
 from mlregret.analysis.rank_tests import friedman_test, holm, wilcoxon_tests

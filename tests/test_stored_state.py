@@ -33,8 +33,9 @@ COMPILED = [
     for name, function in vars(module).items()
     if isinstance(function, Dispatcher)
 ]
-#: Not settings that could be retuned: how many numbers a vector instruction holds.
-FIXED = {"LANES"}
+#: Not settings that could be retuned: how many numbers a vector instruction holds, and the
+#: layout of a term's hash, which test_text.py pins.
+FIXED = {"LANES", "FIRST_CHARACTER_TERM", "_ROW_BITS", "_SPACE"}
 CONSTANTS = [
     pytest.param(module, name, id=f"{module.__name__.removeprefix('mlregret.learners.')}.{name}")
     for module in MODULES

@@ -67,7 +67,8 @@ properties:
     propertyNames: {type: string}
     additionalProperties: {$ref: "#/$defs/method"}
 
-# splitter, format, synthetic, benchmark and standard_split are added from the library's tables.
+# splitter, format, synthetic, benchmark and standard_split are added from the library's tables,
+# and a data set's reading options from data/options.py.
 $defs:
   count: {type: integer, minimum: 1}
   positive: {type: number, exclusiveMinimum: 0}
@@ -101,24 +102,8 @@ $defs:
       url: {$ref: "#/$defs/url"}
       sha256: {$ref: "#/$defs/sha256"}
       test: {$ref: "#/$defs/file"}
-      xml: {$ref: "#/$defs/file"}
-      labels: {$ref: "#/$defs/names"}
-      label_names: {$ref: "#/$defs/file"}
-      tags: {$ref: "#/$defs/text"}
-      tag_format: {$ref: "#/$defs/text"}
-      min_count: {$ref: "#/$defs/count"}
-      text: {$ref: "#/$defs/names"}
-      header: {type: boolean}
-      format: {$ref: "#/$defs/format"}
-      fold_column: {$ref: "#/$defs/text"}
       splitter: {$ref: "#/$defs/splitter"}
-      ignore: {$ref: "#/$defs/names"}
-      nominal: {$ref: "#/$defs/names"}
-      group: {$ref: "#/$defs/text"}
       split_groups: {type: boolean}
-      bags: {enum: [flatten, rows]}
-      decimal: {enum: [".", ","]}
-      encoding: {$ref: "#/$defs/text"}
       optional: {type: boolean}
   method:
     type: object

@@ -3,14 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import ArrayLike
-
 from mlregret.analysis.differences import ROUNDING, interval, paired_difference
-from mlregret.core.arrays import IntVector
-from mlregret.core.estimate import Estimate
-from mlregret.core.measures import LossLike, resolve
-from mlregret.experiment.evaluation import OTHER_LOSS, GivenFold, score_dataset
+from mlregret.experiment.evaluation import OTHER_LOSS
 from mlregret.experiment.scores import Scores
 
 JOINT, INDEPENDENT = "joint", "joint_independent"
@@ -53,22 +47,6 @@ def dependence(scores: Scores) -> Iterator[Dependence]:
             verdict = PAYS if saving.estimate > 0 else COSTS
         means = scores.mean(INDEPENDENT, loss), scores.mean(JOINT, loss)
         yield Dependence(scores.dataset, loss, *means, *saving, verdict)
-
-
-def dependence_of(
-    truth: ArrayLike,  # rows by labels, 0 or 1, as are the two predictions
-    independent: ArrayLike,
-    joint: ArrayLike,
-    loss: LossLike,
-    groups: IntVector | None = None,
-) -> Dependence:
-    """Return what dependence saves, given the truth and both methods' held-out predictions."""
-    truth = np.asarray(truth)
-    methods = {
-        name: [GivenFold(truth, Estimate(predicted=np.asarray(labels)), np.arange(len(truth)))]
-        for name, labels in ((INDEPENDENT, independent), (JOINT, joint))
-    }
-    return next(dependence(score_dataset("", methods, [resolve(loss)], groups=groups)))
 
 
 def wrong_loss(scores: Scores) -> Iterator[WrongLoss]:

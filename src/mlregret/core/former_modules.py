@@ -15,6 +15,7 @@ _NOW_AT = {
     "learners.chain_model": "learners.chain.prefix_tree",
     "learners.pair_machines": "learners.svm.machines",
     "learners.pairwise_svm": "learners.svm.pairwise",
+    "learners.plain": "learners.stand_ins",
 }
 
 

@@ -6,9 +6,7 @@ from mlregret.core.arrays import Categories
 from mlregret.core.loss import LossLike
 from mlregret.experiment.config import load_config
 from mlregret.experiment.methods import Method
-from mlregret.experiment.pipelines import build_decoder, build_pipeline
-
-__all__ = ["build_decoder", "make_method"]
+from mlregret.experiment.pipelines import build_pipeline
 
 
 def make_method(

@@ -16,6 +16,7 @@ from jsonschema import Draft202012Validator, ValidationError, validators
 from mlregret.core.errors import InputError, suggestion
 from mlregret.core.locations import PROJECT
 from mlregret.core.measures import resolve
+from mlregret.data.options import schema_properties
 from mlregret.data.readers import READERS
 from mlregret.data.splitters import SPLITTERS
 from mlregret.data.synthetic import PROBLEMS
@@ -125,6 +126,7 @@ def _validate(config: Config) -> None:
         rows = csv.DictReader((PROJECT / "data" / file).read_text(encoding="utf-8").splitlines())
         tables[key] = sorted({row["dataset"] for row in rows})
     schema["$defs"] |= {name: {"enum": names} for name, names in tables.items()}
+    schema["$defs"]["dataset"]["properties"] |= schema_properties()
     validator = _Validator(schema)
     # Nested --config values arrive as text. Convert those that the schema wants otherwise.
     for error in list(validator.iter_errors(config)):

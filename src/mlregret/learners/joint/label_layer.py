@@ -68,8 +68,9 @@ class LabelLayer:
             of_members += [outputs, np.log((shares[-1] + 0.01) / (1.01 - shares[-1]))]
         share = np.asarray(sum(shares)) / len(shares)
         of_row = share.max(axis=1, keepdims=True), np.log(share.sum(axis=1, keepdims=True) + 0.5)
-        features = np.empty((share.shape[1], _FREE + len(of_members), len(share)), np.float32)
-        for k, values in enumerate([1, self.prior, *of_row, *of_members]):
+        columns = [1, self.prior, *of_row, *of_members]
+        features = np.empty((share.shape[1], len(columns), len(share)), np.float32)
+        for k, values in enumerate(columns):
             features[:, k] = np.broadcast_to(values, share.shape).T
         return features
 
