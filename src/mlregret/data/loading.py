@@ -47,6 +47,9 @@ def load_dataset(
     decimal: str | None = None,
     encoding: str = "utf-8",
     limits: dict[str, float] | None = None,
+    blank: str | None = None,
+    item: str | None = None,
+    sheet: str | None = None,
 ) -> Dataset:
     """Read an ARFF, CSV, TSV, JSON, fastText, LIBSVM, MATLAB, Parquet or Excel file.
 
@@ -71,6 +74,9 @@ def load_dataset(
     decimal : "." or ",", for a file whose numbers can be read both ways
     encoding : the text's encoding
     limits : raised limits, as under `limits` in the config
+    blank : "no", if an empty cell in a label column means that the label is absent
+    item : a column whose equal values mark the rows of one item, each row with some of its tags
+    sheet : the sheet to read from an Excel workbook
 
     Raises
     ------

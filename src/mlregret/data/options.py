@@ -39,12 +39,15 @@ class ReadingOptions:
         "COLUMN",
         for_predictions=True,
     )
+    item: str | None = _option(None, "text", "rows with the same value are one item", "COLUMN")
+    blank: str | None = _option(None, ("no",), "what an empty label cell means")
     text: tuple[str, ...] = _option((), "names", "columns of free text", "A,B")
     ignore: tuple[str, ...] = _option((), "names", "columns to leave out", "A,B")
     nominal: tuple[str, ...] = _option((), "names", "columns to read as categories", "A,B")
     group: str | None = _option(None, "text", "rows with the same value belong together", "COLUMN")
     fold_column: str | None = _option(None, "text", None)
     format: str | None = _option(None, "format", "{formats}", "NAME", how_saved=True)
+    sheet: str | None = _option(None, "text", "a workbook's sheet", "NAME", how_saved=True)
     header: bool = _option(
         True, "boolean", "columns are 1, 2, …", how_saved=True, for_predictions=True
     )
