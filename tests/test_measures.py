@@ -48,6 +48,33 @@ def test_new_measures_equal_scikit_learns(seed):
         assert resolve(name)(Y, prediction) == pytest.approx(expected)
 
 
+@pytest.mark.filterwarnings("ignore:No positive class")
+@pytest.mark.parametrize("decimals", [0, 1, 9])
+def test_areas_and_calibration_equal_their_references_under_any_weights(decimals):
+    rows, random = calibrated(80, 6, seed=decimals), np.random.default_rng(0)
+    truth, scores = rows.truth, rows.marginals.round(decimals)
+    truth[:, 0], truth[:, 1], truth[:, 2] = 0, 1, np.arange(80) == 7
+    for weights in (np.ones(80, int), random.poisson(size=80) * (np.arange(80) != 7)):
+        Y, S = truth.repeat(weights, axis=0), scores.repeat(weights, axis=0)
+        both = np.ptp(Y, axis=0) > 0
+        for loss, expected in [
+            (losses.macro_auc, 1 - metrics.roc_auc_score(Y[:, both], S[:, both])),
+            (losses.macro_average_precision, 1 - metrics.average_precision_score(Y, S)),
+            (
+                losses.micro_average_precision,
+                1 - metrics.average_precision_score(Y, S, average="micro"),
+            ),
+            (losses.calibration_error, ece(Y, S)),
+        ]:
+            assert loss(Y, S) == pytest.approx(expected, abs=1e-12)
+            assert loss.weighted(truth, scores)(weights) == pytest.approx(expected, abs=1e-12)
+
+
+def test_areas_with_no_true_label():
+    areas = losses.macro_auc, losses.micro_average_precision, losses.macro_average_precision
+    assert [loss([[0, 0], [0, 0]], [[0.1, 0.2], [0.3, 0.4]]) for loss in areas] == [0.5, 1, 1]
+
+
 @pytest.mark.parametrize(
     "name, k", [("one_error", 1), ("precision_at_2", 2), ("precision_at_9", 9)]
 )
@@ -75,6 +102,7 @@ def test_per_label_losses_decode_at_any_number_of_labels():
         (lambda: losses.costs([1, 2], [1, 2, 3]), "as many"),
         (lambda: losses.costs([1, 2], 1)([[1, 0, 0]], [[1, 0, 0]]), "for 2 labels, not 3"),
         (lambda: losses.log_loss([[1]], [[2.5]]), "not scores"),
+        (lambda: losses.calibration_error([[1]], [[2.5]]), "not scores"),
         (lambda: losses.macro_f1.per_instance([[1]], [[1]]), "not a mean"),
         (lambda: resolve("jacard"), "did you mean 'jaccard'"),
         (lambda: resolve("precision_at_0"), "unknown loss"),

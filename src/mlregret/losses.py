@@ -18,11 +18,16 @@ from mlregret.core.errors import InputError
 from mlregret.core.label_matrix import aligned, as_matrix
 from mlregret.core.measures import MEASURES, resolve
 from mlregret.core.measures.base import Loss, LossLike  # noqa: F401
+from mlregret.core.measures.curves import (
+    macro_auc,
+    macro_average_precision,
+    micro_average_precision,
+)
 from mlregret.core.measures.declared import instancewise, measure, row_by_row
 from mlregret.core.measures.f1 import f1
 from mlregret.core.measures.jaccard import jaccard
 from mlregret.core.measures.per_label import costs, decomposable, hamming, mean_over_targets
-from mlregret.core.measures.probabilities import log_loss, squared_error
+from mlregret.core.measures.probabilities import calibration_error, log_loss, squared_error
 from mlregret.core.measures.rank import normalized_rank, rank
 from mlregret.core.measures.retrieval import average_precision, coverage, one_error, precision_at
 from mlregret.core.measures.subset import subset
@@ -31,6 +36,7 @@ from mlregret.core.measures.thresholded_f1 import macro_f1, micro_f1
 __all__ = [
     "Loss",
     "average_precision",
+    "calibration_error",
     "costs",
     "coverage",
     "decomposable",
@@ -39,8 +45,11 @@ __all__ = [
     "instancewise",
     "jaccard",
     "log_loss",
+    "macro_auc",
+    "macro_average_precision",
     "macro_f1",
     "measure",
+    "micro_average_precision",
     "micro_f1",
     "normalized_rank",
     "one_error",

@@ -7,11 +7,16 @@ from functools import cache
 
 from mlregret.core.errors import InputError, suggestion
 from mlregret.core.measures.base import MEASURES, Loss, LossLike
+from mlregret.core.measures.curves import (
+    macro_auc,
+    macro_average_precision,
+    micro_average_precision,
+)
 from mlregret.core.measures.f1 import f1
 from mlregret.core.measures.guessed import read_named, read_unnamed
 from mlregret.core.measures.jaccard import jaccard
 from mlregret.core.measures.per_label import costs, hamming
-from mlregret.core.measures.probabilities import log_loss, squared_error
+from mlregret.core.measures.probabilities import calibration_error, log_loss, squared_error
 from mlregret.core.measures.rank import normalized_rank, rank
 from mlregret.core.measures.retrieval import average_precision, coverage, one_error, precision_at
 from mlregret.core.measures.subset import subset
@@ -36,6 +41,10 @@ MEASURES |= {
         one_error,
         coverage,
         log_loss,
+        macro_auc,
+        micro_average_precision,
+        macro_average_precision,
+        calibration_error,
     )
 }
 

@@ -7,7 +7,14 @@ from typing import Any, ClassVar, Literal, SupportsIndex
 import numpy as np
 
 from mlregret.core.arithmetic import Distribution
-from mlregret.core.arrays import FloatArray, FloatMatrix, FloatVector, LabelMatrix, MatrixLike
+from mlregret.core.arrays import (
+    FloatArray,
+    FloatMatrix,
+    FloatVector,
+    IntVector,
+    LabelMatrix,
+    MatrixLike,
+)
 from mlregret.core.decoding import loss_table, losses_against
 from mlregret.core.errors import InputError
 from mlregret.core.estimate import Estimate, distribution_of
@@ -16,6 +23,9 @@ from mlregret.core.measures.search import MAX_SEARCHED_LABELS, best_of_all, best
 
 ArrayLoss = Callable[[FloatMatrix, FloatMatrix], FloatVector]
 InstanceLoss = Callable[[np.ndarray, np.ndarray], float]
+#: The loss of fixed matrices, given how many times each row counts.
+OfWeights = Callable[[IntVector], float]
+Weighted = Callable[[LabelMatrix, FloatMatrix], OfWeights]
 #: The measures that come with the package, by name. The package's `__init__` lists them.
 MEASURES: dict[str, "Loss"] = {}
 
@@ -38,6 +48,8 @@ class Loss:
     #: Where it is no mean over rows: the loss from each label's true positives, false positives
     #: and false negatives, along the last axis.
     of_counts: Callable[[FloatArray, FloatArray, FloatArray], FloatArray] | None = None
+    #: Or: does once the work, such as sorting, that all resamples of the two matrices share.
+    weighted: Weighted | None = None
 
     takes: ClassVar[Literal["labels", "scores", "probabilities"]] = "labels"
     is_mean: ClassVar[bool] = True  #: of `per_instance`
@@ -134,6 +146,11 @@ class Loss:
         if binary:
             as_labels(np.where(absent, 0, matrix) if missing else matrix, name)
         return matrix
+
+
+def with_equal_weights(weighted: Weighted, truth: LabelMatrix, values: FloatMatrix) -> FloatVector:
+    """Return the loss in which every row counts once."""
+    return np.array(weighted(truth, values)(np.ones(len(truth), dtype=int)))
 
 
 def _built_in(name: str) -> Loss:

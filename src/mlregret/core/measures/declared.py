@@ -16,7 +16,7 @@ from mlregret.core.estimate import Estimate
 from mlregret.core.measures.base import ArrayLoss, InstanceLoss, Loss
 from mlregret.core.measures.f1 import f1
 from mlregret.core.measures.per_label import hamming
-from mlregret.core.measures.probabilities import OfProbabilities
+from mlregret.core.measures.probabilities import OfProbabilities, OfProbabilityMatrices
 from mlregret.core.measures.rank import Ranking
 from mlregret.core.measures.search import THRESHOLDS
 from mlregret.core.measures.subset import subset
@@ -35,10 +35,6 @@ class OfMatrices(Tuned):
 
 
 class OfScores(Ranking):
-    is_mean = False
-
-
-class OfProbabilityMatrices(OfProbabilities):
     is_mean = False
 
 

@@ -7,12 +7,14 @@ import numpy as np
 from mlregret.core.arithmetic import Distribution
 from mlregret.core.arrays import FloatMatrix, FloatVector, LabelMatrix
 from mlregret.core.errors import InputError
-from mlregret.core.measures.base import Loss
+from mlregret.core.measures.base import Loss, OfWeights, with_equal_weights
 from mlregret.core.measures.per_label import PerLabel, mean_over_targets
+
+_CALIBRATION_BINS = 10
 
 
 class OfProbabilities(Loss):
-    """A user's measure of the marginals. It gets them whatever the method's `search`."""
+    """A measure of the marginals. It gets them whatever the method's `search`."""
 
     takes = "probabilities"
 
@@ -21,6 +23,10 @@ class OfProbabilities(Loss):
 
     def best(self, distribution: Distribution) -> FloatMatrix:
         return distribution.marginals().clip(0, 1)
+
+
+class OfProbabilityMatrices(OfProbabilities):
+    is_mean = False
 
 
 class OfMarginals(PerLabel):
@@ -36,12 +42,24 @@ def _squared(truth: FloatVector, prediction: FloatVector) -> FloatVector:
     return (truth - prediction) ** 2
 
 
-def _log_loss(truth: LabelMatrix, probabilities: FloatMatrix) -> FloatVector:
+def _check_probabilities(name: str, probabilities: FloatMatrix) -> None:
     # The tolerance admits marginals summed from single-precision output.
     if (abs(probabilities - 0.5) > 0.5001).any():
-        raise InputError("log_loss needs probabilities between 0 and 1, not scores")
+        raise InputError(f"{name} needs probabilities between 0 and 1, not scores")
+
+
+def _log_loss(truth: LabelMatrix, probabilities: FloatMatrix) -> FloatVector:
+    _check_probabilities("log_loss", probabilities)
     likelihoods = np.where(truth == 1, probabilities, 1 - probabilities)
     return -np.log(likelihoods.clip(np.finfo(float).eps, 1)).mean(axis=1) + 0.0
+
+
+def _calibration(truth: LabelMatrix, probabilities: FloatMatrix) -> OfWeights:
+    _check_probabilities("calibration_error", probabilities)
+    bins = np.minimum(probabilities * _CALIBRATION_BINS, _CALIBRATION_BINS - 1).astype(int)
+    gaps = np.zeros((len(truth), _CALIBRATION_BINS))
+    np.add.at(gaps, (np.arange(len(truth))[:, None], bins), truth - probabilities)
+    return lambda weights: float(abs(weights @ gaps).sum() / (weights.sum() * truth.shape[1]))
 
 
 #: Over the observed targets. It also serves multi-target regression.
@@ -50,3 +68,11 @@ squared_error = OfMarginals(
 )
 #: Per label. As in scikit-learn, a sure mistake costs -log of the machine epsilon, about 36.
 log_loss = OfMarginals("log_loss", _log_loss, _binary_prediction=False, title="log loss")
+#: The gap between mean probability and share of true cells, averaged over bins by their sizes.
+calibration_error = OfProbabilityMatrices(
+    "calibration_error",
+    partial(with_equal_weights, _calibration),
+    _binary_prediction=False,
+    title="calibration error",
+    weighted=_calibration,
+)
