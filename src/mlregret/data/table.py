@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mlregret.core.arrays import FloatVector, IntVector
+from mlregret.core.arrays import FloatVector, IntVector, Matrix
 from mlregret.core.errors import InputError
 from mlregret.core.sparsity import dense
 from mlregret.data.cells import BadCell
@@ -59,6 +59,16 @@ class Table:
         is_dense = isinstance(self.values, np.ndarray)
         values = self.values.take(positions, axis=1) if is_dense else self.values[:, positions]
         return replace(self, columns=[self.columns[i] for i in positions], values=values)
+
+    def extended(self, columns: list[Column], values: Matrix) -> "Table":
+        """Return the table with more columns at its end. It stays dense or sparse."""
+        from scipy import sparse
+
+        if isinstance(self.values, np.ndarray):
+            values = np.hstack([self.values, dense(values)])
+        else:
+            values = sparse.hstack([self.values, sparse.csr_array(values)], format="csr")
+        return replace(self, columns=[*self.columns, *columns], values=values)
 
     def positions(self, wanted: Sequence[str], role: str) -> list[int]:
         find_columns(self.path, self.header or self.names, wanted, role)

@@ -14,6 +14,7 @@ from mlregret.core.sparsity import dense
 from mlregret.data.label_sources import meka_labels
 from mlregret.data.names import check_distinct
 from mlregret.data.readers.arff_header import Attribute, read_header, without_comment
+from mlregret.data.readers.arff_hierarchy import with_node_columns
 from mlregret.data.readers.arff_rows import Row, RowReader
 from mlregret.data.readers.reader import Reader, block_rows
 from mlregret.data.request import Request
@@ -38,12 +39,17 @@ def _read(path: Path, request: Request) -> Iterator[Table]:
     relational = [i for i, attribute in enumerate(attributes) if attribute.kind == "relational"]
     if request.bags and not relational and not request.in_blocks:
         raise file.error("--bags is for a file with a relational attribute, and this has none")
+    tree = next((a for a in attributes if a.kind == "hierarchical"), None)
     texts = ((number, text) for number, line in lines if (text := without_comment(line)))
     size = block_rows(len(names)) if request.in_blocks else None
     while table := _table(file, attributes, islice(texts, size)):
         if relational and request.bags:
             table = _unpacked(file, table, relational[0], attributes[relational[0]], request.bags)
-        yield replace(table, own_labels=partial(meka_labels, path, relation, table.names))
+        table = replace(table, own_labels=partial(meka_labels, path, relation, table.names))
+        if tree and not request.in_blocks and not request.tags:
+            request.limits.check_dense(len(table.lines), len(tree.values), str(path), "Use fewer")
+            table = with_node_columns(table, tree.name, tree.values)
+        yield table
 
 
 def _table(
@@ -67,6 +73,7 @@ def _columns(attributes: list[Attribute], reader: RowReader) -> list[Column]:
     problems = {
         "relational": "it holds bags of instances; choose --bags flatten or --bags rows",
         "string": "a string attribute that is not prose needs --text, --tags or --ignore",
+        "hierarchical": "a hierarchy of labels cannot be a feature; --ignore it",
         "date": "a date attribute cannot be a feature; --ignore it or convert it",
     }
     return [

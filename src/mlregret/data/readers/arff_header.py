@@ -21,7 +21,7 @@ _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f"}
 @dataclass
 class Attribute:
     name: str
-    kind: str  #: numeric, nominal, string, date or relational
+    kind: str  #: numeric, nominal, string, date, relational or hierarchical
     values: list[str] = field(default_factory=list)
     inner: list["Attribute"] = field(default_factory=list)
 
@@ -74,6 +74,8 @@ def _attribute(file: TextFile, number: int, declaration: str) -> Attribute:
     word = re.split(r"[\s\[(]", kind)[0].lower()
     if word in ("numeric", "real", "integer"):
         return Attribute(name, "numeric")
+    if word == "hierarchical":
+        return Attribute(name, word, list(map(unquoted, _NOMINAL_VALUE.findall(kind[len(word) :]))))
     if word in ("string", "date", "relational"):
         return Attribute(name, word)
     raise file.error(

@@ -34,7 +34,10 @@ class RowReader:
     def __init__(self, file: TextFile, attributes: list[Attribute]) -> None:
         self._file, self._attributes = file, attributes
         #: Each text attribute's values with their positions. Undeclared ones grow as rows come.
-        self.positions = [{value: i for i, value in enumerate(a.values)} for a in attributes]
+        self.positions = [
+            {} if a.kind == "hierarchical" else {value: i for i, value in enumerate(a.values)}
+            for a in attributes
+        ]
         self._converters = list(map(_converter, attributes, self.positions))
         self._all_declared = all(
             a.kind in ("numeric", "nominal") and not {"?", ""} & set(a.values) for a in attributes
