@@ -5,8 +5,9 @@ import hashlib
 import io
 import json
 import os
+import subprocess
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -21,22 +22,50 @@ _GUARDED_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 @contextmanager
 def atomic(path: StrPath) -> Iterator[IO[bytes]]:
     """Open a binary stream whose content takes the name `path` only once it is complete."""
-    target = Path(path)
+    target = Path(os.path.realpath(path))  # so that a symbolic link stays one
     target.parent.mkdir(parents=True, exist_ok=True)
     partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
     try:
-        with partial.open("wb") as stream:
+        with _scratch_file(partial) as (stream, scratch):
+            with suppress(FileNotFoundError, PermissionError):
+                os.fchmod(stream.fileno(), target.stat().st_mode)
+                os.fchown(stream.fileno(), -1, target.stat().st_gid)
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
-        for witness in WITNESSES:
-            witness(partial)
-        partial.replace(target)
+            for witness in WITNESSES:
+                witness(scratch)
+            if scratch != partial:
+                partial.unlink(missing_ok=True)
+                # Only with some src_dir_fd does Python link the file that /proc points to.
+                os.link(scratch, partial, src_dir_fd=stream.fileno())
+            partial.replace(target)
     except OSError as error:
-        error.filename = str(target)
+        error.filename = str(Path(path))
         raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def _scratch_file(partial: Path) -> Iterator[tuple[IO[bytes], Path]]:
+    """Open a file that vanishes if this process is killed, and give a path to it."""
+    try:
+        nameless = os.open(partial.parent, os.O_TMPFILE | os.O_WRONLY, 0o666)
+    except (AttributeError, OSError):  # macOS and NFS have no nameless files
+        nameless = None
+    if nameless is not None:
+        with os.fdopen(nameless, "wb") as stream:
+            yield stream, Path(f"/proc/self/fd/{nameless}")
+        return
+    # The shell waits for a line, or for the end of input that our death brings.
+    command = ["/bin/sh", "-c", 'read line || rm -f -- "$0"', str(partial)]
+    remover = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
+    try:
+        with partial.open("wb") as stream:
+            yield stream, partial
+    finally:
+        remover.communicate(b"\n")
 
 
 def write_text(path: StrPath, text: str) -> None:

@@ -1,6 +1,7 @@
 """Work in a process of its own, which can be stopped at once, and whose death can be explained."""
 
 import atexit
+import fcntl
 import gc
 import logging
 import multiprocessing
@@ -69,13 +70,15 @@ def run_in_worker(
     """Do the work in a new process, and return any failure. `after_fork` may start threads."""
     context: Any = multiprocessing.get_context(start)
     ours, theirs = context.Pipe(duplex=False)
-    process = context.Process(target=_work, args=(work, theirs))
+    lifeline, held = context.Pipe(duplex=False)
+    process = context.Process(target=_work, args=(work, theirs, lifeline, held))
     with _POLLING:
         process.start()
     theirs.close()
-    after_fork()
+    lifeline.close()
     failure, stage = None, ""
     try:
+        after_fork()
         # A learner's own subprocesses may hold the pipe open after the worker's death.
         while ours in multiprocessing.connection.wait([ours, process.sentinel]):
             message = ours.recv()
@@ -87,11 +90,12 @@ def run_in_worker(
     except EOFError:
         pass
     except BaseException:
-        process.kill()
+        _kill_with_descendants(process.pid)
         raise
     finally:
         with _POLLING:
             process.join()
+        held.close()
     if failure or not process.exitcode:
         return failure
     return Message("failure", stage + _cause_of_death(process.exitcode))
@@ -111,11 +115,35 @@ def stop_workers() -> None:
     for server in psutil.Process().children():
         with suppress(psutil.Error):
             if "multiprocessing.forkserver" in " ".join(server.cmdline()):
-                server.suspend()
-                for process in [*server.children(recursive=True), server]:
-                    with suppress(psutil.Error):
-                        process.kill()
+                _kill_with_descendants(server.pid)
                 server.wait()
+
+
+def _kill_with_descendants(pid: int) -> None:
+    """Kill a process and its descendants in our session, which spares `atomic`'s clean-up."""
+    with suppress(psutil.Error):
+        root = psutil.Process(pid)
+        root.suspend()
+        for process in [*root.children(recursive=True), root]:
+            with suppress(psutil.Error, ProcessLookupError):
+                if process is root or os.getsid(process.pid) == os.getsid(0):
+                    process.kill()
+
+
+def _die_when_closed(lifeline: Connection) -> None:
+    """Have the kernel kill this process when the pipe's other end closes, as a death closes it.
+
+    A watching thread would not run during a compiled loop, and the parent-death signal would
+    follow the fork server instead of the command.
+    """
+    if sys.platform == "linux":
+        fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
+    else:
+        signal.signal(signal.SIGIO, lambda *_: os._exit(1))
+    fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
+    fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
+    if lifeline.poll():  # it has closed already
+        os._exit(1)
 
 
 def _cause_of_death(code: int) -> str:
@@ -140,7 +168,11 @@ class _Forwarder(logging.Handler):
         self._pipe.send(Message(kind, record.getMessage(), getattr(record, "share", 0.0)))
 
 
-def _work(work: Callable[[], object], pipe: Connection) -> None:
+def _work(
+    work: Callable[[], object], pipe: Connection, lifeline: Connection, held: Connection
+) -> None:
+    held.close()  # The command alone holds this end.
+    _die_when_closed(lifeline)
     # Python's own handler would wait for a compiled loop to end. The parent stops us.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
