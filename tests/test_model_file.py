@@ -1,5 +1,7 @@
+import io
 import json
 import pickle
+import tracemalloc
 import zipfile
 
 import numpy as np
@@ -112,3 +114,27 @@ def test_damaged_and_foreign_files(saved):
             load_model(saved)
     with pytest.raises(InputError, match="No such file"):
         load_model(saved.with_name("absent"))
+
+
+@pytest.mark.parametrize("fault", ["unused", "compressed", "lying"])
+def test_a_large_array_takes_no_memory_unless_the_model_really_holds_it(saved, fault):
+    expected, array = load_model(saved).predict(X), io.BytesIO()
+    np.save(array, np.zeros(10**6))
+    with zipfile.ZipFile(saved) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    name = f"{len(members) - 1 if fault == 'unused' else 0}.npy"
+    members[name] = array.getvalue()[: 200 if fault == "lying" else None]
+    compression = zipfile.ZIP_DEFLATED if fault == "compressed" else zipfile.ZIP_STORED
+    with zipfile.ZipFile(saved, "w", compression) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    tracemalloc.start()
+    try:
+        if fault == "unused":
+            assert (load_model(saved).predict(X) == expected).all()
+        else:
+            with pytest.raises(InputError, match="altered"):
+                load_model(saved)
+        assert tracemalloc.get_traced_memory()[1] < 10**6
+    finally:
+        tracemalloc.stop()

@@ -1,7 +1,9 @@
 """A fitted pipeline as a file: a zip of one JSON header and arrays."""
 
 import json
+import math
 import zipfile
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -39,15 +41,18 @@ def read_model(path: StrPath, trust: bool = False) -> tuple[Pipeline, dict[str, 
         raise InputError(f"cannot open the model {path}: {error.strerror}") from error
     try:
         with stream, zipfile.ZipFile(stream) as archive:
+            _check_sizes(archive, path)
             header = json.loads(archive.read("header.json"))
             check_version(path, header, _VERSION)
             if header["kind"] != _KIND:
                 raise ValueError(header["kind"])
-            arrays = [_array(archive, number) for number in range(len(archive.namelist()) - 1)]
-        steps = Unpacker(arrays, str(path), trust).unpack(header["steps"])
+            array = cache(partial(_array, archive))
+            steps = Unpacker(array, str(path), trust).unpack(header["steps"])
         return MethodPipeline(steps), json.loads(header["about"])
-    except (InputError, MemoryError):
+    except InputError:
         raise
+    except MemoryError as error:
+        raise InputError(f"{path}: there is not enough memory to load it") from error
     except Exception as error:
         # Damage shows as almost any error: in the zip, the JSON, an array or their tree.
         raise InputError(
@@ -72,8 +77,20 @@ def load_model(path: StrPath, trust: bool = False) -> Pipeline:
     return read_model(path, trust)[0]
 
 
+def _check_sizes(archive: zipfile.ZipFile, path: StrPath) -> None:
+    """Refuse an archive that could unpack to more than its own size, as none of ours can."""
+    members = archive.infolist()
+    claimed = sum(max(member.file_size, member.compress_size) for member in members)
+    if claimed > Path(path).stat().st_size or any(member.compress_type for member in members):
+        raise ValueError("compressed or overlapping members")
+
+
 def _array(archive: zipfile.ZipFile, number: int) -> NDArray:
-    with archive.open(f"{number}.npy") as member:
-        array = np.lib.format.read_array(member, allow_pickle=False)
-        member.read()  # The checksum is tested at the end.
-        return array
+    entry = archive.getinfo(f"{number}.npy")
+    with archive.open(entry) as member:
+        np.lib.format.read_magic(member)
+        shape, _, dtype = np.lib.format.read_array_header_1_0(member)
+        if member.tell() + math.prod(shape) * dtype.itemsize != entry.file_size:
+            raise ValueError("the shape is not that of the content")
+    with archive.open(entry) as member:
+        return np.lib.format.read_array(member, allow_pickle=False)

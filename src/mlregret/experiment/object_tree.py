@@ -4,6 +4,7 @@ A number, text, truth value or None stands for itself. Anything else is `[tag, .
 """
 
 import pickle
+from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
 from typing import Any
@@ -91,20 +92,21 @@ class Packer:
 
 
 class Unpacker:
-    def __init__(self, arrays: list[NDArray], source: str, trust: bool) -> None:
-        self.arrays, self.source, self.trust = arrays, source, trust
+    def __init__(self, array: Callable[[int], NDArray], source: str, trust: bool) -> None:
+        """`array` reads an array by its number, so that one which nothing uses is never read."""
+        self.array, self.source, self.trust = array, source, trust
 
     def unpack(self, node: Any) -> Any:
         """Rebuild the value that `Packer.pack` turned into this node."""
         match node:
             case None | bool() | int() | float() | str():
                 return node
-            case ["scalar", dtype, value]:
+            case ["scalar", dtype, value] if np.dtype(dtype).kind in "biufU":
                 return np.dtype(dtype).type(value)
             case ["objects", values]:
                 return np.array(self.unpack(values), dtype=object)
             case ["array", number]:
-                return self.arrays[number]
+                return self.array(number)
             case [tag, *parts] if tag in _SPARSE:
                 *arrays, shape = map(self.unpack, parts)
                 return _SPARSE[tag](tuple(arrays), shape=shape)
@@ -127,7 +129,7 @@ class Unpacker:
             case ["costs", prices]:
                 return costs(*self.unpack(prices))
             case ["pickle", place, number]:
-                return self._unpickled(place, self.arrays[number])
+                return self._unpickled(place, self.array(number))
         raise ValueError("not a packed value")
 
     def _built_in_class(self, name: str) -> type:
