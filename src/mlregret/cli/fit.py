@@ -17,7 +17,8 @@ from mlregret.experiment.datasets import check_dataset, describe
 from mlregret.experiment.methods import Method
 from mlregret.storage.archives import is_archive
 from mlregret.workflow.display import duration
-from mlregret.workflow.forecast import seconds_per_fold
+from mlregret.workflow.forecast import megabytes, seconds_per_fold
+from mlregret.workflow.memory import memory_warning
 from mlregret.workflow.messages import report
 from mlregret.workflow.progress import LONG_S
 
@@ -26,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     methods = ", ".join(load_config()["method_definitions"])
     add = parser.add_argument
     add("file", metavar="FILE")
-    add("--out", metavar="MODEL", required=True, help="the file to write")
+    add("--out", metavar="MODEL", required=True, help="the file to write; - for stdout")
     add("--method", default="joint", metavar="NAME", help=f"default: joint. One of {methods}")
     add("--seed", type=int, metavar="N", help="default: 1")
     add_cores(parser)
@@ -62,6 +63,8 @@ def _fit(options: argparse.Namespace, config: Config) -> None:
     report("forecast", "", seconds)
     if seconds > LONG_S:
         say(f"{name} will take roughly {duration(seconds)} of CPU; --method br_linear is quickest")
+    if warning := memory_warning(name, megabytes(model, about)):
+        say(warning)
     seed = whole_file_seed(config["seed"])
     try:
         pipeline, chosen = fit_model(model, data, seed, limits, True, options.cores)

@@ -9,7 +9,8 @@ from typing import Any
 from mlregret.core.errors import InputError
 from mlregret.storage.archives import read_header
 from mlregret.workflow.display import duration
-from mlregret.workflow.forecast import seconds_per_fold
+from mlregret.workflow.forecast import megabytes, seconds_per_fold
+from mlregret.workflow.memory import memory_warning
 from mlregret.workflow.messages import Message
 from mlregret.workflow.plan import Plan
 from mlregret.workflow.snakemake_adapter import PlannedJob
@@ -58,8 +59,10 @@ class Activity:
 class Progress:
     """The state of a run's jobs. On a cluster's node it has none."""
 
-    def __init__(self, plan: Plan, jobs: Sequence[PlannedJob] = (), cores: int = 1) -> None:
-        self._plan, self._jobs, self._cores = plan, jobs, cores
+    def __init__(
+        self, plan: Plan, jobs: Sequence[PlannedJob] = (), cores: int = 1, is_local: bool = True
+    ) -> None:
+        self._plan, self._jobs, self._cores, self._is_local = plan, jobs, cores, is_local
         self._started = time.monotonic()
         self._descriptions: dict[str, dict[str, Any]] = {}
         self._has_long_fits = False
@@ -84,7 +87,7 @@ class Progress:
         return "; ".join([text, *activities]), elapsed / (elapsed + seconds + 1)
 
     def announcements(self) -> Iterator[str]:
-        """Yield the methods' times for each data set that has just become ready, if long."""
+        """Say of each data set that has just become ready if its fits are long or too large."""
         preparing = [job for job in self._jobs if job.rule == "prepare_dataset"]
         unread = {self._dataset(job) for job in preparing if not job.is_finished()}
         fits = [job for job in self._jobs if job.rule == "fit_model"]
@@ -96,9 +99,17 @@ class Progress:
             except (InputError, OSError):  # the fit that reads it will say so
                 continue
             seconds: dict[str, float] = defaultdict(float)
+            needs = []
             for job in (job for job in fits if self._dataset(job) == name):
-                users = ", ".join(self._plan.users_of(job.wildcards["model"]))
+                model = job.wildcards["model"]
+                users = ", ".join(self._plan.users_of(model))
                 seconds[users] += self._forecast(job)
+                needs.append((megabytes(self._plan.models[model], self._descriptions[name]), users))
+            # A cluster is asked for the memory instead.
+            sizes, methods = zip(*sorted(needs)[-self._cores :], strict=True)
+            what = f"{name}: fitting {' beside '.join(methods)}"
+            if self._is_local and (warning := memory_warning(what, sum(sizes))):
+                yield warning
             if sum(seconds.values()) > LONG_S:
                 self._has_long_fits = True
                 yield forecast_sentence(name, seconds)

@@ -69,7 +69,7 @@ class Run:
             # Left by a job that was killed while writing.
             for unfinished in parent.glob(".*.partial"):
                 unfinished.unlink(missing_ok=True)
-        self._progress = Progress(self.plan, jobs, engine.cores())
+        self._progress = Progress(self.plan, jobs, engine.cores(), engine.is_local())
         if threading.current_thread() is threading.main_thread():
             for stopping in (signal.SIGINT, signal.SIGTERM):
                 signal.signal(stopping, self._interrupt)

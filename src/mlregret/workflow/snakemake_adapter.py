@@ -56,12 +56,15 @@ class Engine:
     def cores(self) -> int:
         return self._workflow.resource_settings.cores or 1
 
+    def is_local(self) -> bool:
+        return self._workflow.local_exec
+
     def log_handlers(self) -> list[Handler]:
         return self._workflow.logger_manager.get_log_handlers()
 
     def lift_local_rate_limit(self) -> None:
         # With a limit, each finished job adds a timer that re-evaluates all jobs every second.
-        if self._workflow.local_exec:
+        if self.is_local():
             self._workflow.scheduler.job_rate_limiter = None
 
 
