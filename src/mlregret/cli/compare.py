@@ -71,7 +71,10 @@ def run(options: argparse.Namespace) -> int:
         overlay["methods"] = _within_limits(plan, read_header(out / plan.prepared(name)))
     if workflow(overlay):
         return 1
-    _show(out, name, {method: plan.titles[method] for method in overlay["methods"]})
+    heading = options.test and f"{Path(options.test).name}, after training on {name}"
+    _show(out, name, {method: plan.titles[method] for method in overlay["methods"]}, heading)
+    _show_copies(plan, out, name)
+    print(f"\nThe scores, tables and report.html are in {out}")
     return 0
 
 
@@ -126,11 +129,26 @@ def _within_limits(plan: Plan, header: dict[str, Any]) -> list[str]:
     return [name for name in plan.titles if name not in reasons]
 
 
-def _show(out: Path, name: str, titles: dict[str, str]) -> None:
+def _show(out: Path, name: str, titles: dict[str, str], heading: str | None) -> None:
     from mlregret.experiment.diagnostics import read_diagnostics
     from mlregret.experiment.scores import read_scores
     from mlregret.presentation.terminal import show_scores
 
     diagnostics = read_diagnostics(out / "diagnostics" / f"{name}.json")
-    show_scores(read_scores(out / "scores" / f"{name}.csv"), titles, diagnostics)
-    print(f"\nThe scores, tables and report.html are in {out}")
+    show_scores(read_scores(out / "scores" / f"{name}.csv"), titles, diagnostics, heading)
+
+
+def _show_copies(plan: Plan, out: Path, name: str) -> None:
+    from mlregret.experiment.copies import count_copies
+    from mlregret.experiment.splits import read_splits
+
+    first_repeat = plan.design(name, 1, plan.folds(name))
+    copies, rows = count_copies(read_splits([out / plan.prepared(name)], first_repeat))
+    if copies:
+        # No group spans a given split.
+        by_group = "keep copies in one fold with --group, or " if first_repeat.folds > 1 else ""
+        print(
+            f"\n{copies:,} of {rows:,} test rows have a copy (the same features) among their "
+            "training rows, which favours methods that memorise. If copies will recur in real "
+            f"use, do nothing. If not, {by_group}remove the repeats."
+        )

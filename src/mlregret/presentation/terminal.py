@@ -39,11 +39,15 @@ def show_table(title: str, table: TextTable, styles: Mapping[str, str] | None = 
 
 
 def show_scores(
-    scores: Scores, titles: Mapping[str, str], diagnostics: Diagnostics | None = None
+    scores: Scores,
+    titles: Mapping[str, str],
+    diagnostics: Diagnostics | None = None,
+    heading: str | None = None,
 ) -> None:
     """Print what dependence is worth, then the table, then the rest of the advice."""
     scores = replace(scores, diagnostics=diagnostics or scores.diagnostics)
     if sentence := dependence_sentence(scores):
         print(f"\n{sentence}")
-    show_table(f"{scores.dataset}: mean ± standard error (rank)", ranked_table(scores, titles))
+    title = f"{heading or scores.dataset}: mean ± standard error (rank)"
+    show_table(title, ranked_table(scores, titles))
     print(*advice(scores, titles), sep="\n")
