@@ -1,13 +1,18 @@
 """The command line. Only the chosen command's module is imported, so that --help is instant."""
 
 import argparse
+import os
+import signal
 import sys
+import threading
 from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
 from mlregret import __version__
+from mlregret.cli.pipes import pipes_as_files
 from mlregret.core.errors import InputError, explain
+from mlregret.workflow.display import PREFIX, Display
 from mlregret.workflow.worker import set_up_process
 
 COMMANDS = {
@@ -46,12 +51,19 @@ def main(arguments: Sequence[str] | None = None) -> int:
     chosen = arguments[0] if arguments else None
     try:
         set_up_process()
+        if threading.current_thread() is threading.main_thread():
+            # Leave by an exception, so that temporary files are removed.
+            signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
         if chosen == "run" and not {"-h", "--help"} & set(arguments):
             return import_module("mlregret.cli.run").run(arguments[1:])
         options = _parser(chosen).parse_args(arguments)
-        return options.run(options)
+        with pipes_as_files(options):
+            return options.run(options)
+    except BrokenPipeError:  # A reader such as `head` has had enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
     except (InputError, OSError) as error:
-        print("mlregret:", *explain(error).splitlines(), file=sys.stderr)
+        Display().say(PREFIX + " ".join(explain(error).splitlines()))
     except KeyboardInterrupt:
         print("mlregret: stopped", file=sys.stderr)
         return 130

@@ -1,7 +1,9 @@
 """The output of `predict` and `decode`: a row for each input row, as CSV or JSON Lines."""
 
 import argparse
+import csv
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -14,19 +16,21 @@ from mlregret.core.errors import InputError
 from mlregret.core.estimate import Estimate, distribution_of
 from mlregret.core.locations import cache_folder
 from mlregret.data.label_sources import split_names
+from mlregret.storage.archives import is_archive
 from mlregret.storage.atomic import atomic, guarded
 from mlregret.storage.receipts import Receipts
 
-_SEPARATORS = {".tsv": "\t", ".tab": "\t"}
-_JSON_LINES = (".jsonl", ".ndjson")
+_FORMATS = {".tsv": "tsv", ".tab": "tsv", ".jsonl": "jsonl", ".ndjson": "jsonl"}
 _OTHER_FORMATS = (".json", ".xlsx", ".xls", ".parquet", ".arff", ".mat", ".gz")
+_SIGNED_NUMBER = re.compile(r"[+-][.,]?\d[\d.,]*([eE][+-]?\d+)?%? *")
 #: By name, a value for each row.
 Columns = dict[str, Any]
 
 
 def add_output(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--out", metavar="FILE", required=True, help="CSV; or JSON Lines if it ends in .jsonl")
+    add("--out", metavar="FILE", required=True, help="a .csv, .tsv or .jsonl file; - for stdout")
+    add("--out-format", choices=("csv", "tsv", "jsonl"), help="default: by the suffix, else csv")
     add("--force", action="store_true", help="overwrite a file that mlregret did not write")
     add("--keep", action="append", default=[], metavar="COLUMN", help="copy these to the output")
     add_loss(parser)
@@ -39,6 +43,8 @@ def check_output(options: argparse.Namespace, inputs: Iterable[str | None]) -> N
         raise InputError(f"--out {out}: give a file that ends in .csv, .tsv or .jsonl")
     if out.exists() and any(out.samefile(path) for path in inputs if path):
         raise InputError(f"--out {out} is an input of this command; choose another name")
+    if out.is_file() and is_archive(out):
+        raise InputError(f"--out {out} is a model or a stored fit; choose another name")
     if not options.force and _receipts().is_foreign(out):
         raise InputError(
             f"--out {out} exists and mlregret did not write it; overwrite it with --force"
@@ -58,23 +64,24 @@ class Writer:
         self, options: argparse.Namespace, label_names: list[str], is_binary: bool
     ) -> None:
         self._out, self._top = Path(options.out), options.top
+        self._format = options.out_format or _FORMATS.get(self._out.suffix.lower(), "csv")
         self._names, self._is_binary = np.array(label_names, dtype=object), is_binary
 
     def write(
         self, blocks: Iterable[tuple[Columns, LabelMatrix | FloatMatrix, Callable[[], Estimate]]]
     ) -> int:
         """Write each block's kept columns, rows by labels, and top label sets. Count the rows."""
-        is_json, rows = self._out.suffix.lower() in _JSON_LINES, 0
+        is_json, rows = self._format == "jsonl", 0
         _receipts().issue_from_now_on()
         with atomic(self._out) as stream:
             for kept, values, estimate in blocks:
-                top = dict(self._top_columns(estimate(), is_json)) if self._top else {}
+                top = dict(self._top_columns(estimate())) if self._top else {}
                 ours = self._label_columns(values, is_json)
                 for name in kept.keys() & {*ours, *top} | ours.keys() & top.keys():
                     raise InputError(f"the output would have two columns named '{name}'")
                 columns = kept | ours | top
                 text = _json_lines(columns) if is_json else self._csv(columns, header=not rows)
-                stream.write(text.encode())
+                stream.write(text.encode(errors="backslashreplace"))
                 rows += len(values)
         return rows
 
@@ -88,11 +95,10 @@ class Writer:
             return {"tags": self._tags(values)}
         return {"scores": [dict(zip(self._names, row, strict=True)) for row in values.tolist()]}
 
-    def _top_columns(self, estimate: Estimate, as_lists: bool) -> Iterator[tuple[str, Any]]:
+    def _top_columns(self, estimate: Estimate) -> Iterator[tuple[str, Any]]:
         label_sets, probabilities = distribution_of(estimate).most_probable(self._top)
         for place in range(label_sets.shape[1]):
-            tags = self._tags(label_sets[:, place])
-            yield f"set_{place + 1}", tags if as_lists else list(map(_as_json, tags))
+            yield f"set_{place + 1}", self._tags(label_sets[:, place])
             yield f"probability_{place + 1}", probabilities[:, place].tolist()
 
     def _csv(self, columns: Columns, header: bool) -> str:
@@ -104,20 +110,27 @@ class Writer:
                 for name, cells in columns.items()
             }
         )
-        separator = _SEPARATORS.get(self._out.suffix.lower(), ",")
-        return frame.to_csv(sep=separator, header=header, index=False, lineterminator="\n")
+        # Before Python 3.13, minimal quoting leaves a carriage return bare, which splits its row.
+        texts = (cells for cells in columns.values() if isinstance(cells, list))
+        has_return = any("\r" in str(cell) for cells in texts for cell in cells)
+        return frame.to_csv(
+            sep="\t" if self._format == "tsv" else ",",
+            header=header,
+            index=False,
+            lineterminator="\n",
+            quoting=csv.QUOTE_NONNUMERIC if has_return else csv.QUOTE_MINIMAL,
+        )
 
 
 def _as_text(cell: object) -> object:
-    """Guard a cell that a spreadsheet would run as a formula. A signed number is none."""
-    is_number = (
-        isinstance(cell, str) and cell[1:].replace(".", "", 1).isdecimal() and cell[0] in "+-"
-    )
-    return cell if is_number else guarded(cell)
+    """Spell a value for CSV, guarding text that a spreadsheet would run as a formula."""
+    if not isinstance(cell, str):
+        return "" if cell is None else _as_json(cell)
+    return cell if _SIGNED_NUMBER.fullmatch(cell) else guarded(cell)
 
 
 def _as_json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
+    return json.dumps(value, ensure_ascii=False, default=str)
 
 
 def _json_lines(columns: Columns) -> str:

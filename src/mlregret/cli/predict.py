@@ -10,7 +10,7 @@ from mlregret.cli.arguments import add_reading, chosen_loss, reading_options
 from mlregret.cli.output import Writer, add_output, check_output, kept_names
 from mlregret.cli.watching import watch
 from mlregret.core.errors import InputError
-from mlregret.core.messages import say, without_progress
+from mlregret.core.messages import say, warn, without_progress
 from mlregret.core.names import find_own_modules
 
 
@@ -38,6 +38,9 @@ def _predict(options: argparse.Namespace) -> None:
     pipeline, about = read_model(options.model, options.trust)
     model, loss = pipeline[-1], chosen_loss(options, about["label_names"])
     keep, needs_probabilities = kept_names(options), options.probabilities or options.top
+    if options.probabilities and (options.loss or options.costs):
+        flag = "--loss" if options.loss else "--costs"
+        warn(f"--probabilities ignores {flag}; leave it out to get predictions for {loss.title}")
 
     def blocks() -> Iterator[Any]:
         for X, kept in read_new_rows(

@@ -41,7 +41,8 @@ class Receipts:
         path = Path(path)
         if not path.is_file():
             return path.exists()
-        if not path.stat().st_size or is_archive(path):
+        # An archive under any other name is a saved model.
+        if not path.stat().st_size or (path.suffix == ".npz" and is_archive(path)):
             return False
         return not (self.folder / sha256(path)).exists()
 

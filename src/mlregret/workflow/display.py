@@ -1,10 +1,13 @@
 """Progress on stderr: a bar on a terminal, and a line now and then in a log."""
 
+import re
 import sys
 from typing import Any
 
 PREFIX = "mlregret: "
 SECONDS_BETWEEN_LINES = 20
+#: Starts the name of a temporary folder with a pipe's content. Messages name the pipe alone.
+PIPE_FOLDER = "mlregret-pipe-"
 
 
 def duration(seconds: float) -> str:
@@ -24,6 +27,7 @@ class Display:
         return 0.5 if self.draws_bar else SECONDS_BETWEEN_LINES
 
     def say(self, text: str) -> None:
+        text = re.sub(rf"(?<!\S)/\S*/{PIPE_FOLDER}\w+/", "", text)
         if self._bar:
             self._bar.console.out(text, highlight=False)
         else:
