@@ -27,7 +27,8 @@ def pipes_as_files(options: argparse.Namespace) -> Iterator[None]:
     with ExitStack() as stack:
 
         def temporary(name: str) -> Path:
-            return Path(stack.enter_context(TemporaryDirectory(prefix=PIPE_FOLDER)), name)
+            folder = stack.enter_context(TemporaryDirectory(prefix=PIPE_FOLDER))
+            return Path(folder, Path(name.replace("/dev/fd/", "pipe-")).name)
 
         def as_file(name: str) -> str:
             if not _is_pipe(name):
@@ -36,7 +37,7 @@ def pipes_as_files(options: argparse.Namespace) -> Iterator[None]:
             source = sys.stdin.buffer if is_stdin else stack.enter_context(Path(name).open("rb"))
             if source.closed:
                 raise InputError("only one file can come from standard input")
-            copy, limits = temporary("stdin" if is_stdin else Path(name).name), _limits(options)
+            copy, limits = temporary("stdin" if is_stdin else name), _limits(options)
             with source, copy.open("wb") as stream:
                 while block := source.read(2**20):
                     stream.write(block)
@@ -49,7 +50,7 @@ def pipes_as_files(options: argparse.Namespace) -> Iterator[None]:
                 raise InputError(f"--out {out}: give a folder; the table is printed in any case")
             is_stdout = out in _STDOUT
             target = sys.stdout.buffer if is_stdout else stack.enter_context(Path(out).open("ab"))
-            options.out = str(temporary("stdout" if is_stdout else Path(out).name))
+            options.out = str(temporary("stdout" if is_stdout else out))
             stack.enter_context(redirect_stdout(sys.stderr))  # a user's own learner may print
         for key in _INPUTS:
             if given := getattr(options, key, None):
