@@ -188,7 +188,8 @@ def test_libsvm_files_share_their_feature_numbers(tmp_path):
     (test := tmp_path / "test.svm").write_text("10 0:5 2:6 3:7\n")
     data, _ = load_together(train, test)
     assert (dense(data.X).tolist(), data.label_names) == ([[0, 1, 2, 0], [5, 0, 6, 7]], ["7", "10"])
-    assert dense(new_rows(test, load_dataset(train).layout)[0]).tolist() == [[0, 6]]
+    with pytest.warns(InputWarning, match="numbered from 0, and the model's from 1"):
+        assert dense(new_rows(test, load_dataset(train).layout)[0]).tolist() == [[0, 6]]
 
 
 @pytest.mark.parametrize("kind", [np.array, sparse.csc_array])

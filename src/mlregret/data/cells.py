@@ -15,7 +15,7 @@ _SPACES = " \u00a0\u202f'’"
 _EITHER_WAY = re.compile(r"[+\-−]?[1-9]\d{0,2}[.,]\d{3}")
 #: Dates, times, money, percentages and amounts with a unit.
 _DECORATED_NUMBER = re.compile(r"[('=\"]*[+\-−]?[$€£¥]? ?[+\-−]?\d|[A-Za-z]{3,9}\.? \d+, \d{4}")
-_REMEDY = "; correct it, or name the column under --nominal, --text or --ignore"
+REMEDY = "; correct it, or name the column under --nominal, --text or --ignore"
 
 
 class BadCell(Exception):
@@ -81,15 +81,15 @@ def numbers_or_none(
     if not others:
         return [meanings.get(text, math.nan) for text in texts]  # type: ignore[misc]
     if len(others) < len(meanings):
-        raise BadCell(others[0], f"is not a number like the others in its column{_REMEDY}")
+        raise BadCell(others[0], f"is not a number like the others in its column{REMEDY}")
     decorated = list(filter(_DECORATED_NUMBER.match, others))
     if 2 * len(decorated) > len(others):
-        why = f"looks like a date or an amount, but is no plain number{_REMEDY}"
+        why = f"looks like a date or an amount, but is no plain number{REMEDY}"
         raise BadCell(decorated[0], why)
     spelling: dict[str, str] = {}
     for text in present(texts):
         if (first := spelling.setdefault(folded(text).rstrip("."), text)) != text:
-            raise BadCell(text, f"differs from {first!r} only in case or typography{_REMEDY}")
+            raise BadCell(text, f"differs from {first!r} only in case or typography{REMEDY}")
     return None
 
 
@@ -100,6 +100,11 @@ def present(texts: Iterable[str]) -> list[str]:
     if values and "NA" in distinct and all(re.fullmatch("[A-Z]{2}", text) for text in values):
         values.append("NA")  # among two-letter codes, it is one of them
     return values
+
+
+def are_codes(texts: Iterable[str]) -> bool:
+    """Tell whether some strings, such as 01, would lose their leading zeros as numbers."""
+    return any(re.fullmatch(r"0\d+", text) for text in texts)
 
 
 def category_order(values: Iterable[str]) -> tuple[str, ...]:

@@ -11,10 +11,13 @@ from scipy import sparse
 
 from mlregret.core.arrays import Categories, FloatVector, IntVector, Matrix
 from mlregret.core.errors import InputError
+from mlregret.core.limits import DEFAULT_LIMITS, Limits
 from mlregret.core.messages import say, warn
 from mlregret.core.sparsity import dense
 from mlregret.data import cells
+from mlregret.data.compound import evident_parts, source_columns, with_parts
 from mlregret.data.guessing import is_id, is_prose
+from mlregret.data.names import listing
 from mlregret.data.request import Request
 from mlregret.data.table import Table, with_columns
 
@@ -26,6 +29,8 @@ class Features:
     categories: Categories = field(default_factory=dict)
     texts: dict[int, NDArray[np.object_]] = field(default_factory=dict)
     mark: str | None = None  #: the decimal mark, if the numbers showed it
+    #: Whether the day comes before the month, for each date that showed it.
+    day_first: dict[str, bool] = field(default_factory=dict)
 
     def matrix(self) -> Any:
         if not self.texts:
@@ -56,6 +61,8 @@ def first_features(table: Table, positions: list[int], request: Request) -> Feat
     text = set(table.positions(request.text, "text"))
     text.update(position for position in positions if table.columns[position].is_text)
     nominal = set(table.positions(request.nominal, "nominal features"))
+    day_first: dict[str, bool] = {}
+    table, positions = _with_compounds(table, positions, text | nominal, day_first, request.limits)
     undecided = {}
     for position in positions:
         column = table.columns[position]
@@ -68,6 +75,9 @@ def first_features(table: Table, positions: list[int], request: Request) -> Feat
                 text.add(position)
                 del undecided[position]
                 continue
+            if table.has_types and cells.are_codes(undecided[position][0]):
+                say(f"{table.path}: column '{column.name}' has codes, and is read as categories")
+                nominal.add(position)
         if column.problem:
             raise InputError(f"{table.path}, column '{column.name}': {column.problem}")
     mark = table.mark or cells.evident_mark(chain(*(texts for texts, _ in undecided.values())))
@@ -103,7 +113,23 @@ def first_features(table: Table, positions: list[int], request: Request) -> Feat
                 f"{table.path}: column '{names[index]}' looks like an ID, and is used as a "
                 "feature; leave it out with --ignore"
             )
-    return Features(names, values, categories, texts, mark)
+    return Features(names, values, categories, texts, mark, day_first)
+
+
+def _with_compounds(
+    table: Table, positions: list[int], named: set[int], day_first: dict[str, bool], limits: Limits
+) -> tuple[Table, list[int]]:
+    """Add the parts of vectors and dates. Also return `positions`, with the parts in place."""
+    expanded: list[int] = []
+    for position in positions:
+        if position not in named and (parts := evident_parts(table, position)):
+            name = table.columns[position].name
+            say(f"{table.path}: column '{name}' is read as the numbers {listing(parts, 4)}")
+            expanded += range(len(table.columns), len(table.columns) + len(parts))
+            table = with_parts(table, position, parts, day_first, limits)
+        else:
+            expanded.append(position)
+    return table, expanded
 
 
 def later_features(table: Table, layout: dict[str, Any]) -> Features:
@@ -111,6 +137,14 @@ def later_features(table: Table, layout: dict[str, Any]) -> Features:
     names, text, nominal = layout["features"], set(layout["text"]), layout["categories"]
     if table.open_ended and layout["open_ended"]:
         table = with_columns(table, names)
+    day_first = dict(layout.get("day_first", {}))
+    sources = source_columns(names, layout["columns"])
+    found = table.positions(list(sources), "features")
+    for (source, parts), position in zip(sources.items(), found, strict=True):
+        if parts != [source]:
+            table = with_parts(
+                replace(table, header=()), position, parts, day_first, DEFAULT_LIMITS
+            )
     positions = table.positions(names, "features")
     written = {
         index: table.cells(position)
@@ -134,7 +168,7 @@ def later_features(table: Table, layout: dict[str, Any]) -> Features:
             with table.locating_bad_cells(position):
                 changed[index] = np.array(cells.numbers(own, mark, table.usual_mark))[codes]
     values = _finite(table, positions, table.only(positions).values, changed)
-    return Features(names, values, categories, texts, mark)
+    return Features(names, values, categories, texts, mark, day_first)
 
 
 def joined(parts: list[Features]) -> Features:

@@ -48,8 +48,8 @@ def find_columns(path: Path, names: Sequence[str], wanted: Sequence[str], role: 
     return found  # type: ignore[return-value]
 
 
-def listing(names: Sequence[str], most: int = 10) -> str:
-    shown = ", ".join(f"'{name}'" for name in names[:most])
+def listing(names: Sequence[object], most: int = 10, quote: str = "'") -> str:
+    shown = ", ".join(f"{quote}{name}{quote}" for name in names[:most])
     return f"{shown} and {len(names) - most:,} more" if names[most:] else shown
 
 

@@ -22,9 +22,10 @@ from mlregret.storage.atomic import StrPath
 
 def read_new_rows(
     path: StrPath, layout: dict[str, Any], keep: Sequence[str] | str = (), **options: Any
-) -> Iterator[tuple[Any, dict[str, list[str]]]]:
+) -> Iterator[tuple[Any, dict[str, list[Any]]]]:
     """Yield blocks of features as in the `Dataset` with this `layout`, and their `keep` columns.
 
+    Kept cells are as written: text, or from JSON the values themselves.
     The file may be saved in another way than the training file, and may lack the labels. Of the
     options of `load_dataset`, those that are not None and say how it was saved are used.
     """
@@ -50,6 +51,7 @@ def read_new_rows(
     mark = None
     for table in read_blocks(path, request):
         features = later_features(replace(table, mark=table.mark or mark), layout)
+        layout = layout | {"day_first": features.day_first}
         mark, before = features.mark, _present_counts(features)
         features = features.renumbered(categories)
         filled.update(before)
@@ -68,8 +70,8 @@ def _present_counts(features: Features) -> Counter[int]:
 
 
 def _in_small_blocks(
-    features: Features, kept: dict[str, list[str]], is_sparse: bool
-) -> Iterator[tuple[Any, dict[str, list[str]]]]:
+    features: Features, kept: dict[str, list[Any]], is_sparse: bool
+) -> Iterator[tuple[Any, dict[str, list[Any]]]]:
     size = block_rows(1 if is_sparse else len(features.names))
     for start in range(0, features.values.shape[0], size):
         rows = slice(start, start + size)

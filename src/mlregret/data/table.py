@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cached_property
 from itertools import chain
@@ -29,6 +29,7 @@ class Column:
     #: The file says what the texts are. Otherwise that is found from them, and they may repeat.
     declared: bool = False
     is_text: bool = False  #: the format knows it to be free text
+    date_pattern: str | None = None  #: for `strptime`, if the format declares a date
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,10 @@ class Table:
     own_tags: list[tuple[str, ...]] | None = None
     #: The columns are x0, x1 and so on, and one that the file never mentions is zero.
     open_ended: bool = False
+    #: Strings were saved as such, so "01" is not the number 1.
+    has_types: bool = False
+    #: The cells of columns to keep, where `columns` does not have them exactly as written.
+    kept: dict[str, list[Any]] = field(default_factory=dict)
 
     @cached_property
     def names(self) -> list[str]:
@@ -88,10 +93,13 @@ class Table:
         texts, codes = self.cells(position, verbatim)
         return np.array(texts, dtype=object)[codes]
 
-    def verbatim(self, names: Sequence[str]) -> dict[str, list[str]]:
+    def verbatim(self, names: Sequence[str]) -> dict[str, list[Any]]:
         """Return these columns as they were written, to be copied to an output."""
         columns = zip(names, self.positions(names, "columns to keep"), strict=True)
-        return {name: self.row_texts(i, verbatim=True).tolist() for name, i in columns}
+        return {
+            name: self.kept.get(self.names[i]) or self.row_texts(i, verbatim=True).tolist()
+            for name, i in columns
+        }
 
     def error(self, row: int, position: int, problem: str) -> InputError:
         name = self.columns[position].name
@@ -131,10 +139,13 @@ def stacked(blocks: Iterator[Table]) -> Table:
     columns, lines = list(first.columns), []
     values = np.empty((0, len(columns)))
     texts: dict[int, list[str]] = {}
+    kept: dict[str, list[Any]] = {}
     for block in chain([first, second], blocks):
         start = len(values)
         values.resize((start + len(block.lines), len(columns)), refcheck=False)  # with no copy
         lines.append(block.lines)
+        for name, cells in block.kept.items():
+            kept.setdefault(name, []).extend(cells)
         for position, column in enumerate(block.columns):
             if column.texts is None and position not in texts:
                 continue
@@ -148,7 +159,7 @@ def stacked(blocks: Iterator[Table]) -> Table:
         values[start:] = block.values
     for position, own_texts in texts.items():
         columns[position] = replace(columns[position], texts=tuple(own_texts))
-    return replace(block, columns=columns, values=values, lines=np.concatenate(lines))
+    return replace(block, columns=columns, values=values, lines=np.concatenate(lines), kept=kept)
 
 
 def _to_texts(numbers: FloatVector) -> list[str]:

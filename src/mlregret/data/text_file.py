@@ -1,6 +1,7 @@
 """A text file, plain or gzipped, of bounded size."""
 
 import gzip
+import math
 import zlib
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -13,6 +14,8 @@ from mlregret.core.limits import Limits
 from mlregret.core.messages import progress
 
 _BLOCK = 2**16
+#: In characters, for a file that may have any size because it is read in blocks.
+_LONGEST_ROW = 20_000_000
 #: Python's name for UTF-8 that may start with a byte-order mark, as Excel's does.
 _WITH_MARK = dict.fromkeys(("utf-8", "utf8"), "utf-8-sig")
 
@@ -35,6 +38,7 @@ def _opener(path: Path) -> Any:
 class TextFile:
     def __init__(self, path: Path, encoding: str, limits: Limits) -> None:
         self.path, self.encoding, self.limits = path, encoding, limits
+        self.longest_row = _LONGEST_ROW if math.isinf(limits.file_mb) else 2**31 - 1
         with self._opened("rb") as stream:
             self.size = path.stat().st_size if without_gz(path) == path else 0
             if not self.size:
@@ -49,21 +53,36 @@ class TextFile:
 
     def lines(self) -> Iterator[str]:
         with self.stream() as stream:
-            while lines := stream.readlines(_BLOCK):
-                yield from lines
+            while block := stream.read(_BLOCK) + self._rest_of_line(stream):
+                *lines, last = block.split("\n")
+                yield from (line + "\n" for line in lines)
+                yield from filter(None, [last])
                 progress(f"Reading {self.path.name}", stream.buffer.tell(), self.size)
 
     def blocks(self, size: int, skipped: int) -> Iterator[tuple[bytes, Iterator[str]]]:
         """Yield whole lines in UTF-8, about `size` bytes at a time, and the lines that follow."""
         with self.stream() as stream:
-            list(islice(stream, skipped))
+            lines = self.lines_of(stream)
+            list(islice(lines, skipped))
             # Pieces that stay in the processor's cache decode two to four times as fast.
             pieces = map(str.encode, iter(lambda: stream.read(min(size, _BLOCK)), ""))
             while block := b"".join(
-                [*islice(pieces, size // _BLOCK or 1), stream.readline().encode()]
+                [*islice(pieces, size // _BLOCK or 1), self._rest_of_line(stream).encode()]
             ):
-                yield block, stream
+                yield block, lines
                 progress(f"Reading {self.path.name}", stream.buffer.tell(), self.size)
+
+    def lines_of(self, stream: TextIO) -> Iterator[str]:
+        return iter(lambda: self._rest_of_line(stream), "")
+
+    def _rest_of_line(self, stream: TextIO) -> str:
+        if len(line := stream.readline(self.longest_row)) == self.longest_row:
+            raise self.too_long()
+        return line
+
+    def too_long(self, line: int | None = None) -> InputError:
+        problem = f"a row is past the limit of {self.longest_row:,} characters; shorten it"
+        return self.error(problem, line)
 
     def line_count(self) -> int:
         """Count the lines without decoding them, so that a file past a limit is refused at once."""

@@ -2,12 +2,14 @@
 
 import codecs
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from mlregret.core.errors import InputError
 from mlregret.core.messages import warn
+from mlregret.data.compound import source_columns
 from mlregret.data.guessing import Totals
 from mlregret.data.readers.arff_file import READER as ARFF
 from mlregret.data.readers.delimited_file import CSV, TSV
@@ -27,22 +29,30 @@ READERS = {
     reader.name: reader
     for reader in (PARQUET, EXCEL, MATLAB, JSON, JSON_LINES, ARFF, FASTTEXT, LIBSVM, CSV, TSV)
 }
+#: How NumPy's arrays, pickles, HDF5, Feather and SQLite start. No encoding makes text of them.
+_OTHER_FORMATS = (b"\x93NUMPY", b"\x80\x04", b"\x80\x05", b"\x89HDF", b"ARROW1", b"SQLite format")
 
 
 def reader_for(path: Path, name: str | None, otherwise: str = CSV.name) -> Reader:
     """Choose a reader by the format's name, else by the file's suffix, else by its content."""
+    start = first_bytes(path).removeprefix(codecs.BOM_UTF8)
+    if start.startswith(_OTHER_FORMATS) or path.suffix.lower() == ".npz":
+        raise InputError(f"{path}: this binary format cannot be read; save it as CSV or Parquet")
     suffix = f".{name.lower()}" if name else without_gz(path).suffix.lower()
     for reader in READERS.values():
         if suffix in reader.suffixes or (name and name.lower() == reader.name):
             return reader
     if name:
         raise InputError(f"{path}: unknown --format '{name}'; choose from {', '.join(READERS)}")
-    start = first_bytes(path).removeprefix(codecs.BOM_UTF8)
     return next((r for r in READERS.values() if r.recognises(start)), READERS[otherwise])
 
 
 def read_blocks(path: Path, request: Request) -> Iterator[Table]:
     reader = reader_for(path, request.format)
+    if request.namings:
+        whole, unlabelled, features = request.namings
+        sources = tuple(source_columns(features, whole))
+        request = replace(request, features=sources, namings=(whole, unlabelled, sources))
     if request.bags and not reader.takes_bags and not request.features:
         raise InputError(f"{path}: --bags is for relational ARFF")
     rows = texts = 0

@@ -74,14 +74,14 @@ def _columns(attributes: list[Attribute], reader: RowReader) -> list[Column]:
         "relational": "it holds bags of instances; choose --bags flatten or --bags rows",
         "string": "a string attribute that is not prose needs --text, --tags or --ignore",
         "hierarchical": "a hierarchy of labels cannot be a feature; --ignore it",
-        "date": "a date attribute cannot be a feature; --ignore it or convert it",
     }
     return [
         Column(
             attribute.name,
             None if attribute.kind == "numeric" else tuple(positions),
             problems.get(attribute.kind),
-            declared=attribute.kind in ("nominal", "relational", "date"),
+            declared=attribute.kind in ("nominal", "relational"),
+            date_pattern=attribute.date_pattern,
         )
         for attribute, positions in zip(attributes, reader.positions, strict=True)
     ]

@@ -1,6 +1,8 @@
 """Reading CSV and TSV."""
 
+import csv
 import io
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -14,7 +16,13 @@ from mlregret.core.messages import warn
 from mlregret.data.cells import MISSING_NUMBER, evident_mark
 from mlregret.data.names import matches, tidy
 from mlregret.data.readers.delimited_rows import RowChecker, csv_rows, escape_bare_quotes
-from mlregret.data.readers.header_row import HEADER_WITHIN_LINES, Header, Rows, find_header
+from mlregret.data.readers.header_row import (
+    HEADER_WITHIN_LINES,
+    Header,
+    Rows,
+    find_header,
+    report_skipped,
+)
 from mlregret.data.readers.reader import Reader
 from mlregret.data.readers.typed_cells import typed_table
 from mlregret.data.request import Request
@@ -28,9 +36,14 @@ _MISSING = sorted({"NaN", "None", *MISSING_NUMBER, *map(str.upper, MISSING_NUMBE
 
 def _read(usual_separator: str, path: Path, request: Request) -> Iterator[Table]:
     file = request.text_file(path)
-    top = _top_lines(file)
+    top = _top_lines(file) or [""]
     separators = ",;\t|" if request.header and request.landmarks else "\t;,|"
+    if request.header and _may_have_spaces(top[0], request):
+        separators += " "
     readings = {separator: _top_rows(file, top, separator) for separator in separators}
+    for separator, rows in readings.items():
+        if request.header and _lacks_first_name(top, rows, separator):
+            rows[0][1].insert(0, "")
     if not request.header and usual_separator == request.separator == "\t":
         readings = _by_tabs(file, readings, len(request.namings[0]))
     separator, header = find_header(path, readings, request)
@@ -51,7 +64,8 @@ def _read(usual_separator: str, path: Path, request: Request) -> Iterator[Table]
     if request.mark and request.separator == separator:
         usual_mark = request.mark
     as_text = set(header.as_text)
-    for block, lines in RowChecker(file, separator, len(header.names), header.line).blocks():
+    checker, last_row = RowChecker(file, separator, header, top[header.line - 1]), 0
+    for block, lines in checker.blocks():
         content = block.replace(b"\0", b" ")  # pandas would end a cell at a NUL
         columns = _parsed(content, separator, header, as_text, mark)
         table = typed_table(path, header, columns, lines)
@@ -61,7 +75,38 @@ def _read(usual_separator: str, path: Path, request: Request) -> Iterator[Table]
             cells = (c.texts or () for c in table.columns if c.name in undecided)
             mark = evident_mark(cell.strip() for texts in cells for cell in texts[:100])
             as_text = set(header.as_text) if mark else as_text
-        yield replace(table, separator=separator, mark=mark, usual_mark=usual_mark)
+        kept, last_row = _with_leading_spaces(content, separator, header), lines[-1]
+        yield replace(table, separator=separator, mark=mark, usual_mark=usual_mark, kept=kept)
+    report_skipped(path, checker.repeats, checker.empty if request.in_blocks else [], last_row)
+
+
+def _may_have_spaces(first_line: str, request: Request) -> bool:
+    """Tell whether spaces may separate the names, as they do after R's `write.table`."""
+    if re.fullmatch(r'"[^"]*"( "[^"]*")*\s*', first_line):
+        return True
+    return bool(request.landmarks) and None not in matches(first_line.split(), request.landmarks)
+
+
+def _lacks_first_name(top: list[str], rows: Rows, separator: str) -> bool:
+    """Tell whether the rows start with row names that have no name above them, as R's do."""
+    if len(rows) < 2 or {len(row) for _, row in rows[1:]} != {len(rows[0][1]) + 1}:
+        return False
+    # With commas, the extra cell could come from a decimal comma.
+    is_like_r = all(line[0] == '"' for line in top[:2]) or (separator in "\t " and rows[0][1][1:])
+    has_row_names = len({row[0] for _, row in rows[1:]}) == len(rows) - 1
+    return bool(is_like_r) and has_row_names and any(row[-1] for _, row in rows[1:])
+
+
+def _with_leading_spaces(content: bytes, separator: str, header: Header) -> dict[str, list[str]]:
+    """Return a block's cells in the columns to keep, if `_parsed` may have stripped any."""
+    if not header.kept or separator == " ":
+        return {}
+    if not any(f"{before} ".encode() in b"\n" + content for before in (separator, "\n")):
+        return {}
+    # Spaces before an opening quote are no part of the cell.
+    text = re.sub(rf'(?<![^{separator}\n]) *("(?:[^"]++|"")*+")', r"\1", content.decode())
+    rows = list(csv.reader(io.StringIO(text), delimiter=separator))
+    return {header.names[i]: [row[i] for row in rows] for i in header.kept}
 
 
 def _top_lines(file: TextFile) -> list[str]:

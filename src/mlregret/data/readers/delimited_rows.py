@@ -16,6 +16,7 @@ import numpy as np
 
 from mlregret.core.errors import InputError
 from mlregret.core.messages import warn
+from mlregret.data.readers.header_row import Header
 from mlregret.data.text_file import TextFile
 
 BLOCK_BYTES = 2**22
@@ -27,7 +28,7 @@ def csv_rows(
     file: TextFile, lines: Iterable[str], separator: str, skipped: int, strict: bool = True
 ) -> Iterator[tuple[int, list[str]]]:
     """Yield each row's last line number and its cells. `skipped` lines came before `lines`."""
-    csv.field_size_limit(2**31 - 1)
+    csv.field_size_limit(file.longest_row)
     trimmed = (line.rstrip(" \n") + "\n" for line in lines)
     reader = csv.reader(trimmed, delimiter=separator, skipinitialspace=True, strict=strict)
     line = skipped
@@ -36,6 +37,8 @@ def csv_rows(
             line = skipped + reader.line_num
             yield line, row
     except csv.Error as error:
+        if "field limit" in str(error):
+            raise file.too_long(line + 1) from error
         raise file.error("a quote is stray, or the file is cut off", line + 1) from error
 
 
@@ -50,11 +53,16 @@ def escape_bare_quotes(line: str) -> str:
 
 
 class RowChecker:
-    """Hands out the rows below a header, and refuses any that does not have `width` cells."""
+    """Hands out the rows below a header, and refuses any that does not have as many cells."""
 
-    def __init__(self, file: TextFile, separator: str, width: int, header_line: int) -> None:
-        self._file, self._separator, self._width = file, separator, width
-        self._header_line = self._line = header_line
+    def __init__(self, file: TextFile, separator: str, header: Header, header_text: str) -> None:
+        self._file, self._separator, self._width = file, separator, len(header.names)
+        self._header, self._header_line = header, header.line
+        self._header_text = header_text.strip().encode() if header.line else b'"'
+        self._line = header.line
+        #: The lines that were skipped as the header again, or as empty.
+        self.repeats: list[int] = []
+        self.empty: list[int] = []
         self._after_blank_line = self._warned = False
 
     def blocks(self) -> Iterator[tuple[bytes, Sequence[int]]]:
@@ -74,7 +82,7 @@ class RowChecker:
         """Count the lines if each is a full row with no quote. Otherwise return 0."""
         blank = b" \t\n" + self._separator.encode()
         lengths = [len(line) if line.lstrip(blank) else 0 for line in BytesIO(block)]
-        if b'"' in block or 0 in lengths:
+        if b'"' in block or 0 in lengths or self._header_text in block:
             return 0
         is_separator = np.frombuffer(block, np.uint8) == ord(self._separator)
         starts, expected = np.cumsum([0, *lengths[:-1]]), self._width - 1
@@ -98,6 +106,10 @@ class RowChecker:
         # With one column, "" is an empty cell, and only a blank line is no row.
         if not any(map(str.strip, cells)) and not (self._width == 1 and cells == [""]):
             self._after_blank_line = self._width == 1
+            self.empty.append(line)
+            return False
+        if self._header.is_repeated_by(cells):
+            self.repeats.append(line)
             return False
         if len(cells) < self._width or "".join(cells[self._width :]).strip():
             problem = f"the header has {self._width} columns and this row {len(cells)}"
@@ -129,7 +141,7 @@ class RowChecker:
 
     def _all_lines(self) -> Iterator[str]:
         with self._file.stream() as stream:
-            yield from islice(stream, self._header_line, None)
+            yield from islice(self._file.lines_of(stream), self._header_line, None)
 
     def _warn(self, line: int, problem: str) -> None:
         if not self._warned:

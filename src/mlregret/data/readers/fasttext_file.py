@@ -12,7 +12,7 @@ from mlregret.data.readers.reader import Reader, block_rows
 from mlregret.data.request import Request
 from mlregret.data.table import Column, Table
 
-_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
+_LABEL = re.compile(r"(?<!\S)__label__(\S+)", re.ASCII)  # as in fastText, only ASCII spaces
 
 
 def _read(path: Path, request: Request) -> Iterator[Table]:

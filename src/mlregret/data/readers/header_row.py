@@ -10,7 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from mlregret.core.errors import InputError
-from mlregret.data.names import check_distinct, folded, listing, matches
+from mlregret.core.messages import say, warn
+from mlregret.data.cells import is_number, truth_value
+from mlregret.data.names import check_distinct, folded, listing, matches, tidy
 from mlregret.data.request import Request
 
 HEADER_WITHIN_LINES = 100
@@ -28,6 +30,27 @@ class Header:
     line: int  #: 0 if the file has none
     used: list[int]
     as_text: set[int]
+    kept: set[int]
+
+    def is_repeated_by(self, cells: Sequence[object]) -> bool:
+        """Tell whether a row is the header again, as where files were joined end to end."""
+        pairs = zip(self.names, cells, strict=False)
+        return (
+            len(cells) >= len(self.names) > 1
+            and all(name == tidy(str(cell or "").strip('\ufeff"')) for name, cell in pairs)
+            and any(n and not is_number(n) and truth_value(n) is None for n in self.names)
+        )
+
+
+def report_skipped(path: Path, repeats: list[int], empty: list[int], last_row: int) -> None:
+    """Name the lines that were no rows. An empty one above `last_row` shifts the results."""
+    if repeats:
+        say(f"{path}: the header is repeated, and skipped, on line {listing(repeats, quote='')}")
+    if empty:
+        (warn if empty[0] < last_row else say)(
+            f"{path}: an empty row gets no prediction, so there is none for line "
+            f"{listing(empty, quote='')}"
+        )
 
 
 def find_header(path: Path, readings: dict[Any, Rows], request: Request) -> tuple[Any, Header]:
@@ -36,7 +59,7 @@ def find_header(path: Path, readings: dict[Any, Rows], request: Request) -> tupl
     if not readings:
         raise InputError(f"{path}: the file is empty, or is not a table")
     if request.header and (wanted := request.landmarks or request.hints):
-        fit, key, line, names = _best_row(readings, wanted)
+        fit, key, line, names = best_row(readings, wanted)
         if fit:
             return key, chosen_columns(path, names, request, line)
         if request.landmarks:
@@ -70,10 +93,10 @@ def chosen_columns(path: Path, names: list[str], request: Request, line: int = 0
     if not request.features:
         first = 1 if names and folded(names[0]) in _INDEX_NAMES else 0
         used |= set(range(first, len(names))) - found(request.ignore)
-    return Header(names, line, sorted(used), as_text)
+    return Header(names, line, sorted(used), as_text, found(request.keep))
 
 
-def _best_row(readings: dict[Any, Rows], wanted: Sequence[str]) -> tuple[int, Any, int, list[str]]:
+def best_row(readings: dict[Any, Rows], wanted: Sequence[str]) -> tuple[int, Any, int, list[str]]:
     """Find the row with most of the wanted names. Of equals, take the widest, then the first."""
     distinct = set(map(folded, wanted))
     candidates = []

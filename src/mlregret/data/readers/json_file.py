@@ -4,13 +4,15 @@ import json
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
 from mlregret.data.names import folded, matches
 from mlregret.data.readers.header_row import chosen_columns
-from mlregret.data.readers.reader import Reader, block_rows
+from mlregret.data.readers.label_studio import is_task, task_rows
+from mlregret.data.readers.nesting import Nesting
+from mlregret.data.readers.reader import Reader, block_rows, refusing_damage
 from mlregret.data.readers.typed_cells import typed_table
 from mlregret.data.request import Request
 from mlregret.data.table import Table
@@ -23,9 +25,13 @@ _DOCUMENT_COST = 5
 
 def _read(path: Path, request: Request) -> Iterator[Table]:
     file = request.text_file(path)
-    document = _document(file, request)
-    if document is None:
+    nesting, values = Nesting(request), _document(file, request)
+    document = None if values is None else list(enumerate(values, 1))
+    if values is None:
         file.check_rows()
+    elif all(map(is_task, values)):
+        with refusing_damage(path, "Label Studio's export"):
+            document = task_rows(path, values, nesting.named, request.in_blocks)
     spellings: dict[str, str] = {}
 
     @lru_cache(1000)
@@ -35,13 +41,15 @@ def _read(path: Path, request: Request) -> Iterator[Table]:
         return names if len(set(names)) == len(names) else list(keys)
 
     def records() -> Records:
-        for line, row in _lines(file) if document is None else enumerate(document, 1):
+        for line, row in _lines(file) if document is None else document:
             if isinstance(row, list) and request.header:
                 row = {"tags": row}
             elif isinstance(row, list):
                 row = {str(number): cell for number, cell in enumerate(row, 1)}
             elif not isinstance(row, dict):
                 raise file.error('expected a row as an object, such as {"text": ...}', line)
+            if dict in map(type, row.values()):
+                row = dict(nesting.columns(row.items(), _fields))
             yield line, dict(zip(columns_of(tuple(row)), row.values(), strict=True))
 
     # Any row may be the first to have a key.
@@ -55,11 +63,22 @@ def _read(path: Path, request: Request) -> Iterator[Table]:
                 break
         if rows % 1000 == 0:
             file.limits.check_table(rows, len(keys), path)
-    header = chosen_columns(path, list(keys), request)
+    # An object that is null in some rows is no column of its own.
+    objects = nesting.opened & keys.keys()
+    header = chosen_columns(path, [key for key in keys if key not in objects], request)
     remaining = records()
     while block := list(islice(remaining, block_rows(4 * len(keys)))):
-        cells = ([row.get(header.names[i]) for _, row in block] for i in header.used)
-        yield typed_table(path, header, cells, [line for line, _ in block], mark=request.decimal)
+        for name, (line, row) in product(objects, block):
+            if row.get(name):
+                raise file.error(f"'{name}' is not an object, as it is in other rows", line)
+        cells = {i: [row.get(header.names[i]) for _, row in block] for i in header.used}
+        kept = {header.names[i]: cells[i] for i in header.kept}
+        lines = [line for line, _ in block]
+        yield typed_table(path, header, cells.values(), lines, mark=request.decimal, kept=kept)
+
+
+def _fields(value: Any) -> Any:
+    return value.items() if isinstance(value, dict) else None
 
 
 def _decoded(file: TextFile, text: str, line: int) -> Any:
@@ -79,10 +98,13 @@ def _lines(file: TextFile) -> Records:
 
 def _document(file: TextFile, request: Request) -> list[Any] | None:
     """Return the rows of a file that is one JSON value, or None if it is JSON Lines."""
+    most = request.limits.file_mb / _DOCUMENT_COST
+    if file.size <= most * 1e6:
+        file.longest_row = file.size + 1  # one line may hold all the rows
     top = list(islice(filter(str.strip, file.lines()), 2))
     if len(top) != 1 and all(re.fullmatch(r"\{.*\}|\[.*\]", line.strip()) for line in top[:1]):
         return None
-    if file.size > (most := request.limits.file_mb / _DOCUMENT_COST) * 1e6:
+    if file.size > most * 1e6:
         raise file.error(
             f"one JSON value is read whole, and may have {most:g} MB. Save it as JSON Lines, or "
             "raise limits.file_mb in the config."
@@ -91,7 +113,7 @@ def _document(file: TextFile, request: Request) -> list[Any] | None:
         content = _decoded(file, stream.read(), 1)
     if isinstance(content, list):
         return content if all(isinstance(row, list | dict) for row in content) else [content]
-    if not isinstance(content, dict):
+    if not isinstance(content, dict) or is_task(content):
         return [content]
     values = list(content.values())
     if all(isinstance(content.get(key), list) for key in ("columns", "data")):

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from mlregret.core.messages import warn
 from mlregret.data.readers.reader import Reader, block_rows
 from mlregret.data.request import Request
 from mlregret.data.table import Column, Table, number_text
@@ -18,6 +19,8 @@ from mlregret.data.text_file import TextFile
 _COUNTS = re.compile(r"(\d+)\s+(\d+)\s+\d+")
 _ROW = re.compile(rb"(?:[-+\d]++(?:, ?[-+\d]++)*+(?!:))?(?:\s*+\d++:[-+.\deE]++)*+")
 _MOST_FEATURES = 3_000_000
+#: Past this many features, a file with few values gets only the features that it uses.
+_MANY_FEATURES = 100_000
 #: Some rows' features, tags and lines.
 _Part = tuple[Any, list[tuple[str, ...]], list[int]]
 
@@ -40,9 +43,12 @@ def _read(path: Path, request: Request) -> Iterator[Table]:
     file.check_rows(header_lines=first[0] if counts else 0)
     rest = chain([] if counts else [first], numbered)
     rows = ((n, line) for n, line in rest if line.strip() or (counts and line.strip("\n")))
-    parts, total = [], 0
+    parts, total, lowest, highest = [], 0, _MOST_FEATURES, 0
     while block := list(islice(rows, block_rows(200))):
         parts.append(_parsed(file, block))
+        if request.in_blocks:
+            used = parts[-1][0].indices
+            lowest, highest = used.min(initial=lowest), used.max(initial=highest)
         total += len(block)
         if request.in_blocks:
             yield _table(file, parts, 0)
@@ -52,6 +58,19 @@ def _read(path: Path, request: Request) -> Iterator[Table]:
         )
     if parts:
         yield _table(file, parts, int(counts[2]) if counts else 0)
+    if request.in_blocks and request.features:
+        _warn_of_shift(path, request.features, lowest, highest)
+
+
+def _warn_of_shift(path: Path, features: tuple[str, ...], lowest: int, highest: int) -> None:
+    """Warn if the file seems to count its features from 0 and the model from 1, or the reverse."""
+    from_zero = features[0] == "x0"
+    is_one_up = lowest > 0 and features[-1] == f"x{highest - 1}"
+    if is_one_up if from_zero else lowest == 0:
+        warn(
+            f"{path}: its features seem to be numbered from {int(from_zero)}, and the model's from "
+            f"{int(not from_zero)}. If so, the predictions are wrong; save both files the same way"
+        )
 
 
 def _parsed(file: TextFile, block: list[tuple[int, str]]) -> _Part:
@@ -91,11 +110,15 @@ def _table(file: TextFile, parts: list[_Part], count: int) -> Table:
     for part in parts:
         part[0].resize(part[0].shape[0], width)
     X = sparse.vstack([parts.pop(0)[0] for _ in range(len(parts))], format="csr")
-    first = 0 if (X.indices == 0).any() or width in (count, 1) else 1
-    X.indices -= first
-    X = sparse.csr_array((X.data, X.indices, X.indptr), (len(lines), width - first))
+    if width > max(_MANY_FEATURES, 10 * X.nnz):
+        numbers, X.indices[:] = np.unique(X.indices, return_inverse=True)
+    else:
+        first = 0 if (X.indices == 0).any() or width in (count, 1) else 1
+        numbers = np.arange(first, width)
+        X.indices -= first
+    X = sparse.csr_array((X.data, X.indices, X.indptr), (len(lines), len(numbers)))
     X.eliminate_zeros()
-    columns = [Column(f"x{number}") for number in range(first, width)]
+    columns = [Column(f"x{number}") for number in numbers.tolist()]
     return Table(file.path, columns, X, lines, own_tags=tags, open_ended=True)
 
 

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from mlregret.core.messages import progress
 from mlregret.data.readers.header_row import chosen_columns
+from mlregret.data.readers.nesting import Nesting
 from mlregret.data.readers.reader import Reader, block_rows, optional_module, refusing_damage
 from mlregret.data.readers.typed_cells import typed_table
 from mlregret.data.request import Request
@@ -17,20 +19,67 @@ def _read(path: Path, request: Request) -> Iterator[Table]:
     parquet, limits = optional_module(path, "pyarrow.parquet", "parquet"), request.file_limits
     with refusing_damage(path, "Parquet"), path.open("rb") as stream:
         file = parquet.ParquetFile(stream)
-        names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
+        described = file.schema_arrow.pandas_metadata or {}
+        index = [name for name in described.get("index_columns", ()) if isinstance(name, str)]
+        nesting = Nesting(request)
+        names = [name for name, _ in _columns(file.schema_arrow.empty_table(), nesting)]
+        if request.landmarks:
+            request = replace(request, ignore=(*request.ignore, *index))
         header, rows = chosen_columns(path, names, request), file.metadata.num_rows
-        groups = map(file.metadata.row_group, range(file.num_row_groups))
+        groups = list(map(file.metadata.row_group, range(file.num_row_groups)))
         limits.check_size(sum(group.total_byte_size for group in groups), path)
-        limits.check_table(rows, len(header.used), path)
-        done = 0
-        for batch in file.iter_batches(
-            block_rows(len(names)), columns=[names[i] for i in header.used]
-        ):
-            cells = (_cells(batch.column(names[i]), i in header.as_text) for i in header.used)
+        # Each number in a list counts as a cell.
+        values = sum(g.column(i).num_values for g in groups for i in range(g.num_columns))
+        width = max(values // max(rows, 1) - len(names), 0) + len(header.used)
+        limits.check_table(rows, width, path)
+        used = [names[i] for i in header.used]
+        size, done = block_rows(max(width, len(names))), 0
+        _check_unpacked_size(path, file, used, size, request)
+        for batch in file.iter_batches(size, columns=used):
+            arrays = dict(_columns(batch, nesting))
+            cells = (_cells(arrays[names[i]], i in header.as_text) for i in header.used)
             lines = range(done + 1, done + len(batch) + 1)
-            yield typed_table(path, header, cells, lines, mark=request.decimal)
+            yield typed_table(path, header, cells, lines, mark=request.decimal, has_types=True)
             done += len(batch)
             progress(f"Reading {path.name}", done, rows)
+
+
+def _columns(batch: Any, nesting: Nesting) -> Iterator[tuple[str, Any]]:
+    from pyarrow import types
+
+    def fields(array: Any) -> Any:
+        if not types.is_struct(array.type):
+            return None
+        return zip(array.type.names, array.flatten(), strict=True)
+
+    items = zip(batch.column_names, batch.columns, strict=True)
+    return nesting.columns((i for i in items if not i[0].startswith("__index_level_")), fields)
+
+
+def _check_unpacked_size(
+    path: Path, file: Any, used: list[str], size: int, request: Request
+) -> None:
+    """Refuse strings that are stored once but pass the limit when each row has its own copy."""
+    from pyarrow import parquet
+
+    leaves = [leaf.path for leaf in file.schema if leaf.physical_type == "BYTE_ARRAY"]
+    total = 0
+    with parquet.ParquetFile(path, read_dictionary=leaves) as packed:
+        for group in range(file.num_row_groups if leaves else 0):
+            for batch in packed.iter_batches(size, [group], used):
+                unpacked = sum(map(_string_bytes, batch.columns))
+                total = unpacked + (0 if request.in_blocks else total)
+                request.limits.check_size(total, path)
+
+
+def _string_bytes(array: Any) -> int:
+    from pyarrow import compute, types
+
+    if types.is_dictionary(array.type) and not types.is_primitive(array.type.value_type):
+        return compute.binary_length(array.dictionary).take(array.indices).sum().as_py() or 0
+    if types.is_struct(array.type):
+        return sum(map(_string_bytes, array.flatten()))
+    return _string_bytes(array.values) if types.is_nested(array.type) else 0
 
 
 def _cells(array: Any, as_text: bool) -> Any:

@@ -1,0 +1,36 @@
+"""Objects within a row, whose fields are columns with dotted names such as `user.age`."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from typing import Any
+
+from mlregret.data.names import folded
+from mlregret.data.request import Request
+
+
+class Nesting:
+    """Knows which objects to take apart: all but those that are named whole, such as tags."""
+
+    def __init__(self, request: Request) -> None:
+        wanted = [*request.features, *request.labels, *request.as_text, *request.ignore]
+        self.named = set(map(folded, wanted))
+        self.opened: set[str] = set()  #: the objects so far that are no columns themselves
+        self._opens_all = bool(request.landmarks) and not request.features
+        self._holds_named = cache(lambda name: any(n.startswith(f"{name}.") for n in self.named))
+
+    def columns(
+        self, items: Iterable[tuple[str, Any]], fields: Callable[[Any], Any], prefix: str = ""
+    ) -> Iterator[tuple[str, Any]]:
+        """Yield each column's name and value. `fields` gives an object's items, or else None."""
+        for key, value in items:
+            name, inner = prefix + key, fields(value)
+            is_named = inner is not None and folded(name) in self.named
+            opens = inner is not None and (
+                self._holds_named(folded(name)) or (self._opens_all and not is_named)
+            )
+            if is_named or not opens:
+                yield name, value
+            else:
+                self.opened.add(name)
+            if opens:
+                yield from self.columns(inner, fields, f"{name}.")
