@@ -97,6 +97,13 @@ def test_a_zone_moves_the_time_but_not_the_clock(tmp_path, name):
     check(saved(tmp_path, name, table), PARTS - [0.25, 0, 0, 0])
 
 
+def test_new_rows_follow_a_known_order_of_day_and_month(tmp_path):
+    layout = load_dataset(saved(tmp_path, "d.csv", "at,y\n31/12/2023,1\n"), "y").layout
+    path = saved(tmp_path, "new.csv", "at\n04/03/2024 18:00\n")
+    [(X, _)] = read_new_rows(path, {"day_first": {"at[time]": True}} | layout)
+    assert X.tolist() == PARTS[:1].tolist()
+
+
 def test_arff_declares_the_format_of_its_dates(tmp_path):
     head = "@relation r\n@attribute at date 'dd/MM/yy HH'\n@attribute y {0,1}\n@data\n"
     check(saved(tmp_path, "d.arff", head + "'04/03/24 18',1\n'31/12/23 00',0\n?,1"), PARTS)

@@ -41,9 +41,9 @@ def _read(usual_separator: str, path: Path, request: Request) -> Iterator[Table]
     if request.header and _may_have_spaces(top[0], request):
         separators += " "
     readings = {separator: _top_rows(file, top, separator) for separator in separators}
-    for separator, rows in readings.items():
-        if request.header and _lacks_first_name(top, rows, separator):
-            rows[0][1].insert(0, "")
+    for separator, reading in readings.items():
+        if request.header and _lacks_first_name(top, reading, separator):
+            reading[0][1].insert(0, "")
     if not request.header and usual_separator == request.separator == "\t":
         readings = _by_tabs(file, readings, len(request.namings[0]))
     separator, header = find_header(path, readings, request)

@@ -78,7 +78,9 @@ def _rows(
 ) -> Iterator[tuple[int, list[Any]]]:
     """Yield each row's line and values. The cells in `copies` repeat the one above them."""
     width, last_row = len(header.names), header.line
-    repeats, empty, above = [], [], [None] * width
+    repeats: list[int] = []
+    empty: list[int] = []
+    above = [None] * width
     # Among features, #N/A is a missing value. A column that is only kept may hold any error.
     strict = set() if request.in_blocks else set(matches(header.names, request.landmarks))
     only_kept = (

@@ -39,7 +39,7 @@ def task_rows(
 
 
 def _tags(annotation: dict[str, Any]) -> list[str]:
-    tags = set()
+    tags: set[str] = set()
     for result in annotation["result"]:
         for kind, values in result.get("value", {}).items():
             if kind == "taxonomy":
