@@ -51,12 +51,26 @@ def test_stored_cases(case):
             load_dataset(path, **options)
         assert expected["error"] in str(refusal.value).replace(str(case), "")
         return
-    data = load_dataset(path, **options)
-    assert (data.label_names, data.Y.tolist()) == (expected["labels"], expected["Y"])
-    assert data.X.shape[0] == expected["instances"]
+    try:
+        data = load_dataset(path, **options)
+    except InputError as refusal:
+        cause = str(refusal).replace(str(path), "")
+        if expected.get("may_refuse") and any(word in cause for word in case.name.split("-")):
+            return
+        raise
+    found = {
+        "labels": data.label_names,
+        "Y": data.Y.tolist(),
+        "instances": data.X.shape[0],
+        "attributes": data.X.shape[1],
+        "features": data.feature_names,
+    }
+    for key in found.keys() & expected.keys():
+        assert found[key] == expected[key], key
+    if "X" in expected:
+        np.testing.assert_allclose(dense(data.X), expected["X"], rtol=1e-6)
     if "options" in expected:
         return
-    assert data.X.shape[1] == expected["attributes"]
     assert values(data) == json.loads((case / "expected_X.json").read_text())
     assert sparse.issparse(data.X) == ("sparse" in case.name)
 

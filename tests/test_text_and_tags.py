@@ -4,11 +4,15 @@ import csv
 import json
 import logging
 
+import numpy as np
 import pytest
 
 from mlregret import InputError, load_dataset
 from mlregret.core.messages import InputWarning
 from mlregret.data.loading import load_together
+from mlregret.data.new_rows import read_new_rows
+from mlregret.experiment.config import load_config
+from mlregret.experiment.datasets import Reading
 
 pytestmark = pytest.mark.filterwarnings("error::mlregret.core.messages.InputWarning")
 PROSE = [f"The {thing} is {state} today" for thing in ("lamp", "door", "bell") for state in "ABCD"]
@@ -28,6 +32,11 @@ def saved(path, **columns):
 def tagged(tmp_path, cells, **options):
     path = saved(tmp_path / "d.csv", x=[0.5] * len(cells), tags=cells)
     return load_dataset(path, tags="tags", **options)
+
+
+def r_vector(tags):
+    several = f"c({json.dumps(tags, ensure_ascii=False)[1:-1]})"
+    return several if tags[1:] else tags[0] if tags else "character(0)"
 
 
 def tag_sets(data):
@@ -82,6 +91,21 @@ def test_where_every_line_has_the_tabs_every_line_is_a_row(tmp_path):
         (lambda tags: json.dumps({"choices": tags}), "'choices'"),
         (lambda tags: json.dumps({tag: tag in tags for tag in ("a", "b", "é")}), "mappings"),
         (lambda tags: repr(dict.fromkeys(tags, 1)), "mappings"),
+        (lambda tags: repr({np.str_(tag): np.True_ for tag in tags}), "mappings"),
+        (lambda tags: json.dumps({ord(tag): tag for tag in tags}), "IDs to names"),
+        (lambda tags: "".join(f"<{tag}>" for tag in tags), "angle"),
+        ("\n".join, r"'\n'"),
+        ("\r\n".join, r"'\n'"),
+        ("\t".join, r"'\t'"),
+        (" / ".join, "'/'"),
+        ("、".join, "'、'"),
+        (lambda tags: repr(list(np.array(tags))), "lists"),
+        (lambda tags: repr(np.array(tags, dtype=object)), "lists"),
+        (lambda tags: repr(set(tags)), "lists"),
+        (lambda tags: repr([*tags, np.nan]), "lists"),
+        (lambda tags: repr([{"id": 3, "name": tag} for tag in tags]), "lists"),
+        (lambda tags: json.dumps([{"label": t, "value": t in tags} for t in "abé"]), "lists"),
+        (r_vector, "R's"),
     ],
 )
 def test_each_form_of_tags(tmp_path, caplog, write, said):
@@ -91,7 +115,7 @@ def test_each_form_of_tags(tmp_path, caplog, write, said):
     assert said in caplog.text and "--tag-format" in caplog.text
 
 
-@pytest.mark.parametrize("write", ["|".join, ";".join, repr, json.dumps])
+@pytest.mark.parametrize("write", ["|".join, ";".join, repr, json.dumps, r_vector])
 def test_tags_may_hold_spaces_and_commas(tmp_path, write):
     rows = [["Food, drink", "New York"], ["C#"], ["New York"], ["C#", "Food, drink"]]
     assert tag_sets(tagged(tmp_path, list(map(write, rows)))) == list(map(set, rows))
@@ -127,6 +151,13 @@ def test_an_accent_is_one_tag_however_it_is_encoded(tmp_path):
         (["0", "5"], {"label_names": ["a", "b"]}, "do not cover the tag '5'"),
         (["a", "b"], {"min_count": 2}, "lower --min-count"),
         (["a"], {"tag_format": "dots"}, "choose from pipe"),
+        (["[1, 0, 1]", "[0, 0, 1]", "[1, 1]"], {}, "line 4 has 2 truth values"),
+        (["[1, 0, 1]", "[0, null, 1]"], {}, "line 3 lacks a value"),
+        (["[1, 0, 1]", "[1, -1, 1]"], {}, "line 3 has -1"),
+        ([str(np.zeros(2000, int))], {}, "was shortened"),
+        (['[{"id": 1}]'], {}, "no 'name' or 'label'"),
+        (['[{"label": "a", "score": 0.1}]'], {}, "gives 'a' the value 0.1"),
+        (['{"food": "good"}', '{"food": "bad"}'], {}, "gives 'food' the value 'good'"),
     ],
 )
 def test_tags_that_are_refused(tmp_path, cells, options, message):
@@ -142,3 +173,152 @@ def test_a_test_file_shares_the_tags_and_counts_for_no_minimum(tmp_path, caplog)
     assert tag_sets(data)[start:] == [{"a b"}, {"d"}, {"new"}]
     assert "1 of its tags were never seen in training: 'new'" in caplog.text
     assert load_together(train, test, tags="tags", min_count=2)[0].label_names == ["a b"]
+
+
+@pytest.mark.parametrize("Y", [[[1, 0, 1], [0, 0, 0], [0, 1, 1]], [[1, 0], [0, 1], [0, 1]]])
+@pytest.mark.parametrize("kind", [int, float, bool])
+@pytest.mark.parametrize(
+    "write", [str, repr, lambda y: repr(list(y)), lambda y: json.dumps(y.tolist())]
+)
+def test_multi_hot_lists(tmp_path, Y, kind, write):
+    assert tagged(tmp_path, list(map(write, np.array(Y, kind)))).Y.tolist() == Y
+
+
+@pytest.mark.parametrize(
+    "cells, options",
+    [
+        (["[1, -1, 1]", "[-1, -1, -1]"], {}),
+        (["c(TRUE, FALSE, TRUE)", "c(FALSE, FALSE, FALSE)"], {}),
+        (["[1, null, 1]", "[]"], {"blank": "no"}),
+        (["101", "000"], {"tag_format": "digits"}),
+    ],
+)
+def test_other_multi_hot_cells(tmp_path, cells, options):
+    assert tagged(tmp_path, cells, **options).Y.tolist() == [[1, 0, 1], [0, 0, 0]]
+
+
+@pytest.mark.parametrize(
+    "cells, options, expected",
+    [
+        (["a::b c", "d"], {"tag_format": "::"}, [{"a", "b c"}, {"d"}]),
+        (["a AND b", "a"], {"tag_format": "AND"}, [{"a", "b"}, {"a"}]),
+        (["a,b\nc"], {"tag_format": r"\n"}, [{"a,b", "c"}]),
+        (["a (x, y (z), w), b", "b"], {}, [{"a (x, y (z), w)", "b"}, {"b"}]),
+        (["[a (x, y, z), b]"], {}, [{"a (x, y, z)", "b"}]),
+        (["c, a, b", "a, c"], {"label_names": ["a", "a, b", "c"]}, [{"a, b", "c"}, {"a", "c"}]),
+        (["c(1, 3)", "1:3"], {}, [{"1", "3"}, {"1", "2", "3"}]),
+        (["[0, 1]", "[1]", "[]"], {}, [{"0", "1"}, {"1"}, set()]),
+        (['{"name": "a", "colour": "red"}'], {}, [{"a"}]),
+        (
+            ['{"yes": 0, "no": 1}', '{"no": 0, "yes": 1}'],
+            {"tag_format": "mapping"},
+            [{"no"}, {"yes"}],
+        ),
+        (["<18|kids' TV", ">65|'90s"], {}, [{"<18", "kids' TV"}, {">65", "'90s"}]),
+    ],
+)
+def test_where_one_tag_ends(tmp_path, cells, options, expected):
+    assert tag_sets(tagged(tmp_path, cells, **options)) == expected
+
+
+def test_a_hierarchy_is_not_cut(tmp_path):
+    paths = [f"{top}/{leaf}" for top in "abc" for leaf in "xyz"]
+    assert tagged(tmp_path, paths).label_names == paths
+
+
+@pytest.mark.parametrize(
+    "cells, example, form",
+    [
+        ([f"tag{i}" for i in range(50)], "seen only once, such as 'tag0'", "single"),
+        (["a (x|b", "b"], "'a (x' has an unbalanced", "pipe"),
+        (['"a, b", c', "c"], "'\"a' has an unbalanced", "comma"),
+        (["'a, b', c", "c"], '"\'a" has an unbalanced', "comma"),
+        (["yes", "no"], "only truth values, such as 'yes'", "single"),
+        (["WAHR", "FALSCH"], "only truth values", "single"),
+        (["0", "1"], "only truth values", "single"),
+        (["011", "100"], "0 and 1, such as '011'. Give --tag-format digits", "single"),
+    ],
+)
+def test_implausible_tags_are_refused_unless_their_form_is_given(tmp_path, cells, example, form):
+    with pytest.raises(InputError) as refusal:
+        tagged(tmp_path, cells)
+    assert example in str(refusal.value) and str(refusal.value).endswith(f"--tag-format {form}")
+    assert tagged(tmp_path, cells, tag_format=form).Y.any(axis=1).all()
+
+
+@pytest.mark.parametrize("tags", ["main,more", ["more", "main"]])
+def test_several_columns_of_tags(tmp_path, tags):
+    main, more = ["late fee", "fee", "", "Food, drink"], ["fee", "", "", "fee"]
+    path = saved(tmp_path / "d.csv", main=main, x=[1, 2, 3, 5], more=more)
+    definition = {"path": str(path), "tags": tags}
+    config = load_config({"dataset_definitions": {"mine": definition}})
+    data, _ = Reading.from_config(config["dataset_definitions"]["mine"]).read()
+    assert tag_sets(data) == [{"late fee", "fee"}, {"fee"}, set(), {"Food, drink", "fee"}]
+    [(X, _)] = read_new_rows(saved(tmp_path / "new.csv", x=[7]), data.layout)
+    assert X.tolist() == [[7]]
+
+
+def test_a_column_whose_name_has_a_comma_is_one_column(tmp_path):
+    data = load_dataset(saved(tmp_path / "d.csv", **{"a,b": "pq", "a": "12"}), tags="a,b")
+    assert (data.label_names, data.X.tolist()) == (["p", "q"], [[1], [2]])
+
+
+def test_label_columns_are_no_tags(tmp_path):
+    with pytest.raises(InputError, match="only truth values.*--labels"):
+        load_dataset(saved(tmp_path / "d.csv", x="57", a="01", b="11"), tags="a,b")
+
+
+def test_a_row_for_each_item_and_tag(tmp_path):
+    tags = ["late fee", "fee", "fee", ""]
+    train = saved(
+        tmp_path / "d.csv", key=["7", "07", "7", "a"], x=[1, 2, "", 5], g="pqpq", tag=tags
+    )
+    test = saved(tmp_path / "t.csv", key="77", x=[4, 4], g="pp", tag=["fee", "new"])
+    data, start = load_together(train, test, tags="tag", item="key", group="g")
+    assert tag_sets(data) == [{"late fee", "fee"}, {"fee"}, set(), {"fee", "new"}]
+    assert (data.X.ravel().tolist(), data.groups.tolist(), start) == ([1, 2, 5, 4], [0, 1, 1, 2], 3)
+    [(X, kept)] = read_new_rows(test, data.layout, "key")
+    assert (X.tolist(), kept) == ([[4], [4]], {"key": ["7", "7"]})
+
+
+def test_an_item_may_be_its_text(tmp_path):
+    path = saved(tmp_path / "d.csv", body=["one", "two", "one"], tag="aab")
+    data = load_dataset(path, tags="tag", item="body", text="body")
+    assert (data.X["body"].tolist(), tag_sets(data)) == (["one", "two"], [{"a", "b"}, {"a"}])
+
+
+def test_an_items_rows_must_agree(tmp_path):
+    path = saved(tmp_path / "d.csv", key="kk", x="12", z="55", tag="ab")
+    with pytest.raises(InputError, match="line 3, column 'x': it differs from line 2"):
+        load_dataset(path, tags="tag", item="key")
+    assert load_dataset(path, tags="tag", item="key", ignore="x").Y.tolist() == [[1, 1]]
+
+
+@pytest.mark.parametrize(
+    "cells, blank",
+    [
+        (["WAHR", "FALSCH", "WAHR"], None),
+        (["VRAI", "FAUX", "vrai"], None),
+        (["VERDADERO", "FALSO", "VERDADERO"], None),
+        (["x", " ", "X"], "no"),
+        (["✓", "", "✓"], "no"),
+        (["1", "", "1.0"], "no"),
+    ],
+)
+def test_marks_in_a_label_column(tmp_path, cells, blank):
+    data = load_dataset(saved(tmp_path / "d.csv", x=[4, 2, 7], y=cells), "y", blank=blank)
+    assert data.Y.tolist() == [[1], [0], [1]]
+
+
+@pytest.mark.parametrize(
+    "cells, blank, message",
+    [
+        (["x", ""], None, "give --blank no"),
+        (["x", "✓"], "no", "not binary: 'x'"),
+        (["1", "NA"], "no", "not binary: 'NA'"),
+        (["-1", ""], "no", "-1 beside 0"),
+    ],
+)
+def test_marks_that_are_refused(tmp_path, cells, blank, message):
+    with pytest.raises(InputError, match=message):
+        load_dataset(saved(tmp_path / "d.csv", x=[4, 2], y=cells), "y", blank=blank)

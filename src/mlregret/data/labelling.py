@@ -1,9 +1,10 @@
-"""From label columns or tags to a 0/1 matrix."""
+"""From tags to a 0/1 matrix."""
 
-from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -12,32 +13,18 @@ from mlregret.core.arrays import BoolMatrix, IntVector
 from mlregret.core.errors import InputError
 from mlregret.core.limits import Limits
 from mlregret.core.messages import say, warn
-from mlregret.core.sparsity import dense
-from mlregret.data.cells import present, truth_value, value_order
-from mlregret.data.names import folded, listing
+from mlregret.data.cells import BadCell, present, value_order
+from mlregret.data.items import item_numbers
+from mlregret.data.label_columns import BLANK_REMEDY, label_values
+from mlregret.data.label_sources import split_names
+from mlregret.data.names import folded, listing, matches
 from mlregret.data.table import Table
-from mlregret.data.tag_forms import Tags, named_form, settled_form
+from mlregret.data.tag_checks import implausibility
+from mlregret.data.tag_forms import TagForm, named_form, settled_form
+from mlregret.data.tag_lists import Tags
 
-
-def label_matrix(table: Table, positions: list[int]) -> BoolMatrix:
-    Y = np.empty((len(table.lines), len(positions)), dtype=np.int8, order="F")
-    by_column = table.values if isinstance(table.values, np.ndarray) else table.values.tocsc()
-    for label, position in enumerate(positions):
-        values = dense(by_column[:, position : position + 1]).ravel()
-        if table.columns[position].texts is not None:
-            texts, codes = table.cells(position)
-            values = np.array([truth_value(text) for text in texts], dtype=float)[codes]
-        for row in ((values != 0) & (abs(values) != 1)).nonzero()[0]:
-            if (text := table.row_texts(position)[row]) in ("", "?"):
-                raise table.error(row, position, "the label is missing")
-            problem = f"the label is not binary: {text[:40]!r} is not 0/1, true/false or yes/no"
-            raise table.error(row, position, problem)
-        Y[:, label] = values
-    if Y.min() < 0 and not Y.all():
-        row, label = np.argwhere(Y < 0)[0]
-        problem = "the label is not binary: -1 beside 0 may mean 'no' or 'not scored'"
-        raise table.error(row, positions[label], f"{problem}; use 0/1 or -1/+1 throughout")
-    return Y > 0
+_INDICATORS = "a 0 or 1 for each label, which are numbered from 0"
+Row = TypeVar("Row", bound=Hashable)
 
 
 @dataclass(frozen=True)
@@ -50,44 +37,115 @@ class Tagged:
     def vocabulary(self) -> set[str]:
         return {tag for tags in self.cells for tag, _ in tags}
 
+    def counts(self) -> tuple[Counter[str], int]:
+        """Return the number of rows that name each tag, and the number that name any."""
+        counts: Counter[str] = Counter()
+        rows = np.bincount(self.codes, minlength=len(self.cells)).tolist()
+        for tags, count in zip(self.cells, rows, strict=True):
+            counts.update({tag: count for tag, _ in tags})
+        return counts, sum(count for tags, count in zip(self.cells, rows, strict=True) if tags)
+
+
+def tag_columns(table: Table, tags: str | Sequence[str]) -> list[int]:
+    """Find the columns of tags. A text is one column's name if it can be, or else a list."""
+    if isinstance(tags, str):
+        is_one = None not in matches(table.header or table.names, [tags])
+        tags = [tags] if is_one else split_names(tags) or [tags]
+    return table.positions(tags, "tags")
+
 
 def read_tags(
-    table: Table, column: str | None, tag_format: str | None, known: Collection[str]
+    table: Table,
+    columns: str | Sequence[str] | None,
+    tag_format: str | None,
+    known: Collection[str],
+    item: str | None = None,
+    blank: str | None = None,
 ) -> Tagged:
+    """Read the tags of each row, or of each `item`. `known` has the tags that are expected."""
     if table.own_tags is not None:
-        distinct: dict[tuple[str, ...], int] = {}
-        codes = np.array([distinct.setdefault(tags, len(distinct)) for tags in table.own_tags])
+        distinct, codes = _distinct(table.own_tags)
         return Tagged([[(tag, True) for tag in tags] for tags in distinct], codes)
-    if column is None:
+    if columns is None:
         raise InputError(f"{table.path}: name its column of tags with --tags")
-    [position] = table.positions([column], "tags")
-    texts, codes = table.cells(position)
-    filled = present(texts)
-    form = named_form(tag_format) if tag_format else settled_form(filled, set(known))
-    with table.locating_bad_cells(position):
-        meanings = {text: form.read(text) for text in filled}
-    description = form.description
-    if _are_indicators(list(meanings.values())):
-        description = "a 0 or 1 for each label, which are numbered from 0"
-        for text, tags in meanings.items():
-            meanings[text] = [(str(i), float(tag) == 1) for i, (tag, _) in enumerate(tags)]
+    positions, known = tag_columns(table, columns), set(known)
+    written = [table.cells(position) for position in positions]
+    texts = [text for own, _ in written for text in own]
+    filled, is_spread = present(texts), bool(item or positions[1:])
+    if tag_format:
+        form = named_form(tag_format, filled, known)
+    else:
+        form = settled_form(filled, known, one_each=is_spread)
+    meanings, description = _meanings(table, positions, filled, form, blank)
+    tagged = Tagged([meanings.get(text, []) for text in texts], written[0][1])
+    if is_spread:
+        starts = np.cumsum([0, *(len(own) for own, _ in written[:-1])])
+        codes = np.column_stack([codes for _, codes in written]) + starts
+        tagged = _gathered(tagged.cells, codes, item_numbers(table, item))
     if not tag_format:
+        names = listing([table.names[position] for position in positions])
+        reading = f"{table.path}: the tags in column {names} are read as {description}"
+        if description != _INDICATORS and (
+            why := implausibility(*tagged.counts(), known, is_spread or form.name == "single")
+        ):
+            raise InputError(f"{reading}, but {why}. To keep them, give --tag-format {form.name}")
         blanks = sorted(set(texts) - {"", *filled})
         note = f", and {listing(blanks)} as no tags" if blanks else ""
-        say(
-            f"{table.path}: the tags in column '{column}' are read as {description}{note} "
-            "(--tag-format changes that)"
-        )
-    return Tagged([meanings.get(text, []) for text in texts], codes)
+        say(f"{reading}{note} (--tag-format changes that)")
+    return tagged
 
 
-def _are_indicators(cells: list[Tags]) -> bool:
-    """Tell whether the cells are lists such as [0, 1, 1], with a 0 or 1 for each label."""
-    return (
-        all(tag in ("0", "1", "0.0", "1.0") for tags in cells for tag, _ in tags)
-        and len({len(tags) for tags in cells}) == 1
-        and (len(cells[0]) > 2 or any(len(set(tags)) < len(tags) for tags in cells))
-    )
+def _distinct(rows: Iterable[Row]) -> tuple[list[Row], IntVector]:
+    number: dict[Row, int] = {}
+    codes = np.array([number.setdefault(row, len(number)) for row in rows])
+    return list(number), codes
+
+
+def _gathered(cells: list[Tags], codes: IntVector, items: IntVector) -> Tagged:
+    """Give each item the tags of all its cells. `codes` is rows by columns."""
+    held = defaultdict(list)
+    for item, row in zip(items.tolist(), codes.tolist(), strict=True):
+        held[item] += row
+    distinct, codes = _distinct(map(tuple, held.values()))
+    return Tagged([[tag for code in own for tag in cells[code]] for own in distinct], codes)
+
+
+def _meanings(
+    table: Table, positions: list[int], filled: list[str], form: TagForm, blank: str | None
+) -> tuple[dict[str, Tags], str]:
+    """Return the tags of each of the `filled` cells, and how they were read."""
+    meanings: dict[str, Tags] = {}
+    unread = set(filled)
+    for position in positions:
+        own = [text for text in dict.fromkeys(table.cells(position)[0]) if text in unread]
+        with table.locating_bad_cells(position):
+            meanings |= {text: form.read(text) for text in own}
+            if not positions[1:] and (indicators := _as_indicators(meanings, form, blank)):
+                return indicators, _INDICATORS
+    return {text: [t for t in tags if t[0]] for text, tags in meanings.items()}, form.description
+
+
+def _as_indicators(cells: dict[str, Tags], form: TagForm, blank: str | None) -> dict[str, Tags]:
+    """Read cells such as [0, 1, 1], with a truth value for each label. Return {} for any others."""
+    lists = {text: [word for word, _ in tags] for text, tags in cells.items() if tags}
+    words = list({word for row in lists.values() for word in row})
+    meaning = dict(zip(words, label_values(words, blank), strict=True))
+    if form.name in ("mapping", "names") or any(meaning[word] is None for word in words if word):
+        return {}
+    # A list of tags repeats none. With two labels, 1 0 beside 0 1 or a word gives it away.
+    repeats = any(len(set(row)) < len(row) for row in lists.values())
+    are_pairs = {len(tags) for tags in cells.values()} == {2}
+    if not (repeats or (are_pairs and (len(lists) > 1 or set(words) != {"0", "1"}))):
+        return {}
+    [(usual, _)] = Counter(map(len, lists.values())).most_common(1)
+    for text, row in lists.items():
+        if len(row) != usual:
+            raise BadCell(text, f"has {len(row)} truth values, where most cells have {usual}")
+        if "" in row and not blank:
+            raise BadCell(text, f"lacks a value; {BLANK_REMEDY}")
+        if 0 in meaning.values() and -1 in map(meaning.get, row):
+            raise BadCell(text, "has -1, which beside 0 may mean 'no' or 'not scored'")
+    return {t: [(str(i), meaning[w] == 1) for i, w in enumerate(row)] for t, row in lists.items()}
 
 
 def tag_matrix(

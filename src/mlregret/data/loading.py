@@ -15,10 +15,12 @@ from mlregret.core.messages import say
 from mlregret.data.cells import category_order, value_order
 from mlregret.data.dataset import Dataset
 from mlregret.data.features import first_features, joined, later_features
+from mlregret.data.items import first_rows, keys
+from mlregret.data.label_columns import label_matrix
 from mlregret.data.label_sources import listed_labels, xml_beside, xml_labels
-from mlregret.data.labelling import Tagged, label_matrix, read_tags, tag_matrix
+from mlregret.data.labelling import Tagged, read_tags, tag_columns, tag_matrix
 from mlregret.data.layout import expectations, layout_of
-from mlregret.data.names import find_columns, folded, listing
+from mlregret.data.names import find_columns, folded, listing, matches
 from mlregret.data.readers import read_table, reader_for
 from mlregret.data.request import Request, request_of
 from mlregret.data.table import Table, with_columns
@@ -31,7 +33,7 @@ def load_dataset(
     path: StrPath,
     labels: Names | None = None,
     *,
-    tags: str | None = None,
+    tags: Names | None = None,
     text: Names = (),
     header: bool = True,
     label_names: StrPath | Sequence[str] | None = None,
@@ -58,12 +60,12 @@ def load_dataset(
     path : the file; its suffix or else its content gives the format
     labels : the label columns' names
         By default those of Mulan's XML beside an ARFF file, or else of MEKA's -C.
-    tags : in place of `labels`, the one column that lists each row's labels
+    tags : in place of `labels`, the column that lists each row's labels, or several
     text : columns of free text; one of prose is read so without being named
     header : False if the first row is data; the columns are then named "1", "2" and so on
     label_names : names for numbered labels, or a file with one on each line
     format : the format's name, where suffix and content do not tell
-    tag_format : how a cell holds its tags, where the column does not tell
+    tag_format : how a cell holds its tags, or their separator, where the column does not tell
     min_count : labels on fewer rows than this are left out
     fold_column : a column that gives each row's fold
     xml : Mulan's XML, where it is not beside the file
@@ -97,6 +99,8 @@ def load_together(
     training = [paths] if isinstance(paths, str | os.PathLike) else paths
     path, *others = map(Path, [*training, *filter(None, [test])])
     request = request_of(options)
+    if request.item and not request.tags:
+        raise InputError("--item needs --tags, the column that has each row's tag")
     listed = listed_labels(request.label_names, request.encoding)
     reader = reader_for(path, request.format)
     if not request.labels and not request.tags:
@@ -113,26 +117,32 @@ def load_together(
         tables += [read_table(other, request) for other in others]
         names = sorted({n for table in tables for n in table.names}, key=lambda n: (len(n), n))
         first = with_columns(first, names) if others else first
-    has_tags = request.tags is not None or first.own_tags is not None
-    wanted = [request.tags] if request.tags else request.labels or first.own_labels()
-    if not wanted and not has_tags:
+    has_tags = bool(request.tags) or first.own_tags is not None
+    if request.tags:
+        positions = sorted(tag_columns(first, request.tags))
+    else:
+        positions = sorted(first.positions(request.labels or first.own_labels(), "labels"))
+    if not positions and not has_tags:
         raise _no_labels(path)
-    positions = sorted(first.positions(wanted, "tags" if has_tags else "labels"))
     columns = [first.columns[position].name for position in positions]
     chosen = _feature_columns(first, request, positions)
-    tables[0] = first.only(sorted(set(range(len(first.columns))) - set(chosen)))
-    features = [first_features(first, chosen, request)]
+    item = first.positions([request.item] if request.item else [], "item")
+    tables[0] = first.only(sorted(set(range(len(first.columns))) - set(chosen) | set(item)))
+    features = [first_features(first_rows(first, request), chosen, request)]
     layout = layout_of(first, first_request, features[0], columns)
     later = replace(request, **expectations(layout), labels=() if has_tags else tuple(columns))
     tables += [read_table(other, later) for other in others[len(tables) - 1 :]]
-    features += [later_features(table, layout) for table in tables[1:]]
+    features += [later_features(first_rows(table, request), layout) for table in tables[1:]]
     whole = joined(features)
 
     if has_tags:
         tagged: list[Tagged] = []
         for table in tables:
-            known = set().union(*(earlier.vocabulary() for earlier in tagged))
-            tagged.append(read_tags(table, request.tags, request.tag_format, known))
+            known = set(listed).union(*(earlier.vocabulary() for earlier in tagged))
+            tagged.append(
+                read_tags(table, columns, request.tag_format, known, request.item, request.blank)
+            )
+        tables = [first_rows(table, request) for table in tables]
         names, Y = tag_matrix(path, tagged, listed, request.min_count or 0, request.limits)
     else:
         names = (
@@ -141,7 +151,9 @@ def load_together(
         if len(names) != len(columns):
             raise InputError(f"{path}: {len(columns)} labels, but {len(names)} label names")
         request.limits.check_dense(len(first.lines), len(names), f"{path}, labels", "Use fewer")
-        Y = np.vstack([label_matrix(t, t.positions(columns, "labels")) for t in tables])
+        Y = np.vstack(
+            [label_matrix(t, t.positions(columns, "labels"), request.blank) for t in tables]
+        )
     test_start = len(Y) - len(tables[-1].lines) if test else None
     if test and has_tags:
         unseen = np.flatnonzero(Y[test_start:].any(axis=0) & ~Y[:test_start].any(axis=0))
@@ -183,6 +195,8 @@ def _feature_columns(table: Table, request: Request, labels: list[int]) -> list[
     taken = set(labels)
     for name, role in ((request.group, "group"), (request.fold_column, "folds")):
         taken.update(table.positions([name] if name else [], role))
+    if request.item and matches(request.text, [request.item]) == [None]:
+        taken.update(table.positions([request.item], "item"))
     features = [i for i, name in enumerate(table.names) if i not in taken and name not in ignored]
     if not features:
         raise InputError(f"{table.path}: no features; every column is a label or is left out")
@@ -200,18 +214,9 @@ def _without_rare_labels(
     return [names[label] for label in common], Y[:, common]
 
 
-def _keys(table: Table, name: str, role: str) -> list[str]:
-    [position] = table.positions([name], role)
-    keys = table.row_texts(position).tolist()
-    for row, key in enumerate(keys):
-        if key in ("", "?"):
-            raise table.error(row, position, f"the {role} is missing")
-    return keys
-
-
-def _numbered(keys: list[str], order: Sequence[str]) -> IntVector:
+def _numbered(texts: list[str], order: Sequence[str]) -> IntVector:
     number = {key: i for i, key in enumerate(order)}
-    return np.array([number[key] for key in keys])
+    return np.array([number[text] for text in texts])
 
 
 def _groups(tables: list[Table], request: Request) -> IntVector | None:
@@ -222,8 +227,8 @@ def _groups(tables: list[Table], request: Request) -> IntVector | None:
     for table in tables:
         values: ArrayLike = table.lines  # which a bag's instances share
         if request.group:
-            keys = _keys(table, request.group, "group")
-            values = _numbered(keys, category_order(set(keys)))
+            groups = keys(table, request.group, "group")
+            values = _numbered(groups, category_order(set(groups)))
             if not table.header:  # ARFF has an order of its own
                 values = table.column(*table.positions([request.group], "group"))
         first = parts[-1].max() + 1 if parts else 0
@@ -234,7 +239,7 @@ def _groups(tables: list[Table], request: Request) -> IntVector | None:
 def _folds(training: list[Table], column: str | None, rows: int) -> IntVector | None:
     if not column:
         return None
-    keys = [key for table in training for key in _keys(table, column, "fold")]
-    if len(keys) < rows:
+    folds = [key for table in training for key in keys(table, column, "fold")]
+    if len(folds) < rows:
         raise InputError("give either --fold-column or a test file")
-    return _numbered(keys, value_order(set(keys)))
+    return _numbered(folds, value_order(set(folds)))

@@ -13,7 +13,8 @@ from mlregret.storage.atomic import StrPath
 
 @dataclass(frozen=True)
 class Option:
-    #: "boolean", the values to choose from, or the name of a definition in the config's schema.
+    #: "boolean", "columns" (one or a list), the values to choose from, or a definition's name in
+    #: the config's schema.
     kind: str | tuple[str, ...]
     help: str | None  #: None for an option that is no flag of every command
     metavar: str | None = None
@@ -32,12 +33,8 @@ class ReadingOptions:
     labels: tuple[str, ...] = _option(
         (), "names", "label columns (default: Mulan's XML, or MEKA's -C)", "A,B,C"
     )
-    tags: str | None = _option(
-        None,
-        "text",
-        "instead: one column that lists each row's tags",
-        "COLUMN",
-        for_predictions=True,
+    tags: str | tuple[str, ...] | None = _option(
+        None, "columns", "instead: columns that list each row's tags", "A,B", for_predictions=True
     )
     item: str | None = _option(None, "text", "rows with the same value are one item", "COLUMN")
     blank: str | None = _option(None, ("no",), "what an empty label cell means")
@@ -52,7 +49,7 @@ class ReadingOptions:
         True, "boolean", "columns are 1, 2, …", how_saved=True, for_predictions=True
     )
     tag_format: str | None = _option(
-        None, "text", "{tag_formats} (default: from the column)", "NAME", for_predictions=True
+        None, "text", "a separator, or {tag_formats}", "NAME", for_predictions=True
     )
     min_count: int | None = _option(None, "count", "leave out tags seen in fewer rows", "N")
     label_names: StrPath | Sequence[str] | None = _option(
@@ -83,6 +80,8 @@ def schema_properties() -> dict[str, dict[str, Any]]:
     def schema(kind: str | tuple[str, ...]) -> dict[str, Any]:
         if isinstance(kind, tuple):
             return {"enum": list(kind)}
+        if kind == "columns":
+            return {"type": ["string", "array"], "minLength": 1, "items": {"type": "string"}}
         return {"type": kind} if kind == "boolean" else {"$ref": f"#/$defs/{kind}"}
 
     return {name: schema(option.kind) for name, option in OPTIONS.items()}

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from mlregret.core.errors import InputError
 from mlregret.core.limits import DEFAULT_LIMITS, Limits
 from mlregret.data.label_sources import split_names
@@ -39,18 +41,26 @@ class Request(ReadingOptions):
             if isinstance(option.kind, tuple) and getattr(self, name) not in (None, *option.kind):
                 raise InputError(f"{name} must be {' or '.join(map(repr, option.kind))}")
         if self.labels and self.tags:
-            raise InputError("give either --labels, a column for each, or --tags, one column")
+            raise InputError("give either --labels, a column for each, or --tags, which lists them")
+
+    @property
+    def tag_names(self) -> tuple[str, ...]:
+        """Return the names that the columns of tags may have: "a,b" may be one column, or two."""
+        if isinstance(self.tags, str):
+            return tuple(dict.fromkeys([*split_names(self.tags), self.tags]))
+        return self.tags or ()
 
     @property
     def landmarks(self) -> tuple[str, ...]:
         """Return the names by which the header is recognised."""
-        return self.labels or ((self.tags, *self.text) if self.tags else self.features)
+        return self.labels or ((*self.tag_names, *self.text) if self.tags else self.features)
 
     @property
     def as_text(self) -> tuple[str, ...]:
         """Return the columns whose cells must not be taken for numbers."""
-        single = filter(None, (self.tags, self.group, self.fold_column))
-        return (*self.text, *self.nominal, *self.keep, *single)
+        single = filter(None, (self.item, self.group, self.fold_column))
+        labels = self.labels if self.blank else ()  # or NA and ? would pass as blanks
+        return (*self.text, *self.nominal, *self.keep, *self.tag_names, *labels, *single)
 
     @property
     def file_limits(self) -> Limits:
@@ -65,9 +75,9 @@ def request_of(options: dict[str, Any]) -> Request:
     given = {key: value for key, value in options.items() if value is not None}
     for key, value in given.items():
         kind = OPTIONS[key].kind if key in OPTIONS else None
-        if kind == "names" or key == "keep":
+        if kind == "names" or key == "keep" or (kind == "columns" and np.ndim(value)):
             given[key] = tuple(map(str, split_names(value) if isinstance(value, str) else value))
-        elif kind == "text":
+        elif kind in ("text", "columns"):
             given[key] = str(value)  # a column may be named by its number
     limits = Limits(**given.pop("limits", {}))
     return Request(**given, limits=limits)
