@@ -271,6 +271,13 @@ def test_a_named_measure_of_scores_gets_the_marginals():
     assert loss(rows.truth, loss.decode(rows)) == pytest.approx(expected)
 
 
+def test_a_function_that_equals_an_area_on_labels_is_still_given_labels(named):
+    def imbalance(Y, H):
+        return (((Y > H).sum(0) / Y.sum(0) + (Y < H).sum(0) / (1 - Y).sum(0)) / 2).mean()
+
+    assert named(imbalance).takes == "labels"
+
+
 def test_a_function_that_names_an_axis_gets_matrices(named):
     worst = named(lambda y, h: (y != h).mean(axis=0).max())
     assert worst([[1, 0], [1, 0]], [[0, 0], [0, 0]]) == 1

@@ -1,3 +1,5 @@
+import logging
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,6 +7,9 @@ from scipy import stats
 from sklearn import metrics
 
 from mlregret.cli.main import main
+from mlregret.core.estimate import Estimate
+from mlregret.core.measures import resolve
+from mlregret.experiment.evaluation import GivenFold, score_dataset
 
 RANDOM = np.random.default_rng(0)
 CHANCES = pd.DataFrame(RANDOM.random((60, 3)), columns=["a", "b", "c"])
@@ -91,3 +96,23 @@ def test_no_file_of_the_users_is_overwritten(tmp_path, capsys):
     kept = (tmp_path / "truth.csv").rename("labels.csv").read_bytes()
     assert main(["score", "labels.csv", "net.csv", "--out", "."]) == 1
     assert "overwrite" in capsys.readouterr().err and (tmp_path / "labels.csv").read_bytes() == kept
+
+
+def test_the_number_of_resamples_is_a_flag():
+    arguments = "truth.csv", "net.csv", "--losses", "macro_auc", "--resamples", "20"
+    random = np.random.default_rng([1, 1])
+    draws = [random.poisson(size=60) for _ in range(20)]
+    areas = [metrics.roc_auc_score(TRUTH, CHANCES, sample_weight=weights) for weights in draws]
+    assert summary(*arguments).standard_error.item() == pytest.approx(np.std(areas, ddof=1))
+
+
+def test_progress_is_one_even_task_over_methods_folds_and_measures(caplog):
+    estimate = Estimate(GUESSES.values)
+    folds = [GivenFold(TRUTH.values, estimate, np.arange(60), fold=n) for n in (1, 2, 3)]
+    measures = [resolve(name) for name in ("hamming", "macro_auc", "macro_f1")]
+    with caplog.at_level(logging.DEBUG, "mlregret"):
+        score_dataset("d", {"a": folds, "b": folds}, measures, resamples=20, fold_count=3)
+    assert set(caplog.messages) == {"scoring d"}
+    shares = [record.share for record in caplog.records]
+    assert shares == sorted(shares)
+    assert sorted(set(shares)) == pytest.approx(np.arange(120) / 120)

@@ -70,6 +70,7 @@ def score_settings(wildcards):
         dataset=wildcards.dataset,
         methods=methods,
         losses=losses,
+        resamples=experiment.get("resamples"),
         costs=costs and (costs, checksum(costs)),
         problem=plan.problem(wildcards.dataset),
     )

@@ -12,6 +12,8 @@ properties:
     uniqueItems: true
     items: {$ref: "#/$defs/text"}
   costs: {type: [string, "null"]}
+  # It has no entry in the default config, whose fingerprint is in stored results.
+  resamples: {type: integer, minimum: 20}
   splitter: {$ref: "#/$defs/splitter"}
   datasets: {$ref: "#/$defs/selection"}
   methods: {$ref: "#/$defs/selection"}

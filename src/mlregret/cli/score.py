@@ -26,6 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--losses", metavar="A,B", default="hamming,subset", help="default: hamming,subset")
     add("--costs", metavar="FILE", help="label,false_positive,false_negative; adds the loss cost")
+    add("--resamples", type=int, default=400, metavar="N", help="for error bars; default: 400")
     add("--out", metavar="DIR", help="also write the scores and tables there")
     add_reading(parser)
 
@@ -39,6 +40,8 @@ def run(options: argparse.Namespace) -> int:
     losses = list(dict.fromkeys(split_names(options.losses) + ["cost"] * bool(options.costs)))
     if not losses:
         raise InputError("--losses names no loss")
+    if options.resamples < 20:
+        raise InputError("--resamples must be at least 20")
     name, *stems = (without_gz(Path(path)).stem for path in (options.truth, *options.predicted))
     is_distinct = len(set(stems)) == len(stems) and "bayes" not in stems
     files = dict(zip(stems if is_distinct else options.predicted, options.predicted, strict=True))
@@ -67,7 +70,9 @@ def _score(
         def work() -> None:
             find_own_modules()
             reading = reading_options(options)
-            scores = score_files(name, options.truth, files, losses, options.costs, reading)
+            scores = score_files(
+                name, options.truth, files, losses, options.costs, reading, options.resamples
+            )
             write_scores(table, scores)
             write_diagnostics(diagnostics, scores.diagnostics)
 

@@ -1,8 +1,10 @@
 """From stored predictions to one data set's scores."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
+from functools import partial
 from statistics import fmean
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -12,15 +14,17 @@ from mlregret.core.arrays import BoolMatrix, FloatMatrix, IntMatrix, IntVector, 
 from mlregret.core.distribution import LabelSetDistribution
 from mlregret.core.estimate import Estimate
 from mlregret.core.measures import MEASURES, Loss
-from mlregret.core.messages import progress
+from mlregret.core.messages import progress, without_progress
 from mlregret.data.synthetic import PROBLEMS
 from mlregret.experiment.diagnostics import Diagnostics, label_counts, reliability_bins
 from mlregret.experiment.sampling_error import (
+    RESAMPLES,
     FoldLoss,
-    bootstrap,
     covariance,
     degrees_of_freedom,
+    draws,
     is_widened,
+    resampler,
 )
 from mlregret.experiment.scores import BAYES, Measure, Score, Scores
 
@@ -62,6 +66,7 @@ class _Tally:
     method: str
     groups: IntVector | None
     synthetic: bool
+    resamples: int
     scores: list[Score] = field(default_factory=list)
     losses: dict[str, Repeats] = field(default_factory=dict)
     wrong_loss: dict[str, Repeats] = field(default_factory=dict)
@@ -71,11 +76,19 @@ class _Tally:
     modes: list[BoolMatrix] = field(default_factory=list)
     labels: int = 0
 
-    def add(self, fold: Fold, losses: Sequence[Loss]) -> None:
-        truth, predictions = fold.truth, {loss.name: fold.predict(loss) for loss in losses}
+    def add(self, fold: Fold, losses: Sequence[Loss], report: Callable[[float], None]) -> None:
+        """Score a fold, and `report` the share of it that is done."""
+        resampled = [loss for loss in losses if not (loss.is_mean or self.synthetic)]
+        # A decoder's own progress would restart the estimate of the time left.
+        with without_progress() if resampled else nullcontext():
+            truth, predictions = fold.truth, {loss.name: fold.predict(loss) for loss in losses}
         self.labels = truth.shape[1]
+        spreads = self._bootstrap(fold, resampled, predictions, report) if resampled else {}
         for loss in losses:
-            name, result = loss.name, self._measure(fold, loss, predictions[loss.name])
+            name = loss.name
+            terms = loss.per_instance(truth, predictions[name]) if loss.is_mean else None
+            value = loss(truth, predictions[name]) if terms is None else float(terms.mean())
+            result = FoldLoss(value, fold.rows, terms, spreads.get(name))
             self.scores.append(Score(self.method, fold.repeat, fold.fold, name, result.value))
             self.losses.setdefault(name, defaultdict(list))[fold.repeat].append(result)
             if loss.takes == "labels":
@@ -90,17 +103,24 @@ class _Tally:
             self.bins.append(reliability_bins(truth, marginals))
         self.modes += _mode_statistics(fold)
 
-    def _measure(self, fold: Fold, loss: Loss, prediction: LabelMatrix) -> FoldLoss:
-        if loss.is_mean:
-            terms = loss.per_instance(fold.truth, prediction)
-            return FoldLoss(float(terms.mean()), fold.rows, terms)
-        result = FoldLoss(loss(fold.truth, prediction), fold.rows)
-        if self.synthetic:
-            return result
+    def _bootstrap(
+        self,
+        fold: Fold,
+        losses: Sequence[Loss],
+        predictions: Mapping[str, LabelMatrix],
+        report: Callable[[float], None],
+    ) -> dict[str, FloatMatrix]:
+        """Return each loss's `FoldLoss.resampled`. They advance together, for an even pace."""
         units = np.arange(len(fold.rows)) if self.groups is None else self.groups[fold.rows]
         # A group is drawn as often in every fold.
         seed = [fold.repeat, fold.fold] if self.groups is None else [fold.repeat]
-        return result._replace(resampled=bootstrap(loss, fold.truth, prediction, units, seed))
+        functions = [resampler(loss, fold.truth, predictions[loss.name]) for loss in losses]
+        resampled = np.zeros((len(losses), self.resamples, 2))
+        for number, times in enumerate(draws(units, seed, self.resamples)):
+            report(number / self.resamples)
+            if times.any():
+                resampled[:, number] = [(function(times), times.mean()) for function in functions]
+        return {loss.name: own.T for loss, own in zip(losses, resampled, strict=True)}
 
     def mode_shares(self) -> dict[str, float]:
         differ, confident = np.hstack(self.modes).mean(axis=1).tolist()
@@ -120,16 +140,24 @@ def score_dataset(
     problem: str | None = None,
     groups: IntVector | None = None,
     label_names: Sequence[str] | None = None,
+    resamples: int = RESAMPLES,
+    fold_count: int = 1,
 ) -> Scores:
-    """Score each method's folds, which come in one order. `groups` has an entry for every row."""
+    """Score each method's folds, which come in one order. `groups` has an entry for every row.
+
+    `fold_count`, the number of folds that each method has, only scales the progress.
+    """
     synthetic = problem is not None
     if groups is not None:
         groups = np.unique(groups, return_inverse=True)[1]
-    tallies = [_Tally(name, groups, synthetic) for name in methods]
-    for done, tally in enumerate(tallies):
-        progress(f"scoring {dataset}", done, len(tallies))
-        for fold in methods[tally.method]:
-            tally.add(fold, losses)
+    tallies = [_Tally(name, groups, synthetic, resamples) for name in methods]
+
+    def report(folds_done: int, share_of_fold: float) -> None:
+        progress(f"scoring {dataset}", folds_done + share_of_fold, len(tallies) * fold_count)
+
+    for done, (tally, fold) in enumerate((t, f) for t in tallies for f in methods[t.method]):
+        report(done, 0)
+        tally.add(fold, losses, partial(report, done))
     first = tallies[0]
     repeats = first.losses[losses[0].name]
     scores = [score for tally in tallies for score in tally.scores]

@@ -15,6 +15,7 @@ from mlregret.data.names import matches
 from mlregret.data.options import OPTIONS
 from mlregret.data.request import request_of
 from mlregret.experiment.evaluation import GivenFold, score_dataset
+from mlregret.experiment.sampling_error import RESAMPLES
 from mlregret.experiment.scores import Scores
 
 
@@ -25,6 +26,7 @@ def score_files(
     losses: Sequence[str],
     costs_path: str | None,
     options: Mapping[str, Any],
+    resamples: int = RESAMPLES,
 ) -> Scores:
     """Score each method's file in `predicted`. The truth is read with `load_dataset`'s options."""
     group = options.get("group")
@@ -53,8 +55,9 @@ def score_files(
     groups = _column(truth_path, group, options) if group else None
     if group and (not groups or "" in groups):
         raise InputError(f"{truth_path}: --group needs a column '{group}' with no empty cell")
+    units = np.array(groups) if groups else None
     return score_dataset(
-        name, methods, measures, groups=np.array(groups) if groups else None, label_names=labels
+        name, methods, measures, groups=units, label_names=labels, resamples=resamples
     )
 
 

@@ -1,14 +1,14 @@
 """How far mean losses would move with another sample of rows, or of groups of rows."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from mlregret.core.arrays import FloatMatrix, FloatVector, IntVector, LabelMatrix
 from mlregret.core.measures import Loss
-from mlregret.core.messages import progress
+from mlregret.core.measures.base import OfWeights
 
 RESAMPLES = 400
 #: Folds train on each other's test rows, so their errors are correlated. For a fit that follows
@@ -30,31 +30,27 @@ class FoldLoss(NamedTuple):
     resampled: FloatMatrix | None = None
 
 
-def bootstrap(
-    loss: Loss, truth: LabelMatrix, prediction: LabelMatrix, units: IntVector, seed: Sequence[int]
-) -> FloatMatrix:
-    """Compute `FoldLoss.resampled`, drawing each unit (row or group) a Poisson number of times.
+def draws(units: IntVector, seed: Sequence[int], resamples: int) -> Iterator[IntVector]:
+    """Yield how often each row counts, drawing each unit (row or group) a Poisson number of times.
 
     The draws depend on the seed and the units alone, so methods are paired.
     """
+    random, count = np.random.default_rng(seed), units.max() + 1
+    return (random.poisson(size=count)[units] for _ in range(resamples))
+
+
+def resampler(loss: Loss, truth: LabelMatrix, prediction: LabelMatrix) -> OfWeights:
+    """Return the loss as a function of how often each row counts."""
     from scipy import sparse
 
+    if loss.weighted:
+        return loss.weighted(truth, np.asarray(prediction, dtype=float))
+    if not (of_counts := loss.of_counts):
+        return lambda times: loss(truth.repeat(times, axis=0), prediction.repeat(times, axis=0))
     true, chosen = truth == 1, prediction == 1
     cells = true & chosen, chosen & ~true, true & ~chosen
     outcomes = sparse.vstack([sparse.csr_array(outcome.T) for outcome in cells]).astype(float)
-    random, count = np.random.default_rng(seed), units.max() + 1
-    resampled = np.zeros((RESAMPLES, 2))
-    for number in range(RESAMPLES):
-        progress(f"resampling {loss.title}", number, RESAMPLES)
-        times = random.poisson(size=count)[units]
-        if not times.any():
-            continue
-        if loss.of_counts:
-            value = float(loss.of_counts(*(outcomes @ times).reshape(3, -1)))
-        else:
-            value = loss(truth.repeat(times, axis=0), prediction.repeat(times, axis=0))
-        resampled[number] = value, times.mean()
-    return resampled.T
+    return lambda times: float(of_counts(*(outcomes @ times).reshape(3, -1)))
 
 
 def covariance(

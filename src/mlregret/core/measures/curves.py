@@ -35,9 +35,8 @@ class _Curves:
         self.curve, self.true_rows = true // length, rows.flat[true]
         self._false_rows = rows[truth == 0]
         # For each true cell: where its curve starts, its tie starts and ends, and its curve ends.
-        places = np.array(
-            [self.curve * length, ties[tie - 1], ties[tie], (self.curve + 1) * length]
-        )
+        start = self.curve * length
+        places = np.array([start, ties[tie - 1], ties[tie], start + length])
         self._true_before = true.searchsorted(places)
         self._false_before = places - self._true_before
 

@@ -85,7 +85,8 @@ def _of_matrices(
     values = [_tried(whole, *trial) for trial in trials]
     if not from_sklearn and np.allclose(values, [_tried(by_rows, *t).mean() for t in trials]):
         return Loss(name, by_rows, is_gain=is_gain)
-    known = MEASURES.values()
+    # On 0/1 predictions an area under a curve equals measures that cannot take scores.
+    known = [loss for loss in MEASURES.values() if not loss.weighted]
     twins = (twin for twin in known if np.allclose(values, [_tried(twin, *t) for t in trials]))
     fallback: type[Loss] = OfScores if takes_scores else OfMatrices
     kind = next((type(twin) for twin in twins), fallback)
