@@ -114,13 +114,16 @@ def test_a_fixed_test_file(folder):
     trees = pd.read_csv(folder.path / "orchard.csv")
     trees.loc[299, "soil"] = "chalk"
     trees[:200].to_csv(folder.path / "a.csv", index=False)
+    trees.loc[200:201] = trees.loc[0:1].to_numpy()
     trees[200:].to_csv(folder.path / "b.csv", index=False)
-    folder.dataset.update(path="a.csv", test={"path": "b.csv"})
-    folder.config["methods"] = ["br_svm"]
-    folder.run("results/scores/orchard.csv")
-    scores = pd.read_csv(folder.path / "results/scores/orchard.csv")
+    options = "--test", "b.csv", "--labels", ",".join(LABELS), "--methods", "br_svm"
+    printed = folder.mlregret("compare", "a.csv", *options)
+    assert "b.csv, after training on a: " in printed and "2 of 100 test rows have a copy" in printed
+    scores = pd.read_csv(folder.path / "mlregret-a/scores/a.csv").query("method == 'br_svm'")
     assert len(scores) == 2
-    assert scores.value[0] == pytest.approx(plain_hamming_loss(trees, range(200), range(200, 300)))
+    assert scores.value.iloc[0] == pytest.approx(
+        plain_hamming_loss(trees, range(200), range(200, 300))
+    )
 
 
 def test_the_first_releases_example_beside_folders_named_like_our_profile(folder):

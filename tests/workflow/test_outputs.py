@@ -1,5 +1,6 @@
 """Pipes, replaced files and kept columns. The commands are called in this process, for speed."""
 
+import csv
 import io
 import json
 import os
@@ -13,6 +14,7 @@ import pytest
 from mlregret.cli.main import main
 from mlregret.data import loading, new_rows  # noqa: F401 (imported once, and not by each worker)
 from mlregret.experiment import fitting, model_file  # noqa: F401
+from mlregret.learners import constant  # noqa: F401
 from mlregret.storage.receipts import Receipts
 
 ROWS = "id,x,a,b\n" + "".join(f"r{n},{n},{int(n < 9)},{n % 2}\n" for n in range(12))
@@ -20,8 +22,13 @@ FITTING = "--labels", "a,b", "--ignore", "id", "--method", "constant"
 PREDICTED = "a,b\n" + "1,0\n" * 12
 
 
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    return tmp_path_factory.mktemp("fitted") / "m.model"
+
+
 @pytest.fixture(autouse=True)
-def mlregret(tmp_path, monkeypatch, capfdbinary):
+def mlregret(model, tmp_path, monkeypatch, capfdbinary):
     """Give a function that runs a command, in a folder with rows.csv and its model."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
@@ -38,7 +45,9 @@ def mlregret(tmp_path, monkeypatch, capfdbinary):
         return out, errors.decode()
 
     Path("rows.csv").write_text(ROWS)
-    run("fit", "rows.csv", *FITTING, "--out", "m.model")
+    if not model.exists():
+        run("fit", "rows.csv", *FITTING, "--out", str(model))
+    Path("m.model").write_bytes(model.read_bytes())
     return run
 
 
@@ -97,3 +106,26 @@ def test_probabilities_say_that_they_ignore_the_loss(mlregret):
     command = "predict", "m.model", "rows.csv", "--out", "-", "--probabilities"
     assert "ignores --loss" in mlregret(*command, "--loss", "f1")[1]
     assert "ignores" not in mlregret(*command)[1]
+
+
+def kept(mlregret, file, format):
+    command = "predict", "m.model", file, "--keep", "id", "--out", "-", "--out-format", format
+    text = mlregret(*command)[0].decode()
+    rows = csv.DictReader(io.StringIO(text, newline=""))
+    return [row["id"] for row in (rows if format == "csv" else map(json.loads, text.splitlines()))]
+
+
+def test_kept_text_is_as_written_but_for_formulas(mlregret):
+    plain, formulas = ["  a ", "007", "-1e-5", "+.5", "-1,5", "", "null"], ["=1", "-1+1", "@a"]
+    with Path("new.csv").open("w") as stream:
+        csv.writer(stream).writerows([("id", "x"), *((cell, 1) for cell in plain + formulas)])
+    assert kept(mlregret, "new.csv", "jsonl") == plain + formulas
+    assert kept(mlregret, "new.csv", "csv") == plain + [f"'{cell}" for cell in formulas]
+
+
+def test_kept_json_values_keep_their_types(mlregret):
+    values = [7, None, True, "7", -1.5, 2**60 + 1, ["a"], "a\rb"]
+    Path("new.jsonl").write_text("".join(json.dumps({"id": v, "x": 1}) + "\n" for v in values))
+    assert repr(kept(mlregret, "new.jsonl", "jsonl")) == repr(values)
+    spelt = ["7", "", "true", "7", "-1.5", str(2**60 + 1), '["a"]', "a\rb"]
+    assert kept(mlregret, "new.jsonl", "csv") == spelt
