@@ -1,4 +1,5 @@
 import logging
+from argparse import Namespace
 
 import numpy as np
 import pandas as pd
@@ -7,14 +8,21 @@ from scipy import stats
 from sklearn import metrics
 
 from mlregret.cli.main import main
+from mlregret.cli.output import Writer
+from mlregret.core.errors import InputError
 from mlregret.core.estimate import Estimate
 from mlregret.core.measures import resolve
+from mlregret.data.label_files import read_probabilities
 from mlregret.experiment.evaluation import GivenFold, score_dataset
+from mlregret.experiment.outside import score_files
 
 RANDOM = np.random.default_rng(0)
 CHANCES = pd.DataFrame(RANDOM.random((60, 3)), columns=["a", "b", "c"])
 TRUTH = 1 * (RANDOM.random((60, 3)) < CHANCES)
 GUESSES = pd.DataFrame(RANDOM.integers(2, size=(60, 3)), columns=["a", "b", "c"])
+TAGS = [list(TRUTH.columns[row == 1]) for row in TRUTH.values]
+TICKETS = pd.DataFrame({"ticket": [f"-t{n}" for n in range(60)], "topics": map("|".join, TAGS)})
+SHUFFLE = RANDOM.permutation(60)
 
 
 @pytest.fixture(autouse=True)
@@ -22,6 +30,7 @@ def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     TRUTH.to_csv("truth.csv", index_label="id")
     CHANCES[["c", "a", "b"]].to_csv("net.csv", index=False)
+    TICKETS.to_csv("tags.csv", index=False)
     GUESSES.to_csv("guess.csv", index_label="id")
 
 
@@ -53,8 +62,7 @@ def test_labels_and_probabilities_are_matched_by_name(capsys):
 
 
 def test_tags_groups_and_costs():
-    tags = ["|".join(TRUTH.columns[row == 1]) for row in TRUTH.values]
-    pd.DataFrame({"topics": tags, "author": np.arange(60) // 5}).to_csv("tags.csv", index=False)
+    TICKETS.assign(author=np.arange(60) // 5).to_csv("tags.csv", index=False)
     prices = {"label": ["c", "b", "a"], "false_positive": 1, "false_negative": 1}
     pd.DataFrame(prices).to_csv("costs.csv", index=False)
     options = "--tags", "topics", "--group", "author", "--costs", "costs.csv"
@@ -77,7 +85,7 @@ def test_a_measure_from_the_working_folder(tmp_path):
     [
         (GUESSES[:59], "59 rows"),
         (GUESSES[["a", "b"]], "'c'"),
-        (GUESSES[::-1], "another order"),
+        (GUESSES.set_axis(range(1, 61)), "has '0' in 'id', but its prediction has '1'"),
         (CHANCES * 4 - 2, "outside [0, 1]"),
     ],
 )
@@ -116,3 +124,102 @@ def test_progress_is_one_even_task_over_methods_folds_and_measures(caplog):
     shares = [record.share for record in caplog.records]
     assert shares == sorted(shares)
     assert sorted(set(shares)) == pytest.approx(np.arange(120) / 120)
+
+
+def loss_of(path, truth="truth.csv", loss="hamming", **options):
+    return score_files("", truth, {"m": path}, [loss], None, options).mean("m", loss)
+
+
+def write_as_predict(path, kept, frame):
+    """Write shuffled rows with `predict`'s own writer, and their two most probable sets."""
+    estimate = Estimate(marginals=frame.values[SHUFFLE].clip(0.1, 0.9))
+    kept = {name: [cells[row] for row in SHUFFLE] for name, cells in kept.items()}
+    is_binary = frame.isin([0, 1]).all(axis=None)
+    writer = Writer(Namespace(out=path, out_format=None, top=2), list(frame.columns), is_binary)
+    writer.write([(kept, frame.values[SHUFFLE], lambda: estimate)])
+
+
+@pytest.mark.filterwarnings("ignore:.*'age' may be labels")
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "jsonl"])
+@pytest.mark.parametrize("column", ["topics", "labels"])
+def test_what_predict_writes_is_scored_and_not_the_kept_truth(suffix, column):
+    tickets, path = TICKETS.rename(columns={"topics": column}), f"p.{suffix}"
+    tickets.to_csv("tags.csv", index=False)
+    kept = {"age": [str(20 + n % 7) for n in range(60)], **tickets.to_dict("list")}
+    for frame, loss in ((GUESSES, "hamming"), (CHANCES - 3, "coverage"), (CHANCES, "log_loss")):
+        write_as_predict(path, kept, frame)
+        found = loss_of(path, "tags.csv", loss, tags=column, tag_format="pipe")
+        assert found == pytest.approx(resolve(loss)(TRUTH, frame))
+    names, probabilities = read_probabilities(path, {})
+    assert names == ["a", "b", "c"]
+    np.testing.assert_allclose(probabilities, CHANCES.values[SHUFFLE])
+
+
+@pytest.mark.parametrize("frame, more", [(GUESSES, {}), (CHANCES, {"tags": TAGS})])
+def test_kept_columns_with_the_names_of_labels_or_tags_are_not_scored(frame, more):
+    write_as_predict("p.jsonl", TRUTH.reset_index(names="id").to_dict("list") | more, frame)
+    assert loss_of("p.jsonl") == pytest.approx(metrics.hamming_loss(TRUTH, frame > 0.5))
+
+
+def test_columns_that_describe_a_prediction_are_no_labels():
+    CHANCES.assign(confidence=0.7, decision="auto", why="").to_csv("p.csv", index=False)
+    assert read_probabilities("p.csv", {})[0] == ["a", "b", "c"]
+    expected = metrics.hamming_loss(TRUTH, CHANCES > 0.5)
+    assert loss_of("p.csv", "tags.csv", tags="topics") == pytest.approx(expected)
+
+
+def test_a_kept_truth_does_not_stand_in_for_labels_that_the_model_lacks():
+    TICKETS.join(GUESSES[["a", "b"]]).to_csv("p.csv", index=False)
+    with pytest.warns(UserWarning, match="no column for the tag 'c'"):
+        found = loss_of("p.csv", "tags.csv", tags="topics")
+    assert found == pytest.approx(metrics.hamming_loss(TRUTH, GUESSES.assign(c=0)))
+    TICKETS.join(GUESSES.add_prefix("other_")).to_csv("p.csv", index=False)
+    with pytest.raises(InputError, match="a copy of the truth"):
+        loss_of("p.csv", "tags.csv", tags="topics")
+
+
+@pytest.mark.parametrize("suffix", ["csv", "jsonl"])
+def test_a_tag_that_the_truth_never_has_is_a_false_positive(suffix, caplog):
+    guesses = GUESSES.assign(d=np.arange(60) % 2, never=0)
+    write_as_predict(f"p.{suffix}", {"ticket": TICKETS.ticket}, guesses)
+    with pytest.warns(UserWarning, match="never has 'd'"), caplog.at_level("INFO", "mlregret"):
+        found = loss_of(f"p.{suffix}", "tags.csv", tags="topics")
+    assert found == pytest.approx(((TRUTH != GUESSES).values.sum() + 30) / 240)
+    assert "on 4 labels, not the truth's 3" in caplog.text and "by 'ticket'" in caplog.text
+
+
+def test_keys_that_disagree_are_refused():
+    truth = TRUTH.assign(ticket=TICKETS.ticket, url=[f"u{n}" for n in range(60)])
+    truth.to_csv("truth.csv", index=False)
+    guesses = GUESSES.assign(ticket=truth.ticket).iloc[SHUFFLE].assign(url=truth.url.values)
+    guesses.to_csv("p.csv", index=False)
+    with pytest.raises(InputError, match="matched by 'ticket'.* in 'url'"):
+        loss_of("p.csv")
+    with pytest.warns(UserWarning, match="in 'url'"):
+        assert loss_of("p.csv", ignore=["url"]) == pytest.approx((TRUTH != GUESSES).values.mean())
+    guesses.drop(columns="url").replace("-t3", "-t4").to_csv("p.csv", index=False)
+    with pytest.raises(InputError, match="matched by position"):
+        loss_of("p.csv")
+
+
+@pytest.mark.parametrize("suffix", ["csv", "jsonl"])
+def test_inverted_multi_hot_lists_are_all_wrong(suffix):
+    for name, cells in (("t", TRUTH == 1), ("p", TRUTH == 0)):
+        frame = pd.DataFrame({"tags": cells.values.tolist()})
+        frame.to_csv(f"{name}.csv", index=False)
+        frame.to_json(f"{name}.jsonl", orient="records", lines=True)
+    for loss in ("hamming", "f1"):
+        assert loss_of(f"p.{suffix}", f"t.{suffix}", loss, tags="tags") == 1
+
+
+def test_a_truth_with_a_row_for_each_item_and_tag():
+    TICKETS.assign(topics=TAGS).explode("topics").to_csv("long.csv", index=False)
+    write_as_predict("p.csv", {"ticket": TICKETS.ticket}, GUESSES)
+    found = loss_of("p.csv", "long.csv", tags="topics", item="ticket")
+    assert found == pytest.approx(metrics.hamming_loss(TRUTH, GUESSES))
+
+
+def test_a_truth_of_crosses_and_blanks():
+    TRUTH.replace({0: "", 1: "x"}).to_csv("marks.csv", index_label="id")
+    found = loss_of("guess.csv", "marks.csv", labels=["a", "b", "c"], blank="no")
+    assert found == pytest.approx(metrics.hamming_loss(TRUTH, GUESSES))

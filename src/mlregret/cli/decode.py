@@ -26,12 +26,12 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _decode(options: argparse.Namespace) -> None:
-    from mlregret.data.label_files import read_as_written, read_label_matrix
+    from mlregret.data.label_files import read_as_written, read_probabilities
 
     reading, keep = reading_options(options), kept_names(options)
     kept = read_as_written(options.file, keep, reading).verbatim(keep) if keep else {}
     reading["ignore"] = [*reading.get("ignore", ()), *keep]
-    names, marginals = read_label_matrix(options.file, **reading)
+    names, marginals = read_probabilities(options.file, reading)
     for row, label in np.argwhere(~((marginals >= 0) & (marginals <= 1)))[:1]:
         raise InputError(
             f"{options.file}, row {row + 1}, column '{names[label]}': {marginals[row, label]:g} is "
