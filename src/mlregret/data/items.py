@@ -1,6 +1,8 @@
 """Files with a row for each item and tag."""
 
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -9,13 +11,19 @@ from mlregret.data.names import matches
 from mlregret.data.request import Request
 from mlregret.data.table import Table
 
+Row = TypeVar("Row", bound=Hashable)
+
+
+def distinct(rows: Iterable[Row]) -> tuple[list[Row], IntVector]:
+    """Return the distinct rows in the order in which they come, and each row's place among them."""
+    number: dict[Row, int] = {}
+    codes = np.array([number.setdefault(row, len(number)) for row in rows])
+    return list(number), codes
+
 
 def item_numbers(table: Table, column: str | None) -> IntVector:
     """Number each row's item, in the order of their first rows. With no column, a row is one."""
-    if not column:
-        return np.arange(len(table.lines))
-    number: dict[str, int] = {}
-    return np.array([number.setdefault(key, len(number)) for key in keys(table, column, "item")])
+    return distinct(keys(table, column, "item"))[1] if column else np.arange(len(table.lines))
 
 
 def keys(table: Table, name: str, role: str) -> list[str]:
@@ -37,7 +45,7 @@ def first_rows(table: Table, request: Request) -> Table:
     free = matches(table.names, [*request.tag_names, *request.ignore])
     for position in sorted(set(range(len(table.columns))).difference(free)):
         cells = table.row_texts(position)
-        for row in np.flatnonzero((cells != cells[first[items]]) & (cells != "")):
+        for row in np.flatnonzero((cells != cells[first[items]]) & (cells != "")).tolist():
             problem = f"it differs from line {table.lines[first[items[row]]]}, of the same item"
             raise table.error(row, position, f"{problem}; correct it, or --ignore the column")
     return replace(table, values=table.values[first], lines=table.lines[first])

@@ -1,10 +1,9 @@
 """From tags to a 0/1 matrix."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -14,7 +13,7 @@ from mlregret.core.errors import InputError
 from mlregret.core.limits import Limits
 from mlregret.core.messages import say, warn
 from mlregret.data.cells import BadCell, present, value_order
-from mlregret.data.items import item_numbers
+from mlregret.data.items import distinct, item_numbers
 from mlregret.data.label_columns import BLANK_REMEDY, label_values
 from mlregret.data.label_sources import split_names
 from mlregret.data.names import folded, listing, matches
@@ -24,7 +23,6 @@ from mlregret.data.tag_forms import TagForm, named_form, settled_form
 from mlregret.data.tag_lists import Tags
 
 _INDICATORS = "a 0 or 1 for each label, which are numbered from 0"
-Row = TypeVar("Row", bound=Hashable)
 
 
 @dataclass(frozen=True)
@@ -64,8 +62,8 @@ def read_tags(
 ) -> Tagged:
     """Read the tags of each row, or of each `item`. `known` has the tags that are expected."""
     if table.own_tags is not None:
-        distinct, codes = _distinct(table.own_tags)
-        return Tagged([[(tag, True) for tag in tags] for tags in distinct], codes)
+        sets, codes = distinct(table.own_tags)
+        return Tagged([[(tag, True) for tag in tags] for tags in sets], codes)
     if columns is None:
         raise InputError(f"{table.path}: name its column of tags with --tags")
     positions, known = tag_columns(table, columns), set(known)
@@ -95,19 +93,13 @@ def read_tags(
     return tagged
 
 
-def _distinct(rows: Iterable[Row]) -> tuple[list[Row], IntVector]:
-    number: dict[Row, int] = {}
-    codes = np.array([number.setdefault(row, len(number)) for row in rows])
-    return list(number), codes
-
-
 def _gathered(cells: list[Tags], codes: IntVector, items: IntVector) -> Tagged:
     """Give each item the tags of all its cells. `codes` is rows by columns."""
-    held = defaultdict(list)
+    held: dict[int, list[int]] = defaultdict(list)
     for item, row in zip(items.tolist(), codes.tolist(), strict=True):
         held[item] += row
-    distinct, codes = _distinct(map(tuple, held.values()))
-    return Tagged([[tag for code in own for tag in cells[code]] for own in distinct], codes)
+    sets, codes = distinct(map(tuple, held.values()))
+    return Tagged([[tag for code in own for tag in cells[code]] for own in sets], codes)
 
 
 def _meanings(
@@ -130,15 +122,21 @@ def _as_indicators(cells: dict[str, Tags], form: TagForm, blank: str | None) -> 
     lists = {text: [word for word, _ in tags] for text, tags in cells.items() if tags}
     words = list({word for row in lists.values() for word in row})
     meaning = dict(zip(words, label_values(words, blank), strict=True))
-    if form.name in ("mapping", "names") or any(meaning[word] is None for word in words if word):
+    others = {word for word in words if word and meaning[word] is None}
+    strays = {text for text, row in lists.items() if not others.isdisjoint(row)}
+    if form.name in ("mapping", "names") or 2 * len(strays) >= len(lists):
         return {}
     # A list of tags repeats none. With two labels, 1 0 beside 0 1 or a word gives it away.
-    repeats = any(len(set(row)) < len(row) for row in lists.values())
+    repeats = sum(len(set(row)) < len(row) for row in lists.values())
+    if strays and 2 * repeats <= len(lists):
+        return {}
     are_pairs = {len(tags) for tags in cells.values()} == {2}
     if not (repeats or (are_pairs and (len(lists) > 1 or set(words) != {"0", "1"}))):
         return {}
     [(usual, _)] = Counter(map(len, lists.values())).most_common(1)
     for text, row in lists.items():
+        if text in strays:
+            raise BadCell(text, "holds more than the 0/1 or true/false that the others hold")
         if len(row) != usual:
             raise BadCell(text, f"has {len(row)} truth values, where most cells have {usual}")
         if "" in row and not blank:

@@ -25,7 +25,9 @@ def implausibility(
     are_numbered = set(counts) <= {"0", "1"} and (known or not one_each)
     if len(new) == len(counts) and None not in label_values(new, None) and not are_numbered:
         return f"they are only truth values, such as {new[0]!r}. Name such columns under --labels"
-    if all(re.fullmatch("[01]{2,}", tag) for tag in counts) and len(set(map(len, counts))) == 1:
+    lengths = set(map(len, counts))
+    is_one_length = len(lengths) == 1 or (one_each and max(lengths) > 2)  # Excel makes 11 of 011
+    if is_one_length and max(lengths) > 1 and not "".join(counts).strip("01"):
         return f"they are strings of 0 and 1, such as {new[0]!r}. Give --tag-format digits"
     for tag in filter(_is_unbalanced, new):
         return f"{tag[:40]!r} has an unbalanced bracket or quote. Correct it, or give --tag-format"

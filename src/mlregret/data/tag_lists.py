@@ -47,8 +47,9 @@ def read_r_vector(cell: str) -> Tags:
     if span := re.fullmatch(r"(\d{1,4}):(\d{1,4})", cell):
         first, last = sorted(map(int, span.groups()))
         return named(range(first, last + 1))
-    vector = R_VECTOR.fullmatch(cell)
-    return _listed(cell, vector[1] or "") if vector else named([cell])
+    if vector := R_VECTOR.fullmatch(cell):
+        return _listed(cell, vector[1] or "")
+    return _listed(cell, cell) if re.fullmatch(QUOTED, cell) else named([cell])
 
 
 def read_choices(cell: str) -> Tags:
@@ -77,13 +78,14 @@ def _without_numpy(text: str) -> str:
 def _listed(cell: str, inner: str) -> Tags:
     """Read what stands between a list's brackets."""
     words = inner.replace(",", " ").split()
-    if all(map(_SCALAR.fullmatch, set(words))):
+    if all(map(_SCALAR.fullmatch, set(words))) and words != ["NA"]:  # alone, it may be a code
         if "..." in words:
             raise BadCell(cell, "was shortened with '...' when printed; save the whole list")
         return [("" if _NULL.fullmatch(word) else word.rstrip("."), True) for word in words]
     # NumPy prints no commas, and Python would join such strings into one.
-    if not _NULL.sub("", re.sub(QUOTED, "", inner)).strip(", \r\n"):
-        return named(literal(item) or item[1:-1] for item in re.findall(QUOTED, inner))
+    quoted = re.findall(QUOTED, inner)
+    if quoted and not _NULL.sub("", re.sub(QUOTED, "", inner)).strip(", \r\n"):
+        return named(literal(item) or item[1:-1] for item in quoted)
     if re.search(r"""(^|,)\s*["'\[{]""", inner):
         return _from_items(cell, literal(f"[{inner}]"))
     return named(tag for tag in re.split(r",(?![^()]{0,200}\))", inner) if tag.strip() != "null")
