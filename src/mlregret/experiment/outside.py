@@ -96,8 +96,8 @@ def _all_labels(truth: Labels, files: Mapping[str, Labels]) -> list[str]:
     known = [*truth.names, *(truth.columns if truth.tag_columns is None else ())]
     added: dict[str, None] = {}
     for path, file in files.items():
-        labels = zip(file.names, matches(known, file.names), file.values.any(axis=0), strict=True)
-        if unknown := [name for name, place, is_used in labels if place is None and is_used]:
+        labels = zip(file.names, matches(known, file.names), file.values.T, strict=True)
+        if unknown := [name for name, place, cells in labels if place is None and cells.any()]:
             warn(f"{path}: the truth never has {listing(unknown)}, so it is a false positive")
         added |= dict.fromkeys(unknown)
     if added:

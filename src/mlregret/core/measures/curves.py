@@ -32,8 +32,8 @@ class _Curves:
         ties = np.append(np.flatnonzero(starts_tie), truth.size)
         true = np.flatnonzero(truth)
         tie = ties.searchsorted(true, side="right")
-        self.curve, self.true_rows = true // length, rows.flat[true]
-        self._false_rows = rows[truth == 0]
+        self.curve, self.true_rows = true // length, rows[truth == 1].astype(int)
+        self._false_rows = rows[truth == 0].astype(int)
         # For each true cell: where its curve starts, its tie starts and ends, and its curve ends.
         start = self.curve * length
         places = np.array([start, ties[tie - 1], ties[tie], start + length])
