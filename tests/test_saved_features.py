@@ -104,11 +104,6 @@ def test_new_rows_follow_a_known_order_of_day_and_month(tmp_path):
     assert X.tolist() == PARTS[:1].tolist()
 
 
-def test_arff_declares_the_format_of_its_dates(tmp_path):
-    head = "@relation r\n@attribute at date 'dd/MM/yy HH'\n@attribute y {0,1}\n@data\n"
-    check(saved(tmp_path, "d.arff", head + "'04/03/24 18',1\n'31/12/23 00',0\n?,1"), PARTS)
-
-
 def test_a_column_may_be_named_like_part_of_a_vector(tmp_path):
     check(saved(tmp_path, "d.csv", "v,v[0],y\n1,2,1\n"), [[1, 2]])
 

@@ -10,6 +10,15 @@ _MISSING = {"", "?", "na", "n/a", "#n/a", "<na>", "nan", "null"}
 MISSING_NUMBER = _MISSING | {"none", "-", "."}
 _TRUTH_WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _TRUTH_LETTERS = {"t": 1.0, "y": 1.0, "f": 0.0, "n": 0.0}
+#: In label columns only: as features, these stay the categories that saved models know.
+_EXCEL_WORDS = {
+    "wahr": 1.0,
+    "falsch": 0.0,
+    "vrai": 1.0,
+    "faux": 0.0,
+    "verdadero": 1.0,
+    "falso": 0.0,
+}
 _SPACES = " \u00a0\u202f'’"
 #: 1,234 or 1.234: a decimal, or a thousand and more.
 _EITHER_WAY = re.compile(r"[+\-−]?[1-9]\d{0,2}[.,]\d{3}")
@@ -48,7 +57,7 @@ def truth_value(text: str) -> float | None:
     word = text.strip().lower().replace("−", "-")
     if digit := re.fullmatch(r"(0|[+-]?1)([.,]0+)?", word):
         return float(digit[1])
-    return (_TRUTH_WORDS | _TRUTH_LETTERS).get(word)
+    return (_TRUTH_WORDS | _TRUTH_LETTERS | _EXCEL_WORDS).get(word)
 
 
 def evident_mark(cells: Iterable[str]) -> str | None:

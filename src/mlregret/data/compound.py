@@ -20,8 +20,7 @@ def evident_parts(table: Table, position: int) -> list[str]:
     if column.texts is None or (column.declared and not column.problem):
         return []
     texts = present(text.strip() for text in column.texts[:1000])
-    is_date = column.date_pattern or are_dates(texts)
-    parts = DATE_PARTS if is_date else range(vector_width(texts))
+    parts = DATE_PARTS if are_dates(texts) else range(vector_width(texts))
     return [f"{column.name}[{part}]" for part in parts]
 
 
@@ -54,8 +53,7 @@ def with_parts(
         if parts[0].endswith(f"[{DATE_PARTS[0]}]"):
             if (order := evident_day_first(texts)) is not None:
                 day_first[parts[0]] = order
-            pattern = table.columns[position].date_pattern
-            values = date_matrix(texts, day_first.get(parts[0]), pattern)
+            values = date_matrix(texts, day_first.get(parts[0]))
         else:
             values = vector_matrix(texts, len(parts))
     return table.extended([Column(name, declared=True) for name in parts], values[codes])

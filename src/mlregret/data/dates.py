@@ -32,8 +32,8 @@ def evident_day_first(texts: Sequence[str]) -> bool | None:
     return None
 
 
-def date_matrix(texts: Sequence[str], day_first: bool | None, pattern: str | None) -> FloatMatrix:
-    """Return each text's `DATE_PARTS`. `pattern` is the format for `strptime`, if it is declared.
+def date_matrix(texts: Sequence[str], day_first: bool | None) -> FloatMatrix:
+    """Return each text's `DATE_PARTS`.
 
     The time is in days since 1970 in UTC. The other parts follow the clock as it is written.
     """
@@ -42,7 +42,7 @@ def date_matrix(texts: Sequence[str], day_first: bool | None, pattern: str | Non
         if not text:
             continue
         try:
-            date = datetime.strptime(text, pattern) if pattern else _date(text, day_first)
+            date = _date(text, day_first)
         except ValueError as error:
             raise BadCell(text, f"is not a date like the others in its column{REMEDY}") from error
         seconds = date.replace(tzinfo=date.tzinfo or UTC).timestamp()

@@ -10,14 +10,13 @@ from mlregret.data.cells import truth_value
 from mlregret.data.table import Table
 
 #: Excel's TRUE and FALSE in German, French and Spanish.
-_EXCEL_WORDS = {"wahr": 1, "falsch": 0, "vrai": 1, "faux": 0, "verdadero": 1, "falso": 0}
 _TICKS = {"x", "×", "✓", "✔", "✅"}
 BLANK_REMEDY = "if a blank means no, give --blank no"
 
 
 def label_values(texts: Sequence[str], blank: str | None) -> list[float | None]:
     """Read the texts of a label's column as 0, 1 or -1. One that means none of these is None."""
-    meanings = _EXCEL_WORDS | ({"": 0} if blank == "no" else {})
+    meanings = {"": 0} if blank == "no" else {}
     filled = {text.lower() for text in texts if text}
     if len(filled) == 1 and filled <= _TICKS:  # beside another mark, x may mean no
         meanings[filled.pop()] = 1

@@ -30,6 +30,7 @@ def layout_of(
         "encoding": request.encoding,
         "separator": table.separator,
         "mark": features.mark,
+        "day_first": features.day_first,
     }
 
 

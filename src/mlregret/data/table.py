@@ -29,7 +29,6 @@ class Column:
     #: The file says what the texts are. Otherwise that is found from them, and they may repeat.
     declared: bool = False
     is_text: bool = False  #: the format knows it to be free text
-    date_pattern: str | None = None  #: for `strptime`, if the format declares a date
 
 
 @dataclass(frozen=True)

@@ -73,6 +73,7 @@ def _columns(attributes: list[Attribute], reader: RowReader) -> list[Column]:
     problems = {
         "relational": "it holds bags of instances; choose --bags flatten or --bags rows",
         "string": "a string attribute that is not prose needs --text, --tags or --ignore",
+        "date": "a date attribute cannot be a feature; --ignore it or convert it",
         "hierarchical": "a hierarchy of labels cannot be a feature; --ignore it",
     }
     return [
@@ -80,8 +81,7 @@ def _columns(attributes: list[Attribute], reader: RowReader) -> list[Column]:
             attribute.name,
             None if attribute.kind == "numeric" else tuple(positions),
             problems.get(attribute.kind),
-            declared=attribute.kind in ("nominal", "relational"),
-            date_pattern=attribute.date_pattern,
+            declared=attribute.kind in ("nominal", "relational", "date"),
         )
         for attribute, positions in zip(attributes, reader.positions, strict=True)
     ]

@@ -16,10 +16,6 @@ _NAME_AND_TYPE = re.compile(rf"({QUOTED}|[^\s{{]+)\s*(.*)")
 _NOMINAL_VALUE = re.compile(rf"{QUOTED}|[^,\s]+")
 _ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\[0-3]?[0-7]{1,2}|\\.")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f"}
-_JAVA_FIELD = re.compile(r"'([^']*)'|([a-zA-Z])\2*")
-#: The fields of Java's date formats, with their letters in `strptime`.
-_DATE_FIELDS = {"yy": "y", "MMMM": "B", "MMM": "b", "EEEE": "A"}
-_DATE_FIELDS.update(zip("yMdHhmsSaEZXz", "YmdHIMSfpazzZ", strict=True))
 
 
 @dataclass
@@ -28,7 +24,6 @@ class Attribute:
     kind: str  #: numeric, nominal, string, date, relational or hierarchical
     values: list[str] = field(default_factory=list)
     inner: list["Attribute"] = field(default_factory=list)
-    date_pattern: str | None = None  #: for `strptime`
 
 
 def without_comment(line: str) -> str:
@@ -81,20 +76,11 @@ def _attribute(file: TextFile, number: int, declaration: str) -> Attribute:
         return Attribute(name, "numeric")
     if word == "hierarchical":
         return Attribute(name, word, list(map(unquoted, _NOMINAL_VALUE.findall(kind[len(word) :]))))
-    if word == "date":
-        java = unquoted(kind[len(word) :].strip()) or "yyyy-MM-dd'T'HH:mm:ss"
-        return Attribute(name, word, date_pattern=_JAVA_FIELD.sub(_date_field, java))
-    if word in ("string", "relational"):
+    if word in ("string", "date", "relational"):
         return Attribute(name, word)
     raise file.error(
         f"'{name}' has the unknown type '{kind}' (a name with spaces needs quotes)", number
     )
-
-
-def _date_field(part: re.Match[str]) -> str:
-    if not (letter := part[2]):
-        return part[1]
-    return "%" + _DATE_FIELDS.get(part[0], _DATE_FIELDS.get(letter, letter))
 
 
 def unquoted(token: str) -> str:
