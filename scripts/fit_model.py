@@ -1,8 +1,10 @@
 from collections.abc import Iterator
 from dataclasses import asdict
+from pathlib import Path
 from statistics import fmean
 
 from mlregret.core.limits import Limits
+from mlregret.core.locations import SHARED
 from mlregret.core.measures import resolve
 from mlregret.experiment.fitting import fit_splits
 from mlregret.experiment.predictions import (
@@ -21,6 +23,8 @@ from mlregret.workflow.messages import report
 def main(job: Job) -> None:
     model, design = job.settings["model"], job.settings["design"]
     limits, records = Limits(**job.context["limits"]), []
+
+    SHARED["vectors"] = Path(".snakemake", "mlregret", "vectors")
 
     def outputs() -> Iterator[FoldOutput]:
         for done, split in enumerate(read_splits(job.input, design, model.kind.is_shuffled)):

@@ -93,15 +93,16 @@ def test_twenty_rows_with_gaps_categories_and_constant_labels():
         np.testing.assert_array_equal(fitted.predict(X, loss=loss), Y, err_msg=loss)
 
 
-def test_copies_of_a_row_in_one_group_do_not_pass_for_signal():
+def test_similar_rows_in_one_group_do_not_pass_for_signal():
     random = np.random.default_rng(0)
     groups = np.arange(80).repeat(5)
     X, Y = random.normal(size=(80, 8))[groups], random.integers(2, size=(80, 3))[groups]
+    X += random.normal(scale=0.35, size=X.shape)  # too much for them to pass for copies
 
     def held_out_loss(groups):
         return losses.hamming(Y, JointModel().fit(X, Y, groups=groups).held_out_.marginals > 0.5)
 
-    assert held_out_loss(None) < 0.05 and held_out_loss(groups) > 0.35
+    assert held_out_loss(None) < 0.15 and held_out_loss(groups) > 0.35
 
 
 def test_more_label_sets_than_the_powerset_methods_take():

@@ -8,6 +8,8 @@ from pathlib import Path
 PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries them inside the package; a checkout has them at its top.
 PROJECT = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parents[1]
+#: Folders in which the jobs of one run share work, by what they hold. Outside a run there is none.
+SHARED: dict[str, Path] = {}
 
 
 def cache_folder() -> Path:

@@ -39,6 +39,8 @@ def fit_model(
     pipeline = build_pipeline(model, train.categories, seed, limits)
     if threads > 1 and not model.learner and "model__n_jobs" in pipeline.get_params():
         pipeline.set_params(model__n_jobs=threads)
+    if model.kind.takes_members:
+        pipeline.set_params(model__names=(train.feature_names, train.label_names))
     chosen = _tune(pipeline, model, train, seed) if model.grid else {}
     if validate:
         pipeline.set_params(model__validate=True)

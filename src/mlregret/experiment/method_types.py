@@ -13,6 +13,7 @@ class MethodType:
     #: Forecasts the CPU seconds for one fold.
     seconds: Callable[[FoldSize, LearnerType], float] = lambda n, by: n.labels * by.binary(n)
     takes_learner: bool = True
+    takes_members: bool = False  #: an encoder, or another model's probabilities
     needs_probabilities: bool = False  #: of its learner
     fits_as: str | None = None  #: the type whose fit it shares, and only decodes differently
     decoding_keys: tuple[str, ...] = ()  #: the config keys that change its decoding alone
@@ -35,8 +36,9 @@ _LP = MethodType(
 _DECODED_LP = replace(_LP, needs_probabilities=True, fits_as="lp")
 _JOINT = MethodType(
     f"{_OURS}.joint.model.JointModel",
-    lambda n, _: 8e-4 * min(n.rows, 6000) + 2e-4 * n.rows + 2e-8 * n.values * (n.labels + 20),
+    lambda n, _: 6e-4 * min(n.rows, 6000) + 4e-4 * n.rows + 2e-8 * n.values * (n.labels + 20),
     takes_learner=False,
+    takes_members=True,
     preprocessing="none",
 )
 

@@ -19,8 +19,14 @@ _MISSING: dict[str, State] = {
         "max_prefixes_": 2**18,
         "samples_": 1000,
     },
-    "joint": {"extra_members": ()},
-    "joint_independent": {"extra_members": ()},
+    "joint": {
+        "extra_members": (),
+        "encoder": None,
+        "finetune": False,
+        "evidence": None,
+        "names": None,
+        "copy_layer_": None,
+    },
     "joint_label_layer": {"max_log_odds": 15},
     "joint_networks": {"ceiling": 16, "sure": 4},
     "joint_set_layer": {
@@ -33,9 +39,9 @@ _MISSING: dict[str, State] = {
     "learner_wrapper": {"validate": False, "random_state": None, "certain_score_": 1e9},
     "method": {"held_out_": None, "label_names_": None},
     "platt_calibration": {"pair_floor": 1e-7, "floor": 1e-15},
-    "preprocessor": {"dense_cells": None, "levels_": {}, "texts_": {}},
+    "preprocessor": {"dense_cells": None, "levels_": {}, "texts_": {}, "many_sparse": False},
     "probabilistic_chain": {"n_jobs": None},
-    "scaler": {"text_weight": 30**0.5},
+    "scaler": {"text_weight": 30**0.5, "limit": float("inf"), "sources": []},
     "weka_calibration": {"limits": (1e-3, 100_000, 1e-15, 2.0**30)},
 }
 

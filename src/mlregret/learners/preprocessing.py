@@ -33,7 +33,8 @@ class Preprocessor(TransformerMixin, BaseEstimator):
     `category` column is nominal too, and a column of strings is text: its `TextFeatures` come
     last, unscaled, and make the output a single-precision CSR matrix.
 
-    With `dense_cells`, sparse output is made dense, and refused if it has more cells.
+    With `dense_cells`, sparse output is made dense, and refused if it has more cells. With
+    `many_sparse`, over 100 categories make the output sparse, and a missing one of them all zeros.
     """
 
     def __init__(
@@ -41,10 +42,12 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         categories: Categories | None = None,
         scale: bool = True,
         dense_cells: float | None = None,
+        many_sparse: bool = False,
     ) -> None:
         self.categories = categories
         self.scale = scale
         self.dense_cells = dense_cells
+        self.many_sparse = many_sparse
 
     def fit(self, X: Features, y: object = None) -> Self:
         named = enumerate(X.items()) if isinstance(X, pd.DataFrame) else ()
@@ -57,7 +60,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
             for c, cells in columns.items()
             if cells.dtype == "category"
         }
-        X = self._numbers(X, reset=True)
+        X = self.numbers(X, reset=True)
         categories = {**(self.categories or {}), **self.levels_}
         self.one_hot_ = {c: values for c, values in sorted(categories.items()) if len(values) > 2}
         self.kept_ = [
@@ -77,7 +80,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
 
     def transform(self, X: Features) -> Matrix:
         check_is_fitted(self)
-        result = self._encoded(self._numbers(X, reset=False))
+        result = self._encoded(self.numbers(X))
         if self.scale:
             result = self._scaled(result)
         if self.texts_ and isinstance(X, pd.DataFrame):
@@ -94,7 +97,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         )
         return result.toarray()
 
-    def _numbers(self, X: Features, reset: bool) -> Matrix:
+    def numbers(self, X: Features, reset: bool = False) -> Matrix:
         """Check X, and put positions for a DataFrame's categories and 0 for its text."""
         if not self.texts_ and not self.levels_:
             return validate_data(self, X, reset=reset, **_CHECKS)
@@ -132,11 +135,13 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         return np.array(names, dtype=object)
 
     def _encoded(self, X: Matrix) -> Matrix:
-        blocks = [X[:, self.kept_]]
+        blocks, has_many = [X[:, self.kept_]], False
         for column, values in self.one_hot_.items():
-            blocks.append(_one_hot(dense(X[:, [column]]).ravel(), len(values)))
-        if sparse.issparse(X):
-            return sparse.csr_array(sparse.hstack(blocks))
+            has_many |= (is_many := self.many_sparse and len(values) > 100)
+            gap = 0 if is_many else np.nan
+            blocks.append(_one_hot(dense(X[:, [column]]).ravel(), len(values), gap))
+        if has_many or sparse.issparse(X):
+            return sparse.csr_array(sparse.hstack(list(map(sparse.csr_array, blocks))))
         return np.ascontiguousarray(np.hstack([dense(block) for block in blocks]))
 
     def _means_and_modes(self, encoded: Matrix) -> np.ndarray:
@@ -177,10 +182,10 @@ def _category_keys(values: pd.Index | pd.Series) -> list:
     return [v if isinstance(v, int | float) else str(v) for v in values.tolist()]
 
 
-def _one_hot(positions: FloatVector, width: int) -> sparse.csr_array:
-    """Give each category a column. A missing value stays missing in all of them."""
+def _one_hot(positions: FloatVector, width: int, gap: float) -> sparse.csr_array:
+    """Give each category a column. A missing value is `gap` in all of them."""
     missing = np.isnan(positions)
-    choices = sparse.vstack([sparse.eye_array(width), np.full((1, width), np.nan)], format="csr")
+    choices = sparse.vstack([sparse.eye_array(width), np.full((1, width), gap)], format="csr")
     return choices[np.where(missing, width, positions).astype(int)]
 
 

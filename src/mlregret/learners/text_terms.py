@@ -118,26 +118,26 @@ def _words(codes: IntVector, kinds: IntVector, rows: IntVector) -> Iterator[_Occ
     starts = np.flatnonzero(~continues[visible])
     lengths = np.diff(starts, append=len(visible))
     places = (np.arange(len(visible)) - starts.repeat(lengths)).astype(np.uint64)
-    words = _mixed(np.add.reduceat(_mixed(_mixed(codes[visible]) + places), starts))
+    words = mixed(np.add.reduceat(mixed(mixed(codes[visible]) + places), starts))
     firsts, lasts = visible[starts], visible[starts] + lengths - 1
     yield _Occurrences(words >> 17, firsts, lasts)
     left = np.flatnonzero(rows[firsts[1:]] == rows[firsts[:-1]])
-    pairs = _mixed(_mixed(words[left]) + words[left + 1])
+    pairs = mixed(mixed(words[left]) + words[left + 1])
     yield _Occurrences(pairs >> 17, firsts[left], lasts[left + 1])
 
 
 def _characters(codes: IntVector, kinds: IntVector) -> Iterator[_Occurrences]:
     """Yield the runs of 2 to 5 characters within a word that has a space at each end."""
     visible = kinds != _SPACE
-    hashes, inside = _mixed(codes), np.ones(len(codes) - 1, dtype=bool)
+    hashes, inside = mixed(codes), np.ones(len(codes) - 1, dtype=bool)
     for last in range(1, 5):
-        hashes = _mixed(hashes[:-1] + codes[last:])
+        hashes = mixed(hashes[:-1] + codes[last:])
         firsts = np.flatnonzero(inside if last > 1 else visible[:-1] | visible[1:])
         yield _Occurrences(hashes[firsts] >> 17 | 1 << 47, firsts, firsts + last)
         inside = inside[:-1] & visible[last:-1]
 
 
-def _mixed(values: IntVector) -> IntVector:
+def mixed(values: IntVector) -> IntVector:
     """Scramble the bits of 64-bit numbers."""
     odd = np.uint64(0x9E3779B97F4A7C15)
     values = values * odd

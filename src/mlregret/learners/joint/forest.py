@@ -15,6 +15,7 @@ from mlregret.learners.threads import in_threads
 _TREES = 64, 150  # the fewest and the most
 _TREES_TIMES_ROWS = 150_000
 _BAG_SHARE, _MAX_BAG = 0.7, 20_000
+_NARROW, _MAX_NARROW_BAG = 100, 6000  # trees on so few columns gain little from more rows
 _MAX_CELLS = 80_000_000  # of the table of codes, a byte each
 _MAX_TARGETS = 16  # more labels are projected at random onto so many
 
@@ -35,10 +36,12 @@ class Forest:
         self.steps = np.maximum(abs(X).max(axis=0).toarray(), 1e-30) / 127
         codes, trials = self._codes(X), int(np.clip(2 * np.sqrt(X.shape[1]), 2, 64))
 
+        max_bag = _MAX_NARROW_BAG if data.rows.numbers.shape[1] <= _NARROW else _MAX_BAG
+
         def fit_tree(tree: int) -> tuple[IntMatrix, IntVector, IntVector]:
             random = np.random.default_rng([data.seed, tree, 1])
             draws = random.random(groups.max() + 1)
-            inside = (draws <= max(min(_BAG_SHARE, _MAX_BAG / rows), draws.min()))[groups]
+            inside = (draws <= max(min(_BAG_SHARE, max_bag / rows), draws.min()))[groups]
             bag = np.flatnonzero(inside).astype(np.int32)
             mixing = np.eye(labels, labels + -labels % 4)
             if labels > _MAX_TARGETS:

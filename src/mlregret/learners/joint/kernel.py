@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import cholesky, lapack
 
-from mlregret.core.arrays import FloatMatrix
+from mlregret.core.arrays import FloatMatrix, FloatVector
 from mlregret.learners.joint.evidence import Evidence
 from mlregret.learners.joint.products import as_csr, product, squared_lengths
 from mlregret.learners.joint.training import Training, count_past
@@ -31,11 +31,10 @@ class KernelRidge:
         is_set = data.position[:, None] == np.arange(sets)
         targets = np.hstack([data.Y, is_set], dtype=np.float32)
         self.centres = X
-        variance = squared_lengths(X).mean() - np.square(X.mean(axis=0)).sum()
-        self.spread = max(2 * float(variance), 1e-3)
+        self.spread = spread_of(X)
         self.mean = np.average(targets, axis=0, weights=data.weights).astype(np.float32)
         gram = self._kernel(X)
-        np.fill_diagonal(gram, 1 + _PENALTY / data.weights.clip(1e-9, _MAX_WEIGHT))
+        np.fill_diagonal(gram, 1 + penalties_of(data.weights))
         root = cholesky(gram.T, lower=True, overwrite_a=True, check_finite=False)
         root = lapack.strtri(root, lower=True, overwrite_c=True)[0]
         self.coefficients = root.T @ (root @ (targets - self.mean))
@@ -71,3 +70,13 @@ class KernelRidge:
 
         list(in_threads("comparing rows", fill, range(0, count, step)))
         return values
+
+
+def spread_of(X: sparse.csr_array) -> float:
+    """Return the mean squared distance between two rows."""
+    return max(2 * float(squared_lengths(X).mean() - np.square(X.mean(axis=0)).sum()), 1e-3)
+
+
+def penalties_of(weights: FloatVector) -> FloatVector:
+    """Return what each row adds to the kernel's diagonal."""
+    return (_PENALTY / weights.clip(1e-9, _MAX_WEIGHT)).astype(np.float32)

@@ -19,6 +19,9 @@ _SHARED_PENALTY = 0.3
 #: Prior variances of a label's departure from the shared weights: of its bias, of each weight
 #: relative to its size, and of one factor on all the members.
 _OWN_BIAS, _OWN_WEIGHT, _OWN_FACTOR = 1 / 3, 1 / 15, 1 / 30
+#: The log odds per margin of a member alone, its largest share, and the gain in log-likelihood
+#: over it at which that share is halved.
+_PLAIN_SLOPE, _PLAIN_SHARE, _CLEAR_GAIN = 1.6, 0.75, 12
 _BLOCK_CELLS = 30_000
 
 
@@ -49,7 +52,22 @@ class LabelLayer:
         start[:2] = centre[1], scale[1]  # the prior alone
         self.weights = _own_weights(rows, _shared_weights(rows, start)) / scale
         self.weights[:, 0] -= self.weights @ centre
+        if evidence.margins:
+            self._lean_on_first_member(evidence, Y, weights)
         return self
+
+    def _lean_on_first_member(
+        self, evidence: Evidence, Y: LabelMatrix, weights: FloatVector
+    ) -> None:
+        """Move towards the first member's margins alone, unless the rows clearly say otherwise.
+
+        A few rows cannot weigh the members, and held-out outputs then understate their worth.
+        """
+        plain = _PLAIN_SLOPE * np.nan_to_num(next(iter(evidence.margins.values())))
+        gain = weights @ (log_likelihoods(self.log_odds(evidence), Y) - log_likelihoods(plain, Y))
+        share = _PLAIN_SHARE / (1 + (max(gain, 0) / _CLEAR_GAIN) ** 4)
+        self.weights *= 1 - share
+        self.weights[:, _FREE] += share * _PLAIN_SLOPE
 
     def log_odds(self, evidence: Evidence) -> FloatMatrix:
         """Return each row's log odds for each label."""
@@ -59,20 +77,23 @@ class LabelLayer:
 
     def _features(self, evidence: Evidence) -> FloatArray:
         """Return labels by features by rows. An output gives two, so that its link can bend."""
-        of_members, shares = [], []
-        for margins in evidence.margins.values():
-            of_members += [margins, margins.clip(-1, 1)]
-            shares.append(of_members[-1] / 2 + 0.5)
-        for outputs in evidence.shares.values():
-            shares.append(outputs.clip(0, 1))
-            of_members += [outputs, np.log((shares[-1] + 0.01) / (1.01 - shares[-1]))]
-        share = np.asarray(sum(shares)) / len(shares)
+        margins, outputs = evidence.margins.values(), evidence.shares.values()
+        share, of_members = evidence.mean_share(), []  # which speaks where a member is silent
+        for values in (np.where(np.isnan(m), 2 * share - 1, m) for m in margins):
+            of_members += [values, values.clip(-1, 1)]
+        for values in (np.where(np.isnan(o), share, o) for o in outputs):
+            of_members += [values, np.log((values.clip(0, 1) + 0.01) / (1.01 - values.clip(0, 1)))]
         of_row = share.max(axis=1, keepdims=True), np.log(share.sum(axis=1, keepdims=True) + 0.5)
         columns = [1, self.prior, *of_row, *of_members]
         features = np.empty((share.shape[1], len(columns), len(share)), np.float32)
         for k, values in enumerate(columns):
             features[:, k] = np.broadcast_to(values, share.shape).T
         return features
+
+
+def log_likelihoods(odds: FloatMatrix, Y: LabelMatrix) -> FloatVector:
+    """Return the log probability of each row's labels, taken as independent."""
+    return -np.logaddexp(0, np.where(Y, -odds, odds)).sum(axis=1)
 
 
 def _shared_weights(rows: _Rows, start: FloatVector) -> FloatVector:

@@ -2,9 +2,11 @@
 
 from typing import Protocol, runtime_checkable
 
+from mlregret.learners.joint.boosting import Boosting
 from mlregret.learners.joint.evidence import Evidence
 from mlregret.learners.joint.forest import Forest
 from mlregret.learners.joint.kernel import KernelRidge
+from mlregret.learners.joint.local_kernel import LocalKernel
 from mlregret.learners.joint.network import Networks
 from mlregret.learners.joint.svms import SVMs
 from mlregret.learners.joint.training import Training
@@ -25,4 +27,4 @@ class Member(Protocol):
         """Return the same outputs for new rows."""
 
 
-MEMBERS: tuple[type[Member], ...] = (SVMs, Networks, KernelRidge, Forest)
+MEMBERS: tuple[type[Member], ...] = (SVMs, Networks, KernelRidge, LocalKernel, Forest, Boosting)

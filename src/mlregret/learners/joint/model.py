@@ -1,7 +1,8 @@
 """The recommended method. docs/joint.md has its equations."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from copy import deepcopy
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -20,13 +21,19 @@ from mlregret.core.arrays import (
     Seed,
 )
 from mlregret.core.errors import InputError
-from mlregret.core.estimate import Estimate, marginals_of
+from mlregret.core.estimate import Estimate, distribution_of, marginals_of
 from mlregret.core.label_matrix import distinct_label_sets
 from mlregret.core.measures import Loss, LossLike
 from mlregret.core.messages import progress, say
 from mlregret.learners.inputs import row_count, take_rows
 from mlregret.learners.joint.classifier import ClassifierMember
+from mlregret.learners.joint.copies import merged_groups, number_copies
+from mlregret.learners.joint.copy_layer import CopyLayer
+from mlregret.learners.joint.encoded_text import EncodedText
+from mlregret.learners.joint.encoder import Encoder
 from mlregret.learners.joint.evidence import Evidence
+from mlregret.learners.joint.finetuning import FineTuned
+from mlregret.learners.joint.given_probabilities import GivenProbabilities, columns_with_prefix
 from mlregret.learners.joint.label_layer import LabelLayer
 from mlregret.learners.joint.members import MEMBERS, Member
 from mlregret.learners.joint.products import as_csr
@@ -38,11 +45,20 @@ from mlregret.learners.stored import stored
 from mlregret.learners.threads import in_threads
 
 #: The layers have few weights, so they learn from a sample of rows: at most these, but 2000 rows.
-_LABEL_LAYER_CELLS, _SET_LAYER_ROWS = 4_000_000, 20_000
+_LABEL_LAYER_CELLS, _SET_LAYER_ROWS = 4_000_000, 10_000
 _BLOCK_ROWS = 2000
 
 
-@stored("joint", "scaler_", "label_sets_", "commonest_", "members_", "label_layer_", "set_layer_")
+@stored(
+    "joint",
+    "scaler_",
+    "label_sets_",
+    "commonest_",
+    "members_",
+    "label_layer_",
+    "set_layer_",
+    "copy_layer_",
+)
 class JointModel(RawFeatureClassifier):
     """One distribution over all label sets, decoded for each loss. It has nothing to tune.
 
@@ -65,6 +81,16 @@ class JointModel(RawFeatureClassifier):
         More members, each weighed by how well it predicts rows that it did not see. A Pipeline
         gets X as it was given. So does any other classifier if X is plain numbers; otherwise
         it gets X encoded and scaled.
+    encoder : str or None
+        A pretrained text encoder, as its name on the Hugging Face Hub or as a folder. It needs
+        the extra `encoders`.
+    finetune : bool
+        Also train that encoder on the labels.
+    evidence : str or None
+        A prefix. The columns `<prefix><label>` hold another model's out-of-fold probabilities,
+        which are weighed as a member.
+    names : (feature names, label names) or None
+        For `evidence` and `encoder`, where X and y are not DataFrames.
 
     Examples
     --------
@@ -82,6 +108,10 @@ class JointModel(RawFeatureClassifier):
         validate: bool = False,
         n_jobs: int | None = None,
         extra_members: Sequence[BaseEstimator | Member] = (),
+        encoder: str | None = None,
+        finetune: bool = False,
+        evidence: str | None = None,
+        names: tuple[list[str], list[str]] | None = None,
     ) -> None:
         self.categories = categories
         self.loss = loss
@@ -89,6 +119,10 @@ class JointModel(RawFeatureClassifier):
         self.validate = validate
         self.n_jobs = n_jobs
         self.extra_members = extra_members
+        self.encoder = encoder
+        self.finetune = finetune
+        self.evidence = evidence
+        self.names = names
 
     def _fit(
         self,
@@ -97,12 +131,35 @@ class JointModel(RawFeatureClassifier):
         sample_weight: FloatVector | None,
         groups: IntVector | None,
     ) -> None:
-        members = [*(kind() for kind in MEMBERS), *map(_as_member, self.extra_members)]
+        members = [*(kind() for kind in MEMBERS), *self._asked_for()]
         # BLAS rounds differently for each number of its own threads.
         with parallel_config("threading", n_jobs=self.n_jobs or 1), threadpool_limits(1):
             data = self._training(X, Y, sample_weight, groups)
-            self.members_ = [member for member in members if member.suits(data)]
-            self._fit_layers(data, Evidence.pooled(m.fit_held_out(data) for m in self.members_))
+            self.members_, outputs = [], []
+            for member in members:
+                if member.suits(data):
+                    self.members_.append(member)
+                    outputs.append(member.fit_held_out(data))
+                    data = replace(data, so_far=Evidence.pooled(outputs))
+            self._fit_layers(data, data.so_far)
+
+    def _asked_for(self) -> Iterator[Member]:
+        """Yield the members that the parameters add."""
+        if self.evidence:
+            yield GivenProbabilities(self._evidence_columns())
+        if self.encoder:
+            encoder = Encoder(str(self.encoder))
+            yield EncodedText(encoder, self.names[1] if self.names else self.label_names_)
+            yield from [FineTuned(encoder)] if self.finetune else []
+        elif self.finetune:
+            raise InputError("finetune needs an encoder; name one with --encoder")
+        yield from map(_as_member, self.extra_members)
+
+    def _evidence_columns(self) -> list[int]:
+        if not self.evidence:
+            return []
+        names = self.names or (getattr(self, "feature_names_in_", []), self.label_names_ or [])
+        return columns_with_prefix(self.evidence, *names)
 
     def _training(
         self, X: Features, Y: LabelMatrix, weights: FloatVector | None, groups: IntVector | None
@@ -119,17 +176,23 @@ class JointModel(RawFeatureClassifier):
                 say("the training rows are all of one group, so joint holds out single rows")
         if groups is None or not groups.any():
             groups = np.arange(len(Y))
-        self.scaler_ = Scaler()
+        self.scaler_, seed, ignored = Scaler(), self._seed(), self._evidence_columns()
+        rows = Views(X, self.scaler_.fit_transform(X, self.categories, ignored), self.scaler_)
+        copies = number_copies(rows, seed)
+        _, originals, sizes = np.unique(copies, return_index=True, return_counts=True)
+        if len(originals) < 0.9 * len(Y):  # a term or category of one row would pass for common
+            self.scaler_.fit_transform(take_rows(X, originals), self.categories, ignored)
+            rows = Views(X, self.scaler_.transform(X), self.scaler_)
         self.label_sets_, position = distinct_label_sets(Y)
         self.commonest_ = np.argsort(-np.bincount(position), kind="stable").astype(np.int32)
         return Training(
-            rows=Views(X, self.scaler_.fit_transform(X, self.categories), self.scaler_),
+            rows=rows,
             Y=Y,
-            weights=weights / weights.mean(),
-            groups=groups,
+            weights=weights / weights.mean() / sizes[copies],
+            groups=merged_groups(groups, copies),
             sets=as_csr(self.label_sets_[self.commonest_]),
             position=np.argsort(self.commonest_)[position].astype(np.int32),
-            seed=self._seed(),
+            seed=seed,
         )
 
     def _fit_layers(self, data: Training, held_out: Evidence) -> None:
@@ -143,19 +206,25 @@ class JointModel(RawFeatureClassifier):
         progress(task, 1, 2)
         self.set_layer_ = SetLayer().fit(odds[first], held_out.take(first), data, rows[first])
 
-        def marginals(block: slice) -> FloatMatrix:
+        def summarise(block: slice) -> tuple[FloatMatrix, FloatVector]:
             own = data.own_sets(rows[block])
             mixture = self.set_layer_.mixture(odds[block], held_out.take(block), own)
-            return np.asarray(marginals_of(self._as_estimate(*mixture)))
+            distribution = distribution_of(self._as_estimate(*mixture))
+            return distribution.marginals().clip(0, 1), distribution.probability_of(Y[block])
 
-        found = np.vstack(list(in_threads(task, marginals, _blocks(len(rows)))), dtype=np.float32)
-        self.held_out_ = Estimate(marginals=found[rows.argsort()], truth=Y[rows.argsort()])
+        marginals, likelihoods = zip(*in_threads(task, summarise, _blocks(len(rows))), strict=True)
+        found, order = np.vstack(marginals, dtype=np.float32), rows.argsort()
+        self.held_out_ = Estimate(marginals=found[order], truth=Y[order])
+        self.copy_layer_ = None
+        if data.weights.sum() < len(data.Y) - 0.5:  # there are copies, so new rows may be some too
+            self.copy_layer_ = CopyLayer().fit(data, rows, np.concatenate(likelihoods))
 
     def _estimate(self, X: Features) -> Estimate:
         def mixture(block: slice) -> tuple[sparse.csr_array, FloatMatrix]:
             part = rows.take(block)
             evidence = Evidence.pooled(member.evidence(part) for member in self.members_)
-            return self.set_layer_.mixture(self.label_layer_.log_odds(evidence), evidence)
+            listed, rest = self.set_layer_.mixture(self.label_layer_.log_odds(evidence), evidence)
+            return self.copy_layer_.mixed(listed, part) if self.copy_layer_ else listed, rest
 
         rows = Views(X, self.scaler_.transform(X), self.scaler_)
         listed, rest = zip(*in_threads("predicting", mixture, _blocks(row_count(X))), strict=True)

@@ -1,5 +1,7 @@
 """Features on one scale, whatever their units and whether they came dense or sparse."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -17,6 +19,8 @@ from mlregret.learners.stored import stored
 _BAG = 50  # so many mostly constant columns are taken for a bag of words
 _TEXT = 30  # text weighs as much as this many measurements
 _BLOCK_VALUES = 2**22
+_OUTLIER = 30  # a deviation counts for at most so many median ones in a column's spread
+_LIMIT = 3.5  # on the arsinh, which is reached at about 16 standard deviations
 _RARITY = 0.25  # the power of the inverse document frequency that weighs a term
 
 
@@ -42,26 +46,30 @@ class RawFeatureClassifier(MultiLabelClassifier):
     "scaler",
     *("is_scaled", "preprocessor", "first_text", "columns", "with_gaps", "centre", "varying"),
     *("width", "terms", "spread", "weight", "bag_length", "text_weight", "length"),
+    *("limit", "sources"),
 )
 class Scaler:
     """Turn raw features into rows whose mean squared length is 1.
 
     A column that has one value in at least half of the rows is a *term*: that value becomes 0.
-    Any other is a *measurement*, and is standardised. Outliers are drawn in by arsinh, and a
-    missing value becomes 0. A sparse matrix whose rows have length 1, such as TF-IDF, was scaled
-    by its owner and stays as it is.
+    Any other is a *measurement*, and is standardised. Outliers are drawn in by a bounded arsinh,
+    and a missing value becomes 0. A sparse matrix whose rows have length 1, such as TF-IDF, was
+    scaled by its owner and stays as it is.
     """
 
-    def fit_transform(self, X: Features, categories: Categories | None) -> sparse.csr_array:
-        self.is_scaled = not categories and _has_unit_rows(X)
+    def fit_transform(
+        self, X: Features, categories: Categories | None, ignored: Sequence[int] = ()
+    ) -> sparse.csr_array:
+        """Fit, leaving out the `ignored` columns, and return the scaled rows."""
+        self.is_scaled = not (categories or ignored) and _has_unit_rows(X)
         #: How many of the first columns are not text.
         self.width = 0
         if self.is_scaled:
             return self.transform(X)
-        self.preprocessor = Preprocessor(categories, scale=False)
+        self.preprocessor = Preprocessor(categories, scale=False, many_sparse=True)
         encoded = self.preprocessor.fit_transform(X)
-        self.text_weight = float(np.sqrt(_TEXT))
-        self._choose_columns(encoded)
+        self.text_weight, self.limit = float(np.sqrt(_TEXT)), _LIMIT
+        self._choose_columns(encoded, ignored)
         self._measure(self._table(encoded))
         rows = self._scaled(encoded)
         self.length = float(np.sqrt(np.square(rows.data).sum(dtype=float) / rows.shape[0])) or 1.0
@@ -84,7 +92,7 @@ class Scaler:
         encoder = self.preprocessor
         return not (encoder.texts_ or encoder.levels_ or encoder.categories or len(self.with_gaps))
 
-    def _choose_columns(self, encoded: Matrix) -> None:
+    def _choose_columns(self, encoded: Matrix, ignored: Sequence[int]) -> None:
         """Choose the table's columns. Categories that are declared but unused change nothing."""
         encoder = self.preprocessor
         nominal = {*(encoder.categories or {}), *encoder.levels_}
@@ -95,7 +103,9 @@ class Scaler:
             gaps += np.bincount(block.indices, np.isnan(block.data), self.first_text)
             counts += np.bincount(block.indices, block.data == 1, self.first_text)
         chosen = {source: [column] for column, source in enumerate(encoder.kept_)}
-        self.with_gaps = np.flatnonzero(gaps[:start] * ~np.isin(encoder.kept_, list(nominal)))
+        self.with_gaps = np.flatnonzero(
+            gaps[:start] * ~np.isin(encoder.kept_, [*nominal, *ignored])
+        )
         for source, values in encoder.one_hot_.items():
             seen = start + np.flatnonzero(counts[start : start + len(values)])
             start += len(values)
@@ -104,7 +114,9 @@ class Scaler:
                 chosen[source] = seen[counts[seen] > 1].tolist()
             elif len(seen) == 2:
                 chosen[source] = [seen[int(counts[seen[1]] <= counts[seen[0]])]]
-        self.columns = np.array([c for source in sorted(chosen) for c in chosen[source]], int)
+        #: The table's columns, in the input and in its encoding.
+        self.sources = [source for source in sorted(chosen.keys() - ignored) if chosen[source]]
+        self.columns = np.array([c for source in self.sources for c in chosen[source]], int)
 
     def _table(self, encoded: Matrix) -> Matrix:
         """Return the chosen columns, and a mark of the gaps in each numeric one that has any."""
@@ -122,9 +134,13 @@ class Scaler:
         rows, width = table.shape
         self.centre = _medians(table)
         present, total, signed = np.zeros((3, width))
+        sample = self._centred(table[:: len(_blocks(table))])
+        usual = pd.Series(abs(sample.data)).groupby(sample.indices).median()
+        caps = _OUTLIER * usual.reindex(range(width), fill_value=np.inf).to_numpy()
         for block in map(self._centred, _blocks(table)):
             present += np.bincount(block.indices, minlength=width)
-            total += np.bincount(block.indices, abs(block.data), width)
+            sizes = np.minimum(abs(block.data), caps[block.indices])
+            total += np.bincount(block.indices, sizes, width)
             signed += np.bincount(block.indices, block.data > 0, width)
         self.varying = np.flatnonzero(present)
         present, total, signed = present[self.varying], total[self.varying], signed[self.varying]
@@ -160,7 +176,9 @@ class Scaler:
     def _scaled_table(self, block: Matrix) -> sparse.csr_array:
         table = self._centred(block)[:, self.varying].sorted_indices()
         columns = table.indices
-        table.data = np.arcsinh(table.data / self.spread[columns]) * self.weight[columns]
+        with np.errstate(over="ignore"):
+            drawn_in = np.arcsinh(table.data / self.spread[columns])
+        table.data = drawn_in.clip(-self.limit, self.limit) * self.weight[columns]
         if self.bag_length:
             lengths = np.sqrt(squares_of(table) @ self.terms.astype(float))
             factors = self.bag_length / np.where(lengths, lengths, 1)

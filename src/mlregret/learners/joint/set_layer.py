@@ -9,7 +9,7 @@ from scipy.special import expit, logsumexp
 from mlregret.core.arrays import FloatArray, FloatMatrix, FloatVector, IntVector, LabelMatrix
 from mlregret.learners.joint.candidates import Candidates, choose_candidates
 from mlregret.learners.joint.evidence import Evidence
-from mlregret.learners.joint.label_layer import MAX_LOG_ODDS
+from mlregret.learners.joint.label_layer import MAX_LOG_ODDS, log_likelihoods
 from mlregret.learners.joint.softmax import Softmax
 from mlregret.learners.joint.training import OwnSets, Training
 from mlregret.learners.stored import stored
@@ -45,12 +45,12 @@ class SetLayer:
         is_own = found.sets == own.sets[:, None]
         places = np.where(is_own.any(axis=1), is_own.argmax(axis=1), -1)
         softmax = Softmax(self._features(found, odds), _rest_features(found, odds), found, places)
-        independent = _log_independent(odds, Y)
+        independent = log_likelihoods(odds, Y)
         rising = 3 + 2 * (len(found.votes) + len(found.shares))
         # One round of EM: the rest learns from the rows that the candidates explain badly.
         softmax.fit(independent, weights, rising)
         self.rest_line = _recalibration(odds, Y, weights * softmax.rest_shares)
-        likelihood = softmax.fit(_log_independent(self._rest_odds(odds), Y), weights, rising)
+        likelihood = softmax.fit(log_likelihoods(self._rest_odds(odds), Y), weights, rising)
         self.weights, self.rest_weights = softmax.weights()
         self.is_used = bool(likelihood - weights @ independent >= _LEAST_GAIN)
         return self
@@ -115,11 +115,6 @@ def _rest_features(found: Candidates, odds: FloatMatrix) -> FloatMatrix:
             np.log(np.maximum(1 - np.mean(found.votes, axis=0).sum(axis=1), 0) + 0.02),
         ]
     )
-
-
-def _log_independent(odds: FloatMatrix, Y: LabelMatrix) -> FloatVector:
-    """Return the log probability of each row's labels, taken as independent."""
-    return -np.logaddexp(0, np.where(Y, -odds, odds)).sum(axis=1)
 
 
 def _recalibration(odds: FloatMatrix, Y: LabelMatrix, weights: FloatVector) -> FloatVector:

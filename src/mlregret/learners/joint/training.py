@@ -1,6 +1,6 @@
 """What every member is fitted on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -8,10 +8,11 @@ import numpy as np
 from scipy import sparse
 
 from mlregret.core.arrays import BoolVector, FloatVector, IntVector, LabelMatrix
+from mlregret.learners.joint.evidence import Evidence
 from mlregret.learners.joint.products import as_csr
 from mlregret.learners.joint.views import Views
 
-#: Past this many rows there is no kernel, and there are fewer folds.
+#: Past this many rows the kernel is local, and there are fewer folds.
 MANY_ROWS = 6000
 
 
@@ -26,11 +27,13 @@ class OwnSets(NamedTuple):
 class Training:
     rows: Views
     Y: LabelMatrix
-    weights: FloatVector  #: positive, with mean 1
+    weights: FloatVector  #: positive; copies share the weight of one row, which is 1 on average
     groups: IntVector  #: numbered from 0
     sets: sparse.csr_array  #: the distinct label sets, the commonest first
     position: IntVector  #: each row's place in `sets`
     seed: int
+    #: The held-out outputs of the members that are already fitted.
+    so_far: Evidence = field(default_factory=Evidence)
 
     @property
     def is_large(self) -> bool:
@@ -54,8 +57,12 @@ class Training:
     @cached_property
     def folds(self) -> list[BoolVector]:
         """Mark the rows that each inner fold holds out. An even number keeps two cores busy."""
+        return self.folds_of(4 if self.is_large else 6)
+
+    def folds_of(self, count: int) -> list[BoolVector]:
+        """Mark the rows that each of `count` folds holds out, or of fewer if groups are few."""
         order = np.random.default_rng(self.seed).permutation(self.groups.max() + 1)
-        count = min(4 if self.is_large else 6, len(order))
+        count = min(count, len(order))
         return [order[self.groups] % count == fold for fold in range(count)]
 
 

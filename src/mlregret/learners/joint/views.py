@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from mlregret.core.arrays import Features
+from mlregret.core.arrays import Features, IntVector, Matrix
 from mlregret.learners.inputs import take_rows
 from mlregret.learners.joint.products import as_csr
 from mlregret.learners.joint.scaling import Scaler
+from mlregret.learners.text_terms import mixed
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,30 @@ class Views:
             return []
         columns = [self.raw.iloc[:, c].fillna("").map(str) for c in self.scaler.preprocessor.texts_]
         return ["\n".join(cells) for cells in zip(*columns, strict=True)]
+
+    @cached_property
+    def numbers(self) -> Matrix:
+        """Return the table's columns unscaled, with NaN for a gap and a number for a category."""
+        if self.scaler.is_scaled:
+            return self.scaled
+        return self.scaler.preprocessor.numbers(self.raw)[:, self.scaler.sources]
+
+    @property
+    def nominal(self) -> list[int]:
+        """Return the places in `numbers` of the columns with more than two categories."""
+        one_hot = self.scaler.preprocessor.one_hot_
+        return [place for place, source in enumerate(self.scaler.sources) if source in one_hot]
+
+    def keys_with(self, texts: list[str]) -> IntVector:
+        """Return a 64-bit hash of each row's values and, if there are any, these texts."""
+        texts = [text.encode(errors="replace").decode() for text in texts]
+        keys = pd.util.hash_array(np.array(texts or [""] * self.scaled.shape[0], object))
+        for start in range(0, len(keys), 10_000):
+            cells = sparse.coo_array(self.numbers[start : start + 10_000], dtype=float)
+            bits = np.where(np.isnan(cells.data), np.inf, cells.data).view(np.uint64)
+            hashes = mixed(mixed(bits) + cells.col.astype(np.uint64)) * (cells.data != 0)
+            np.add.at(keys, start + cells.row, hashes)
+        return keys
 
     def take(self, rows: slice) -> "Views":
         """Return the views of some of the rows."""
