@@ -3,7 +3,7 @@ CORES ?= all
 BIN := .venv/bin
 SNAKEMAKE := $(BIN)/snakemake --cores $(CORES)
 
-.PHONY: install demo run audit test lint snapshot bench bench-run bench-growth
+.PHONY: install demo run audit scoreboard-encoders test lint snapshot bench bench-run bench-growth
 
 install: .venv/installed
 
@@ -17,6 +17,10 @@ run: .venv/installed
 
 audit: .venv/installed
 	$(BIN)/mlregret run audit --cores $(CORES)
+
+scoreboard-encoders: .venv/encoders-installed
+	$(SNAKEMAKE) scoreboard --configfile config/encoders.yaml
+	$(BIN)/python -m benchmarks.few_rows_of_text
 
 test: .venv/dev-installed
 	$(BIN)/pytest -n 2 --dist loadgroup $(ARGS)
@@ -46,6 +50,10 @@ bench-growth: .venv/installed
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet -r envs/requirements.txt
 	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
+	touch $@
+
+.venv/encoders-installed: .venv/installed envs/requirements-encoders.txt
+	$(BIN)/pip install --quiet -r envs/requirements-encoders.txt
 	touch $@
 
 .venv/dev-installed: .venv/installed envs/requirements-dev.txt

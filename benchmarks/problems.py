@@ -1,5 +1,6 @@
-"""Generated data of any size, for measuring growth. No score on it is reported."""
+"""Generated data of any size, for measuring growth, and a table that follows rules."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,30 @@ def topics(rows: int, features: int, labels: int) -> Dataset:
     factors += random.normal(scale=0.5, size=factors.shape)
     scores = factors @ random.normal(size=(10, labels)) + random.normal(size=(rows, labels))
     return _dataset(X, scores > np.quantile(scores, 1 - min(3 / labels, 0.4), axis=0))
+
+
+def ledger(rows: int, seed: int = 0) -> Dataset:
+    """Make six labels that follow rules on skewed amounts and categories, among 40 idle columns."""
+    random = np.random.default_rng(seed)
+    amount, balance, age, items = random.lognormal([4, 6, 3, 1], [1.2, 1.5, 0.5, 0.8], (rows, 4)).T
+    region, channel = random.integers(8, size=rows), random.integers(4, size=rows)
+    vendor = (200 * random.random(rows) ** 2).astype(int)
+    rules = np.column_stack(
+        [
+            (amount > 120) & (channel != 2),
+            (amount > balance / 4) | (age < 10),
+            (vendor % 7 < 2) & (items > 2),
+            np.isin(region, [1, 4, 6]) ^ (balance > 800),
+            (age > 15) & (age < 28) & (amount < 90),
+            (vendor % 5 == 0) | ((items > 6) & (region < 4)),
+        ]
+    )
+    noise = 0.8 * random.normal(size=(rows, 1)) + random.logistic(size=rules.shape)
+    useless = random.lognormal(size=(rows, 20)), random.normal(size=(rows, 20))
+    X = np.column_stack([amount, balance, age, items, region, channel, vendor, *useless])
+    names = {4: range(8), 5: range(4), 6: range(200)}
+    categories = {column: tuple(map(str, values)) for column, values in names.items()}
+    return replace(_dataset(X, 4 * rules - 2.2 + noise > 0), categories=categories)
 
 
 def write_csv(data: Dataset, path: Path) -> None:

@@ -23,7 +23,7 @@ audit: {repeats: 10}
 scoreboard:
   splits:
     [scene_split, yeast_split, medical_split, enron_split, bibtex_split, tmc2007_split,
-     delicious_split, goemotions_split]
+     delicious_split, goemotions_split, semeval_split, imclef07a_split, cellcycle_split]
   cross_validated:
     [independent, dependent, xor, image, scene, emotions, reuters, yeast, genbase, slashdot,
      medical, reuters_grouped]
@@ -69,6 +69,16 @@ dataset_definitions:
     tags: "2"
     ignore: ["3"]
     optional: true
+  semeval_split:
+    standard_split: semeval
+    format: tsv
+    text: [Tweet]
+    labels:
+      [anger, anticipation, disgust, fear, joy, love, optimism, pessimism, sadness, surprise, trust]
+    ignore: [ID]
+    optional: true
+  imclef07a_split: {standard_split: imclef07a, optional: true}
+  cellcycle_split: {standard_split: cellcycle, optional: true}
 
 # LP methods with the same learner and parameters share one fit.
 method_definitions:

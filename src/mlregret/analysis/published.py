@@ -15,7 +15,10 @@ PUBLISHED_MEASURES = {
     "hamming_loss": ("hamming", Measure.of(resolve("hamming"))),
     "subset_accuracy": ("subset", Measure("subset accuracy", True, False)),
     "instance_f1": ("f1", Measure("instance F1", True, False)),
-    **{name: (name, Measure.of(resolve(name))) for name in ("jaccard", "micro_f1", "macro_f1")},
+    **{
+        name: (name, Measure.of(resolve(name)))
+        for name in ("jaccard", "micro_f1", "macro_f1", "micro_average_precision")
+    },
 }
 
 

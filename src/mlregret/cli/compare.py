@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from mlregret.cli.arguments import LOSS_NAMES, add_cores, add_reading, reading_options
+from mlregret.cli.members import add_members, with_members
 from mlregret.cli.run import run_workflow, start_workers
 from mlregret.core.errors import InputError
 from mlregret.core.limits import Limits
@@ -40,6 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--stratify", action="store_true", help="give each label the same share in every fold")
     add("--fold-column", metavar="COLUMN", help="a column that gives each row's fold")
     add("--test", metavar="FILE", help="train on FILE and test on this, instead of folds")
+    add_members(parser)
     add_reading(parser)
 
 
@@ -54,6 +56,7 @@ def run(options: argparse.Namespace) -> int:
     is_default = overlay.get("methods", "default") == "default"
     methods = configs.load_config(overlay)["methods"]
     overlay["methods"] = list(dict.fromkeys([*_RECOMMENDED * is_default, *methods, "constant"]))
+    overlay = with_members(overlay, options)
     plan = Plan(configs.load_config(overlay))
     out = Path(options.out or f"mlregret-{name}").absolute()
     if out.exists() and not out.is_dir():

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from mlregret import __version__
 from mlregret.cli.arguments import add_cores, add_reading, reading_options
+from mlregret.cli.members import SUGGESTED_ENCODER, add_members, with_members
 from mlregret.cli.watching import watch
 from mlregret.core.errors import InputError, explain
 from mlregret.core.limits import Limits
@@ -32,12 +33,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=int, metavar="N", help="default: 1")
     add_cores(parser)
     add("--configfile", metavar="YAML", help="more settings, such as limits and your own methods")
+    add_members(parser)
     add_reading(parser)
 
 
 def run(options: argparse.Namespace) -> int:
     seed = {} if options.seed is None else {"seed": options.seed}
-    config = load_config(read_overlay(options.configfile) | {"methods": [options.method]} | seed)
+    overlay = read_overlay(options.configfile) | {"methods": [options.method]} | seed
+    config = load_config(with_members(overlay, options))
     out = Path(options.out)
     if out.exists() and not (out.is_file() and (is_archive(out) or not out.stat().st_size)):
         raise InputError(f"--out {out} exists and is no model; choose another name, or remove it")
@@ -59,6 +62,12 @@ def _fit(options: argparse.Namespace, config: Config) -> None:
     check_dataset(data, options.file, 1, limits)
     about, model = describe(data, test_start=len(data.Y)), method.standalone_model
     model.check_size(about["label_sets"], 0, limits, options.file)
+    if (
+        hasattr(data.X, "columns")
+        and model.kind.takes_members
+        and "encoder" not in model.parameters
+    ):
+        say(f"a pretrained encoder often helps on text: --encoder {SUGGESTED_ENCODER}")
     seconds = seconds_per_fold(model, about)
     report("forecast", "", seconds)
     if seconds > LONG_S:

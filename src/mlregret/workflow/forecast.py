@@ -27,6 +27,10 @@ def seconds_per_fold(model: Model, about: dict[str, Any]) -> float:
     values = rows * about["values_per_row"]
     size = FoldSize(rows, about["test_rows"], values, about["labels"], about["label_sets"])
     seconds = model.kind.seconds(size, model.learner_kind)
+    if model.parameters.get("encoder"):  # a small one, whose time goes by the characters
+        seconds += (
+            rows * about["cells_per_row"] * (1e-3 if model.parameters.get("finetune") else 1e-4)
+        )
     candidates = math.prod(map(len, model.grid.values()))
     return seconds * (1 + 2 * candidates if model.grid else 1)
 
@@ -46,4 +50,4 @@ def megabytes(model: Model, about: dict[str, Any]) -> float:
     cells = rows * (40 + 6 * about["cells_per_row"] + 8 * about["labels"])
     if model.kind.is_powerset:
         cells += 2 * rows * sets + 6 * sets**2
-    return 700 + 8e-6 * cells
+    return (2000 if model.parameters.get("encoder") else 700) + 8e-6 * cells

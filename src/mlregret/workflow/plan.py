@@ -16,7 +16,15 @@ from mlregret.paper import settings as paper
 # Without folds_per_job, the audit's further repeats are batched into fewer jobs.
 _AUDIT_REPEATS_PER_JOB = 5
 _OPERATING_KEYS = ("results", "mirrors", "download", "folds_per_job", "limits", "scoreboard")
-_SCOREBOARD_LOSSES = ["hamming", "subset", "f1", "jaccard", "micro_f1", "macro_f1"]
+_SCOREBOARD_LOSSES = [
+    "hamming",
+    "subset",
+    "f1",
+    "jaccard",
+    "micro_f1",
+    "macro_f1",
+    "micro_average_precision",
+]
 
 
 @dataclass(frozen=True)
