@@ -44,7 +44,7 @@ def fit_model(
     chosen = _tune(pipeline, model, train, seed) if model.grid else {}
     if validate:
         pipeline.set_params(model__validate=True)
-    return pipeline.fit(train.X, train.Y.astype(int), model__groups=train.groups), chosen
+    return pipeline.fit(train.X, train.Y, model__groups=train.groups), chosen
 
 
 def estimate_of(pipeline: Pipeline, X: Features) -> Estimate:
@@ -92,7 +92,7 @@ def _tune(pipeline: Pipeline, model: Model, train: Dataset, seed: int) -> dict[s
         refit=False,
         error_score="raise",
     )
-    best = search.fit(train.X, train.Y.astype(int), model__groups=train.groups).best_params_
+    best = search.fit(train.X, train.Y, model__groups=train.groups).best_params_
     pipeline.set_params(**best)
     return {
         path.removeprefix("model__"): model.grid[key][grid[path].index(best[path])]

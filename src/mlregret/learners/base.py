@@ -60,6 +60,7 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
     held_out_: Estimate | None
     label_names_: list[str] | None
     search: str = "all"  #: for methods that have no such parameter
+    _takes_unknown_labels = False  #: as NaN in Y
     #: The losses under which the method predicts as it was defined to. It decodes all others.
     _fixed_answers: FixedAnswers = {}
     #: While a MethodPipeline fits this: its earlier steps, and their input.
@@ -183,6 +184,11 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
             raise InputError("fit requires y to be passed, but the target y is None")
         X, Y = self._features(X, reset=True), checked_labels(y)
         check_consistent_length(X, Y)
+        if Y.dtype.kind == "f" and not self._takes_unknown_labels:
+            raise InputError(
+                f"{type(self).__name__} needs rows whose labels are all known, but Y has NaN; "
+                "use joint or a method that fits each label alone"
+            )
         self.label_names_, self.held_out_ = label_names(y), None
         # As in OneVsRestClassifier, the labels are the classes. But scorers take two classes for
         # a binary problem, so there each label lists its own, as in MultiOutputClassifier.

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from mlregret.core.arrays import Features, FloatVector, IntVector, LabelMatrix, MatrixLike
 from mlregret.core.errors import InputError
-from mlregret.core.label_matrix import as_labels
+from mlregret.core.label_matrix import as_labels, as_matrix
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,8 +21,11 @@ PerLabel: TypeAlias = Union[NDArray[Any], "pd.DataFrame"]
 
 
 def checked_labels(y: MatrixLike) -> LabelMatrix:
+    """Return the labels as bytes or, if some are unknown and so NaN, as floats."""
     try:
-        return as_labels(y, "Y")
+        matrix = as_matrix(y, "Y")
+        labels = as_labels(np.where(np.isnan(matrix), 0, matrix), "Y")
+        return matrix.astype(np.float32) if np.isnan(matrix).any() else labels
     except InputError as error:
         raise InputError(
             f"{error}. Only binary classification is supported, with one column per label and no "
