@@ -50,7 +50,7 @@ def test_each_target_can_have_its_own_loss():
         (losses.hamming, [[1, 0], [1]], [[1, 0]], "rectangular"),
         (losses.hamming, [[1, 0]], [[0.7, 0]], "prediction must hold only 0 and 1"),
         (losses.f1, [[1, -1]], [[1, 0]], "truth must hold only 0 and 1"),
-        (losses.subset, [[1, NAN]], [[1, 0]], "subset loss: truth has missing entries"),
+        (losses.subset, [[1, 0]], [[1, NAN]], "subset loss: prediction has missing entries"),
         (losses.hamming, [[NAN]], [[1]], "every entry"),
     ],
 )

@@ -1,6 +1,7 @@
 """Multi-label and multi-target losses.
 
-Call a loss for its mean over the instances, or use its `per_instance`. A missing entry is NaN.
+Call a loss for its mean over the instances, or use its `per_instance`. An unknown label is NaN
+in the truth, and is left out.
 
 >>> from mlregret import losses
 >>> truth, prediction = [[1, 0, 1], [0, 0, 1]], [[1, 0, 0], [0, 0, 1]]

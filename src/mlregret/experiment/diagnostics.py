@@ -29,16 +29,17 @@ class Diagnostics:
 
 
 def label_counts(truth: LabelMatrix, prediction: LabelMatrix) -> IntMatrix:
-    """Count how often each label is true, predicted, and both. The result is 3 by labels."""
-    true, chosen = truth == 1, prediction == 1
+    """Count how often each label is true, predicted, and both, where it is known: 3 by labels."""
+    true, chosen = truth == 1, (prediction == 1) & ~np.isnan(truth)
     return np.array([cells.sum(axis=0) for cells in (true, chosen, true & chosen)])
 
 
 def reliability_bins(truth: LabelMatrix, marginals: FloatMatrix) -> FloatMatrix:
-    """Return each bin's number of entries, summed probability and true entries: 3 by bins."""
-    probabilities = marginals.ravel()
+    """Return each bin's number of known entries, summed probability and true entries: 3 by bins."""
+    known = ~np.isnan(truth)
+    probabilities = marginals[known]
     bins = np.minimum(probabilities * BINS, BINS - 1).astype(int)
-    return np.array([np.bincount(bins, by, BINS) for by in (None, probabilities, truth.ravel())])
+    return np.array([np.bincount(bins, by, BINS) for by in (None, probabilities, truth[known])])
 
 
 def write_diagnostics(path: StrPath, diagnostics: Diagnostics) -> None:

@@ -6,11 +6,18 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from statistics import fmean
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from mlregret.core.arrays import BoolMatrix, FloatMatrix, IntMatrix, IntVector, LabelMatrix
+from mlregret.core.arrays import (
+    BoolMatrix,
+    BoolVector,
+    FloatMatrix,
+    IntMatrix,
+    IntVector,
+    LabelMatrix,
+)
 from mlregret.core.distribution import LabelSetDistribution
 from mlregret.core.estimate import Estimate
 from mlregret.core.measures import MEASURES, Loss
@@ -74,6 +81,7 @@ class _Tally:
     counts: dict[str, IntMatrix] = field(default_factory=dict)
     bins: list[FloatMatrix] = field(default_factory=list)
     modes: list[BoolMatrix] = field(default_factory=list)
+    whole: dict[int, list[BoolVector]] = field(default_factory=dict)  #: by repeat, fold and row
     labels: int = 0
 
     def add(self, fold: Fold, losses: Sequence[Loss], report: Callable[[float], None]) -> None:
@@ -83,20 +91,20 @@ class _Tally:
         with without_progress() if resampled else nullcontext():
             truth, predictions = fold.truth, {loss.name: fold.predict(loss) for loss in losses}
         self.labels = truth.shape[1]
+        self.whole.setdefault(fold.repeat, []).append(~np.isnan(truth).any(axis=1))
+        results = {loss.name: _fold_loss(loss, fold, predictions[loss.name]) for loss in losses}
         spreads = self._bootstrap(fold, resampled, predictions, report) if resampled else {}
         for loss in losses:
             name = loss.name
-            terms = loss.per_instance(truth, predictions[name]) if loss.is_mean else None
-            value = loss(truth, predictions[name]) if terms is None else float(terms.mean())
-            result = FoldLoss(value, fold.rows, terms, spreads.get(name))
+            result = results[name]._replace(resampled=spreads.get(name))
             self.scores.append(Score(self.method, fold.repeat, fold.fold, name, result.value))
             self.losses.setdefault(name, defaultdict(list))[fold.repeat].append(result)
             if loss.takes == "labels":
                 counts = label_counts(truth, predictions[name])
                 self.counts[name] = self.counts.get(name, 0) + counts
             if (other := predictions.get(OTHER_LOSS.get(name, ""))) is not None:
-                added = loss.per_instance(truth, other) - np.asarray(result.terms)
-                cost = FoldLoss(float(added.mean()), fold.rows, added)
+                added = np.asarray(_fold_loss(loss, fold, other).terms) - np.asarray(result.terms)
+                cost = FoldLoss(float(added.mean()), result.rows, added)
                 self.wrong_loss.setdefault(name, defaultdict(list))[fold.repeat].append(cost)
                 self.decodes |= not np.array_equal(other, predictions[name])
         if (marginals := fold.marginals()) is not None:
@@ -114,13 +122,25 @@ class _Tally:
         units = np.arange(len(fold.rows)) if self.groups is None else self.groups[fold.rows]
         # A group is drawn as often in every fold.
         seed = [fold.repeat, fold.fold] if self.groups is None else [fold.repeat]
-        functions = [resampler(loss, fold.truth, predictions[loss.name]) for loss in losses]
+        usable = [loss.usable_rows(fold.truth) for loss in losses]
+        functions = [
+            resampler(loss, fold.truth[rows], predictions[loss.name][rows])
+            for loss, rows in zip(losses, usable, strict=True)
+        ]
         resampled = np.zeros((len(losses), self.resamples, 2))
         for number, times in enumerate(draws(units, seed, self.resamples)):
             report(number / self.resamples)
-            if times.any():
-                resampled[:, number] = [(function(times), times.mean()) for function in functions]
+            for own, function, rows in zip(resampled, functions, usable, strict=True):
+                if (drawn := times[rows]).any():
+                    own[number] = function(drawn), drawn.mean()
         return {loss.name: own.T for loss, own in zip(losses, resampled, strict=True)}
+
+    def unknown(self) -> dict[str, Any]:
+        """Return `Scores.unknown`."""
+        repeat = min(self.whole)
+        whole = np.hstack(self.whole[repeat])
+        used = {loss: _row_count(repeats[repeat]) for loss, repeats in self.losses.items()}
+        return {} if whole.all() else {"rows": len(whole), "whole": int(whole.sum()), "used": used}
 
     def mode_shares(self) -> dict[str, float]:
         differ, confident = np.hstack(self.modes).mean(axis=1).tolist()
@@ -130,6 +150,19 @@ class _Tally:
         variances = [covariance([folds], self.groups, self.synthetic) for folds in repeats.values()]
         variance = np.mean(variances) / (len(repeats) if self.synthetic else 1)
         return [fmean(f.value for folds in repeats.values() for f in folds), float(variance**0.5)]
+
+
+def _fold_loss(loss: Loss, fold: Fold, prediction: LabelMatrix) -> FoldLoss:
+    usable = loss.usable_rows(fold.truth)
+    if loss.is_mean and usable.any():
+        terms = loss.per_instance(fold.truth, prediction)[usable]
+        return FoldLoss(float(terms.mean()), fold.rows[usable], terms)
+    # With no usable row, the call says why.
+    return FoldLoss(loss(fold.truth, prediction), fold.rows[usable])
+
+
+def _row_count(folds: Sequence[FoldLoss]) -> int:
+    return sum(len(fold.rows) for fold in folds)
 
 
 def score_dataset(
@@ -160,6 +193,7 @@ def score_dataset(
         tally.add(fold, losses, partial(report, done))
     first = tallies[0]
     repeats = first.losses[losses[0].name]
+    fewest = min((own[min(repeats)] for own in first.losses.values()), key=_row_count)
     scores = [score for tally in tallies for score in tally.scores]
     bayes = bayes_risks(problem, losses) if problem else {}
     folds = dict.fromkeys((score.repeat, score.fold) for score in scores)
@@ -180,13 +214,14 @@ def score_dataset(
         },
         bayes_variance={loss: variance for loss, (_, variance) in bayes.items()},
         modes={tally.method: tally.mode_shares() for tally in tallies if tally.modes},
-        freedom=None if synthetic else degrees_of_freedom(repeats[min(repeats)], groups),
+        freedom=None if synthetic else degrees_of_freedom(fewest, groups),
         widened=is_widened(repeats[min(repeats)], groups),
         measures={
             loss.name: Measure.of(loss)._asdict()
             for loss in losses
             if MEASURES.get(loss.name) is not loss
         },
+        unknown=first.unknown(),
         diagnostics=_diagnostics(tallies, label_names or range(1, first.labels + 1)),
     )
 

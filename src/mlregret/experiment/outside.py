@@ -40,7 +40,7 @@ def score_files(
     group = options.get("group")
     ignored = [*request_of({"ignore": options.get("ignore")}).ignore, *filter(None, [group])]
     truth = read_label_matrix(truth_path, **{**options, "ignore": ignored})
-    for row, column in np.argwhere((truth.values != 0) & (truth.values != 1))[:1]:
+    for row, column in np.argwhere(~np.isin(np.nan_to_num(truth.values), (0, 1)))[:1]:
         raise InputError(
             f"{truth_path}: true labels must be 0 or 1, but '{truth.names[column]}' is "
             f"{truth.values[row, column]:g} in row {row + 1}. The truth comes first; if it has "
@@ -52,7 +52,7 @@ def score_files(
         costs(*read_costs(costs_path, labels)) if loss == "cost" and costs_path else resolve(loss)
         for loss in losses
     ]
-    true, methods = _values_of(truth, labels).astype(np.int8), {}
+    true, methods = _values_of(truth, labels), {}
     for method, path in predicted.items():
         estimate = _estimate(path, _values_of(files[path], labels), measures)
         methods[method] = [GivenFold(true, estimate, np.arange(len(true)))]
@@ -110,12 +110,14 @@ def _all_labels(truth: Labels, files: Mapping[str, Labels]) -> list[str]:
 
 def _values_of(file: Labels, labels: Sequence[str]) -> FloatMatrix:
     """Return these labels' columns. One that the file lacks gets 0, or its lowest score."""
-    lacking = np.full((len(file.values), 1), min(file.values.min(), 0))
+    lacking = np.full((len(file.values), 1), np.nanmin(file.values, initial=0))
     position = {name: i for i, name in enumerate(file.names)}
     return np.hstack([file.values, lacking])[:, [position.get(name, -1) for name in labels]]
 
 
 def _estimate(path: str, values: FloatMatrix, losses: Sequence[Loss]) -> Estimate:
+    if np.isnan(values).any():
+        raise InputError(f"{path} leaves some labels unknown, which only the truth may do")
     if ((values == 0) | (values == 1)).all():
         return Estimate(predicted=values.astype(np.int8))
     if values.min() >= 0 and values.max() <= 1:

@@ -9,6 +9,7 @@ import numpy as np
 from mlregret.core.arrays import FloatMatrix, FloatVector, IntVector, LabelMatrix
 from mlregret.core.measures import Loss
 from mlregret.core.measures.base import OfWeights
+from mlregret.core.measures.thresholded_f1 import outcomes
 
 RESAMPLES = 400
 #: Folds train on each other's test rows, so their errors are correlated. For a fit that follows
@@ -23,7 +24,7 @@ class FoldLoss(NamedTuple):
     """One method's loss on one fold, and the evidence on its spread."""
 
     value: float
-    rows: IntVector
+    rows: IntVector  #: those that the measure could use
     #: For a mean, the loss of each row.
     terms: FloatVector | None = None
     #: Otherwise, 2 by resamples: the loss, and the resample's size over the fold's.
@@ -47,10 +48,9 @@ def resampler(loss: Loss, truth: LabelMatrix, prediction: LabelMatrix) -> OfWeig
         return loss.weighted(truth, np.asarray(prediction, dtype=float))
     if not (of_counts := loss.of_counts):
         return lambda times: loss(truth.repeat(times, axis=0), prediction.repeat(times, axis=0))
-    true, chosen = truth == 1, prediction == 1
-    cells = true & chosen, chosen & ~true, true & ~chosen
-    outcomes = sparse.vstack([sparse.csr_array(outcome.T) for outcome in cells]).astype(float)
-    return lambda times: float(of_counts(*(outcomes @ times).reshape(3, -1)))
+    cells = sparse.vstack([sparse.csr_array(kind.T) for kind in outcomes(truth, prediction)])
+    counts = cells.astype(float)
+    return lambda times: float(of_counts(*(counts @ times).reshape(3, -1)))
 
 
 def covariance(

@@ -17,7 +17,7 @@ from mlregret.storage.atomic import StrPath, csv_text, unguarded, write_json, wr
 FORMAT_VERSION = 1
 BAYES = "bayes"
 #: Left out of the JSON file when they are empty.
-_OPTIONAL = ("freedom", "widened", "measures")
+_OPTIONAL = ("freedom", "widened", "measures", "unknown")
 
 
 class Measure(NamedTuple):
@@ -67,6 +67,9 @@ class Scores:
     widened: bool = False
     #: The fields of `Measure`, for each loss that its name alone does not give.
     measures: dict[str, dict[str, Any]] = field(default_factory=dict)
+    #: Where some labels are unknown: the test "rows" of one repeat, how many are "whole", and by
+    #: loss how many it "used".
+    unknown: dict[str, Any] = field(default_factory=dict)
     #: Stored in a file of their own.
     diagnostics: Diagnostics = field(default_factory=Diagnostics, compare=False)
 

@@ -8,11 +8,13 @@ from mlregret.analysis.dependence import NO_EVIDENCE, PAYS, dependence, wrong_lo
 from mlregret.analysis.differences import CONSTANT, LEVEL, ROUNDING, best_methods
 from mlregret.analysis.summary import average_ranks, summarise
 from mlregret.experiment.scores import Scores
+from mlregret.presentation.tables import two_decimals
 
 
 def advice(scores: Scores, titles: Mapping[str, str]) -> list[str]:
     """Say which methods are best on one data set, and what decoding for the wrong loss costs."""
-    return list(filter(None, [*_best(scores, titles), _wrong_loss(scores, titles)]))
+    lines = [*_best(scores, titles), _wrong_loss(scores, titles), _rows_used(scores)]
+    return list(filter(None, lines))
 
 
 def dependence_sentence(scores: Scores) -> str:
@@ -68,8 +70,8 @@ def overview(
         else:
             certainty = "the ranks differ"
         lines.append(
-            f"For {measure}, {_in_words(leaders)} "
-            f"{'has' if len(leaders) == 1 else 'have'} the best average rank, {least:.2f}. "
+            f"For {measure}, {_in_words(leaders)} {'has' if len(leaders) == 1 else 'have'} "
+            f"the best average rank, {two_decimals(least)}. "
             f"Over {test.datasets} data sets, {certainty} (Friedman p = {test.p_value:.3g})."
         )
     return lines
@@ -110,6 +112,21 @@ def _wrong_loss(scores: Scores, titles: Mapping[str, str]) -> str:
     ]
     return (
         f"The cost of the wrong loss, for {titles[method]} on held-out rows: {'; '.join(changes)}."
+    )
+
+
+def _rows_used(scores: Scores) -> str:
+    """Say how many rows each measure could use, where some labels are unknown."""
+    if not (counts := scores.unknown):
+        return ""
+    titles: dict[int, list[str]] = {}
+    for loss, rows in counts["used"].items():
+        titles.setdefault(rows, []).append(scores.measure(loss).title)
+    used = "; ".join(f"{rows:,} for {_in_words(names)}" for rows, names in titles.items())
+    return (
+        f"Only {counts['whole']:,} of {counts['rows']:,} test rows have every label known, and "
+        f"only known labels are scored. Rows used: {used}. A row's known part is easier to get "
+        "right than all of it, so do not compare these figures with those on whole rows."
     )
 
 

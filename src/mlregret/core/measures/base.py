@@ -8,6 +8,7 @@ import numpy as np
 
 from mlregret.core.arithmetic import Distribution
 from mlregret.core.arrays import (
+    BoolVector,
     FloatArray,
     FloatMatrix,
     FloatVector,
@@ -41,7 +42,7 @@ class Loss:
     _of_rows: ArrayLoss
     _binary_truth: bool = True
     _binary_prediction: bool = True
-    _allows_missing: bool = False
+    _allows_missing: bool = False  #: whether `_of_rows` itself leaves out NaN in the truth
     _: KW_ONLY
     title: str = ""  #: as in mid-sentence; the name by default
     is_gain: bool = False  #: shown as 1 - loss, so that higher is better
@@ -50,6 +51,8 @@ class Loss:
     of_counts: Callable[[FloatArray, FloatArray, FloatArray], FloatArray] | None = None
     #: Or: does once the work, such as sorting, that all resamples of the two matrices share.
     weighted: Weighted | None = None
+    #: Whether `_of_rows` treats all labels alike, and so can be given a row's known labels alone.
+    on_known_part: bool = False
 
     takes: ClassVar[Literal["labels", "scores", "probabilities"]] = "labels"
     is_mean: ClassVar[bool] = True  #: of `per_instance`
@@ -62,22 +65,53 @@ class Loss:
         object.__setattr__(self, "__name__", self.name)
 
     def per_instance(self, truth: MatrixLike, prediction: MatrixLike) -> FloatVector:
-        """Return one loss per row, which is NaN for a row with no observed entry."""
+        """Return one loss per row, which is NaN for a row that is not among `usable_rows`."""
         if not self.is_mean:
             raise InputError(
                 f"{self.name} is not a mean over rows, so a row has no loss of its own"
             )
-        return self._of_rows(*self._matrices(truth, prediction))
+        truth, prediction = self._matrices(truth, prediction)
+        if not np.isnan(truth).any():
+            return self._of_rows(truth, prediction)
+        values, rows = np.full(len(truth), np.nan), self.usable_rows(truth)
+        if rows.any():
+            values[rows] = self._of_usable(truth[rows], prediction[rows])
+        return values
 
     def __call__(self, truth: MatrixLike, prediction: MatrixLike) -> float:
-        """Return the mean loss over the instances that have an observed entry."""
+        """Return the mean loss over the rows that are usable."""
         truth, prediction = self._matrices(truth, prediction)
-        values = self._of_rows(truth, prediction)
-        if self._allows_missing:
-            values = values[~np.isnan(truth).all(axis=1)]
-        if not np.size(values):
+        if not np.isnan(truth).any():
+            return float(np.mean(self._of_rows(truth, prediction)))
+        if np.isnan(truth).all():
             raise InputError(f"{self.name} loss: every entry of truth is missing")
-        return float(np.mean(values))
+        if not (rows := self.usable_rows(truth)).any():
+            raise InputError(
+                f"{self.name} can only use rows whose labels are all known, and none of these "
+                f"{len(truth):,} rows is whole. The built-in measures can use partly known rows"
+            )
+        return float(np.mean(self._of_usable(truth[rows], prediction[rows])))
+
+    def usable_rows(self, truth: FloatMatrix) -> BoolVector:
+        """Say which rows count: those with a known label or, for a user's function, whole ones.
+
+        Such a function may tell labels apart by position, so a row cannot be shortened for it.
+        """
+        known = ~np.isnan(truth)
+        takes_parts = self._allows_missing or self.on_known_part
+        return known.any(axis=1) if takes_parts else known.all(axis=1)
+
+    def _of_usable(self, truth: FloatMatrix, prediction: FloatMatrix) -> FloatVector:
+        if not self.on_known_part:
+            return self._of_rows(truth, prediction)
+        known, values = ~np.isnan(truth), np.empty(len(truth))
+        counts = known.sum(axis=1)
+        # Rows with equally many known labels make a matrix of their own.
+        for count in np.unique(counts):
+            rows = counts == count
+            parts = (matrix[rows][known[rows]].reshape(-1, count) for matrix in (truth, prediction))
+            values[rows] = self._of_rows(*parts)
+        return values
 
     def decode(self, estimate: Estimate, search: str = "all") -> LabelMatrix:
         """Return the best prediction that the estimate allows: without probabilities, its own."""
@@ -128,7 +162,7 @@ class Loss:
         self, truth: MatrixLike, prediction: MatrixLike
     ) -> tuple[FloatMatrix, FloatMatrix]:
         prediction = aligned(prediction, truth, f"{self.name} loss: prediction")
-        truth = self._checked(truth, "truth", self._binary_truth, self._allows_missing)
+        truth = self._checked(truth, "truth", self._binary_truth, True)
         prediction = self._checked(prediction, "prediction", self._binary_prediction, False)
         if truth.shape != prediction.shape:
             raise InputError(
@@ -142,9 +176,9 @@ class Loss:
         matrix = as_matrix(values, name)
         absent = np.isnan(matrix)
         if absent.any() and not missing:
-            raise InputError(f"{name} has missing entries, which this loss cannot leave out")
+            raise InputError(f"{name} has missing entries, which only the truth may have")
         if binary:
-            as_labels(np.where(absent, 0, matrix) if missing else matrix, name)
+            as_labels(np.where(absent, 0, matrix) if absent.any() else matrix, name)
         return matrix
 
 

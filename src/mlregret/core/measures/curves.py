@@ -19,18 +19,21 @@ class Area(Ranking):
 
 # scikit-learn would sort again for every resample, which is most of the time of `score`.
 class _Curves:
-    """Each label's cells, or all cells as one list, sorted once by falling score."""
+    """Each label's cells, or all cells as one list, sorted once by falling score.
+
+    An unknown cell is neither true nor false, and a label with no known cell is not counted.
+    """
 
     def __init__(self, truth: LabelMatrix, scores: FloatMatrix, pooled: bool) -> None:
         rows = np.indices(truth.shape)[0]
         cells = [m.reshape(1, -1) if pooled else m.T for m in (rows, truth, scores)]
         order = (-cells[2]).argsort(axis=1)
         rows, truth, scores = (np.take_along_axis(m, order, axis=1) for m in cells)
-        self.count, length = truth.shape
+        self.count, length = (~np.isnan(truth)).any(axis=1).sum(), truth.shape[1]
         starts_tie = np.ones(truth.shape, dtype=bool)
         starts_tie[:, 1:] = scores[:, 1:] != scores[:, :-1]
         ties = np.append(np.flatnonzero(starts_tie), truth.size)
-        true = np.flatnonzero(truth)
+        true = np.flatnonzero(truth == 1)
         tie = ties.searchsorted(true, side="right")
         self.curve, self.true_rows = true // length, rows[truth == 1].astype(int)
         self._false_rows = rows[truth == 0].astype(int)
@@ -38,7 +41,7 @@ class _Curves:
         start = self.curve * length
         places = np.array([start, ties[tie - 1], ties[tie], start + length])
         self._true_before = true.searchsorted(places)
-        self._false_before = places - self._true_before
+        self._false_before = np.flatnonzero(truth == 0).searchsorted(places)
 
     def counts(self, weights: IntVector) -> tuple[FloatMatrix, FloatMatrix]:
         """Weigh the true cells, and the false ones, that share a curve with each true cell.
@@ -74,9 +77,7 @@ def _precision(truth: LabelMatrix, scores: FloatMatrix, pooled: bool) -> OfWeigh
 
 def _area(name: str, title: str, weighted: Weighted) -> Area:
     of_matrices = partial(with_equal_weights, weighted)
-    return Area(
-        name, of_matrices, _binary_prediction=False, title=title, is_gain=True, weighted=weighted
-    )
+    return Area(name, of_matrices, True, False, True, title=title, is_gain=True, weighted=weighted)
 
 
 #: A label that is true in every row, or in none, is left out. If all are, the area is 0.5.

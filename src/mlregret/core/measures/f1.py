@@ -28,4 +28,4 @@ def _one_minus_f1(truth: LabelMatrix, prediction: LabelMatrix) -> FloatVector:
     return (truth != prediction).sum(axis=1) / np.maximum(sizes, 1)
 
 
-f1 = F1("f1", _one_minus_f1, title="F1", is_gain=True)
+f1 = F1("f1", _one_minus_f1, title="F1", is_gain=True, on_known_part=True)

@@ -65,4 +65,6 @@ def _one_minus_jaccard(truth: LabelMatrix, prediction: LabelMatrix) -> FloatVect
     return (truth != prediction).sum(axis=1) / np.maximum(union, 1)
 
 
-jaccard = Jaccard("jaccard", _one_minus_jaccard, title="Jaccard index", is_gain=True)
+jaccard = Jaccard(
+    "jaccard", _one_minus_jaccard, title="Jaccard index", is_gain=True, on_known_part=True
+)

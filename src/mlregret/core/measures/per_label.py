@@ -72,7 +72,7 @@ def costs(false_positive: ArrayLike, false_negative: ArrayLike) -> Loss:
         raise InputError("costs must be numbers, as many of one kind as of the other") from error
     if prices.ndim > 2 or not (np.isfinite(prices) & (prices >= 0)).all():
         raise InputError("costs must be finite and not negative: one number, or one per label")
-    return PerLabel("cost", partial(_priced, prices), title="cost")
+    return PerLabel("cost", partial(_priced, prices), _allows_missing=True, title="cost")
 
 
 def prices_of(loss: Loss) -> FloatArray | None:

@@ -58,8 +58,9 @@ def _calibration(truth: LabelMatrix, probabilities: FloatMatrix) -> OfWeights:
     _check_probabilities("calibration_error", probabilities)
     bins = np.minimum(probabilities * _CALIBRATION_BINS, _CALIBRATION_BINS - 1).astype(int)
     gaps = np.zeros((len(truth), _CALIBRATION_BINS))
-    np.add.at(gaps, (np.arange(len(truth))[:, None], bins), truth - probabilities)
-    return lambda weights: float(abs(weights @ gaps).sum() / (weights.sum() * truth.shape[1]))
+    np.add.at(gaps, (np.arange(len(truth))[:, None], bins), np.nan_to_num(truth - probabilities))
+    known = (~np.isnan(truth)).sum(axis=1)
+    return lambda weights: float(abs(weights @ gaps).sum() / (weights @ known))
 
 
 #: Over the observed targets. It also serves multi-target regression.
@@ -67,12 +68,15 @@ squared_error = OfMarginals(
     "squared_error", partial(mean_over_targets, _squared), False, False, True, title="squared error"
 )
 #: Per label. As in scikit-learn, a sure mistake costs -log of the machine epsilon, about 36.
-log_loss = OfMarginals("log_loss", _log_loss, _binary_prediction=False, title="log loss")
+log_loss = OfMarginals(
+    "log_loss", _log_loss, _binary_prediction=False, title="log loss", on_known_part=True
+)
 #: The gap between mean probability and share of true cells, averaged over bins by their sizes.
 calibration_error = OfProbabilityMatrices(
     "calibration_error",
     partial(with_equal_weights, _calibration),
     _binary_prediction=False,
+    _allows_missing=True,
     title="calibration error",
     weighted=_calibration,
 )

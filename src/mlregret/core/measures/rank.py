@@ -67,11 +67,14 @@ def _share_of_misordered_pairs(truth: LabelMatrix, scores: FloatMatrix) -> Float
 
 
 #: The number of such pairs. A tie counts a half.
-rank = Rank("rank", _misordered_pairs, _binary_prediction=False, title="rank loss")
+rank = Rank(
+    "rank", _misordered_pairs, _binary_prediction=False, title="rank loss", on_known_part=True
+)
 #: Their share, with a tie counted whole: scikit-learn's `label_ranking_loss`.
 normalized_rank = NormalizedRank(
     "normalized_rank",
     _share_of_misordered_pairs,
     _binary_prediction=False,
     title="normalised rank loss",
+    on_known_part=True,
 )

@@ -23,10 +23,8 @@ def precision_at(k: int) -> Loss:
     """
     if k < 1:
         raise InputError(f"precision at k needs k of at least 1, not {k}")
-    of_rows = partial(_missed_places, k)
-    return TopPlaces(
-        f"precision_at_{k}", of_rows, True, False, title=f"precision at {k}", is_gain=True
-    )
+    name, of_rows, title = f"precision_at_{k}", partial(_missed_places, k), f"precision at {k}"
+    return TopPlaces(name, of_rows, True, False, title=title, is_gain=True, on_known_part=True)
 
 
 def _missed_places(k: int, truth: LabelMatrix, scores: FloatMatrix) -> FloatVector:
@@ -44,12 +42,15 @@ def _depth(truth: LabelMatrix, scores: FloatMatrix) -> FloatVector:
     return (scores >= lowest).sum(axis=1) * truth.max(axis=1)
 
 
-one_error = TopPlaces("one_error", partial(_missed_places, 1), True, False, title="one-error")
-coverage = Ranking("coverage", _depth, True, False, title="coverage")
+one_error = TopPlaces(
+    "one_error", partial(_missed_places, 1), True, False, title="one-error", on_known_part=True
+)
+coverage = Ranking("coverage", _depth, True, False, title="coverage", on_known_part=True)
 average_precision = Ranking(
     "average_precision",
     _one_minus_average_precision,
     _binary_prediction=False,
     title="average precision",
     is_gain=True,
+    on_known_part=True,
 )

@@ -18,4 +18,4 @@ def _any_mistake(truth: LabelMatrix, prediction: LabelMatrix) -> FloatVector:
     return (truth != prediction).any(axis=1).astype(float)
 
 
-subset = Subset("subset", _any_mistake, title="subset 0/1 loss")
+subset = Subset("subset", _any_mistake, title="subset 0/1 loss", on_known_part=True)

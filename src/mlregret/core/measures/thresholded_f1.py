@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from mlregret.core.arithmetic import Distribution
-from mlregret.core.arrays import FloatArray, FloatVector, IntVector, LabelMatrix
+from mlregret.core.arrays import BoolMatrix, FloatArray, FloatVector, IntVector, LabelMatrix
 from mlregret.core.estimate import Estimate, marginals_of
 from mlregret.core.measures.base import Loss
 from mlregret.core.messages import warn
@@ -70,6 +70,8 @@ def _threshold(truth: IntVector, probabilities: FloatVector) -> float:
     The fewer the positives, the wider the smoothing, and the more the probabilities stand in for
     the truth: the plain peak would chase a rare label's few rows.
     """
+    known = ~np.isnan(truth)
+    truth, probabilities = truth[known], probabilities[known]
     if not truth.any():
         return 0.5  # F1 is 1 for a label that is neither true nor predicted
     p = probabilities.astype(float).clip(1e-9, 1 - 1e-9)
@@ -108,15 +110,22 @@ def _micro(*counts: FloatArray) -> FloatArray:
     return _macro(*(np.sum(count, axis=-1, keepdims=True) for count in counts))
 
 
+def outcomes(truth: LabelMatrix, prediction: LabelMatrix) -> list[BoolMatrix]:
+    """Mark the hits, the false alarms and the misses, of the labels that have a known cell."""
+    true, false, chosen = truth == 1, truth == 0, prediction == 1
+    judged = (true | false).any(axis=0)
+    return [cells[:, judged] for cells in (true & chosen, false & chosen, true & ~chosen)]
+
+
 def _counted(of_counts: Callable, truth: LabelMatrix, prediction: LabelMatrix) -> FloatArray:
-    hits = (truth * prediction).sum(axis=0)
-    return of_counts(hits, prediction.sum(axis=0) - hits, truth.sum(axis=0) - hits)
+    return of_counts(*(cells.sum(axis=0) for cells in outcomes(truth, prediction)))
 
 
-micro_f1 = MicroF1(
-    "micro_f1", partial(_counted, _micro), title="micro F1", is_gain=True, of_counts=_micro
-)
+def _f1(kind: type[Tuned], name: str, title: str, of_counts: Callable) -> Tuned:
+    counted = partial(_counted, of_counts)
+    return kind(name, counted, _allows_missing=True, title=title, is_gain=True, of_counts=of_counts)
+
+
+micro_f1 = _f1(MicroF1, "micro_f1", "micro F1", _micro)
 #: A label that is neither true nor predicted in any row has F1 = 1.
-macro_f1 = MacroF1(
-    "macro_f1", partial(_counted, _macro), title="macro F1", is_gain=True, of_counts=_macro
-)
+macro_f1 = _f1(MacroF1, "macro_f1", "macro F1", _macro)
