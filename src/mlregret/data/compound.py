@@ -20,7 +20,7 @@ def evident_parts(table: Table, position: int) -> list[str]:
     if column.texts is None or (column.declared and not column.problem):
         return []
     texts = present(text.strip() for text in column.texts[:1000])
-    parts = DATE_PARTS if are_dates(texts) else range(vector_width(texts))
+    parts = DATE_PARTS if not column.declared and are_dates(texts) else range(vector_width(texts))
     return [f"{column.name}[{part}]" for part in parts]
 
 
