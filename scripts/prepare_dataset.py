@@ -14,6 +14,6 @@ def main(job: Job) -> None:
     check_dataset(data, source, folds, limits)
     about = describe(data, folds, test_start)
     for model in job.context["models"]:
-        model.check_size(about["label_sets"], about["test_rows"], limits, source)
+        model.check_data(about, limits, source)
     about["checksums"] = [(Path(path).name, sha256(path)) for path in reading.paths]
     write_prepared(job.output[0], data, test_start, about)

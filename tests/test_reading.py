@@ -60,7 +60,7 @@ def test_stored_cases(case):
         raise
     found = {
         "labels": data.label_names,
-        "Y": data.Y.tolist(),
+        "Y": np.where(np.isnan(data.Y), None, data.Y).tolist(),
         "instances": data.X.shape[0],
         "attributes": data.X.shape[1],
         "features": data.feature_names,
@@ -165,8 +165,8 @@ def test_load_dataset_takes_each_reading_option_with_its_default():
 
 @pytest.mark.parametrize("name", OPTIONS)
 def test_the_config_knows_each_reading_option(name):
-    with pytest.raises(InputError, match=f"^config key dataset_definitions.mine.{name}: "):
-        load_config({"dataset_definitions": {"mine": {"path": "d.csv", name: -1}}})
+    with pytest.raises(InputError, match=f"^config key dataset_definitions.mine.{name}[.:]"):
+        load_config({"dataset_definitions": {"mine": {"path": "d.csv", name: [[-1]]}}})
 
 
 def test_a_quote_in_tsv_is_text_unless_it_encloses_a_cell(tmp_path):

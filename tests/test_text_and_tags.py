@@ -110,7 +110,7 @@ def test_where_every_line_has_the_tabs_every_line_is_a_row(tmp_path):
 )
 def test_each_form_of_tags(tmp_path, caplog, write, said):
     rows = [["b", "a"], ["é"], [], ["a", "é"], ["b"]]
-    data = tagged(tmp_path, [*map(write, rows), ""])
+    data = tagged(tmp_path, [*map(write, rows), ""], blank="no")
     assert (data.label_names, tag_sets(data)) == (["a", "b", "é"], [*map(set, rows), set()])
     assert said in caplog.text and "--tag-format" in caplog.text
 

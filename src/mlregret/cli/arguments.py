@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 from typing import Any
 
 from mlregret.core.loss import Loss
@@ -20,6 +21,8 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group(
         "reading the file", "In a list of names, put one that holds a comma in double quotes."
     ).add_argument
+    # Before Python 3.14, argparse takes the value in `--unknown -1,-100` for a flag.
+    parser._negative_number_matcher = re.compile(r"-[\d.,]")
     tables = {"formats": ", ".join(READERS), "tag_formats": ", ".join(TAG_FORMS)}
     for name, option in _FLAGS.items():
         flag, kind, help = name.replace("_", "-"), option.kind, str(option.help).format(**tables)
@@ -27,7 +30,9 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
             add(f"--no-{flag}", dest=name, action="store_false", default=None, help=help)
             continue
         choices = kind if isinstance(kind, tuple) else READERS if kind == "format" else None
-        parse: Any = {"names": split_names, "count": positive}.get(str(kind), str)
+        parse: Any = {"names": split_names, "marks": split_names, "count": positive}.get(
+            str(kind), str
+        )
         add(f"--{flag}", type=parse, choices=choices, metavar=option.metavar, help=help)
 
 

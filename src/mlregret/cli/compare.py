@@ -10,7 +10,7 @@ from mlregret.cli.members import add_members, with_members
 from mlregret.cli.run import run_workflow, start_workers
 from mlregret.core.errors import InputError
 from mlregret.core.limits import Limits
-from mlregret.core.names import fingerprint
+from mlregret.core.names import find_own_modules, fingerprint
 from mlregret.data.label_sources import split_names
 from mlregret.experiment import config as configs
 from mlregret.experiment.datasets import SIDE_FILES
@@ -68,10 +68,12 @@ def run(options: argparse.Namespace) -> int:
         where = "--cores", str(options.cores), "--directory", str(out), "--configfile", str(file)
         return run_workflow([*targets, *where])
 
-    if is_default and _may_be_large(plan, name):
+    reading = overlay["dataset_definitions"][name]
+    may_be_partial = reading.get("blank") == "unknown" or "unknown" in reading
+    if may_be_partial or (is_default and _may_be_large(plan, name)):
         if workflow(overlay | {"methods": ["constant"]}, plan.prepared(name), "--quiet", "all"):
             return 1
-        overlay["methods"] = _within_limits(plan, read_header(out / plan.prepared(name)))
+        overlay["methods"] = _suited_methods(plan, read_header(out / plan.prepared(name)))
     if workflow(overlay):
         return 1
     heading = options.test and f"{Path(options.test).name}, after training on {name}"
@@ -118,17 +120,18 @@ def _may_be_large(plan: Plan, name: str) -> bool:
     return not is_text or rows > limits["label_sets"] or rows**2 > limits["dense_cells"]
 
 
-def _within_limits(plan: Plan, header: dict[str, Any]) -> list[str]:
+def _suited_methods(plan: Plan, header: dict[str, Any]) -> list[str]:
     about, limits = header["description"], Limits(**plan.config["limits"])
+    find_own_modules()
     reasons = {}
     for name, method in plan.methods.items():
         try:
-            method.model.check_size(about["label_sets"], about["test_rows"], limits, "the data")
+            method.model.check_data(about, limits, "the data")
         except InputError as error:
             reasons[name] = str(error).split(". ")[0]
-    if reasons:
-        why = next(iter(reasons.values()))
-        print(f"mlregret: leaving out {', '.join(reasons)} ({why})", file=sys.stderr)
+    for why in dict.fromkeys(reasons.values()):
+        names = ", ".join(name for name in reasons if reasons[name] == why)
+        print(f"mlregret: leaving out {names} ({why})", file=sys.stderr)
     return [name for name in plan.titles if name not in reasons]
 
 

@@ -61,7 +61,7 @@ def _fit(options: argparse.Namespace, config: Config) -> None:
     data = load_dataset(options.file, **reading_options(options), limits=asdict(limits))
     check_dataset(data, options.file, 1, limits)
     about, model = describe(data, test_start=len(data.Y)), method.standalone_model
-    model.check_size(about["label_sets"], 0, limits, options.file)
+    model.check_data(about, limits, options.file)
     if (
         hasattr(data.X, "columns")
         and model.kind.takes_members

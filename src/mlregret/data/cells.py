@@ -135,12 +135,13 @@ def positions_among(texts: Sequence[str], categories: Sequence[str]) -> list[flo
     if all(text in exact or not text for text in texts):
         return [exact.get(text, math.nan) for text in texts]
     loose: dict[str | float, float] = {}
-    for position, key in enumerate(map(_loosely, categories)):
+    for position, key in enumerate(map(loosely, categories)):
         loose[key] = math.nan if key in loose else position
-    return [exact[t] if t in exact else loose.get(_loosely(t), math.nan) for t in texts]
+    return [exact[t] if t in exact else loose.get(loosely(t), math.nan) for t in texts]
 
 
-def _loosely(text: str) -> str | float:
+def loosely(text: str) -> str | float:
+    """Return a key that is the same for all spellings of one word or number."""
     word = folded(text).rstrip(".")
     if re.fullmatch(r"-?\d{1,15}([.,]\d{1,2})?", word):
         return float(word.replace(",", "."))

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
+import numpy as np
+
 from mlregret.core.arrays import Categories, IntVector, LabelMatrix
 
 
@@ -16,6 +18,7 @@ class Dataset:
         A missing value is NaN. A nominal column holds positions in its `categories`.
         With text columns, X is a DataFrame in which those have a string dtype.
     Y : 0/1 array of shape (instances, labels)
+        An unknown label is NaN. Only then is Y of floats.
     label_names, feature_names : in the file's order
     categories : the values of each nominal column of X, by column number
     groups : a number per row, equal for rows that belong together; or None
@@ -36,4 +39,7 @@ class Dataset:
         groups = None if self.groups is None else self.groups[rows]
         folds = None if self.folds is None else self.folds[rows]
         X = self.X.iloc[rows].reset_index(drop=True) if hasattr(self.X, "iloc") else self.X[rows]
-        return replace(self, X=X, Y=self.Y[rows], groups=groups, folds=folds)
+        Y = self.Y[rows]
+        if Y.dtype.kind == "f" and not np.isnan(Y).any():
+            Y = Y.astype(int)
+        return replace(self, X=X, Y=Y, groups=groups, folds=folds)

@@ -1,17 +1,18 @@
 """From files to a Dataset."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mlregret.core.arrays import BoolMatrix, IntVector
+from mlregret.core.arrays import IntVector, LabelMatrix
 from mlregret.core.errors import InputError
-from mlregret.core.messages import say
+from mlregret.core.messages import say, warn
 from mlregret.data.cells import category_order, value_order
 from mlregret.data.dataset import Dataset
 from mlregret.data.features import first_features, joined, later_features
@@ -52,6 +53,8 @@ def load_dataset(
     blank: str | None = None,
     item: str | None = None,
     sheet: str | None = None,
+    unknown: Sequence[str | float] | str = (),
+    rules: StrPath | Mapping[str, Any] | None = None,
 ) -> Dataset:
     """Read an ARFF, CSV, TSV, JSON, fastText, LIBSVM, MATLAB, Parquet or Excel file.
 
@@ -76,9 +79,11 @@ def load_dataset(
     decimal : "." or ",", for a file whose numbers can be read both ways
     encoding : the text's encoding
     limits : raised limits, as under `limits` in the config
-    blank : "no", if an empty cell in a label column means that the label is absent
+    blank : "no" or "unknown", for what an empty label cell means
     item : a column whose equal values mark the rows of one item, each row with some of its tags
     sheet : the sheet to read from an Excel workbook
+    unknown : other marks, such as -1, for a label that is not known; it becomes NaN in Y
+    rules : a YAML file of rules that the labels obey, or the mapping that it would hold
 
     Raises
     ------
@@ -135,12 +140,13 @@ def load_together(
     features += [later_features(first_rows(table, request), layout) for table in tables[1:]]
     whole = joined(features)
 
+    marks = request.blank, request.unknown
     if has_tags:
         tagged: list[Tagged] = []
         for table in tables:
             known = set(listed).union(*(earlier.vocabulary() for earlier in tagged))
             tagged.append(
-                read_tags(table, columns, request.tag_format, known, request.item, request.blank)
+                read_tags(table, columns, request.tag_format, known, request.item, *marks)
             )
         tables = [first_rows(table, request) for table in tables]
         names, Y = tag_matrix(path, tagged, listed, request.min_count or 0, request.limits)
@@ -151,25 +157,27 @@ def load_together(
         if len(names) != len(columns):
             raise InputError(f"{path}: {len(columns)} labels, but {len(names)} label names")
         request.limits.check_dense(len(first.lines), len(names), f"{path}, labels", "Use fewer")
-        Y = np.vstack(
-            [label_matrix(t, t.positions(columns, "labels"), request.blank) for t in tables]
-        )
+        Y = np.vstack([label_matrix(t, t.positions(columns, "labels"), *marks) for t in tables])
     test_start = len(Y) - len(tables[-1].lines) if test else None
+    counts = np.nansum(Y[:test_start], axis=0)
     if test and has_tags:
-        unseen = np.flatnonzero(Y[test_start:].any(axis=0) & ~Y[:test_start].any(axis=0))
+        unseen = np.flatnonzero((Y[test_start:] == 1).any(axis=0) & (counts == 0))
         which = f": {listing([names[label] for label in unseen])}" if len(unseen) else ""
         say(f"{test}: {len(unseen):,} of its tags were never seen in training{which}")
     if request.min_count:
-        names, Y = _without_rare_labels(
-            path, names, Y, Y[:test_start].sum(axis=0), request.min_count
-        )
+        names, Y = _without_rare_labels(path, names, Y, counts, request.min_count)
     if whole.texts:
         request.limits.check_dense(
             len(Y), len(whole.names), f"{path}, with text", "Use fewer columns"
         )
+    unknown = np.isnan(Y)
+    if unknown.any():
+        say(f"{path}: {unknown.sum():,} labels in {unknown.any(axis=1).sum():,} rows are unknown")
+    if never := list(compress(names, unknown[:test_start].all(axis=0))):
+        warn(f"{path}: {listing(never)} is known in no training row, so it cannot be learned")
     data = Dataset(
         X=whole.matrix(),
-        Y=np.ascontiguousarray(Y, dtype=int),
+        Y=np.ascontiguousarray(Y, dtype=float if unknown.any() else int),
         label_names=names,
         feature_names=whole.names,
         categories=whole.categories,
@@ -204,8 +212,8 @@ def _feature_columns(table: Table, request: Request, labels: list[int]) -> list[
 
 
 def _without_rare_labels(
-    path: Path, names: list[str], Y: BoolMatrix, counts: IntVector, fewest: int
-) -> tuple[list[str], BoolMatrix]:
+    path: Path, names: list[str], Y: LabelMatrix, counts: IntVector, fewest: int
+) -> tuple[list[str], LabelMatrix]:
     common = np.flatnonzero(counts >= fewest)
     if not len(common):
         raise InputError(f"{path}: no label is on {fewest} rows or more; lower --min-count")

@@ -13,8 +13,8 @@ from mlregret.storage.atomic import StrPath
 
 @dataclass(frozen=True)
 class Option:
-    #: "boolean", "columns" (one or a list), the values to choose from, or a definition's name in
-    #: the config's schema.
+    #: "boolean", "columns" (one or a list), "marks" (texts or numbers), the values to choose from,
+    #: or a definition's name in the config's schema.
     kind: str | tuple[str, ...]
     help: str | None  #: None for an option that is no flag of every command
     metavar: str | None = None
@@ -37,7 +37,8 @@ class ReadingOptions:
         None, "columns", "instead: columns that list each row's tags", "A,B", for_predictions=True
     )
     item: str | None = _option(None, "text", "rows with the same value are one item", "COLUMN")
-    blank: str | None = _option(None, ("no",), "what an empty label cell means")
+    blank: str | None = _option(None, ("no", "unknown"), "what an empty label cell means")
+    unknown: tuple[str, ...] = _option((), "marks", "what else marks a label as unknown", "A,B")
     text: tuple[str, ...] = _option((), "names", "columns of free text", "A,B")
     ignore: tuple[str, ...] = _option((), "names", "columns to leave out", "A,B")
     nominal: tuple[str, ...] = _option((), "names", "columns to read as categories", "A,B")
@@ -54,6 +55,9 @@ class ReadingOptions:
     min_count: int | None = _option(None, "count", "leave out tags seen in fewer rows", "N")
     label_names: StrPath | Sequence[str] | None = _option(
         None, "file", "names for numbered labels, one a line", "FILE"
+    )
+    rules: StrPath | Mapping[str, Any] | None = _option(
+        None, "file", "YAML with the rules that predictions must obey", "FILE"
     )
     xml: StrPath | None = _option(None, "file", "Mulan's label XML, if not beside the file", "FILE")
     bags: str | None = _option(
@@ -80,6 +84,8 @@ def schema_properties() -> dict[str, dict[str, Any]]:
     def schema(kind: str | tuple[str, ...]) -> dict[str, Any]:
         if isinstance(kind, tuple):
             return {"enum": list(kind)}
+        if kind == "marks":
+            return {"type": ["string", "number", "array"], "items": {"type": ["string", "number"]}}
         if kind == "columns":
             return {"type": ["string", "array"], "minLength": 1, "items": {"type": "string"}}
         return {"type": kind} if kind == "boolean" else {"$ref": f"#/$defs/{kind}"}

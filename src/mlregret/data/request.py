@@ -59,7 +59,7 @@ class Request(ReadingOptions):
     def as_text(self) -> tuple[str, ...]:
         """Return the columns whose cells must not be taken for numbers."""
         single = filter(None, (self.item, self.group, self.fold_column))
-        labels = self.labels if self.blank else ()  # or NA and ? would pass as blanks
+        labels = self.labels if self.blank or self.unknown else ()  # or NA would pass as a blank
         return (*self.text, *self.nominal, *self.keep, *self.tag_names, *labels, *single)
 
     @property
@@ -77,6 +77,8 @@ def request_of(options: dict[str, Any]) -> Request:
         kind = OPTIONS[key].kind if key in OPTIONS else None
         if kind == "names" or key == "keep" or (kind == "columns" and np.ndim(value)):
             given[key] = tuple(map(str, split_names(value) if isinstance(value, str) else value))
+        elif kind == "marks":
+            given[key] = tuple(map(str, value if np.ndim(value) else split_names(str(value))))
         elif kind in ("text", "columns"):
             given[key] = str(value)  # a column may be named by its number
     limits = Limits(**given.pop("limits", {}))

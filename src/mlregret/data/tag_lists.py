@@ -7,11 +7,11 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
-from mlregret.data.cells import BadCell, truth_value
+from mlregret.data.cells import BadCell
 from mlregret.data.names import tidy
 
-#: A cell's tags, each with whether the row has it. A null in a list of numbers has the name "".
-Tags = list[tuple[str, bool]]
+#: A cell's tags, each with its value as written, or "1". A null, as a name or a value, is "".
+Tags = list[tuple[str, str]]
 
 QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 LIST = re.compile(r"\[.*\]|\{.*\}|\(.*\)|set\(\)|(?:array|tensor|frozenset)\([\[{].*\)", re.DOTALL)
@@ -22,7 +22,7 @@ _SCALAR = re.compile(rf"-?\d+\.?\d*|(?i:true|false)|\.\.\.|{_NULL.pattern}")
 
 
 def named(tags: Iterable[object]) -> Tags:
-    return [(name, True) for tag in tags if tag is not None and (name := tidy(str(tag)))]
+    return [(name, "1") for tag in tags if tag is not None and (name := tidy(str(tag)))]
 
 
 def literal(cell: str) -> Any:
@@ -61,7 +61,7 @@ def read_choices(cell: str) -> Tags:
 
 
 def read_mapping(cell: str) -> Tags:
-    return [(tidy(str(tag)), _has(cell, tag, value)) for tag, value in _mapping(cell).items()]
+    return [(tidy(str(tag)), _written(value)) for tag, value in _mapping(cell).items()]
 
 
 def read_names(cell: str) -> Tags:
@@ -81,7 +81,7 @@ def _listed(cell: str, inner: str) -> Tags:
     if all(map(_SCALAR.fullmatch, set(words))) and words != ["NA"]:  # alone, it may be a code
         if "..." in words:
             raise BadCell(cell, "was shortened with '...' when printed; save the whole list")
-        return [("" if _NULL.fullmatch(word) else word.rstrip("."), True) for word in words]
+        return [("" if _NULL.fullmatch(word) else word.rstrip("."), "1") for word in words]
     # NumPy prints no commas, and Python would join such strings into one.
     quoted = re.findall(QUOTED, inner)
     if quoted and not _NULL.sub("", re.sub(QUOTED, "", inner)).strip(", \r\n"):
@@ -99,7 +99,7 @@ def _from_items(cell: str, items: object) -> Tags:
         if not isinstance(item, dict):
             tags += named([item])
         elif name := _name(item):
-            tags.append((name, _has(cell, name, item.get("value", item.get("score", 1)))))
+            tags.append((name, _written(item.get("value", item.get("score", 1)))))
         else:
             raise BadCell(cell, "holds an object with no 'name' or 'label'")
     return tags
@@ -117,8 +117,5 @@ def _mapping(cell: str) -> dict[Any, Any]:
     return content
 
 
-def _has(cell: str, tag: object, value: object) -> bool:
-    meaning = 0 if value is None else truth_value(str(value))
-    if meaning not in (0, 1):
-        raise BadCell(cell, f"gives '{tag}' the value {value!r}, not 0/1 or true/false")
-    return bool(meaning)
+def _written(value: object) -> str:
+    return "" if value is None or value != value else str(value)

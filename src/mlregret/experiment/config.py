@@ -130,13 +130,17 @@ def _validate(config: Config) -> None:
     validator = _Validator(schema)
     # Nested --config values arrive as text. Convert those that the schema wants otherwise.
     for error in list(validator.iter_errors(config)):
-        if error.validator == "type" and isinstance(error.instance, str):
+        is_bare_no = error.validator == "enum" and error.instance is False  # YAML's `blank: no`
+        if is_bare_no or (error.validator == "type" and isinstance(error.instance, str)):
             *parents, key = error.absolute_path
             holder: Any = config
             for parent in parents:
                 holder = holder[parent]
-            wants_list = error.validator_value == "array"
-            holder[key] = [error.instance] if wants_list else _with_numbers(error.instance)
+            value, wants_list = (
+                "no" if is_bare_no else error.instance,
+                error.validator_value == "array",
+            )
+            holder[key] = [value] if wants_list else _with_numbers(value)
     errors = sorted(
         validator.iter_errors(config), key=lambda e: e.validator != "additionalProperties"
     )
@@ -184,7 +188,7 @@ def _check_name(kind: str, name: str, reserved: frozenset[str]) -> None:
 def _check_source(key: str, dataset: Config) -> None:
     if len(dataset.keys() & _SOURCE_KEYS) != 1:
         raise InputError(f"config key {key}: give exactly one of path and url")
-    for part in dataset.keys() & {"test", "xml", "label_names"}:
+    for part in dataset.keys() & {"test", "xml", "label_names", "rules"}:
         _check_source(f"{key}.{part}", dataset[part])
     if "test" in dataset and "fold_column" in dataset:
         raise InputError(f"config key {key}: give test or fold_column, not both")

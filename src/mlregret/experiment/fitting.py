@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-import numpy as np
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 
@@ -19,6 +18,7 @@ from mlregret.data.folds import cross_validation
 from mlregret.experiment.methods import Model
 from mlregret.experiment.pipelines import build_pipeline, parameter_path, with_estimators
 from mlregret.experiment.predictions import FoldOutput
+from mlregret.experiment.prepared import compact_labels
 from mlregret.experiment.splits import Split
 
 TUNING_FOLDS = 3
@@ -59,7 +59,7 @@ def fit_splits(
     for split in splits:
         train, test, start = split.train, split.test, time.process_time()
         try:
-            label_sets = len(distinct_label_sets(train.Y)[0])
+            label_sets = len(distinct_label_sets(train.Y == 1)[0])
             model.check_size(label_sets, len(test.Y), limits, "the training rows")
             pipeline, chosen = fit_model(model, train, split.seed, limits, validate)
             fitted = time.process_time()
@@ -69,7 +69,7 @@ def fit_splits(
                 f"repeat {split.repeat}, fold {split.fold}: {explain(error)}"
             ) from error
         times = {"fit_s": fitted - start, "predict_s": time.process_time() - fitted}
-        rows, truth = split.test_rows, test.Y.astype(np.int8)
+        rows, truth = split.test_rows, compact_labels(test.Y)
         yield FoldOutput(split.repeat, split.fold, rows, truth, estimate, chosen, times)
 
 

@@ -14,6 +14,8 @@ class MethodType:
     seconds: Callable[[FoldSize, LearnerType], float] = lambda n, by: n.labels * by.binary(n)
     takes_learner: bool = True
     takes_members: bool = False  #: an encoder, or another model's probabilities
+    takes_unknown_labels: bool = False  #: as NaN in Y
+    takes_file_rules: bool = False  #: whether it obeys a hierarchy that the data's file declares
     needs_probabilities: bool = False  #: of its learner
     fits_as: str | None = None  #: the type whose fit it shares, and only decodes differently
     decoding_keys: tuple[str, ...] = ()  #: the config keys that change its decoding alone
@@ -39,12 +41,18 @@ _JOINT = MethodType(
     lambda n, _: 6e-4 * min(n.rows, 6000) + 4e-4 * n.rows + 2e-8 * n.values * (n.labels + 20),
     takes_learner=False,
     takes_members=True,
+    takes_unknown_labels=True,
+    takes_file_rules=True,
     preprocessing="none",
 )
 
 METHOD_TYPES = {
-    "br": MethodType(f"{_OURS}.relevance.BinaryRelevance", is_shuffled=True),
-    "br_plus": MethodType(f"{_OURS}.relevance.IndependentLabels", needs_probabilities=True),
+    "br": MethodType(
+        f"{_OURS}.relevance.BinaryRelevance", takes_unknown_labels=True, is_shuffled=True
+    ),
+    "br_plus": MethodType(
+        f"{_OURS}.relevance.IndependentLabels", takes_unknown_labels=True, needs_probabilities=True
+    ),
     "lp": _LP,
     "lp_mode": replace(_DECODED_LP, estimator=f"{_OURS}.lp_plus.LPMode"),
     "lp_plus": replace(_DECODED_LP, estimator=f"{_OURS}.lp_plus.LPPlus", decoding_keys=("alpha",)),
@@ -66,12 +74,17 @@ METHOD_TYPES = {
         takes_learner=False,
     ),
     "constant": MethodType(
-        f"{_OURS}.constant.Constant", lambda *_: 0, takes_learner=False, preprocessing="none"
+        f"{_OURS}.constant.Constant",
+        lambda *_: 0,
+        takes_learner=False,
+        takes_unknown_labels=True,
+        preprocessing="none",
     ),
     "br_linear": MethodType(
         f"{_OURS}.linear.LinearRelevance",
         lambda n, _: 4e-9 * n.values * (n.labels + 100),
         takes_learner=False,
+        takes_unknown_labels=True,
         preprocessing="none",
     ),
     "joint": _JOINT,

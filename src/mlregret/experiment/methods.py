@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from mlregret.core.errors import InputError
 from mlregret.core.limits import Limits
-from mlregret.core.names import fingerprint, slug
+from mlregret.core.names import fingerprint, imported, slug
 from mlregret.experiment.learner_types import LEARNER_TYPES, LearnerType
 from mlregret.experiment.method_types import MethodType, method_type
 
@@ -44,6 +44,21 @@ class Model:
         """List all that building and tuning the model imports, as module.name."""
         own_loss = [self.tune_for] if "." in (self.tune_for or "") else []
         return [self.kind.estimator, *_learners(asdict(self)), *filter(None, own_loss)]
+
+    def check_data(self, about: dict[str, Any], limits: Limits, what: str) -> None:
+        """Refuse data that the model cannot take. `about` is their description."""
+        if "partial_rows" in about and not self._takes_unknown_labels():
+            raise InputError(
+                f"{what}: {about['partial_rows']:,} rows have unknown labels, but whole rows are "
+                f"needed. Type {self.type} cannot learn from them; use joint, or a method "
+                "that fits each label alone"
+            )
+        self.check_size(about["label_sets"], about["test_rows"], limits, what)
+
+    def _takes_unknown_labels(self) -> bool:
+        if "." in self.type:  # a user's own class
+            return getattr(imported(self.type, "type"), "_takes_unknown_labels", False)
+        return self.kind.takes_unknown_labels
 
     def check_size(self, label_sets: int, test_rows: int, limits: Limits, what: str) -> None:
         if self.kind.is_powerset:

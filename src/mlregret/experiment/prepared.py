@@ -5,11 +5,17 @@ from typing import Any
 
 import numpy as np
 
+from mlregret.core.arrays import LabelMatrix
 from mlregret.data.dataset import Dataset
 from mlregret.storage.archives import read_arrays, read_header, write_archive
 from mlregret.storage.atomic import StrPath
 
 _SPARSE_PARTS = ("data", "indices", "indptr")
+
+
+def compact_labels(Y: LabelMatrix) -> LabelMatrix:
+    """Return the labels as bytes or, if some are unknown and so NaN, as floats."""
+    return Y.astype(np.float32 if np.isnan(Y).any() else np.int8)
 
 
 def write_prepared(
@@ -22,7 +28,7 @@ def write_prepared(
         "feature_names": data.feature_names,
         "categories": list(data.categories.items()),
     }
-    arrays = {"Y": data.Y.astype(np.int8), "groups": data.groups, "folds": data.folds}
+    arrays = {"Y": compact_labels(data.Y), "groups": data.groups, "folds": data.folds}
     if isinstance(data.X, np.ndarray):
         arrays["X"] = data.X
     elif hasattr(data.X, "columns"):

@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from mlregret.core.arrays import Features, FloatMatrix, LabelMatrix, Matrix, Seed
+from mlregret.core.arrays import Features, FloatMatrix, FloatVector, LabelMatrix, Matrix, Seed
 from mlregret.core.estimate import Estimate
 from mlregret.core.label_matrix import distinct_label_sets
 from mlregret.core.measures import Loss, LossLike, resolve
@@ -16,6 +16,8 @@ from mlregret.learners.stored import stored
 @stored("constant", "label_sets_", "frequencies_")
 class Constant(MultiLabelClassifier):
     """The training frequencies of the label sets, decoded for each loss.
+
+    Unknown labels (NaN) are filled in at each label's rate among the rows where it is known.
 
     Parameters
     ----------
@@ -30,6 +32,8 @@ class Constant(MultiLabelClassifier):
     ([[0, 1]], [[0, 0]])
     """
 
+    _takes_unknown_labels = True
+
     def __init__(
         self, loss: LossLike = "hamming", validate: bool = False, random_state: Seed = None
     ) -> None:
@@ -38,10 +42,14 @@ class Constant(MultiLabelClassifier):
         self.random_state = random_state
 
     def _fit(self, X: Features, Y: LabelMatrix, sample_weight: Weights, groups: Groups) -> None:
+        self.held_out_ = Estimate(truth=Y)
+        if np.isnan(Y).any():
+            Y, sample_weight = _filled(
+                Y, np.ones(len(Y)) if sample_weight is None else sample_weight
+            )
         self.label_sets_, positions = distinct_label_sets(Y)
         counts = np.bincount(positions, sample_weight)
         self.frequencies_ = counts / counts.sum()
-        self.held_out_ = Estimate(truth=Y)
 
     def _estimate(self, X: Features) -> Estimate:
         modes = np.tile(self.label_sets_[self.frequencies_.argmax()], (row_count(X), 1))
@@ -73,6 +81,25 @@ class Constant(MultiLabelClassifier):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.no_validation = tags.classifier_tags.poor_score = True
         return tags
+
+
+def _filled(Y: LabelMatrix, weights: FloatVector) -> tuple[LabelMatrix, FloatVector]:
+    """Return whole rows and their weights, in which each label has exactly its known rate."""
+    random, labels = np.random.default_rng(0), Y.shape[1]
+    rates = weights @ (Y == 1) / np.maximum(weights @ ~np.isnan(Y), np.finfo(float).tiny)
+    # Each label has a spare row, to split the row at which its rate is reached into a 1 and a 0.
+    spare_rows = len(Y) + np.arange(labels)
+    Y, weights = np.pad(Y, [(0, labels), (0, 0)]), np.pad(weights, (0, labels))
+    for label in np.flatnonzero(np.isnan(Y).any(axis=0)):
+        rows = random.permutation(np.flatnonzero(np.isnan(Y[:, label])))
+        totals = weights[rows].cumsum()
+        wanted = min(rates[label], 1) * totals[-1]
+        last, spare = totals.searchsorted(wanted), spare_rows[label]
+        Y[rows, label] = np.arange(len(rows)) <= last
+        Y[spare], weights[spare] = Y[rows[last]], totals[last] - wanted
+        Y[spare, label] = 0
+        weights[rows[last]] -= weights[spare]
+    return Y[weights > 0].astype(np.int8), weights[weights > 0]
 
 
 def _rows(estimate: Estimate) -> int:

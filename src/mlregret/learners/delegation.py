@@ -15,7 +15,7 @@ from mlregret.core.arrays import Features, FloatVector, IntVector, LabelMatrix, 
 from mlregret.core.errors import InputError
 from mlregret.core.messages import progress
 from mlregret.core.sparsity import dense
-from mlregret.learners.inputs import Weights
+from mlregret.learners.inputs import Weights, take_rows
 
 
 def weight_parameters(learner: BaseEstimator, weights: Weights) -> dict[str, Any]:
@@ -45,6 +45,18 @@ def fit_unless_constant(
     return fitted
 
 
+def _fit_known(
+    learner: BaseEstimator, X: Features, y: NDArray, **fit_parameters: object
+) -> BaseEstimator:
+    """Fit one label on the rows where it is known. If there are none, it is never predicted."""
+    known = np.flatnonzero(~np.isnan(y))
+    if 0 < len(known) < len(y):
+        fit_parameters.pop("_shared", None)  # which was made from all rows
+        fit_parameters = {key: take_rows(weights, known) for key, weights in fit_parameters.items()}
+        X, y = take_rows(X, known), y[known]
+    return fit_unless_constant(learner, X, (y == 1).astype(np.int8), **fit_parameters)
+
+
 def fit_labels(
     learner: BaseEstimator,
     inputs: Iterable[Features],
@@ -54,7 +66,7 @@ def fit_labels(
 ) -> list[BaseEstimator]:
     """Fit one classifier per column of Y, each on the next of `inputs`."""
     tasks = (
-        delayed(fit_unless_constant)(learner, X, y, **fit_parameters)
+        delayed(_fit_known)(learner, X, y, **fit_parameters)
         for X, y in zip(inputs, Y.T.copy(), strict=False)
     )
     # Threads, where processes would each need a copy of what the labels share.

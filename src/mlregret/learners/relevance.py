@@ -33,7 +33,8 @@ class BinaryRelevance(LearnerWrapper):
     """One classifier per label, which suits Hamming loss.
 
     Under Hamming loss, subset 0/1 loss and F1 it predicts what the classifiers predict. A label
-    that is constant in training is predicted as that constant.
+    that is constant in training is predicted as that constant. Each label learns from the rows
+    where it is known, which are those where it is not NaN.
 
     Parameters
     ----------
@@ -60,6 +61,7 @@ class BinaryRelevance(LearnerWrapper):
     """
 
     _fixed_answers = under_set_losses(own_choice) | under_rank_losses(_marginals_or_choice)
+    _takes_unknown_labels = True
 
     def __init__(
         self,
@@ -75,7 +77,7 @@ class BinaryRelevance(LearnerWrapper):
     def _fit(self, X: Features, Y: LabelMatrix, sample_weight: Weights, groups: Groups) -> None:
         parameters = weight_parameters(self.estimator, sample_weight)
         # Our learners offer the part of a fit that is the same for every label.
-        if offers(self.estimator, "_share_between_labels"):
+        if offers(self.estimator, "_share_between_labels") and not np.isnan(Y).any(axis=0).all():
             parameters["_shared"] = self.estimator._share_between_labels(X)
         self.estimators_ = fit_labels(self.estimator, repeat(X), Y, self.n_jobs, **parameters)
 

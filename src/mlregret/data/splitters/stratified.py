@@ -18,7 +18,7 @@ class StratifiedSplitter:
         random = np.random.RandomState(seed % 2**32)
         units = random.permutation(len(distinct))[units]
         labels = np.zeros((len(distinct), data.Y.shape[1]), dtype=bool)
-        rows, columns = data.Y.nonzero()
+        rows, columns = np.nonzero(data.Y == 1)
         labels[units[rows], columns] = True
         parts = by_number(IterativeStratification(labels, np.full(folds, 1 / folds), random)[units])
         if len(parts) < folds:
