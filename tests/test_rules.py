@@ -1,68 +1,187 @@
+"""Distributions conditioned on rules and on known labels, against brute force."""
+
+import pickle
+from dataclasses import replace
+from itertools import product
+
 import numpy as np
-import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
 
-from mlregret import MLRules
-from mlregret.learners.rules import growth
-from mlregret.learners.rules.growth import grow_rule, sort_columns
+from mlregret import BinaryRelevance, LabelSetDistribution
+from mlregret.core.conditioned_decoding import decode_conditioned
+from mlregret.core.errors import InputError
+from mlregret.core.estimate import Estimate, marginals_of
+from mlregret.core.measures import costs, resolve
+from mlregret.core.rules import LabelRules
+from mlregret.experiment.predictions import FoldOutput, read_predictions, write_predictions
+from mlregret.storage.archives import read_header
 
-
-def brute_force_rule(X, sample, g, h, newton):
-    def score(rows):
-        G = g[rows].sum()
-        return G * abs(G) / (5 + h[rows].sum()) if newton else G
-
-    covered, current, conditions = np.ones(len(X), dtype=bool), 0, []
-    while True:
-        best, active = None, covered & sample
-        for feature, x in enumerate(X.T):
-            seen = np.unique(x[active & ~np.isnan(x)])
-            for cut in (seen[1:] + seen[:-1]) / 2:
-                for at_least, holds in ((False, x <= cut), (True, x >= cut)):
-                    if score(active & holds) > current + 1e-8:
-                        current, best = score(active & holds), ((feature, at_least, cut), holds)
-        if best is None:
-            return conditions, covered
-        conditions.append(best[0])
-        covered &= best[1]
+MAPPING = {
+    "implies": {"b": ["a"], "c": ["b", "e"], "d": "a"},
+    "at_most_one": [["b", "d", "f"]],
+    "at_least_one": [["e", "f"]],
+}
 
 
-@pytest.mark.parametrize("seed", range(15))
-@pytest.mark.parametrize("newton", [True, False])
-def test_growth_against_brute_force(seed, newton, monkeypatch):
-    if seed % 2:
-        monkeypatch.setattr(growth, "_ENTRIES_A_CALL", 1)
-    random = np.random.default_rng(seed)
-    X = random.integers(-4, 5, (80, 5)) * (random.random((80, 5)) < [1, 0.6, 0.2, 1, 0]) + [
-        0,
-        0,
-        0,
-        9,
-        2.0,
-    ]
-    X[random.random(X.shape) < 0.1] = np.nan
-    problem = random.random(80) < 0.5, random.normal(size=80), random.random(80) / 4, newton
-    expected, expected_rows = brute_force_rule(X, *problem)
-    for container in (np.array, sparse.csr_array):
-        conditions, covered = grow_rule(sort_columns(container(X)), *problem)
-        assert conditions == expected and (covered == expected_rows).all()
+def obeys(Y):
+    a, b, c, d, e, f = np.moveaxis(Y, -1, 0)[:6]
+    return (b <= a) & (c <= b) & (c <= e) & (d <= a) & (b + d + f <= 1) & (e + f >= 1)
 
 
-def test_weights_are_damped_newton_steps_on_all_rows():
-    X, y = np.repeat([0.0, 1.0], [10, 30])[:, None], np.repeat([0, 1], [10, 30])
-    default = 0.5 * (30 - 20) / (5 + 40 * (0.25 + 1e-5))
-    p = 1 / (1 + np.exp(-default))
-    rule = 0.5 * 30 * (1 - p) / (5 + 30 * (p * (1 - p) + 1e-5))
-    found = MLRules(n_rules=1, random_state=0).fit(X, y).decision_function([[0], [1], [np.nan]])
-    assert found == pytest.approx([default, default + rule, default])
+def rules_for(labels):
+    return LabelRules.from_names(MAPPING, [*"abcdef", *range(labels - 6)])
 
 
-def test_rules_solve_xor_and_print_their_features():
-    X = pd.DataFrame(np.random.default_rng(0).uniform(-1, 1, (900, 2)), columns=["east", "north"])
-    y = X.east * X.north < 0
-    model = MLRules(random_state=0).fit(X[:600], y[:600])
-    assert model.score(X[600:], y[600:]) > 0.97
-    assert len(model.format_rules().splitlines()) == 51
-    assert "north >= " in model.format_rules()
-    assert "b >= " in model.format_rules(["a", "b"])
+def case(labels, kind, conditions, rows=12):
+    """Return a conditioned estimate, all sets, which each row allows, and their probabilities."""
+    rng = np.random.default_rng(labels)
+    sets = np.array(list(product([0, 1], repeat=labels)))
+    chosen = np.sort(rng.choice(len(sets), len(sets) if kind == "dense" else 20, replace=False))
+    q = rng.random((rows, labels))
+    listed = rng.dirichlet(np.full(len(chosen), 0.3), rows)
+    listed *= {"dense": 1, "mixed": 0.6, "independent": 0}[kind]
+    table = np.where(sets, q[:, None], 1 - q[:, None]).prod(axis=2) * (1 - listed.sum(1))[:, None]
+    table[:, chosen] += listed
+    parts = sparse.csr_array(listed)
+    estimate = {
+        "dense": Estimate(label_sets=sets[chosen], probabilities=listed),
+        "independent": Estimate(marginals=q),
+        "mixed": Estimate(
+            label_sets=sets[chosen],
+            probabilities=parts.data,
+            indices=parts.indices,
+            indptr=parts.indptr,
+            rest_marginals=q,
+        ),
+    }[kind]
+    allowed = np.ones(table.shape, bool)
+    if "rules" in conditions:
+        estimate, allowed = replace(estimate, rules=rules_for(labels)), allowed & obeys(sets)
+    if "known" in conditions:
+        known = np.where(rng.random(q.shape) < 0.4, rng.choice(sets[obeys(sets)], rows), np.nan)
+        estimate = replace(estimate, known=known)
+        allowed &= ~(sets == 1 - known[:, None]).any(axis=2)
+    return estimate, sets, allowed, table * allowed / (table * allowed).sum(axis=1, keepdims=True)
+
+
+def number(Y):
+    return Y.astype(int) @ (1 << np.arange(Y.shape[-1])[::-1])
+
+
+@pytest.mark.parametrize("conditions", ["rules", "known", "rules known"])
+@pytest.mark.parametrize("kind", ["dense", "mixed", "independent"])
+@pytest.mark.parametrize("labels", [7, 13])
+def test_conditioning_equals_brute_force(labels, kind, conditions):
+    estimate, sets, allowed, table = case(labels, kind, conditions)
+    p = pickle.loads(pickle.dumps(LabelSetDistribution.of(estimate)))
+    rows = np.arange(len(table))
+    assert np.allclose(p.probabilities, table)
+    assert np.allclose(p.marginals(), table @ sets)
+    assert np.allclose(p.probability_of(sets[-3]), table[:, -3])
+    top, masses = p.most_probable(6)
+    assert np.allclose(masses, -np.sort(-table)[:, :6])
+    assert np.allclose(p.probability_of(top[:, 0]), table.max(axis=1))
+    assert allowed[rows[:, None], number(top)].all()
+
+    prices = np.random.default_rng(0).random((2, labels)) ** 4
+    prices[1, 0] = 0  # so that nothing but a condition speaks for the first label
+    for loss in map(resolve, ["hamming", costs(*prices), "subset", "f1", "jaccard"]):
+        best = p.optimal_prediction(loss)
+        assert allowed[rows, number(best)].all()
+        if labels < 13:
+            losses = [loss.per_instance(sets, np.tile(own, (len(sets), 1))) for own in sets]
+            risks = np.where(allowed, table @ np.transpose(losses), np.inf)
+            assert np.allclose(risks[rows, number(best)], risks.min(axis=1))
+
+
+@pytest.mark.parametrize("name", ["micro_f1", "macro_f1"])
+def test_thresholds_are_tuned_on_conditioned_probabilities(name):
+    estimate, sets, _, table = case(7, "mixed", "rules", rows=300)
+    rng, loss = np.random.default_rng(0), resolve(name)
+    truth = np.array([rng.choice(sets, p=row) for row in table])
+    held_out = replace(estimate, rules=None, truth=truth)
+    best = decode_conditioned(loss, replace(estimate, held_out=held_out))
+    plain = Estimate(marginals=table @ sets, truth=truth)
+    free = loss.decode(replace(plain, held_out=plain))
+    assert obeys(best).all() and 0 < obeys(free).mean() < 1
+    assert (best == free)[obeys(free)].all()
+
+
+def test_a_large_hierarchy_is_obeyed_and_no_child_exceeds_its_parent():
+    rng = np.random.default_rng(0)
+    children = np.arange(3, 300)
+    parents = children // 3 - 1
+    mapping = {"implies": dict(zip(children, parents, strict=True)), "at_least_one": "all"}
+    q = rng.choice([0, 1e-3, 0.1, 0.9, 1], (20, 300), p=[0.1, 0.6, 0.2, 0.08, 0.02])
+    estimate = Estimate(marginals=q, rules=LabelRules.from_names(mapping, range(300)))
+    predictions = [decode_conditioned(resolve(n), estimate) for n in ("hamming", "subset", "f1")]
+    for values in (marginals_of(estimate), *predictions):
+        assert (values[:, children] <= values[:, parents]).all() and values.any(axis=1).all()
+
+
+def test_given_is_exact_where_the_known_labels_are_very_improbable():
+    known = np.r_[np.ones(400), np.nan]
+    p = LabelSetDistribution.of(Estimate(marginals=np.full((1, 401), 0.01))).given(known)
+    assert np.allclose(p.marginals(), np.r_[np.ones(400), 0.01])
+
+
+def test_labels_that_no_listed_set_has_leave_the_others_their_marginals():
+    p = LabelSetDistribution([[0, 0, 0], [0, 1, 1]], [0.7, 0.3])
+    assert np.allclose(p.given([1, np.nan, np.nan]).marginals(), [1, 0.3, 0.3])
+    assert np.allclose(
+        p.given([0, np.nan, np.nan]).given([np.nan, 1, np.nan]).marginals(), [0, 1, 1]
+    )
+    with pytest.raises(InputError, match="only 0 and 1"):
+        p.given([-1, 0, 0])
+
+
+@pytest.mark.parametrize("loss", ["hamming", "subset", "f1"])
+def test_given_labels_that_break_a_rule_are_kept_and_the_other_rules_hold(loss):
+    known = np.array([[0, 1, *[np.nan] * 4]])
+    estimate = Estimate(marginals=np.full((1, 6), 0.1), rules=rules_for(6), known=known)
+    best = decode_conditioned(resolve(loss), estimate)
+    assert list(estimate.rules.broken_by(best)) == ["'b' implies 'a'"]
+
+
+@pytest.mark.parametrize(
+    ("mapping", "message"),
+    [
+        ({"implise": {"a": ["b"]}}, "did you mean 'implies'"),
+        ({"implies": {"a": ["z"]}}, "'z', which is no label"),
+        ({"implies": [["a", "b"]]}, "write the rule as in implies"),
+        ({"at_least_one": [[]]}, "write the rule as in at_least_one"),
+        (
+            {"implies": {"a": "b", "d": "c", "b": "c"}, "at_most_one": ["a", "c"]},
+            ": 'a' implies 'b'; 'b' implies 'c'; at most one of 'a', 'c'$",
+        ),
+        ({"at_least_one": [["a"], ["b"]], "at_most_one": "all"}, "contradict each other"),
+    ],
+)
+def test_bad_rules_are_refused_by_name(mapping, message):
+    with pytest.raises(InputError, match=message):
+        LabelRules.from_names(mapping, "abcd")
+
+
+def test_entangled_rules_are_refused(monkeypatch):
+    monkeypatch.setattr("mlregret.core.trellis.MAX_STATES", 5)
+    with pytest.raises(InputError, match="too entangled"):
+        rules_for(6)
+
+
+def test_a_method_and_its_stored_predictions_obey(tmp_path):
+    rng = np.random.default_rng(0)
+    X, Y = rng.normal(size=(60, 8)), rng.integers(2, size=(60, 6))
+    model = BinaryRelevance(LogisticRegression(), validate=True).fit(X, Y)
+    assert not obeys(model.predict(X)).all()
+    model.obey(rules_for(6))
+    for loss in ("hamming", "subset", "f1", "macro_f1"):
+        assert obeys(model.predict(X, loss)).all()
+    assert np.allclose(model.predict_distribution(X).marginals(), model.predict_proba(X))
+    path = tmp_path / "predictions.npz"
+    write_predictions(path, {}, [FoldOutput(1, 1, np.arange(60), Y, model.estimate(X))])
+    [stored] = read_predictions([path])
+    assert stored.estimate.rules == rules_for(6) and read_header(path)["format_version"] == 3
+    with pytest.raises(InputError, match="need probabilities"):
+        BinaryRelevance(RidgeClassifier()).fit(X, Y).obey(rules_for(6))

@@ -86,13 +86,45 @@ class Distribution:
             raise InputError("probabilities must be in [0, 1], and sum to 1 for each instance")
         return cls(np.asarray(label_sets, dtype=np.int8), masses, q)
 
-    def take(self, rows: slice) -> Self:
-        """Return the distributions of some consecutive rows."""
+    def take(self, rows: slice | np.ndarray) -> Self:
+        """Return the distributions of some rows."""
         part = copy(self)
         vars(part).pop("table", None)
         part.listed, part.rest = self.listed[rows], self.rest[rows]
         part.rest_marginals, part.rows = self.rest_marginals[rows], len(part.rest)
         return part
+
+    def given(self, known: FloatMatrix) -> "Distribution":
+        """Condition each row on its known labels, which are 0 or 1. NaN leaves a label open."""
+        entries, signs = self._sums_over_labels(np.nan_to_num(2.0 * known - 1))
+        agrees = signs == (known == 1).sum(axis=1)[entries.row]
+        q = self.rest_or_marginals(agrees)
+        present, absent = independent.logarithms(q)
+        log_share = np.nansum(known * present + (1 - known) * absent, axis=1)
+        return self.reweighted(agrees, log_share, np.where(np.isnan(known), q, known))
+
+    def rest_or_marginals(self, kept: BoolVector) -> FloatMatrix:
+        """Return `rest_marginals`, or the marginals where a row has no rest and no kept entry."""
+        is_empty = (np.bincount(self.entries().row, kept, self.rows) == 0) & (self.rest == 0)
+        if not is_empty.any():
+            return self.rest_marginals
+        return np.where(is_empty[:, None], self.marginals().clip(0, 1), self.rest_marginals)
+
+    def reweighted(
+        self, kept: BoolVector, log_share: FloatVector, rest_marginals: FloatMatrix
+    ) -> "Distribution":
+        """Keep some `entries` and a share of the rest, and scale each row to 1.
+
+        A row that is left with nothing becomes all rest.
+        """
+        listed = self.entries()
+        totals = np.bincount(listed.row, listed.data * kept, self.rows)
+        rest = np.where(totals > 0, self.rest * np.exp(log_share), 1)
+        listed.data = listed.data * kept / (totals + rest)[listed.row]
+        has_rest = self.has_rest or rest.any()
+        result = Distribution(self.label_sets, _csr(listed), rest_marginals if has_rest else None)
+        result.rest = rest / (totals + rest)  # which may be too small to find by subtraction
+        return result
 
     def blocks(self, cells_per_row: int = 0) -> Iterator[Self]:
         """Yield the rows in blocks that bound the memory, given what the caller needs per row."""
@@ -123,7 +155,7 @@ class Distribution:
         if not self.has_rest:
             return dense(self.listed)
         self._check_listable(self.rows)
-        table = self.rest[:, None] * independent.all_probabilities(self.rest_marginals)
+        table = self.rest[:, None] * self._table_of_rest()
         table[:, self.label_sets @ (1 << np.arange(self.labels)[::-1])] += dense(self.listed)
         return table
 
@@ -178,7 +210,7 @@ class Distribution:
         """Return each row's probability of the label set that is given for that row."""
         entries, shared = self._sums_over_labels(label_sets)
         same = (shared == self.sizes[entries.col]) & (shared == label_sets.sum(axis=1)[entries.row])
-        of_rest = independent.probability_of(self.rest_marginals, label_sets)
+        of_rest = self._probability_in_rest(label_sets)
         return np.bincount(entries.row, entries.data * same, self.rows) + self.rest * of_rest
 
     def probability_of_no_label(self) -> FloatVector:
@@ -224,9 +256,9 @@ class Distribution:
 
     def _most_probable(self, k: int) -> tuple[LabelMatrix, FloatMatrix]:
         """Rank each row's listed sets and its rest's best k, as no other set can be in the top."""
-        present, absent = independent.logarithms(self.rest_marginals)
+        present, absent = self._rest_logarithms()
         entries, odds = self._sums_over_labels(present - absent)
-        others = independent.likeliest_sets(self.rest_marginals, k)
+        others = self._likeliest_of_rest(k)
         used, position = np.unique(entries.col, return_inverse=True)
         sets, places = distinct_label_sets(np.vstack([self.label_sets[used], *others]))
         rows = np.r_[entries.row, np.arange(self.rows).repeat(k)]
@@ -241,8 +273,23 @@ class Distribution:
             logs = np.logaddexp(np.log(masses), of_rest)
         # Among many labels even the mode is improbable, so ties are judged on the logarithms.
         order = np.lexsort((-logs.round(10), rows))
-        best = order[rows.searchsorted(np.arange(self.rows))[:, None] + np.arange(k)]
-        return sets[places[best]], np.exp(logs[best])
+        # Where conditions leave fewer than k sets, the mode repeats with probability 0.
+        exists = np.arange(k) < np.bincount(rows, minlength=self.rows)[:, None]
+        best = order[rows.searchsorted(np.arange(self.rows))[:, None] + np.arange(k) * exists]
+        return sets[places[best]], np.exp(logs[best]) * exists
+
+    # What is asked of the rest alone. Rules change the answers.
+    def _rest_logarithms(self) -> tuple[FloatMatrix, FloatMatrix]:
+        return independent.logarithms(self.rest_marginals)
+
+    def _likeliest_of_rest(self, k: int) -> LabelMatrix:
+        return independent.likeliest_sets(self.rest_marginals, k)
+
+    def _probability_in_rest(self, label_sets: LabelMatrix) -> FloatVector:
+        return independent.probability_of(self.rest_marginals, label_sets)
+
+    def _table_of_rest(self) -> FloatMatrix:
+        return independent.all_probabilities(self.rest_marginals)
 
     def _sums_over_labels(self, values: FloatMatrix) -> tuple["coo_array", FloatVector]:
         """Return `entries`, and for each the sum of its row's `values` over its set's labels."""

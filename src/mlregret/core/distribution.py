@@ -1,5 +1,6 @@
 """The public distribution over label sets. It hands each question to the arithmetic or a loss."""
 
+from copy import copy
 from typing import Any, Self
 
 import numpy as np
@@ -7,9 +8,12 @@ from numpy.typing import ArrayLike
 
 from mlregret.core.arithmetic import Distribution
 from mlregret.core.arrays import BoolVector, FloatMatrix, FloatVector, LabelMatrix, MatrixLike
+from mlregret.core.conditioned import Conditioned
+from mlregret.core.conditioned_decoding import best_conditioned
 from mlregret.core.decoding import losses_against
 from mlregret.core.errors import InputError
 from mlregret.core.estimate import Estimate, distribution_of
+from mlregret.core.label_matrix import as_labels, as_matrix
 from mlregret.core.measures import Loss, LossLike, resolve
 from mlregret.core.measures.search import check_searchable
 
@@ -59,6 +63,25 @@ class LabelSetDistribution:
         """Return each label's probability of being 1."""
         return self._shaped(self._batch.marginals())
 
+    def probability_of(self, Y: ArrayLike) -> FloatVector:
+        """Return the probability of one label set, or of one label set per instance."""
+        return self._shaped(self._batch.probability_of(as_labels(self._per_row(Y, "Y"), "Y")))
+
+    def given(self, known: ArrayLike) -> Self:
+        """Condition on the labels that are 0 or 1 in `known`. NaN leaves a label open.
+
+        `known` is one row, or one per instance. Every optimal prediction then keeps those labels.
+        """
+        cells = as_matrix(self._per_row(known, "known"), "known")
+        as_labels(np.where(np.isnan(cells), 0, cells), "known, apart from NaN,")
+        batch, rules, result = self._batch, None, copy(self)
+        if isinstance(batch, Conditioned):
+            if (cells == 1 - batch.known).any():
+                raise InputError("known contradicts the labels that were given before")
+            batch, rules, cells = batch.prior, batch.rules, np.fmax(cells, batch.known)
+        result._batch = Conditioned(batch, rules, cells)
+        return result
+
     def marginal_modes(self) -> LabelMatrix:
         """Return each label's likelier value, which is the best prediction for Hamming loss."""
         return self.optimal_prediction("hamming")
@@ -83,6 +106,8 @@ class LabelSetDistribution:
         your own needs it above 12 labels, unless it is `decomposable`.
         """
         loss = resolve(loss)
+        if isinstance(self._batch, Conditioned):
+            return self._shaped(best_conditioned(loss, self._batch))
         if search == "all" and self._batch.is_dense and type(loss).best is Loss.best:
             check_searchable(self._batch.labels)
         return self._shaped(loss.optimal_prediction(self._batch, search))
@@ -99,10 +124,10 @@ class LabelSetDistribution:
         """Return, as instances by label sets, the prediction's loss if that set is the truth."""
         return losses_against(resolve(loss), self.support, self._per_row(prediction))
 
-    def _per_row(self, prediction: ArrayLike) -> FloatMatrix:
+    def _per_row(self, prediction: ArrayLike, name: str = "prediction") -> FloatMatrix:
         given, shape = np.shape(prediction), (self._batch.rows, self._batch.labels)
         if given not in {shape[1:], shape}:
-            raise InputError(f"prediction has shape {given}, not {shape[1:]} or {shape}")
+            raise InputError(f"{name} has shape {given}, not {shape[1:]} or {shape}")
         return np.broadcast_to(prediction, shape)
 
     def _shaped(self, result: np.ndarray) -> np.ndarray:
@@ -110,8 +135,10 @@ class LabelSetDistribution:
 
     # The keys of a pickle's state are a stored format.
     def __getstate__(self) -> dict[str, Any]:
-        batch = self._batch
-        state = {"_single": self._single, "support": batch.label_sets, "_batch": batch.listed}
+        batch, state = self._batch, dict[str, Any](_single=self._single)
+        if isinstance(batch, Conditioned):
+            batch, state["_conditions"] = batch.prior, (batch.rules, batch.known)
+        state |= {"support": batch.label_sets, "_batch": batch.listed}
         return state | {"_has_rest": batch.has_rest, "_q": batch.rest_marginals}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -119,6 +146,8 @@ class LabelSetDistribution:
         rest_marginals = state["_q"] if state.get("_has_rest") else None
         self._single = state.get("_single", False)
         self._batch = Distribution(state[sets], state[listed], rest_marginals)
+        if "_conditions" in state:
+            self._batch = Conditioned(self._batch, *state["_conditions"])
 
 
 MixtureDistribution = LabelSetDistribution  # the name in some pickles of release 0.2

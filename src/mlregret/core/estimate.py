@@ -7,7 +7,9 @@ import numpy as np
 
 from mlregret.core.arithmetic import Distribution
 from mlregret.core.arrays import FloatMatrix, FloatVector, IntVector, LabelMatrix
+from mlregret.core.conditioned import Conditioned
 from mlregret.core.errors import InputError
+from mlregret.core.rules import LabelRules
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +31,13 @@ class Estimate:
     truth: LabelMatrix | None = None
     #: The same method on training rows that it had not seen, with their `truth`.
     held_out: "Estimate | None" = None
+    #: What the distribution is conditioned on. The arrays above are as they were before that.
+    rules: LabelRules | None = None
+    known: FloatMatrix | None = None  #: 0, 1, or NaN for a label that is open
+
+    @property
+    def is_conditioned(self) -> bool:
+        return self.rules is not None or self.known is not None
 
     @property
     def has_probabilities(self) -> bool:
@@ -45,7 +54,7 @@ class Estimate:
 
     def take(self, rows: slice | np.ndarray) -> "Estimate":
         """Return some of the rows, with the same `held_out`."""
-        names = "predicted", "scores", "marginals", "rest_marginals", "truth"
+        names = "predicted", "scores", "marginals", "rest_marginals", "truth", "known"
         taken = {n: getattr(self, n)[rows] for n in names if getattr(self, n) is not None}
         if self.indptr is not None:
             part = self.listed()[rows]
@@ -57,6 +66,9 @@ class Estimate:
 
 def distribution_of(estimate: Estimate) -> Distribution:
     """Return the estimate's distribution. Marginals alone stand for independent labels."""
+    if estimate.is_conditioned:
+        prior = distribution_of(replace(estimate, rules=None, known=None))
+        return Conditioned(prior, estimate.rules, estimate.known)
     if estimate.probabilities is not None:
         if estimate.indptr is None and estimate.rest_marginals is None:
             return Distribution.from_table(estimate.label_sets, estimate.probabilities)
@@ -70,6 +82,6 @@ def distribution_of(estimate: Estimate) -> Distribution:
 
 def marginals_of(estimate: Estimate) -> FloatMatrix | None:
     """Return the marginals of the estimate's distribution, or else its own `marginals`."""
-    if estimate.probabilities is None:
+    if estimate.probabilities is None and not estimate.is_conditioned:
         return estimate.marginals
     return distribution_of(estimate).marginals().clip(0, 1)

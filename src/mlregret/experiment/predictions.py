@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import chain, groupby, islice
 from posixpath import basename, dirname
 from typing import Any
 
@@ -14,9 +14,10 @@ from mlregret.core.arrays import FloatMatrix, IntVector, LabelMatrix
 from mlregret.core.estimate import Estimate
 from mlregret.core.loss import LossLike
 from mlregret.core.measures import resolve
+from mlregret.core.rules import LabelRules
 from mlregret.experiment.methods import Method
 from mlregret.experiment.pipelines import build_decoder
-from mlregret.storage.archives import read_arrays, write_archive
+from mlregret.storage.archives import VERSION_WITH_RULES, read_arrays, write_archive
 from mlregret.storage.atomic import StrPath
 
 _HELD_OUT = "held_out."
@@ -56,9 +57,13 @@ def method_folds(
 
 
 def write_predictions(path: StrPath, about: dict[str, Any], outputs: Iterable[FoldOutput]) -> None:
+    outputs = iter(outputs)
+    first = list(islice(outputs, 1))
+    if first and first[0].estimate.rules:
+        about = about | {"format_version": VERSION_WITH_RULES}
     arrays = (
         (f"repeat{output.repeat}/fold{output.fold}/{name}", value)
-        for output in outputs
+        for output in chain(first, outputs)
         for name, value in _arrays(output)
     )
     write_archive(path, about, arrays)
@@ -74,6 +79,9 @@ def read_predictions(paths: Iterable[StrPath]) -> Iterator[FoldOutput]:
             held_out = {name.removeprefix(_HELD_OUT): arrays.pop(name) for name in inner}
             rows, truth = arrays.pop("rows"), arrays.pop("truth")
             chosen = json.loads(str(arrays.pop("chosen", "{}")))
+            if "rules" in arrays:
+                names, rules = json.loads(str(arrays["rules"]))
+                arrays["rules"] = LabelRules(tuple(names), tuple((k, tuple(v)) for k, v in rules))
             estimate = Estimate(**arrays, held_out=Estimate(**held_out) if held_out else None)
             yield FoldOutput(repeat, fold, rows, truth, estimate, chosen)
 
@@ -82,6 +90,8 @@ def _arrays(output: FoldOutput) -> Iterator[tuple[str, np.ndarray]]:
     if output.chosen:
         yield "chosen", np.array(json.dumps(output.chosen))
     estimate = output.estimate
+    if estimate.rules:
+        yield "rules", np.array(json.dumps([estimate.rules.names, estimate.rules.rules]))
     for prefix, part in (("", output), ("", estimate), (_HELD_OUT, estimate.held_out)):
         for name, value in vars(part).items() if part else ():
             if isinstance(value, np.ndarray):

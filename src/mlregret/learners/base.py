@@ -11,11 +11,13 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mlregret.core.arrays import Features, FloatMatrix, LabelMatrix, Matrix, MatrixLike, Seed
+from mlregret.core.conditioned_decoding import decode_conditioned
 from mlregret.core.distribution import LabelSetDistribution
 from mlregret.core.errors import InputError
 from mlregret.core.estimate import Estimate, marginals_of
 from mlregret.core.measures import MEASURES, Loss, LossLike, resolve
 from mlregret.core.messages import say
+from mlregret.core.rules import LabelRules
 from mlregret.data.folds import cross_validation
 from mlregret.learners.fixed_answers import Answer, FixedAnswers, own_choice
 from mlregret.learners.inputs import (
@@ -33,8 +35,12 @@ from mlregret.learners.stored import stored
 
 #: The score of a label that was always 1 in training, and minus that of one that was always 0.
 _CERTAIN_SCORE = 1e9
-# A model keeps a held-out estimate, and `core` knows nothing of model files.
-stored("estimate", *(field.name for field in fields(Estimate)))(Estimate)
+_NEEDS_PROBABILITIES = (
+    "rules and given labels need probabilities, which this method does not give; use joint"
+)
+# A model keeps a held-out estimate and its rules, and `core` knows nothing of model files.
+stored("estimate", *({field.name for field in fields(Estimate)} - {"rules", "known"}))(Estimate)
+stored("label_rules", "names", "rules")(LabelRules)
 
 
 def require_probabilities(estimator: BaseEstimator, user: str) -> None:
@@ -45,7 +51,15 @@ def require_probabilities(estimator: BaseEstimator, user: str) -> None:
         )
 
 
-@stored("method", "classes_", "n_features_in_", "feature_names_in_", "label_names_", "held_out_")
+@stored(
+    "method",
+    "classes_",
+    "n_features_in_",
+    "feature_names_in_",
+    "label_names_",
+    "held_out_",
+    "rules_",
+)
 class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
     """A method, which fits once, gives an `Estimate` for new rows, and decodes it for any loss.
 
@@ -59,6 +73,7 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
     random_state: Seed
     held_out_: Estimate | None
     label_names_: list[str] | None
+    rules_: LabelRules | None = None
     search: str = "all"  #: for methods that have no such parameter
     _takes_unknown_labels = False  #: as NaN in Y
     #: The losses under which the method predicts as it was defined to. It decodes all others.
@@ -107,6 +122,19 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
                 say(f"{type(self).__name__} tunes no thresholds: {cause}")
         return self
 
+    def obey(self, rules: LabelRules) -> Self:
+        """Condition this fit's estimates on the rules, besides any that it has already."""
+        check_is_fitted(self)
+        if len(rules.names) != len(self.classes_):
+            raise InputError(
+                f"the rules are for {len(rules.names)} labels, not {len(self.classes_)}"
+            )
+        if rules and not self._has_probabilities():
+            raise InputError(_NEEDS_PROBABILITIES)
+        if rules:
+            self.rules_ = self.rules_.joined(rules) if self.rules_ else rules
+        return self
+
     def estimate(self, X: Features) -> Estimate:
         """Return all that `decode` needs to predict these rows for any loss."""
         return self._completed(self._estimate(self._features(X)))
@@ -114,13 +142,24 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
     def decode(self, estimate: Estimate, loss: LossLike) -> FloatMatrix:
         """Turn an estimate into this method's prediction for `loss`. This needs no fit."""
         loss = resolve(loss)
+        if estimate.is_conditioned:
+            return decode_conditioned(loss, self.as_read(estimate, loss))
         if answer := self._fixed_answer(loss):
             return answer(estimate)
         return loss.decode(self.adjusted_for(estimate, loss), self.search)
 
     def marginals_of(self, estimate: Estimate) -> FloatMatrix | None:
         """Return each label's probability, if the estimate has any. This needs no fit."""
-        return marginals_of(self.adjusted_for(estimate, resolve(self.loss)))
+        return marginals_of(self.as_read(estimate, resolve(self.loss)))
+
+    def as_read(self, estimate: Estimate, loss: Loss) -> Estimate:
+        """Return `adjusted_for`, conditioned on the estimate's rules and known labels."""
+        if not estimate.is_conditioned:
+            return self.adjusted_for(estimate, loss)
+        adjusted = self.adjusted_for(replace(estimate, rules=None, known=None), loss)
+        if not adjusted.has_probabilities:
+            raise InputError(_NEEDS_PROBABILITIES)
+        return replace(adjusted, rules=estimate.rules, known=estimate.known)
 
     def adjusted_for(self, estimate: Estimate, loss: Loss) -> Estimate:
         """Return the estimate as this method reads it. Methods that share a fit differ here."""
@@ -132,7 +171,7 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
         It is a DataFrame if the training labels were one with named columns.
         """
         loss = resolve(self.loss if loss is None else loss)
-        if self._fixed_answer(loss) is own_choice:
+        if self._fixed_answer(loss) is own_choice and not self.rules_:
             prediction = self._choose(self._features(X)).astype(int)
         else:
             prediction = self.decode(self._predictive(X), loss)
@@ -149,14 +188,14 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
     ) -> LabelSetDistribution:
         """Return each row's distribution over label sets. `loss` matters to a searched alpha."""
         loss = resolve(self.loss if loss is None else loss)
-        return LabelSetDistribution.of(self.adjusted_for(self._predictive(X), loss))
+        return LabelSetDistribution.of(self.as_read(self._predictive(X), loss))
 
     def _predictive(self, X: Features) -> Estimate:
         """Return the estimate, from which a subclass may leave out its own choice to save time."""
         return self.estimate(X)
 
     def _completed(self, estimate: Estimate) -> Estimate:
-        return replace(estimate, held_out=self.held_out_)
+        return replace(estimate, held_out=self.held_out_, rules=self.rules_)
 
     def _seed(self) -> int:
         if isinstance(self.random_state, Integral):
@@ -190,6 +229,7 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
                 "use joint or a method that fits each label alone"
             )
         self.label_names_, self.held_out_ = label_names(y), None
+        vars(self).pop("rules_", None)  # they were for the labels of the last fit
         # As in OneVsRestClassifier, the labels are the classes. But scorers take two classes for
         # a binary problem, so there each label lists its own, as in MultiOutputClassifier.
         labels = Y.shape[1]

@@ -15,6 +15,8 @@ from mlregret.storage.atomic import StrPath, atomic
 
 #: Of predictions and prepared data. Models and scores have versions of their own.
 FORMAT_VERSION = 2
+#: Of predictions that have rules, which an earlier release would not obey.
+VERSION_WITH_RULES = 3
 
 
 def damaged(path: StrPath) -> InputError:
@@ -51,7 +53,7 @@ def read_header(path: StrPath) -> dict[str, Any]:
             header = json.loads(archive.read("header.json"))
     except (zipfile.BadZipFile, KeyError) as error:
         raise damaged(path) from error
-    check_version(path, header)
+    check_version(path, header, VERSION_WITH_RULES)
     return header
 
 
