@@ -18,10 +18,41 @@ rule plot_scores:
         launch(input, output, log, params)
 
 
+def label_settings(wildcards):
+    methods = plan.scored_methods(wildcards.dataset, None)
+    return tracked(
+        "describe_labels",
+        [method.kind.estimator for method in methods.values()],
+        templates=folder_digest(PACKAGE / "presentation" / "templates"),
+        methods=methods,
+        titles=TITLES,
+        seed=experiment["seed"],
+    )
+
+
+rule describe_labels:
+    """Write the report's section on a data set's labels: their rules, and where a method fails."""
+    input:
+        unpack(score_inputs),
+        **named(rules.score_dataset.output),
+    output:
+        path("diagnostics/{dataset}.html"),
+    log:
+        path("logs/describe_labels/{dataset}.log"),
+    localrule: True
+    resources:
+        **LIGHT,
+    params:
+        settings=label_settings,
+    run:
+        launch(input, output, log, params)
+
+
 rule write_report:
     """Put everything in one HTML file that needs no network."""
     input:
         **reported(),
+        labels=[path(f"diagnostics/{name}.html") for name in plan.real if not plan.is_paper_alone],
     output:
         path("report.html"),
     log:

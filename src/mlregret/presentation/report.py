@@ -20,7 +20,7 @@ from mlregret.storage.archives import read_header
 from mlregret.storage.spreadsheets import read_records
 
 _PACKAGES = "mlregret snakemake scikit-learn scikit-multilearn liac-arff numba numpy scipy pandas"
-_TEMPLATES = Path(__file__).with_name("templates")
+TEMPLATES = Path(__file__).with_name("templates")
 #: The per-label table is that of the first of these that was run: the nearest to a label's F1.
 _FOR_LABELS = ("macro_f1", "micro_f1", "f1")
 
@@ -46,6 +46,7 @@ def report_content(files: Mapping[str, Any], settings: Mapping[str, Any]) -> dic
         "titles": titles,
         "measures": {loss: results[0].measure(loss) for loss in results[0].losses},
         "datasets": [_dataset_part(scores, titles) for scores in detailed],
+        "label_sections": [Path(path).read_text("utf-8") for path in files.get("labels", [])],
         "overview": overview(real, friedman, titles) if detailed else [],
         "dataset_table": tables.dataset_table(about),
         "measure_tables": {
@@ -70,10 +71,10 @@ def report_content(files: Mapping[str, Any], settings: Mapping[str, Any]) -> dic
     }
 
 
-def render(content: Mapping[str, Any], template: Path = _TEMPLATES / "report.html") -> str:
+def render(content: Mapping[str, Any], template: Path = TEMPLATES / "report.html") -> str:
     """Fill the template, which may extend report.html, with the content."""
     environment = Environment(
-        loader=FileSystemLoader([template.parent, _TEMPLATES]),
+        loader=FileSystemLoader([template.parent, TEMPLATES]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

@@ -1,0 +1,93 @@
+"""Find the implications and exclusions that every row obeys, and that chance does not explain."""
+
+from itertools import product
+
+import numpy as np
+from scipy import sparse
+from scipy.special import gammaln
+
+from mlregret.analysis.differences import LEVEL
+from mlregret.core.arrays import BoolMatrix, FloatMatrix, IntMatrix, IntVector, LabelMatrix
+
+#: For each label, the labels that it implies.
+Implications = dict[int, set[int]]
+
+
+def find_rules(Y: LabelMatrix, groups: IntVector | None) -> tuple[Implications, list[list[int]]]:
+    """Return the implications, and the lists of labels of which no row has two.
+
+    With independent labels, the chance of finding any rule is at most LEVEL.
+    """
+    labels, counts = Y.shape[1], _pair_counts(Y)
+    both, first_only, _, _ = counts
+    never_without, never_with = first_only == 0, both == 0
+    if groups is not None:  # a group's rows are not independent evidence, so one stands for all
+        counts = _pair_counts(Y[np.unique(groups, return_index=True)[1]])
+    both, first_only, second_only, neither = counts
+    # Each pair is tried for two implications and one exclusion.
+    limit = np.log(LEVEL / max(3 * labels * (labels - 1) / 2, 1))
+    implies = never_without & (_log_chance(both, second_only, neither) < limit)
+    excludes = never_with & (_log_chance(first_only, neither, second_only) < limit)
+    np.fill_diagonal(implies, False)
+    implications = _without_shortcuts(implies)
+    return implications, _cliques(_without_inherited(excludes, implications))
+
+
+def _pair_counts(Y: LabelMatrix) -> list[IntMatrix]:
+    """Count, for each pair of labels, the rows with 11, 10, 01 and 00. Each is labels by labels."""
+    true, unknown = (sparse.csc_array(cells, dtype=np.int32) for cells in (Y == 1, np.isnan(Y)))
+    both = (true.T @ true).toarray()
+    first_only = true.sum(axis=0)[:, None] - both - (true.T @ unknown).toarray()
+    holes = unknown.sum(axis=0)
+    known = len(Y) - holes[:, None] - holes + (unknown.T @ unknown).toarray()
+    return [both, first_only, first_only.T, known - both - first_only - first_only.T]
+
+
+def _log_chance(drawn: IntMatrix, other_fits: IntMatrix, misfits: IntMatrix) -> FloatMatrix:
+    """Return the log of the chance that rows drawn at random all fit: Fisher's exact p-value."""
+    fits = drawn + other_fits
+    return (gammaln(fits + 1) - gammaln(other_fits + 1)) - (
+        gammaln(fits + misfits + 1) - gammaln(other_fits + misfits + 1)
+    )
+
+
+def _implied(label: int, implications: Implications) -> set[int]:
+    """Return the label and all that follow from it."""
+    reached, pending = {label}, [label]
+    while pending:
+        new = implications[pending.pop()] - reached
+        reached |= new
+        pending += new
+    return reached
+
+
+def _without_shortcuts(implies: BoolMatrix) -> Implications:
+    """Drop each implication that follows from those that remain."""
+    kept = {label: set(np.flatnonzero(row).tolist()) for label, row in enumerate(implies)}
+    for child, parent in np.argwhere(implies).tolist():
+        kept[child].remove(parent)
+        if parent not in _implied(child, kept):
+            kept[child].add(parent)
+    return kept
+
+
+def _without_inherited(excludes: BoolMatrix, implications: Implications) -> BoolMatrix:
+    """Drop each exclusion that follows from one between the labels that its two imply."""
+    kept, implied = excludes.copy(), [_implied(label, implications) for label in implications]
+    for a, b in np.argwhere(np.triu(excludes)):
+        kept[a, b] = kept[b, a] = False
+        kept[a, b] = kept[b, a] = not any(kept[pair] for pair in product(implied[a], implied[b]))
+    return kept
+
+
+def _cliques(excludes: BoolMatrix) -> list[list[int]]:
+    """Cover the pairs, greedily, with lists whose labels all exclude each other."""
+    cliques, covered = [], np.zeros_like(excludes)
+    for a, b in np.argwhere(np.triu(excludes)).tolist():
+        if not covered[a, b]:
+            clique = [a, b]
+            while (candidates := excludes[clique].all(axis=0)).any():
+                clique.append(int(candidates.argmax()))
+            covered[np.ix_(clique, clique)] = True
+            cliques.append(sorted(clique))
+    return cliques
