@@ -70,7 +70,7 @@ def run(options: argparse.Namespace) -> int:
 
     reading = overlay["dataset_definitions"][name]
     may_be_partial = reading.get("blank") == "unknown" or "unknown" in reading
-    if may_be_partial or (is_default and _may_be_large(plan, name)):
+    if may_be_partial or "rules" in reading or (is_default and _may_be_large(plan, name)):
         if workflow(overlay | {"methods": ["constant"]}, plan.prepared(name), "--quiet", "all"):
             return 1
         overlay["methods"] = _suited_methods(plan, read_header(out / plan.prepared(name)))
@@ -121,12 +121,16 @@ def _may_be_large(plan: Plan, name: str) -> bool:
 
 
 def _suited_methods(plan: Plan, header: dict[str, Any]) -> list[str]:
+    from mlregret.experiment.fitting import check_can_obey
+
     about, limits = header["description"], Limits(**plan.config["limits"])
     find_own_modules()
     reasons = {}
     for name, method in plan.methods.items():
         try:
             method.model.check_data(about, limits, "the data")
+            if "rules" in header:
+                check_can_obey(method.model)
         except InputError as error:
             reasons[name] = str(error).split(". ")[0]
     for why in dict.fromkeys(reasons.values()):

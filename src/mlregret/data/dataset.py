@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from mlregret.core.arrays import Categories, IntVector, LabelMatrix
+from mlregret.core.rules import LabelRules
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +25,8 @@ class Dataset:
     groups : a number per row, equal for rows that belong together; or None
     folds : each row's fold, from 0, if the file has a fold column; or None
     layout : how the file was read, as JSON values, so that new rows can be read the same way
+    rules : the rules that the user gave, as the mapping in a rules file; or None
+    file_rules : the same, from a hierarchy that the data's file declares; or None
     """
 
     X: Any
@@ -34,6 +37,14 @@ class Dataset:
     groups: IntVector | None = None
     folds: IntVector | None = None
     layout: dict[str, Any] = field(default_factory=dict, repr=False)
+    rules: dict[str, Any] | None = None
+    file_rules: dict[str, Any] | None = field(default=None, repr=False)
+
+    def rules_to_obey(self, with_file_rules: bool) -> LabelRules:
+        own = LabelRules.from_names(self.rules or {}, self.label_names)
+        if with_file_rules and self.file_rules:
+            return own.joined(LabelRules.from_names(self.file_rules, self.label_names))
+        return own
 
     def take(self, rows: IntVector) -> Self:
         groups = None if self.groups is None else self.groups[rows]

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from xml.etree.ElementTree import Element
 
 from defusedxml import DefusedXmlException, ElementTree
 
@@ -33,16 +34,26 @@ def xml_beside(arff: Path) -> Path | None:
 
 
 def xml_labels(path: Path) -> list[str]:
+    return [label.attrib["name"] for label in _label_elements(path)]
+
+
+def xml_parents(path: Path) -> dict[str, str]:
+    """Return the parent of each label that is nested in another."""
+    pairs = ((child, own) for own in _label_elements(path) for child in own.findall("{*}label"))
+    return {child.attrib["name"]: parent.attrib["name"] for child, parent in pairs}
+
+
+def _label_elements(path: Path) -> list[Element]:
     try:
         root = ElementTree.parse(path).getroot()
     except DefusedXmlException as error:
         raise InputError(f"{path}: label XML must not declare entities") from error
     except (ElementTree.ParseError, OSError, LookupError, ValueError) as error:
         raise InputError(f"{path}: cannot read the label XML ({error})") from error
-    names = [label.get("name") for label in root.findall(".//{*}label")]
-    if not names or None in names:
+    labels = root.findall(".//{*}label")
+    if not labels or any(label.get("name") is None for label in labels):
         raise InputError(f'{path}: expected <label name="..."> elements')
-    return names
+    return labels
 
 
 def listed_labels(given: StrPath | Sequence[str] | None, encoding: str) -> list[str]:

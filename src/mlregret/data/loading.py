@@ -18,12 +18,13 @@ from mlregret.data.dataset import Dataset
 from mlregret.data.features import first_features, joined, later_features
 from mlregret.data.items import first_rows, keys
 from mlregret.data.label_columns import label_matrix
-from mlregret.data.label_sources import listed_labels, xml_beside, xml_labels
+from mlregret.data.label_sources import listed_labels, xml_beside, xml_labels, xml_parents
 from mlregret.data.labelling import Tagged, read_tags, tag_columns, tag_matrix
 from mlregret.data.layout import expectations, layout_of
 from mlregret.data.names import find_columns, folded, listing, matches
 from mlregret.data.readers import read_table, reader_for
 from mlregret.data.request import Request, request_of
+from mlregret.data.rule_files import hierarchy_rules, read_rules, rules_among, warn_of_broken
 from mlregret.data.table import Table, with_columns
 from mlregret.storage.atomic import StrPath
 
@@ -108,9 +109,11 @@ def load_together(
         raise InputError("--item needs --tags, the column that has each row's tag")
     listed = listed_labels(request.label_names, request.encoding)
     reader = reader_for(path, request.format)
+    parents: dict[str, str] = {}
     if not request.labels and not request.tags:
         if xml := request.xml or xml_beside(path):
             request = replace(request, labels=tuple(xml_labels(Path(xml))))
+            parents = xml_parents(Path(xml))
         elif not reader.names_labels:
             request = replace(request, labels=tuple(listed))
             if not listed:
@@ -150,8 +153,9 @@ def load_together(
             )
         tables = [first_rows(table, request) for table in tables]
         names, Y = tag_matrix(path, tagged, listed, request.min_count or 0, request.limits)
+        all_names = listed or sorted(set().union(*(file.vocabulary() for file in tagged)))
     else:
-        names = (
+        names = all_names = (
             listed if listed and set(map(folded, listed)) != set(map(folded, columns)) else columns
         )
         if len(names) != len(columns):
@@ -175,6 +179,11 @@ def load_together(
         say(f"{path}: {unknown.sum():,} labels in {unknown.any(axis=1).sum():,} rows are unknown")
     if never := list(compress(names, unknown[:test_start].all(axis=0))):
         warn(f"{path}: {listing(never)} is known in no training row, so it cannot be learned")
+    rules = file_rules = None
+    if request.rules:
+        rules = rules_among(read_rules(request.rules), all_names, names)
+    if parents := parents or first.parents:
+        file_rules = rules_among(hierarchy_rules(parents, columns, all_names), all_names, names)
     data = Dataset(
         X=whole.matrix(),
         Y=np.ascontiguousarray(Y, dtype=float if unknown.any() else int),
@@ -184,7 +193,11 @@ def load_together(
         groups=_groups(tables, request),
         folds=_folds(tables[: len(training)], request.fold_column, len(Y)),
         layout=layout_of(first, first_request, whole, columns),
+        rules=rules or None,
+        file_rules=file_rules or None,
     )
+    for own in filter(None, (rules, file_rules)):
+        warn_of_broken(path, own, names, Y[:test_start])
     return data, test_start
 
 

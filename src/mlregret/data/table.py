@@ -43,6 +43,8 @@ class Table:
     usual_mark: str | None = "."  #: the one to assume where no number shows it
     #: The label columns, if the format names them.
     own_labels: Callable[[], list[str]] = list
+    #: The parent of each of those that has one, if they form a tree.
+    parents: dict[str, str] = field(default_factory=dict)
     #: Each row's tags, if the format has them apart from its columns.
     own_tags: list[tuple[str, ...]] | None = None
     #: The columns are x0, x1 and so on, and one that the file never mentions is zero.

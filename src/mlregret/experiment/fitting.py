@@ -37,6 +37,9 @@ def fit_model(
     `validate` also predicts held-out training rows, on which some measures choose thresholds.
     """
     pipeline = build_pipeline(model, train.categories, seed, limits)
+    rules = train.rules_to_obey(model.kind.takes_file_rules)
+    if rules:
+        check_can_obey(model)
     if threads > 1 and not model.learner and "model__n_jobs" in pipeline.get_params():
         pipeline.set_params(model__n_jobs=threads)
     if model.kind.takes_members:
@@ -44,7 +47,15 @@ def fit_model(
     chosen = _tune(pipeline, model, train, seed) if model.grid else {}
     if validate:
         pipeline.set_params(model__validate=True)
-    return pipeline.fit(train.X, train.Y, model__groups=train.groups), chosen
+    pipeline.fit(train.X, train.Y, model__groups=train.groups)
+    if rules:
+        pipeline[-1].obey(rules)
+    return pipeline, chosen
+
+
+def check_can_obey(model: Model) -> None:
+    if not hasattr(build_pipeline(model, None, None)[-1], "predict_proba"):
+        raise InputError("rules need a method that gives probabilities. Choose one such as joint")
 
 
 def estimate_of(pipeline: Pipeline, X: Features) -> Estimate:

@@ -27,6 +27,7 @@ def write_prepared(
         "label_names": data.label_names,
         "feature_names": data.feature_names,
         "categories": list(data.categories.items()),
+        **{key: rules for key in ("rules", "file_rules") if (rules := getattr(data, key))},
     }
     arrays = {"Y": compact_labels(data.Y), "groups": data.groups, "folds": data.folds}
     if isinstance(data.X, np.ndarray):
@@ -65,6 +66,8 @@ def read_prepared(path: StrPath) -> tuple[Dataset, int | None]:
         categories,
         groups=arrays.get("groups"),
         folds=arrays.get("folds"),
+        rules=header.get("rules"),
+        file_rules=header.get("file_rules"),
     )
     return data, header["test_start"]
 

@@ -29,7 +29,8 @@ def with_node_columns(table: Table, name: str, paths: list[str]) -> Table:
     others = table.only([i for i in range(len(table.columns)) if i != position])
     check_distinct(table.path, [*others.names, *nodes])
     table = others.extended(list(map(Column, nodes)), labels.tocsr()[codes])
-    return replace(table, own_labels=list(nodes).copy)
+    parents = {node: node.rpartition("/")[0] for node in nodes if "/" in node}
+    return replace(table, own_labels=list(nodes).copy, parents=parents)
 
 
 def _lineage(path: str) -> list[str]:
