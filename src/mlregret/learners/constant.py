@@ -1,5 +1,7 @@
 """The best prediction that ignores the features."""
 
+from dataclasses import replace
+
 import numpy as np
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -56,21 +58,25 @@ class Constant(MultiLabelClassifier):
         return Estimate(modes, label_sets=self.label_sets_, frequencies=self.frequencies_)
 
     def decode(self, estimate: Estimate, loss: LossLike) -> FloatMatrix:
-        """Decode one row, and repeat its prediction for all."""
+        """Decode one row and repeat its prediction, unless known labels tell the rows apart."""
+        if estimate.known is not None:
+            return super().decode(estimate, loss)
+        if estimate.rules:
+            return super().decode(estimate.take(slice(1)), loss).repeat(_rows(estimate), axis=0)
         loss = resolve(loss)
-        if loss.needs_held_out and estimate.held_out is not None:
-            truth = np.asarray(estimate.held_out.truth)
-            held_out = Estimate(marginals=_marginals(estimate, len(truth)), truth=truth)
+        if held_out := _held_out(estimate, loss):
             one = Estimate(marginals=_marginals(estimate, 1), held_out=held_out)
         else:
             one = _distribution(estimate, 1)
         return loss.decode(one).repeat(_rows(estimate), axis=0)
 
-    def marginals_of(self, estimate: Estimate) -> FloatMatrix:
+    def marginals_of(self, estimate: Estimate) -> FloatMatrix | None:
+        if estimate.is_conditioned:
+            return super().marginals_of(estimate)
         return _marginals(estimate, _rows(estimate))
 
     def adjusted_for(self, estimate: Estimate, loss: Loss) -> Estimate:
-        return _distribution(estimate, _rows(estimate))
+        return replace(_distribution(estimate, _rows(estimate)), held_out=_held_out(estimate, loss))
 
     def _features(self, X: Features, reset: bool = False) -> Matrix:
         if not reset:
@@ -109,6 +115,13 @@ def _rows(estimate: Estimate) -> int:
 def _marginals(estimate: Estimate, rows: int) -> FloatMatrix:
     marginals = np.asarray(estimate.frequencies) @ np.asarray(estimate.label_sets)
     return np.tile(np.minimum(marginals, 1), (rows, 1))
+
+
+def _held_out(estimate: Estimate, loss: Loss) -> Estimate | None:
+    if not loss.needs_held_out or estimate.held_out is None:
+        return None
+    truth = np.asarray(estimate.held_out.truth)
+    return Estimate(marginals=_marginals(estimate, len(truth)), truth=truth)
 
 
 def _distribution(estimate: Estimate, rows: int) -> Estimate:
