@@ -125,8 +125,8 @@ def _rows_used(scores: Scores) -> str:
     used = "; ".join(f"{rows:,} for {_in_words(names)}" for rows, names in titles.items())
     return (
         f"Only {counts['whole']:,} of {counts['rows']:,} test rows have every label known, and "
-        f"only known labels are scored. Rows used: {used}. A row's known part is easier to get "
-        "right than all of it, so do not compare these figures with those on whole rows."
+        f"only known labels are scored. Rows used: {used}. Do not compare these figures with those "
+        "on whole rows: a row whose known labels are right may still have a wrong one."
     )
 
 
