@@ -91,7 +91,7 @@ class _Tally:
         with without_progress() if resampled else nullcontext():
             truth, predictions = fold.truth, {loss.name: fold.predict(loss) for loss in losses}
         self.labels = truth.shape[1]
-        self.whole.setdefault(fold.repeat, []).append(~np.isnan(truth).any(axis=1))
+        self.whole.setdefault(fold.repeat, []).append(np.isnan(truth).sum(axis=1) == 0)
         results = {loss.name: _fold_loss(loss, fold, predictions[loss.name]) for loss in losses}
         spreads = self._bootstrap(fold, resampled, predictions, report) if resampled else {}
         for loss in losses:

@@ -99,7 +99,7 @@ class Loss:
         """
         known = ~np.isnan(truth)
         takes_parts = self._allows_missing or self.on_known_part
-        return known.any(axis=1) if takes_parts else known.all(axis=1)
+        return known.sum(axis=1) >= (1 if takes_parts else truth.shape[1])
 
     def _of_usable(self, truth: FloatMatrix, prediction: FloatMatrix) -> FloatVector:
         if not self.on_known_part:
