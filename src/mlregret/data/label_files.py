@@ -128,9 +128,7 @@ def _labels(table: Table, listed: list[str], given: Request) -> Labels:
     table = first_rows(table, given)
     if wanted:
         positions = table.positions(wanted, "labels")
-        if given.blank:
-            return Labels(wanted, 1.0 * label_matrix(table, positions, given.blank), table.names)
-        return Labels(wanted, _numbers(table, positions), table.names)
+        return Labels(wanted, _labels_or_numbers(table, positions, given), table.names)
     taken = set(matches(table.names, [*given.ignore, *given.text]))
     others = [i for i in range(len(table.columns)) if i not in taken]
     positions = [i for i in others if not _is_id_or_text(table, i)]
@@ -138,7 +136,18 @@ def _labels(table: Table, listed: list[str], given: Request) -> Labels:
         raise InputError(f"{path}: expected a column of numbers for each label, or give --tags")
     if skipped := [table.names[i] for i in others if i not in positions]:
         say(f"{path}: IDs and text are not labels, so {listing(skipped)} is left out")
-    return Labels([table.names[i] for i in positions], _numbers(table, positions), table.names)
+    return Labels(
+        [table.names[i] for i in positions],
+        _labels_or_numbers(table, positions, given),
+        table.names,
+    )
+
+
+def _labels_or_numbers(table: Table, positions: list[int], given: Request) -> FloatMatrix:
+    """Read the columns as labels if the user said what a blank means, and else as numbers."""
+    if given.blank or given.unknown:
+        return 1.0 * label_matrix(table, positions, given.blank, given.unknown)
+    return _numbers(table, positions)
 
 
 def read_as_written(path: StrPath, columns: Sequence[str], options: Mapping[str, Any]) -> Table:

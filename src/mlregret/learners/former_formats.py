@@ -26,9 +26,12 @@ _MISSING: dict[str, State] = {
         "evidence": None,
         "names": None,
         "copy_layer_": None,
+        "scarce_": [],
     },
+    "joint_forest": {"scarce": []},
     "joint_label_layer": {"max_log_odds": 15},
     "joint_networks": {"ceiling": 16, "sure": 4},
+    "joint_svms": {"steps": None},
     "joint_set_layer": {
         "max_candidates": 48,
         "max_scanned": 1000,

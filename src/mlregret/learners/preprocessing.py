@@ -104,6 +104,8 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         if not isinstance(X, pd.DataFrame):
             raise InputError("X must be a DataFrame, as in training, for its text or categories")
         X = validate_data(self, X, reset=reset, skip_check_array=True).copy(deep=False)
+        if len(self.texts_) == X.shape[1]:
+            return np.zeros(X.shape)
         for column in self.texts_:
             X.isetitem(column, np.zeros(len(X)))
         for column, levels in self.levels_.items():

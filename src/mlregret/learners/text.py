@@ -62,7 +62,7 @@ class TextFeatures(TransformerMixin, BaseEstimator):
         self.max_terms = max_terms
 
     def fit(self, X: Iterable[object], y: object = None) -> Self:
-        texts, tallies = _strings(X), []
+        texts, tallies = as_texts(X), []
         for tally in in_threads("counting terms", _tally, list(blocks_of(texts))):
             tallies.append(tally)
             if sum(len(terms) for terms, _ in tallies) > 2 * _MAX_COUNTED_TERMS:
@@ -79,8 +79,9 @@ class TextFeatures(TransformerMixin, BaseEstimator):
 
     def transform(self, X: Iterable[object]) -> sparse.csr_array:
         check_is_fitted(self)
-        parts = in_threads("weighing terms", self._weighted, list(blocks_of(_strings(X))))
-        return sparse.vstack(list(parts), format="csr")
+        parts = in_threads("weighing terms", self._weighted, list(blocks_of(as_texts(X))))
+        first, *others = parts
+        return sparse.vstack([first, *others], format="csr") if others else first
 
     def get_feature_names_out(self, input_features: Sequence[str] = ("text",)) -> list[str]:
         """Name each column, as `text:two words` or, for a run of characters, as `text~word`."""
@@ -105,10 +106,11 @@ class TextFeatures(TransformerMixin, BaseEstimator):
         return sparse.csr_array((values.astype(np.float32), (rows, columns)), shape=shape)
 
 
-def _strings(X: Iterable[object]) -> list[str]:
+def as_texts(X: Iterable[object]) -> list[str]:
     if isinstance(X, str) or getattr(X, "ndim", 1) != 1:
         raise InputError("TextFeatures takes one text per row: a list, or a single column")
-    return [x if isinstance(x, str) else "" if pd.isna(x) else str(x) for x in X]
+    cells = X.tolist() if hasattr(X, "tolist") else X
+    return [x if isinstance(x, str) else "" if pd.isna(x) else str(x) for x in cells]
 
 
 def _tally(texts: Sequence[str]) -> Tally:

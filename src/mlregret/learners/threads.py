@@ -15,6 +15,9 @@ def in_threads(
     task: str, work: Callable[[Item], Result], items: Sequence[Item]
 ) -> Iterator[Result]:
     """Yield each item's result in the order of `items`, and report the task's progress."""
+    if len(items) == 1:  # one row's prediction should not pay for a pool
+        yield work(items[0])
+        return
     calls = map(delayed(work), items)
     for done, result in enumerate(Parallel(require="sharedmem", return_as="generator")(calls), 1):
         progress(task, done, len(items))

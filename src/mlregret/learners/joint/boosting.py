@@ -75,7 +75,7 @@ class Boosting:
 
 def _learnable_labels(data: Training) -> IntVector:
     """Return the labels with enough rows of each value, the most evenly split first."""
-    rarer = np.minimum(data.Y.sum(axis=0), len(data.Y) - data.Y.sum(axis=0))
+    rarer = np.minimum((data.Y == 1).sum(axis=0), (data.Y == 0).sum(axis=0))
     return np.argsort(-rarer, kind="stable")[: min((rarer >= _LEAST_POSITIVES).sum(), _MAX_LABELS)]
 
 
@@ -98,12 +98,15 @@ def _boost(
 
     def fit_without(task: tuple[int, BoolVector]) -> str:
         label, held = task
+        known = ~np.isnan(data.Y[:, label])
+        if not ((known & held).any() and (known & ~held).any()):
+            return ""
         kept, left_out = (
             whole.subset(np.flatnonzero(part).tolist())
             .construct()
             .set_label(data.Y[part, label])
             .set_weight(data.weights[part])
-            for part in (~held, held)
+            for part in (known & ~held, known & held)
         )
         stopping = lightgbm.early_stopping(_PATIENCE, verbose=False)
         fit = lightgbm.train(settings, kept, _MAX_ROUNDS, [left_out], callbacks=[stopping])
@@ -115,7 +118,7 @@ def _boost(
     for (label, _), text in zip(
         tasks, in_threads("boosting trees", fit_without, tasks), strict=True
     ):
-        models[label].append(text)
+        models[label] += [text] if text else []
     return models, odds
 
 

@@ -36,7 +36,8 @@ class ClassifierMember:
         seeds = [key for key, value in self.estimator.get_params().items() if value is None]
         seeds = [key for key in seeds if key.endswith("random_state")]
         seeded = clone(self.estimator).set_params(**dict.fromkeys(seeds, data.seed))
-        takes_matrix = tags.classifier_tags.multi_label or not tags.target_tags.single_output
+        takes_matrix = tags.classifier_tags.multi_label and not np.isnan(data.Y).any()
+        takes_matrix |= not tags.target_tags.single_output
         X, weights = self._features(data.rows), data.weights if np.ptp(data.weights) else None
 
         def fit_without(held: BoolVector) -> MultiLabelClassifier:

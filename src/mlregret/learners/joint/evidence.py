@@ -53,7 +53,7 @@ class Evidence:
 
 
 def ranking_error(scores: FloatMatrix, Y: LabelMatrix) -> float:
-    """Return 1 - AUC over the cells that have a score, as a mean over the labels."""
-    known = [(y[~np.isnan(s)], s[~np.isnan(s)]) for y, s in zip(Y.T, scores.T, strict=True)]
+    """Return 1 - AUC over the cells that are known and scored, as a mean over the labels."""
+    known = [(y[~np.isnan(y + s)], s[~np.isnan(y + s)]) for y, s in zip(Y.T, scores.T, strict=True)]
     areas = [roc_auc_score(y, s) for y, s in known if 0 < y.sum() < len(y)]
     return float(1 - np.mean(areas or [0.5]))

@@ -82,6 +82,7 @@ class FineTuned:
 
         width, prior = self.encoder.encode(["a"]).shape[1], logit(shares_of(data.Y))
         network = self._network({"head.weight": np.zeros((len(prior), width)), "head.bias": prior})
+        cell_weights = data.weights[:, None] * ~np.isnan(data.Y)
         body, head = network["body"], network["head"]
         body.get_input_embeddings().requires_grad_(False)  # most tokens are never seen
         rates = (body, _RATE * min(1, 384 / width) ** 2), (head, _HEAD_RATE)
@@ -95,8 +96,8 @@ class FineTuned:
             for rows in batches:
                 odds = head(mean_vectors(body, [tokens[row] for row in rows]))
                 truth, weights = (
-                    odds.new_tensor(data.Y[rows]),
-                    odds.new_tensor(data.weights[rows, None]),
+                    odds.new_tensor(data.Y[rows] == 1),
+                    odds.new_tensor(cell_weights[rows]),
                 )
                 torch.nn.functional.binary_cross_entropy_with_logits(
                     odds, truth, weights

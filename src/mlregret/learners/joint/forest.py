@@ -20,7 +20,10 @@ _MAX_CELLS = 80_000_000  # of the table of codes, a byte each
 _MAX_TARGETS = 16  # more labels are projected at random onto so many
 
 
-@stored("joint_forest", "sets", "columns", "steps", "nodes", "voters", "roots", "first_voters")
+@stored(
+    "joint_forest",
+    *("sets", "scarce", "columns", "steps", "nodes", "voters", "roots", "first_voters"),
+)
 class Forest:
     """Each tree sees some of the groups. On many rows it sees no text, where trees gain little."""
 
@@ -28,9 +31,10 @@ class Forest:
         return bool(data.rows.scaler.width) or not data.is_large
 
     def fit_held_out(self, data: Training) -> Evidence:
-        (rows, labels), groups, self.sets = data.Y.shape, data.groups, data.sets
+        (rows, labels), groups = data.Y.shape, data.groups
+        self.sets, self.scarce = data.sets, data.scarce
         X = data.rows.table if data.is_large else data.rows.scaled
-        sparse_labels = as_csr(data.Y)
+        sparse_labels = data.sets[data.position]
         self.columns = _telling_columns(X, sparse_labels, max(100, _MAX_CELLS // rows))
         X = columns_of(X, self.columns)
         self.steps = np.maximum(abs(X).max(axis=0).toarray(), 1e-30) / 127
@@ -70,7 +74,9 @@ class Forest:
         shape = len(leaves), self.sets.shape[0]
         parts = count_votes(leaves, self.voters, self.first_voters, shape[1])
         votes = as_csr(sparse.csr_array(parts, shape=shape))
-        return Evidence(shares={"trees": product(votes, self.sets)}, votes={"trees": votes})
+        shares = product(votes, self.sets)
+        shares[:, self.scarce] = np.nan
+        return Evidence(shares={"trees": shares}, votes={"trees": votes})
 
     def _codes(self, X: sparse.csr_array) -> IntMatrix:
         """Round each value to a byte, as columns by rows. Only 0 becomes 0."""

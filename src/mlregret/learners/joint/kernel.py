@@ -1,12 +1,15 @@
 """Kernel ridge regression on the labels and on the commonest label sets."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy import sparse
 from scipy.linalg import cholesky, lapack
 
-from mlregret.core.arrays import FloatMatrix, FloatVector
+from mlregret.core.arrays import FloatMatrix, FloatVector, IntVector, Matrix
+from mlregret.core.label_matrix import distinct_label_sets
 from mlregret.learners.joint.evidence import Evidence
-from mlregret.learners.joint.products import as_csr, product, squared_lengths
+from mlregret.learners.joint.products import as_csr, dense_product, product, squared_lengths
 from mlregret.learners.joint.training import Training, count_past
 from mlregret.learners.joint.views import Views
 from mlregret.learners.stored import stored
@@ -32,23 +35,26 @@ class KernelRidge:
         targets = np.hstack([data.Y, is_set], dtype=np.float32)
         self.centres = X
         self.spread = spread_of(X)
-        self.mean = np.average(targets, axis=0, weights=data.weights).astype(np.float32)
-        gram = self._kernel(X)
+        gram, is_known = self._kernel(X), ~np.isnan(targets)
         np.fill_diagonal(gram, 1 + penalties_of(data.weights))
-        root = cholesky(gram.T, lower=True, overwrite_a=True, check_finite=False)
-        root = lapack.strtri(root, lower=True, overwrite_c=True)[0]
-        self.coefficients = root.T @ (root @ (targets - self.mean))
-        # Without a group, its errors are its coefficients over its block of the inverse.
-        errors = self.coefficients / np.einsum("ij,ij->j", root, root)[:, None]
-        for group in np.flatnonzero(np.bincount(data.groups) > 1):
-            rows = np.flatnonzero(data.groups == group)
-            block = root[:, rows]
-            errors[rows] = np.linalg.solve(block.T @ block, self.coefficients[rows])
-        return self._named(targets - errors)
+        totals, counts = data.weights @ np.nan_to_num(targets), data.weights @ is_known
+        self.mean = (totals / (counts + 1e-9)).astype(np.float32)
+        self.coefficients, outputs = np.zeros_like(targets), np.full_like(targets, np.nan)
+        # Targets that are known on the same rows share a fit.
+        masks, which = distinct_label_sets(is_known.T)
+        for number, known in enumerate(masks):
+            columns = which == number
+            own = gram if len(masks) == 1 and known.all() else gram[np.ix_(known, known)]
+            centred = targets[np.ix_(known, columns)] - self.mean[columns]
+            coefficients, errors = _solve(own, centred, data.groups[known])
+            self.coefficients[np.ix_(known, columns)] = coefficients
+            outputs[np.ix_(known, columns)] = centred - errors + self.mean[columns]
+            unseen = gram[np.ix_(~known, known)] @ coefficients
+            outputs[np.ix_(~known, columns)] = unseen + self.mean[columns]
+        return self._named(outputs)
 
     def evidence(self, rows: Views) -> Evidence:
-        similarities = as_csr(self._kernel(rows.scaled))
-        return self._named(product(similarities, self.coefficients) + self.mean)
+        return self._named(dense_product(self._kernel(rows.scaled), self.coefficients) + self.mean)
 
     def _named(self, outputs: FloatMatrix) -> Evidence:
         of_labels, of_sets = np.hsplit(outputs, [self.labels])
@@ -56,20 +62,46 @@ class KernelRidge:
 
     def _kernel(self, X: sparse.csr_array) -> FloatMatrix:
         """Return the similarity of each row to each centre."""
-        count, columns = self.centres.shape
-        is_dense = self.centres.nnz > 0.15 * count * columns
-        lengths = squared_lengths(X)[:, None]
-        step = _TILE if is_dense else 8 * _TILE
-        values = np.empty((X.shape[0], count), np.float32)
+        lengths, (tiles, own_lengths) = squared_lengths(X)[:, None], self._tiles
+        values = np.empty((X.shape[0], len(own_lengths)), np.float32)
 
         def fill(start: int) -> None:
-            centres = self.centres[start : start + step]
-            inner = product(X, centres.T.toarray() if is_dense else centres.T)
-            squares = np.maximum(lengths + squared_lengths(centres) - 2 * inner, 0)
-            values[:, start : start + step] = np.exp(-np.sqrt(squares / self.spread))
+            inner = product(X, tiles[start])
+            centres = slice(start, start + inner.shape[1])
+            squares = np.maximum(lengths + own_lengths[centres] - 2 * inner, 0)
+            values[:, centres] = np.exp(-np.sqrt(squares / self.spread))
 
-        list(in_threads("comparing rows", fill, range(0, count, step)))
+        list(in_threads("comparing rows", fill, list(tiles)))
         return values
+
+    @cached_property
+    def _tiles(self) -> tuple[dict[int, Matrix], FloatVector]:
+        """Return the centres as columns, in tiles by their first, and their squared lengths."""
+        count, columns = self.centres.shape
+        is_dense = self.centres.nnz > 0.15 * count * columns
+        step, tiles = _TILE if is_dense else 8 * _TILE, {}
+        for start in range(0, count, step):
+            tile = as_csr(self.centres[start : start + step].T)
+            tiles[start] = tile.toarray() if is_dense else tile
+        return tiles, squared_lengths(self.centres)
+
+
+def _solve(
+    gram: FloatMatrix, targets: FloatMatrix, groups: IntVector
+) -> tuple[FloatMatrix, FloatMatrix]:
+    """Return the coefficients, and each row's errors without its group. This overwrites `gram`."""
+    if not len(gram):
+        return targets, targets
+    root = cholesky(gram.T, lower=True, overwrite_a=True, check_finite=False)
+    root = lapack.strtri(root, lower=True, overwrite_c=True)[0]
+    coefficients = root.T @ (root @ targets)
+    # Without a group, its errors are its coefficients over its block of the inverse.
+    errors = coefficients / np.einsum("ij,ij->j", root, root)[:, None]
+    for group in np.flatnonzero(np.bincount(groups) > 1):
+        rows = np.flatnonzero(groups == group)
+        block = root[:, rows]
+        errors[rows] = np.linalg.solve(block.T @ block, coefficients[rows])
+    return coefficients, errors
 
 
 def spread_of(X: sparse.csr_array) -> float:

@@ -28,7 +28,7 @@ _BLOCK_CELLS = 30_000
 class _Rows(NamedTuple):
     features: FloatArray  #: labels by features by rows
     truth: FloatMatrix  #: labels by rows
-    weights: FloatVector
+    weights: FloatMatrix  #: likewise, and 0 where a label is unknown
 
 
 @stored("joint_label_layer", "prior", "weights", "max_log_odds")
@@ -47,7 +47,8 @@ class LabelLayer:
         scale = np.sqrt(np.einsum("jkn,jkn->jk", features, features).sum(axis=0) / Y.size)
         scale = np.maximum(scale, 0.05)
         features /= scale[:, None]
-        rows = _Rows(features, np.ascontiguousarray(Y.T, np.float32), weights.astype(np.float32))
+        truth = np.ascontiguousarray(Y.T, np.float32)
+        rows = _Rows(features, np.nan_to_num(truth), weights.astype(np.float32) * ~np.isnan(truth))
         start = np.zeros(len(scale))
         start[:2] = centre[1], scale[1]  # the prior alone
         self.weights = _own_weights(rows, _shared_weights(rows, start)) / scale
@@ -64,7 +65,9 @@ class LabelLayer:
         A few rows cannot weigh the members, and held-out outputs then understate their worth.
         """
         plain = _PLAIN_SLOPE * np.nan_to_num(next(iter(evidence.margins.values())))
-        gain = weights @ (log_likelihoods(self.log_odds(evidence), Y) - log_likelihoods(plain, Y))
+        gain = float(
+            weights @ (log_likelihoods(self.log_odds(evidence), Y) - log_likelihoods(plain, Y))
+        )
         share = _PLAIN_SHARE / (1 + (max(gain, 0) / _CLEAR_GAIN) ** 4)
         self.weights *= 1 - share
         self.weights[:, _FREE] += share * _PLAIN_SLOPE
@@ -86,14 +89,14 @@ class LabelLayer:
         of_row = share.max(axis=1, keepdims=True), np.log(share.sum(axis=1, keepdims=True) + 0.5)
         columns = [1, self.prior, *of_row, *of_members]
         features = np.empty((share.shape[1], len(columns), len(share)), np.float32)
-        for k, values in enumerate(columns):
-            features[:, k] = np.broadcast_to(values, share.shape).T
+        for k, column in enumerate(columns):
+            features[:, k] = np.broadcast_to(column, share.shape).T
         return features
 
 
 def log_likelihoods(odds: FloatMatrix, Y: LabelMatrix) -> FloatVector:
-    """Return the log probability of each row's labels, taken as independent."""
-    return -np.logaddexp(0, np.where(Y, -odds, odds)).sum(axis=1)
+    """Return the log probability of each row's known labels, taken as independent."""
+    return -np.logaddexp(0, np.where(Y, -odds, odds)).sum(axis=1, where=~np.isnan(Y))
 
 
 def _shared_weights(rows: _Rows, start: FloatVector) -> FloatVector:
@@ -142,6 +145,8 @@ def _derivatives(rows: _Rows, weights: FloatMatrix) -> tuple[FloatMatrix, FloatA
         own = features[labels]
         odds = (weights[labels, None].astype(np.float32) @ own)[:, 0]
         p = 1 / (1 + np.exp(-odds.clip(-30, 30)))
-        slopes[labels] = (own @ (row_weights * (truth[labels] - p))[..., None])[..., 0]
-        curvatures[labels] = (own * (row_weights * p * (1 - p))[:, None]) @ own.transpose(0, 2, 1)
+        slopes[labels] = (own @ (row_weights[labels] * (truth[labels] - p))[..., None])[..., 0]
+        curvatures[labels] = (own * (row_weights[labels] * p * (1 - p))[:, None]) @ own.transpose(
+            0, 2, 1
+        )
     return slopes, curvatures

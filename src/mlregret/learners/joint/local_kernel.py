@@ -23,7 +23,7 @@ _BLOCK_ROWS = 128
 
 @stored(
     "joint_local_kernel",
-    *("columns", "centres", "penalties", "position", "sets", "mean", "spread"),
+    *("columns", "centres", "penalties", "position", "sets", "scarce", "mean", "spread"),
     *("centroids", "cells", "neighbours"),
 )
 class LocalKernel:
@@ -38,8 +38,10 @@ class LocalKernel:
         self.columns = commonest_columns(data.rows.table, count)
         X = self.centres = columns_of(data.rows.table, self.columns)
         self.penalties, self.spread = penalties_of(data.weights), spread_of(X)
-        self.position, self.sets = data.position, data.sets
-        self.mean = np.average(data.Y, axis=0, weights=data.weights).astype(np.float32)
+        self.position, self.sets, self.scarce = data.position, data.sets, data.scarce
+        self.mean = np.float32(
+            np.bincount(data.position, data.weights) @ data.sets / data.weights.sum()
+        )
         self.neighbours = min(_NEIGHBOURS, len(data.Y) - 1)
         self._make_cells(data.seed)
         return self._evidence(X, data.groups)
@@ -103,6 +105,7 @@ class LocalKernel:
         entries = weights.ravel(), (rows, self.position[found.ravel()])
         votes = as_csr(sparse.csr_array(entries, shape=(len(found), self.sets.shape[0])))
         shares = product(votes, self.sets) + (1 - weights.sum(axis=1, keepdims=True)) * self.mean
+        shares[:, self.scarce] = np.nan
         return Evidence(shares={"kernel": shares}, votes={"kernel": as_csr(votes.maximum(0))})
 
 

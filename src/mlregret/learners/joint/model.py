@@ -1,13 +1,14 @@
 """The recommended method. docs/joint.md has its equations."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from joblib import parallel_config
 from scipy import sparse
+from scipy.special import expit
 from sklearn.base import BaseEstimator, is_classifier
 from threadpoolctl import threadpool_limits
 
@@ -24,10 +25,9 @@ from mlregret.core.errors import InputError
 from mlregret.core.estimate import Estimate, distribution_of, marginals_of
 from mlregret.core.label_matrix import distinct_label_sets
 from mlregret.core.measures import Loss, LossLike
-from mlregret.core.messages import progress, say
-from mlregret.learners.inputs import row_count, take_rows
+from mlregret.core.messages import progress
+from mlregret.learners.inputs import Groups, Weights, row_count
 from mlregret.learners.joint.classifier import ClassifierMember
-from mlregret.learners.joint.copies import merged_groups, number_copies
 from mlregret.learners.joint.copy_layer import CopyLayer
 from mlregret.learners.joint.encoded_text import EncodedText
 from mlregret.learners.joint.encoder import Encoder
@@ -36,10 +36,11 @@ from mlregret.learners.joint.finetuning import FineTuned
 from mlregret.learners.joint.given_probabilities import GivenProbabilities, columns_with_prefix
 from mlregret.learners.joint.label_layer import LabelLayer
 from mlregret.learners.joint.members import MEMBERS, Member
-from mlregret.learners.joint.products import as_csr
+from mlregret.learners.joint.partial_rows import with_independent
+from mlregret.learners.joint.preparation import prepare
 from mlregret.learners.joint.scaling import RawFeatureClassifier, Scaler
 from mlregret.learners.joint.set_layer import SetLayer
-from mlregret.learners.joint.training import Training, shares_of
+from mlregret.learners.joint.training import OwnSets, Training, shares_of
 from mlregret.learners.joint.views import Views
 from mlregret.learners.stored import stored
 from mlregret.learners.threads import in_threads
@@ -49,21 +50,25 @@ _LABEL_LAYER_CELLS, _SET_LAYER_ROWS = 4_000_000, 10_000
 _BLOCK_ROWS = 2000
 
 
+class OutOfFold(NamedTuple):
+    """Some training rows' distributions, from members that saw neither them nor their groups."""
+
+    rows: IntVector
+    groups: IntVector  #: copies of a row share one
+    estimate: Estimate  #: with the rows' `truth`
+
+
 @stored(
     "joint",
-    "scaler_",
-    "label_sets_",
-    "commonest_",
-    "members_",
-    "label_layer_",
-    "set_layer_",
-    "copy_layer_",
+    *("scaler_", "label_sets_", "commonest_", "scarce_", "members_"),
+    *("label_layer_", "set_layer_", "copy_layer_"),
 )
 class JointModel(RawFeatureClassifier):
     """One distribution over all label sets, decoded for each loss. It has nothing to tune.
 
     X may be an array or a sparse matrix, with NaN for missing values; a DataFrame, whose string
-    columns are text and whose `category` columns are nominal; or a list of texts.
+    columns are text and whose `category` columns are nominal; or a list of texts. NaN in y
+    is an unknown label.
 
     Parameters
     ----------
@@ -100,6 +105,9 @@ class JointModel(RawFeatureClassifier):
     ([[0, 1]], [[0, 0]])
     """
 
+    #: A fit hands this the training rows in random order, a block at a time as it asks for them.
+    _observer: Callable[[Iterator[OutOfFold]], None] | None = None
+
     def __init__(
         self,
         categories: Categories | None = None,
@@ -124,13 +132,7 @@ class JointModel(RawFeatureClassifier):
         self.evidence = evidence
         self.names = names
 
-    def _fit(
-        self,
-        X: Features,
-        Y: LabelMatrix,
-        sample_weight: FloatVector | None,
-        groups: IntVector | None,
-    ) -> None:
+    def _fit(self, X: Features, Y: LabelMatrix, sample_weight: Weights, groups: Groups) -> None:
         members = [*(kind() for kind in MEMBERS), *self._asked_for()]
         # BLAS rounds differently for each number of its own threads.
         with parallel_config("threading", n_jobs=self.n_jobs or 1), threadpool_limits(1):
@@ -142,6 +144,10 @@ class JointModel(RawFeatureClassifier):
                     outputs.append(member.fit_held_out(data))
                     data = replace(data, so_far=Evidence.pooled(outputs))
             self._fit_layers(data, data.so_far)
+            if self._observer:
+                rows = _usable_rows(data.so_far, data.seed)
+                parts = (rows[block] for block in _blocks(len(rows)))
+                self._observer(self._out_of_fold(data, data.so_far, part) for part in parts)
 
     def _asked_for(self) -> Iterator[Member]:
         """Yield the members that the parameters add."""
@@ -161,82 +167,79 @@ class JointModel(RawFeatureClassifier):
         names = self.names or (getattr(self, "feature_names_in_", []), self.label_names_ or [])
         return columns_with_prefix(self.evidence, *names)
 
-    def _training(
-        self, X: Features, Y: LabelMatrix, weights: FloatVector | None, groups: IntVector | None
-    ) -> Training:
-        """Scale the features and number the label sets."""
-        if weights is None:
-            weights = np.ones(len(Y))
-        elif not weights.all():
-            kept = np.flatnonzero(weights)
-            X, Y, weights, groups = (take_rows(part, kept) for part in (X, Y, weights, groups))
-        if groups is not None:
-            groups = pd.factorize(groups, use_na_sentinel=False)[0]
-            if not groups.any():
-                say("the training rows are all of one group, so joint holds out single rows")
-        if groups is None or not groups.any():
-            groups = np.arange(len(Y))
-        self.scaler_, seed, ignored = Scaler(), self._seed(), self._evidence_columns()
-        rows = Views(X, self.scaler_.fit_transform(X, self.categories, ignored), self.scaler_)
-        copies = number_copies(rows, seed)
-        _, originals, sizes = np.unique(copies, return_index=True, return_counts=True)
-        if len(originals) < 0.9 * len(Y):  # a term or category of one row would pass for common
-            self.scaler_.fit_transform(take_rows(X, originals), self.categories, ignored)
-            rows = Views(X, self.scaler_.transform(X), self.scaler_)
-        self.label_sets_, position = distinct_label_sets(Y)
-        self.commonest_ = np.argsort(-np.bincount(position), kind="stable").astype(np.int32)
-        return Training(
-            rows=rows,
-            Y=Y,
-            weights=weights / weights.mean() / sizes[copies],
-            groups=merged_groups(groups, copies),
-            sets=as_csr(self.label_sets_[self.commonest_]),
-            position=np.argsort(self.commonest_)[position].astype(np.int32),
-            seed=seed,
-        )
+    def _training(self, X: Features, Y: LabelMatrix, weights: Weights, groups: Groups) -> Training:
+        def fit_scaler(X: Features) -> Views:
+            scaler = Scaler()
+            return Views(
+                X, scaler.fit_transform(X, self.categories, self._evidence_columns()), scaler
+            )
+
+        data = prepare(X, Y, weights, groups, fit_scaler, self._seed())
+        self.scaler_, self.scarce_ = data.rows.scaler, data.scarce
+        self.label_sets_, self.commonest_ = distinct_label_sets(data.sets.astype(np.int8).toarray())
+        return data
 
     def _fit_layers(self, data: Training, held_out: Evidence) -> None:
         task, count = "weighing the members", max(2000, _LABEL_LAYER_CELLS // data.Y.shape[1])
         progress(task, 0, 2)
-        rows = np.random.default_rng([data.seed, 0, 2]).permutation(len(data.Y))
-        rows = rows[held_out.is_complete()[rows]][:count]
-        held_out, Y = held_out.take(rows), data.Y[rows]
-        self.label_layer_ = LabelLayer().fit(held_out, Y, data.weights[rows], shares_of(data.Y))
-        odds, first = self.label_layer_.log_odds(held_out), slice(_SET_LAYER_ROWS)
+        sample = _usable_rows(held_out, data.seed)[:count]
+        rows, few = np.sort(sample), sample[:_SET_LAYER_ROWS]
+        Y, weights = data.Y[rows], data.weights[rows]
+        self.label_layer_ = LabelLayer().fit(held_out.take(rows), Y, weights, shares_of(data.Y))
         progress(task, 1, 2)
-        self.set_layer_ = SetLayer().fit(odds[first], held_out.take(first), data, rows[first])
+        odds = self._without_scarce(self.label_layer_.log_odds(held_out.take(few)))
+        self.set_layer_ = SetLayer().fit(odds, held_out.take(few), data, few)
 
         def summarise(block: slice) -> tuple[FloatMatrix, FloatVector]:
-            own = data.own_sets(rows[block])
-            mixture = self.set_layer_.mixture(odds[block], held_out.take(block), own)
-            distribution = distribution_of(self._as_estimate(*mixture))
-            return distribution.marginals().clip(0, 1), distribution.probability_of(Y[block])
+            distribution = distribution_of(self._out_of_fold(data, held_out, rows[block]).estimate)
+            return distribution.marginals().clip(0, 1), distribution.probability_of(Y[block] == 1)
 
         marginals, likelihoods = zip(*in_threads(task, summarise, _blocks(len(rows))), strict=True)
-        found, order = np.vstack(marginals, dtype=np.float32), rows.argsort()
-        self.held_out_ = Estimate(marginals=found[order], truth=Y[order])
+        self.held_out_ = Estimate(marginals=np.vstack(marginals, dtype=np.float32), truth=Y)
         self.copy_layer_ = None
-        if data.weights.sum() < len(data.Y) - 0.5:  # there are copies, so new rows may be some too
+        has_copies = data.weights.sum() < len(data.Y) - 0.5  # so new rows may be copies too
+        if has_copies and not np.isnan(data.Y).any():
             self.copy_layer_ = CopyLayer().fit(data, rows, np.concatenate(likelihoods))
+
+    def _out_of_fold(self, data: Training, held_out: Evidence, rows: IntVector) -> OutOfFold:
+        estimate = self._as_estimate(*self._mixture(held_out.take(rows), data.own_sets(rows)))
+        return OutOfFold(rows, data.groups[rows], replace(estimate, truth=data.Y[rows]))
 
     def _estimate(self, X: Features) -> Estimate:
         def mixture(block: slice) -> tuple[sparse.csr_array, FloatMatrix]:
-            part = rows.take(block)
-            evidence = Evidence.pooled(member.evidence(part) for member in self.members_)
-            listed, rest = self.set_layer_.mixture(self.label_layer_.log_odds(evidence), evidence)
+            part = rows.take(block) if len(blocks) > 1 else rows
+            listed, rest = self._mixture(Evidence.pooled(m.evidence(part) for m in self.members_))
             return self.copy_layer_.mixed(listed, part) if self.copy_layer_ else listed, rest
 
-        rows = Views(X, self.scaler_.transform(X), self.scaler_)
-        listed, rest = zip(*in_threads("predicting", mixture, _blocks(row_count(X))), strict=True)
+        rows, blocks = Views(X, self.scaler_.transform(X), self.scaler_), _blocks(row_count(X))
+        listed, rest = zip(*in_threads("predicting", mixture, blocks), strict=True)
         return self._as_estimate(sparse.vstack(listed, format="csr"), np.vstack(rest))
+
+    def _mixture(
+        self, evidence: Evidence, own: OwnSets | None = None
+    ) -> tuple[sparse.csr_array, FloatMatrix]:
+        """Return the probabilities of the training rows' label sets, and the rest's marginals."""
+        odds = self.label_layer_.log_odds(evidence)
+        listed, rest = self.set_layer_.mixture(self._without_scarce(odds), evidence, own)
+        rest[:, self.scarce_] = expit(odds[:, self.scarce_])
+        return listed, rest
+
+    def _without_scarce(self, odds: FloatMatrix) -> FloatMatrix:
+        """Return log odds by which the scarce labels are absent, as in the label sets."""
+        is_scarce = np.isin(np.arange(odds.shape[1]), self.scarce_)
+        return np.where(is_scarce, -self.label_layer_.max_log_odds, odds)
 
     def _as_estimate(self, listed: sparse.csr_array, rest_marginals: FloatMatrix) -> Estimate:
         """Keep only the label sets that some row lists, for there may be as many as rows."""
         used, indices = np.unique(self.commonest_[listed.indices], return_inverse=True)
+        parts = listed.data, indices.astype(np.int32), listed.indptr
+        sets, listed = self.label_sets_[used], sparse.csr_array(parts, (listed.shape[0], len(used)))
+        if len(self.scarce_):
+            sets, listed = with_independent(sets, listed, self.scarce_, rest_marginals)
         return Estimate(
-            label_sets=self.label_sets_[used],
+            label_sets=sets,
             probabilities=listed.data,
-            indices=indices.astype(np.int32),
+            indices=listed.indices,
             indptr=listed.indptr,
             rest_marginals=rest_marginals,
         )
@@ -256,6 +259,13 @@ def _as_member(extra: BaseEstimator | Member) -> Member:
     if not (isinstance(extra, BaseEstimator) and is_classifier(extra)):
         raise InputError(f"extra_members must be scikit-learn classifiers, not {extra!r}")
     return ClassifierMember(extra)
+
+
+def _usable_rows(held_out: Evidence, seed: int) -> IntVector:
+    """Return the training rows that every member has an output for, in random order."""
+    is_complete = held_out.is_complete()
+    shuffled = np.random.default_rng([seed, 0, 2]).permutation(len(is_complete))
+    return shuffled[is_complete[shuffled]]
 
 
 def _blocks(rows: int) -> list[slice]:

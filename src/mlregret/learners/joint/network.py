@@ -7,21 +7,27 @@ This replaces scikit-learn's network for speed: `python -m benchmarks.libraries`
 from functools import partial
 from typing import NamedTuple
 
+from mlregret.core.arrays import FloatMatrix, FloatVector, IntVector, LabelMatrix, Matrix
 import numpy as np
 from numba import njit
 from scipy import sparse
 from scipy.special import logit
 
-from mlregret.core.arrays import FloatMatrix, FloatVector, IntVector, LabelMatrix
 from mlregret.learners.joint.evidence import Evidence
-from mlregret.learners.joint.products import WORK_PER_CALL, add_row, as_csr, product
+from mlregret.learners.joint.products import (
+    WORK_PER_CALL,
+    add_row,
+    dense_product,
+    quantised,
+    quantised_product,
+)
 from mlregret.learners.joint.solver import LANES
 from mlregret.learners.joint.training import Training, columns_of, commonest_columns, shares_of
 from mlregret.learners.joint.views import Views
 from mlregret.learners.stored import stored
 from mlregret.learners.threads import in_threads
 
-_MAX_COLUMNS = 2**15
+_COLUMNS = 2**13, 2**15  # twice the rows, within these bounds
 _UNITS = 128
 _CEILING = 16  # on a unit's output, so that no weight can grow exponentially
 _RATE = 0.4
@@ -33,16 +39,17 @@ _NOISE = 2**16  # random numbers for dropout, which each visit reads from a rand
 _SURE = 4  # the log odds that count as a margin of 1
 
 
-@stored("joint_network", "hidden", "hidden_biases", "output", "output_biases")
+@stored("joint_network", "hidden", "hidden_biases", "output", "output_biases", "steps")
 class Network(NamedTuple):
-    hidden: FloatMatrix  #: features by units
+    hidden: Matrix  #: features by units
     hidden_biases: FloatVector
     output: FloatMatrix  #: units by labels
     output_biases: FloatVector
+    steps: FloatVector | None = None  #: once `hidden` is quantised
 
     def log_odds(self, X: sparse.csr_array, ceiling: float) -> FloatMatrix:
-        units = (product(X, self.hidden) + self.hidden_biases).clip(0, ceiling)
-        return product(as_csr(units), self.output) + self.output_biases
+        units = quantised_product(X, self.hidden, self.steps) + self.hidden_biases
+        return dense_product(units.clip(0, ceiling), self.output) + self.output_biases
 
 
 @stored("joint_networks", "columns", "networks", "ceiling", "sure")
@@ -53,7 +60,7 @@ class Networks:
         return True
 
     def fit_held_out(self, data: Training) -> Evidence:
-        self.columns = commonest_columns(data.rows.scaled, _MAX_COLUMNS)
+        self.columns = commonest_columns(data.rows.scaled, np.clip(2 * len(data.Y), *_COLUMNS))
         self.ceiling, self.sure = _CEILING, _SURE
         X = columns_of(data.rows.scaled, self.columns)
         work = (X.nnz + len(data.Y) * (20 + data.Y.shape[1] / 4)) * _UNITS
@@ -74,8 +81,8 @@ def _fit_fold(X: sparse.csr_array, data: Training, passes: int, fold: int) -> Ne
     """Train a network on the rows that the fold does not hold out."""
     held, labels = data.folds[fold], data.Y.shape[1]
     random, rows = np.random.default_rng([data.seed, fold]), np.flatnonzero(~held)
-    Y = np.pad(np.ascontiguousarray(data.Y), [(0, 0), (0, -labels % LANES)])
-    share = shares_of(Y[rows])
+    padded = np.pad(data.Y, [(0, 0), (0, -labels % LANES)])
+    Y, share = np.nan_to_num(padded, nan=-1).astype(np.int8, order="C"), shares_of(padded[rows])
     spread = max(0.05, X.shape[1] ** -0.5)
     network = Network(
         (random.random((X.shape[1], _UNITS), np.float32) - 0.5) * (spread * 12**0.5),
@@ -85,7 +92,7 @@ def _fit_fold(X: sparse.csr_array, data: Training, passes: int, fold: int) -> Ne
     )
     network.output[:, labels:] = 0
     noise = random.random(_NOISE, np.float32)
-    rate = _RATE / max((share * (1 - share)).sum(), 0.5) ** 0.5
+    rate = _RATE / max((share * (1 - share)) @ (Y >= 0).mean(axis=0), 0.5) ** 0.5
     calls = 1 + (X.nnz + Y.size) * _UNITS // WORK_PER_CALL
     for done in range(passes):
         # A row's weight is how often it is visited, on average.
@@ -95,10 +102,10 @@ def _fit_fold(X: sparse.csr_array, data: Training, passes: int, fold: int) -> Ne
         starts = random.integers(_NOISE, size=len(order))
         for part in np.array_split(np.arange(len(order)), calls):
             visited = order[part], rates[part], starts[part]
-            _visit(X.data, X.indices, X.indptr, Y, *visited, noise, *network)
-    return network._replace(
-        output=network.output[:, :labels].copy(), output_biases=network.output_biases[:labels]
-    )
+            _visit(X.data, X.indices, X.indptr, Y, *visited, noise, *network[:4])
+    hidden, steps = quantised(network.hidden)
+    output, biases = network.output[:, :labels].copy(), network.output_biases[:labels]
+    return Network(hidden, network.hidden_biases, output, biases, steps)
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -106,7 +113,7 @@ def _visit(
     data: FloatVector,
     indices: IntVector,
     indptr: IntVector,
-    Y: LabelMatrix,
+    Y: LabelMatrix,  # -1 where unknown
     order: IntVector,
     rates: FloatVector,
     starts: IntVector,
@@ -141,7 +148,7 @@ def _visit(
         add_row(outputs, units, 0, active, output, steps)
         rate = single(rates[visit] / max(1, length / 2))  # an outlier must not overshoot
         for j in range(labels):
-            steps[j] = rate * (Y[row, j] - _logistic(steps[j]))
+            steps[j] = rate * (Y[row, j] - _logistic(steps[j])) * (Y[row, j] >= 0)
             output_biases[j] += single(0.1) * steps[j]
         for k in range(active):
             unit, value, total = np.uint32(units[k]), outputs[k] * single(_OUTPUT_RATE), single(0)

@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 from scipy import sparse
 
-from mlregret.core.arrays import FloatMatrix, FloatVector, IntVector, Matrix, MatrixLike
+from mlregret.core.arrays import FloatMatrix, FloatVector, IntMatrix, IntVector, Matrix, MatrixLike
 
 #: Multiplications in one compiled call. Ctrl-C waits for such a call to return.
 WORK_PER_CALL = 5 * 10**8
@@ -26,12 +26,34 @@ def product(X: sparse.csr_array, right: Matrix) -> FloatMatrix:
         right = as_csr(right)
         multiply, parts = _times_sparse, [right.data, right.indices, right.indptr]
     else:
-        multiply, parts = _times_dense, [np.require(right, np.float32, ["C", "W"])]
+        kind = np.int8 if right.dtype == np.int8 else np.float32
+        multiply, parts = _times_dense, [np.require(right, kind, ["C", "W"])]
     step = max(1, len(out) * WORK_PER_CALL // max(1, X.nnz * out.shape[1]))
     for start in range(0, len(out), step):
         rows = out[start : start + step]
         multiply(X.data, X.indices, X.indptr[start:], *parts, rows)
     return out
+
+
+def dense_product(X: FloatMatrix, right: FloatMatrix) -> FloatMatrix:
+    """Multiply two dense matrices."""
+    out = np.zeros((len(X), right.shape[1]), np.float32)
+    X, right = (np.require(part, np.float32, ["C", "W"]) for part in (X, right))
+    _dense_times_dense(X, right, out)
+    return out
+
+
+def quantised(weights: FloatMatrix) -> tuple[IntMatrix, FloatVector]:
+    """Round a matrix to a byte a value, for a small model file. Also return each row's step."""
+    steps = np.maximum(abs(weights).max(axis=1), 1e-30) / np.float32(127)
+    return np.rint(weights / steps[:, None]).astype(np.int8), steps
+
+
+def quantised_product(X: sparse.csr_array, codes: Matrix, steps: FloatVector | None) -> FloatMatrix:
+    """Multiply X by a matrix from `quantised`, or by a plain one if there are no steps."""
+    if steps is not None:
+        X = sparse.csr_array((X.data * steps[X.indices], X.indices, X.indptr), shape=X.shape)
+    return product(X, codes)
 
 
 def squares_of(X: sparse.csr_array) -> sparse.csr_array:
@@ -73,6 +95,14 @@ def _times_dense(
 ) -> None:
     for row in range(len(out)):
         add_row(data, indices, indptr[row], indptr[row + 1], right, out[row])
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _dense_times_dense(X: FloatMatrix, right: FloatMatrix, out: FloatMatrix) -> None:
+    columns = np.arange(len(right))
+    for start in range(0, len(right), 48):  # so many rows of `right` stay in the cache
+        for row in range(len(X)):
+            add_row(X[row], columns, start, min(start + 48, len(right)), right, out[row])
 
 
 @njit(cache=True, nogil=True)

@@ -27,6 +27,8 @@ _RARITY = 0.25  # the power of the inverse document frequency that weighs a term
 class RawFeatureClassifier(MultiLabelClassifier):
     """A method that has a `Scaler`, and so takes missing values, DataFrames and lists of texts."""
 
+    _takes_unknown_labels = True
+
     def _features(self, X: Features, reset: bool = False) -> Features:
         if is_raw(X) and isinstance(next(iter(X)), str):
             X = pd.DataFrame({0: pd.array(list(X), dtype="string")})

@@ -10,6 +10,7 @@ from mlregret.core.arrays import FloatArray, FloatMatrix, FloatVector, IntVector
 from mlregret.learners.joint.candidates import Candidates, choose_candidates
 from mlregret.learners.joint.evidence import Evidence
 from mlregret.learners.joint.label_layer import MAX_LOG_ODDS, log_likelihoods
+from mlregret.learners.joint.partial_rows import agreements
 from mlregret.learners.joint.softmax import Softmax
 from mlregret.learners.joint.training import OwnSets, Training
 from mlregret.learners.stored import stored
@@ -36,15 +37,16 @@ class SetLayer:
         self.least_rest, self.max_log_odds = _LEAST_REST, MAX_LOG_ODDS
         self.sets, self.counts = data.sets, data.counts
         Y, weights, own = data.Y[rows], data.weights[rows], data.own_sets(rows)
+        if len(data.scarce):
+            Y[:, data.scarce] = np.nan
         found = self._candidates(odds, evidence, own)
         listed = found.sets >= 0
         expected = np.bincount(
             found.sets[listed], np.exp(found.log_independent[listed]), len(self.counts)
         )
         self.expected = expected * len(data.Y) / len(rows)
-        is_own = found.sets == own.sets[:, None]
-        places = np.where(is_own.any(axis=1), is_own.argmax(axis=1), -1)
-        softmax = Softmax(self._features(found, odds), _rest_features(found, odds), found, places)
+        agrees = agreements(found.sets, self.sets, Y)
+        softmax = Softmax(self._features(found, odds), _rest_features(found, odds), found, agrees)
         independent = log_likelihoods(odds, Y)
         rising = 3 + 2 * (len(found.votes) + len(found.shares))
         # One round of EM: the rest learns from the rows that the candidates explain badly.
@@ -119,10 +121,10 @@ def _rest_features(found: Candidates, odds: FloatMatrix) -> FloatMatrix:
 
 def _recalibration(odds: FloatMatrix, Y: LabelMatrix, weights: FloatVector) -> FloatVector:
     """Fit the slope and intercept of a logistic regression on the log odds, held near 1 and 0."""
-    line = np.array([1.0, 0.0])
+    line, cell_weights, Y = np.array([1.0, 0.0]), weights[:, None] * ~np.isnan(Y), np.nan_to_num(Y)
     for _ in range(4):
         p = expit(line[0] * odds + line[1])
-        errors, spread = (Y - p) * weights[:, None], p * (1 - p) * weights[:, None]
+        errors, spread = (Y - p) * cell_weights, p * (1 - p) * cell_weights
         slope = np.array([np.vdot(errors, odds), errors.sum()]) - _REST_PENALTY * (line - [1, 0])
         mixed = np.vdot(spread, odds)
         curvature = np.array([[np.vdot(spread, odds**2), mixed], [mixed, spread.sum()]])

@@ -5,7 +5,7 @@ from numba import njit
 from scipy.optimize import minimize
 from scipy.special import logsumexp
 
-from mlregret.core.arrays import FloatArray, FloatMatrix, FloatVector, IntVector
+from mlregret.core.arrays import BoolMatrix, FloatArray, FloatMatrix, FloatVector, IntVector
 from mlregret.learners.joint.candidates import Candidates
 
 _PENALTY = 8.0
@@ -19,7 +19,7 @@ class Softmax:
         features: FloatArray,  # rows by features by candidates
         rest_features: FloatMatrix,
         found: Candidates,
-        places: IntVector,  # of each row's true set among its candidates, or -1
+        agrees: BoolMatrix,  # whether each candidate agrees with its row's known labels
     ) -> None:
         listed, logs = found.sets >= 0, found.log_independent
         # The spread among the likely candidates is what sets the curvature.
@@ -34,7 +34,7 @@ class Softmax:
         self.rest_centre = np.r_[0, rest_features[:, 1:].mean(axis=0)]
         self.rest_scale = np.r_[1, np.maximum(rest_features[:, 1:].std(axis=0), 0.3)]
         self.rest_features = (rest_features - self.rest_centre) / self.rest_scale
-        self.rows = features, listed.sum(axis=1), places
+        self.rows = features, listed.sum(axis=1), agrees
         # The start, to which the penalty pulls, is close to independent labels.
         split = self.split = len(self.scale)
         self.start = np.zeros(split + len(self.rest_scale))
@@ -42,13 +42,13 @@ class Softmax:
         self.start[split] = self.rest_centre[1] - self.centre[0]
         self.best = self.start
         #: For each row, the probability that its label set came from the rest.
-        self.rest_shares = np.empty(len(places))
+        self.rest_shares = np.empty(len(agrees))
 
     def fit(self, log_rest: FloatVector, weights: FloatVector, rising: int) -> float:
         """Fit, and return the penalised log-likelihood.
 
-        `log_rest` is the log probability of each row's set within the rest. The first `rising`
-        features may not weigh below 0, for the same reason as in the label layer.
+        `log_rest` is the log probability of each row's known labels within the rest. The first
+        `rising` features may not weigh below 0, for the same reason as in the label layer.
         """
         split, count, pulls = self.split, len(weights), np.empty(len(weights))
         penalties = np.where(np.arange(len(self.start)) == split, 0.05, _PENALTY)
@@ -59,9 +59,8 @@ class Softmax:
                 own, rest, self.rows, log_rest, weights, self.rest_shares, pulls
             )
             away, slopes = theta - self.start, np.r_[slopes, pulls @ self.rest_features]
-            return float(penalties @ away**2 / 2 - value) / count, (
-                penalties * away - slopes
-            ) / count
+            loss = float(penalties @ away**2 / 2 - value)
+            return loss / count, (penalties * away - slopes) / count
 
         result = minimize(
             objective,
@@ -85,25 +84,30 @@ class Softmax:
 def _likelihood(
     theta: FloatVector,
     rest_scores: FloatVector,
-    rows: tuple[FloatArray, IntVector, IntVector],
+    rows: tuple[FloatArray, IntVector, BoolMatrix],
     log_rest: FloatVector,
     weights: FloatVector,
     rest_shares: FloatVector,
     pulls: FloatVector,
 ) -> tuple[float, FloatVector]:
     """Return the log-likelihood and its gradient. `pulls` gets that in each row's rest score."""
-    features, sizes, places = rows
+    features, sizes, agrees = rows
     total, gradient, scores = 0.0, np.zeros(len(theta)), np.empty(features.shape[2], np.float32)
+    posterior = np.empty_like(scores)
     for row in range(len(features)):
-        size, place, top = sizes[row], places[row], rest_scores[row]
+        size, top = sizes[row], rest_scores[row]
         scores[:] = 0
         for d in range(len(theta)):
             for k in range(size):
                 scores[k] += theta[d] * features[row, d, k]
         for k in range(size):
             top = max(top, scores[k])
-        by_rest = rest_scores[row] + log_rest[row]
-        own = by_rest if place < 0 else np.logaddexp(by_rest, scores[place])
+        own = by_rest = rest_scores[row] + log_rest[row]
+        for k in range(size):
+            if agrees[row, k]:
+                own = np.logaddexp(own, scores[k])
+        for k in range(size):
+            posterior[k] = np.exp(scores[k] - own) if agrees[row, k] else 0
         rest_shares[row] = np.exp(by_rest - own)
         normaliser = rest = np.exp(rest_scores[row] - top)
         for k in range(size):
@@ -112,9 +116,7 @@ def _likelihood(
         total += weights[row] * (own - top - np.log(normaliser))
         pulls[row] = weights[row] * (rest_shares[row] - rest / normaliser)
         for k in range(size):
-            scores[k] *= np.float32(-1 / normaliser)
-        if place >= 0:
-            scores[place] += 1 - rest_shares[row]
+            scores[k] = posterior[k] - scores[k] * np.float32(1 / normaliser)
         for d in range(len(theta)):
             slope = np.float32(0)
             for k in range(size):

@@ -33,9 +33,9 @@ def solve_linear(
     """
     X, labels = as_csr(X), Y.shape[1]
     costs = C * (np.ones(len(Y)) if sample_weight is None else sample_weight)
-    # A padding label has sign 0, and never moves.
+    # A padding label or an unknown one has sign 0, and never moves.
     signs = np.zeros((len(Y), labels + -labels % LANES), np.int8)
-    signs[:, :labels] = 2 * np.asarray(Y, np.int8) - 1
+    signs[:, :labels] = (Y == 1).astype(np.int8) - (Y == 0)
     weights = np.zeros((X.shape[1] + 1, signs.shape[1]), np.float32)
     duals = np.zeros(signs.shape, np.float32)
     lengths = None

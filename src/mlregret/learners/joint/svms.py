@@ -5,7 +5,13 @@ from scipy import sparse
 
 from mlregret.core.arrays import BoolVector, FloatMatrix, FloatVector, LabelMatrix
 from mlregret.learners.joint.evidence import Evidence
-from mlregret.learners.joint.products import as_csr, product, squares_of
+from mlregret.learners.joint.products import (
+    as_csr,
+    product,
+    quantised,
+    quantised_product,
+    squares_of,
+)
 from mlregret.learners.joint.solver import solve_linear
 from mlregret.learners.joint.training import (
     MANY_ROWS,
@@ -24,7 +30,7 @@ _PRIOR_ROWS = 10
 _LEAST_VARIANCE = 0.2
 
 
-@stored("joint_svms", "columns", "weights", "biases")
+@stored("joint_svms", "columns", "weights", "steps", "biases")
 class SVMs:
     """The mean of one fit per fold."""
 
@@ -52,16 +58,19 @@ class SVMs:
             margins[held] = product(X[held], weights) + biases
             return weights, biases
 
-        self.weights = np.zeros((X.shape[1], Y.shape[1]), np.float32)
+        mean = np.zeros((X.shape[1], Y.shape[1]), np.float32)
         self.biases = np.zeros(Y.shape[1], np.float32)
         for weights, biases in in_threads("fitting linear SVMs", fit_without, data.folds):
-            self.weights += weights / len(data.folds)
+            mean += weights / len(data.folds)
             self.biases += biases / len(data.folds)
+        self.weights, self.steps = quantised(mean)
         return Evidence(margins={"svms": margins})
 
     def evidence(self, rows: Views) -> Evidence:
         X = columns_of(rows.scaled, self.columns)
-        return Evidence(margins={"svms": product(X, self.weights) + self.biases})
+        return Evidence(
+            margins={"svms": quantised_product(X, self.weights, self.steps) + self.biases}
+        )
 
 
 def _variances(X: sparse.csr_array, Y: LabelMatrix, kept: BoolVector) -> FloatMatrix:
@@ -73,8 +82,9 @@ def _variances(X: sparse.csr_array, Y: LabelMatrix, kept: BoolVector) -> FloatMa
     present = sparse.csr_array((np.ones_like(X.data), X.indices, X.indptr), shape=X.shape)
     counted, share = kept.astype(np.float32), shares_of(Y[kept]).astype(np.float32)
     rows = counted @ present
-    hits = product(as_csr((Y * kept[:, None]).T), present).T
-    odds = (hits + _PRIOR_ROWS * share) / (rows[:, None] - hits + _PRIOR_ROWS * (1 - share))
+    hits, unknown = (product(as_csr(cells.T & kept), present).T for cells in (Y == 1, np.isnan(Y)))
+    misses = rows[:, None] - hits - unknown
+    odds = (hits + _PRIOR_ROWS * share) / (misses + _PRIOR_ROWS * (1 - share))
     squares = np.log(odds * ((1 - share) / share)) ** 2
     is_term = rows <= kept.sum() / 2
     energy = counted @ squares_of(X) * is_term

@@ -26,11 +26,12 @@ class OwnSets(NamedTuple):
 @dataclass(frozen=True)
 class Training:
     rows: Views
-    Y: LabelMatrix
+    Y: LabelMatrix  #: NaN where a label is unknown
     weights: FloatVector  #: positive; copies share the weight of one row, which is 1 on average
     groups: IntVector  #: numbered from 0
-    sets: sparse.csr_array  #: the distinct label sets, the commonest first
+    sets: sparse.csr_array  #: the distinct label sets, the commonest first, with gaps guessed
     position: IntVector  #: each row's place in `sets`
+    scarce: IntVector  #: labels that are mostly unknown, and so are left out of `sets`
     seed: int
     #: The held-out outputs of the members that are already fitted.
     so_far: Evidence = field(default_factory=Evidence)
@@ -78,8 +79,8 @@ def columns_of(X: sparse.csr_array, columns: IntVector) -> sparse.csr_array:
 
 
 def shares_of(Y: LabelMatrix) -> FloatVector:
-    """Return each label's frequency, kept off 0 and 1."""
-    return (Y.sum(axis=0) + 0.5) / (len(Y) + 1)
+    """Return each label's frequency where it is known, kept off 0 and 1."""
+    return (np.nansum(Y, axis=0) + 0.5) / ((~np.isnan(Y)).sum(axis=0) + 1)
 
 
 def count_past(counts: IntVector, limit: int) -> int:

@@ -131,13 +131,20 @@ def _draw(state: IntVector, bound: int | np.integer) -> np.int64:
 @njit(cache=True, nogil=True)
 def descend(nodes: IntMatrix, codes: IntMatrix, wanted: BoolVector) -> IntVector:
     """Return each wanted row's ballot, and 0 for the others."""
-    ballots = np.zeros(len(wanted), np.int32)
-    for row in range(len(wanted)):
-        if wanted[row]:
-            node = 0
-            while nodes[node, 0] >= 0:
-                node = nodes[node, 2] + (codes[nodes[node, 0], row] > nodes[node, 1])
-            ballots[row] = nodes[node, 2]
+    ballots, rows = np.zeros(len(wanted), np.int32), np.flatnonzero(wanted).astype(np.uint32)
+    places, active = np.zeros(len(rows), np.uint32), len(rows)
+    while active:  # all rows step together, so that their reads from memory overlap
+        kept = 0
+        for at in range(active):
+            row, node = rows[at], nodes[places[at]]
+            is_inner = node[0] >= 0
+            ballots[row] = node[2]
+            rows[kept], places[kept] = (
+                row,
+                node[2] + (codes[np.uint32(max(node[0], 0)), row] > node[1]),
+            )
+            kept += is_inner
+        active = kept
     return ballots
 
 

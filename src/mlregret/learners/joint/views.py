@@ -11,6 +11,7 @@ from mlregret.core.arrays import Features, IntVector, Matrix
 from mlregret.learners.inputs import take_rows
 from mlregret.learners.joint.products import as_csr
 from mlregret.learners.joint.scaling import Scaler
+from mlregret.learners.text import as_texts
 from mlregret.learners.text_terms import mixed
 
 
@@ -30,7 +31,7 @@ class Views:
         """Return each row's text columns, joined by line breaks; nothing if there are none."""
         if self.scaler.is_scaled or not isinstance(self.raw, pd.DataFrame):
             return []
-        columns = [self.raw.iloc[:, c].fillna("").map(str) for c in self.scaler.preprocessor.texts_]
+        columns = [as_texts(self.raw.iloc[:, c]) for c in self.scaler.preprocessor.texts_]
         return ["\n".join(cells) for cells in zip(*columns, strict=True)]
 
     @cached_property
@@ -38,6 +39,8 @@ class Views:
         """Return the table's columns unscaled, with NaN for a gap and a number for a category."""
         if self.scaler.is_scaled:
             return self.scaled
+        if not self.scaler.sources:
+            return np.empty((self.scaled.shape[0], 0))
         return self.scaler.preprocessor.numbers(self.raw)[:, self.scaler.sources]
 
     @property
@@ -50,7 +53,7 @@ class Views:
         """Return a 64-bit hash of each row's values and, if there are any, these texts."""
         texts = [text.encode(errors="replace").decode() for text in texts]
         keys = pd.util.hash_array(np.array(texts or [""] * self.scaled.shape[0], object))
-        for start in range(0, len(keys), 10_000):
+        for start in range(0, len(keys) if self.numbers.shape[1] else 0, 10_000):
             cells = sparse.coo_array(self.numbers[start : start + 10_000], dtype=float)
             bits = np.where(np.isnan(cells.data), np.inf, cells.data).view(np.uint64)
             hashes = mixed(mixed(bits) + cells.col.astype(np.uint64)) * (cells.data != 0)
