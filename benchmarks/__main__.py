@@ -16,11 +16,11 @@ from benchmarks.targets import TARGETS, Target
 from mlregret.experiment.config import load_config
 
 BASELINES = ("weka", "plain_stack", "gradient_boosting")
-PEERS = (*BASELINES, "libmultilabel", "napkinxc", "thresholding")
+PEERS = (*BASELINES, "libmultilabel", "napkinxc", "thresholding", "lightgbm")
 CONFIG = load_config()
 BENCHMARKS = [n for n in CONFIG["datasets"] if "benchmark" in CONFIG["dataset_definitions"][n]]
 _TIMES = ["dataset", "tool", "cpu_s", "wall_s", "peak_mb", "added_mb"]
-_LOSSES = ["dataset", "tool", "method", "hamming", "subset"]
+_LOSSES = ["dataset", "tool", "method", "hamming", "subset", "log_loss"]
 
 
 def parse_arguments() -> argparse.Namespace:

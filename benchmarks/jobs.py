@@ -99,8 +99,13 @@ def _generated(scratch: Path) -> Iterator[Job]:
     for tool in ("read", "pandas"):
         command = python_module("benchmarks.stages", tool, path)
         yield Job(tool, path.stem, command, (making,), runs=3)
-    path, making = generating(scratch, (10_000, 50, 20), "csv")
+    path, making = generating(scratch, (100_000, 50, 20), "csv")
     yield from _joint_fits("table", path.stem, (path, *_labels(20)), path, making)
+    for name in ("ledger_2000", "ledger_20000", "movies"):
+        path = scratch / f"{name}.pickle"
+        for tool in ("joint_tables", "lightgbm"):
+            command = python_module("benchmarks.tables", tool, path)
+            yield Job(tool, name, command, (preparing("table", path, name), COMPILING), 15)
     path, making = generating(scratch, (90, 5, 3), "csv")
     compare = _mlregret("compare", path, *_labels(3), "--cores", 1)
     yield Job("compare", path.stem, compare, (making, COMPILING), alone=True, runs=3)

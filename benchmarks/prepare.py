@@ -13,7 +13,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import normalize
 
 from benchmarks.contestants import TOOLS, ours, warm_up
-from benchmarks.problems import clouds, topics, write_csv
+from benchmarks.problems import clouds, ledger, movies, topics, write_csv
 from mlregret.experiment.datasets import fetch_and_read
 
 
@@ -47,6 +47,16 @@ def generated(path: Path, *size: str) -> None:
         write_csv(data, path)
 
 
+def table(path: Path, name: str) -> None:
+    """Store the training and test rows of `movies`, or of a ledger such as `ledger_2000`."""
+    if name == "movies":
+        data, cut = movies()
+        split = [data.take(rows) for rows in np.split(np.arange(len(data.Y)), [cut])]
+    else:
+        split = [ledger(int(name.partition("_")[2]), seed=1), ledger(50_000, seed=2)]
+    path.write_bytes(pickle.dumps(split))
+
+
 def peers(folder: Path) -> None:
     venv.create(folder, with_pip=True)
     pins = Path(__file__).with_name("peers.txt")
@@ -62,7 +72,7 @@ def compiled(_: Path) -> None:
 
 
 STEPS: dict[str, Callable[..., None]] = {
-    step.__name__: step for step in (benchmark, matrices, generated, peers, compiled)
+    step.__name__: step for step in (benchmark, matrices, generated, table, peers, compiled)
 }
 
 if __name__ == "__main__":

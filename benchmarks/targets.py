@@ -45,10 +45,14 @@ def _faster_peer(ours: pd.DataFrame, *peers: pd.DataFrame) -> Outcome:
     return _quotient(min(peers, key=partial(_total, column="cpu_s")), ours)
 
 
-def _worst_hamming(ours: pd.DataFrame, *peers: pd.DataFrame) -> Outcome:
-    own, best = ours.set_index("dataset").hamming, pd.concat(peers).groupby("dataset").hamming.min()
+def _worst(column: str, ours: pd.DataFrame, *peers: pd.DataFrame) -> Outcome:
+    own, best = ours.set_index("dataset")[column], pd.concat(peers).groupby("dataset")[column].min()
     worst = (own / best).idxmax()
-    return own[worst] / best[worst], f"{own[worst]:.5f} / {best[worst]:.5f}, on {worst}"
+    return own[worst] / best[worst], f"{own[worst]:.5g} / {best[worst]:.5g}, on {worst}"
+
+
+def _worst_large_cpu(*tables: pd.DataFrame) -> Outcome:
+    return _worst("cpu_s", *(table[table.dataset != "ledger_2000"] for table in tables))
 
 
 def _disagreement(ours: pd.DataFrame, weka: pd.DataFrame) -> Outcome:
@@ -87,6 +91,7 @@ def _speed_up(one: pd.DataFrame, two: pd.DataFrame) -> Outcome:
 
 
 _LINEAR = "br_linear", "libmultilabel", "napkinxc"
+_TABLES = "joint_tables", "lightgbm"
 _ROWS, _LABELS = partial(_exponent, axis=0), partial(_exponent, axis=2)
 # fmt: off
 TARGETS = {
@@ -116,7 +121,7 @@ TARGETS = {
         _LINEAR, _faster_peer, at_least=8),
     "br_linear_hamming": Target(
         "`br_linear`'s Hamming loss over the better of theirs, at worst",
-        _LINEAR, _worst_hamming, at_most=1.01),
+        _LINEAR, partial(_worst, "hamming"), at_most=1.01),
     "joint_text": Target(
         "CPU of `mlregret fit` on GoEmotions over LibMultiLabel's thresholding",
         ("fit_text_1", "thresholding"), _quotient, at_most=1),
@@ -127,8 +132,20 @@ TARGETS = {
         "Its wall time on one core over two",
         ("fit_text_1", "fit_text_2"), _speed_up, at_least=1.6),
     "joint_table_two_cores": Target(
-        "The same on a table of 10,000 rows",
+        "The same on a table of 100,000 rows",
         ("fit_table_1", "fit_table_2"), _speed_up, at_least=1.6),
+    "tables_hamming": Target(
+        "`joint`'s Hamming loss over LightGBM's on three tables, at worst",
+        _TABLES, partial(_worst, "hamming"), at_most=1),
+    "tables_log_loss": Target(
+        "The same for log loss",
+        _TABLES, partial(_worst, "log_loss"), at_most=1),
+    "tables_subset": Target(
+        "The same for subset 0/1 loss",
+        _TABLES, partial(_worst, "subset"), at_most=1),
+    "tables_cpu": Target(
+        "The same for CPU, on the two large tables",
+        _TABLES, _worst_large_cpu, at_most=3),
     "br_svm_rows": Target(
         "Exponent of `br_svm`'s CPU over 2,000, 6,000 and 20,000 rows",
         ("br_svm_rows",), _ROWS, at_most=1.5),

@@ -62,12 +62,16 @@ class Reading:
 
 def fetch_and_read(name: str) -> tuple[Dataset, int | None]:
     """Download and read a data set of the default config, outside the workflow."""
-    config = load_config()
-    reading = Reading.from_config(config["dataset_definitions"][name])
+    return fetch_files(load_config()["dataset_definitions"][name]).read()
+
+
+def fetch_files(definition: dict[str, Any]) -> Reading:
+    """Download a data set's files, outside the workflow."""
+    config, reading = load_config(), Reading.from_config(definition)
     with TemporaryDirectory() as notes:
         for source in reading.sources:
             fetch(source, mirrors(config), **config["download"], silent_hosts=Path(notes))
-    return reading.read()
+    return reading
 
 
 def check_dataset(data: Dataset, source: str, folds: int, limits: Limits) -> None:

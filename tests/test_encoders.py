@@ -1,0 +1,130 @@
+"""Text encoders, with a tiny random one that is made here, so that no network is needed."""
+
+import json
+import shutil
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.pipeline import Pipeline
+
+from mlregret import InputError, JointModel, load_model, losses
+from mlregret.cli.main import main
+from mlregret.core.locations import SHARED
+from mlregret.experiment.model_file import save_model
+from mlregret.learners.joint import encoder, finetuning, model
+
+transformers = pytest.importorskip("transformers", reason="needs the extra encoders")
+torch = pytest.importorskip("torch", reason="needs the extra encoders")
+WORDS = [f"w{number}" for number in range(12)]
+
+
+def make_encoder(folder, seed):
+    """Words 2n and 2n + 1 are synonyms, which have one vector."""
+    vocabulary = {word: n for n, word in enumerate([*WORDS, "[PAD]", "[UNK]", "[CLS]", "[SEP]"])}
+    torch.manual_seed(seed)
+    sizes = {"hidden_size": 32, "intermediate_size": 32, "num_attention_heads": 2}
+    config = transformers.BertConfig(vocab_size=17, num_hidden_layers=1, pad_token_id=12, **sizes)
+    network = transformers.BertModel(config)
+    vectors = network.get_input_embeddings().weight.data.normal_()
+    vectors[1:12:2] = vectors[0:12:2]
+    network.save_pretrained(folder)
+    transformers.BertTokenizer(vocab=vocabulary).save_pretrained(folder)
+    return str(folder)
+
+
+@pytest.fixture(scope="module")
+def tiny(tmp_path_factory):
+    return make_encoder(tmp_path_factory.mktemp("encoder"), 0)
+
+
+def texts_and_labels(rows, synonym):
+    meanings = np.random.default_rng(synonym).integers(6, size=(rows, 3))
+    texts = [" ".join(WORDS[2 * meaning + synonym] for meaning in row) for row in meanings]
+    return texts, (meanings[:, :, None] == [0, 1]).any(axis=1).astype(int)
+
+
+TEXTS, Y = texts_and_labels(120, 0)
+NEW, TRUTH = texts_and_labels(60, 1)
+
+
+def saved(path, fitted):
+    save_model(path, Pipeline([("preprocess", "passthrough"), ("model", fitted)]), {})
+    return path
+
+
+def test_vectors_are_the_mean_over_a_texts_own_tokens(tiny):
+    texts, found = ["w1 w2 w3 w4", "w5", "", "\ud83d"], encoder.Encoder(tiny)
+    tokenizer, network, *_ = found.pretrained()
+    for text, vector in zip(texts[:3], found.encode(texts), strict=False):
+        states = network(**tokenizer(text, return_tensors="pt")).last_hidden_state
+        np.testing.assert_allclose(vector, states[0].mean(dim=0).detach(), atol=1e-5)
+
+
+def test_an_encoder_knows_synonyms_that_training_never_saw(tiny, tmp_path):
+    assert losses.hamming(TRUTH, JointModel().fit(TEXTS, Y).predict(NEW)) > 0.25
+    fitted = JointModel(encoder=tiny).fit(TEXTS, Y)
+    assert losses.hamming(TRUTH, fitted.predict(NEW)) < 0.15
+    loaded = load_model(saved(tmp_path / "m", fitted))
+    np.testing.assert_array_equal(loaded.predict_proba(NEW), fitted.predict_proba(NEW))
+
+
+def test_fine_tuning_learns_and_is_saved(tiny, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(finetuning, "_HELD_OUT_ROWS", 20)
+    monkeypatch.setattr(finetuning, "_HEAD_RATE", 0.05)
+    monkeypatch.setattr(model, "MEMBERS", [])
+    monkeypatch.setattr(model.EncodedText, "suits", lambda *_: False)
+    with caplog.at_level("INFO", "mlregret"):
+        fitted = JointModel(encoder=tiny, finetune=True).fit(TEXTS, Y)
+    assert "fine-tuning takes 96 steps" in caplog.text
+    assert losses.hamming(TRUTH, fitted.predict(NEW)) < 0.1
+    loaded = load_model(saved(tmp_path / "m", fitted))
+    np.testing.assert_array_equal(loaded.predict_proba(NEW), fitted.predict_proba(NEW))
+
+
+def test_a_model_refuses_another_encoder(tmp_path):
+    path = saved(tmp_path / "m", JointModel(encoder=make_encoder(tmp_path / "e", 0)).fit(TEXTS, Y))
+    make_encoder(tmp_path / "e", 1)
+    encoder._load.cache_clear()
+    with pytest.raises(InputError, match="not the one that this model was fitted with"):
+        load_model(path).predict(NEW)
+
+
+def test_a_run_encodes_each_text_once(tiny, tmp_path, monkeypatch):
+    expected, seen, tokens = encoder.Encoder(tiny).encode(TEXTS), [], encoder.Encoder.tokens
+    monkeypatch.setitem(SHARED, "vectors", tmp_path)
+    monkeypatch.setattr(encoder.Encoder, "tokens", lambda e, t: seen.extend(t) or tokens(e, t))
+    encoder.Encoder(tiny).encode(TEXTS[:80])
+    np.testing.assert_allclose(encoder.Encoder(tiny).encode(TEXTS), expected, atol=1e-5)
+    assert sorted(seen) == sorted(set(TEXTS))
+
+
+def test_no_code_of_an_encoder_runs(tiny, tmp_path):
+    folder = shutil.copytree(tiny, tmp_path / "e")
+    (folder / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    own = {"model_type": "own", "auto_map": {"AutoConfig": "own.C", "AutoModel": "own.M"}}
+    (folder / "config.json").write_text(json.dumps(own))
+    with pytest.raises(InputError, match="cannot load the encoder"):
+        JointModel(encoder=str(folder)).fit(TEXTS, Y)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_what_is_lacking_is_named(tiny, monkeypatch):
+    with pytest.raises(InputError, match="needs a column of text"):
+        JointModel(encoder=tiny).fit(Y, Y)
+    with pytest.raises(InputError, match="finetune needs an encoder"):
+        JointModel(finetune=True).fit(TEXTS, Y)
+    monkeypatch.setitem(sys.modules, "transformers", None)
+    with pytest.raises(InputError, match=r"pip install '\.\[encoders\]'"):
+        JointModel(encoder="any/name").fit(TEXTS, Y)
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [(["--finetune"], "needs --encoder"), (["--evidence", "p", "--method", "cc"], "method joint")],
+)
+def test_flags_that_cannot_apply_are_refused(tmp_path, capsys, flags, message):
+    pd.DataFrame({"body": TEXTS, "a": Y[:, 0]}).to_csv(tmp_path / "t.csv", index=False)
+    assert main(["fit", str(tmp_path / "t.csv"), "--out", str(tmp_path / "m"), *flags]) == 1
+    assert message in capsys.readouterr().err
