@@ -63,3 +63,10 @@ def test_what_speaks_against_a_label_is_no_reason():
     assert explain(fitted(X, Y), np.array([[1, 0.8]]), [[1, 0]], "ab") == [{0: ["a"]}]
     with pytest.raises(InputError, match="probabilities"):
         explain(fitted(X, Y, LinearSVC()), X, Y, "ab")
+
+
+@pytest.mark.parametrize("word, form", [("टूटा", "a {} b"), ("壊", "箱が{}れ"), ("can't", "“{}”")])
+def test_a_word_is_whole_in_any_script(word, form):
+    X = pd.DataFrame({"body": pd.array([form.format(word), form.format("")] * 10, "string")})
+    Y = np.array([[1, 0], [0, 1]] * 10)
+    assert explain(fitted(X, Y), X[:1], Y[:1], X.columns)[0][0][0] == word

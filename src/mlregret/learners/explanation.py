@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from string import punctuation
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,9 @@ Variant = tuple[int, tuple[Part, ...]]
 
 _REASONS, _TRIALS, _BLOCK_ROWS = 3, 48, 40
 _ROUNDING = 1e-6  #: a smaller fall in probability is none
-_WORD = re.compile(r"\w+(?:['’]\w+)*")
+# Each kana or ideograph is a word. \w would cut other scripts' words at their vowel marks.
+_UNSPACED, _PUNCTUATION = "\u3040-\u30ff\u3400-\u9fff", re.escape(punctuation + "‘’“”«»¿¡…–—、。，")
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\s{_PUNCTUATION}{_UNSPACED}]+(?:['’]\w+)*")
 
 
 def explain(

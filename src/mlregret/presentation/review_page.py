@@ -1,0 +1,66 @@
+"""The page that `review` writes: the most doubtful rows, and copies whose labels differ."""
+
+from collections.abc import Mapping, Sequence
+from itertools import compress
+
+import numpy as np
+import pandas as pd
+
+from mlregret.core.sparsity import dense
+from mlregret.data.dataset import Dataset
+from mlregret.experiment.doubts import Doubts
+from mlregret.presentation.report import TEMPLATES, render
+
+_ENTRIES, _COPIES, _CELLS = 100, 10, 12  # the most that are shown
+
+
+def review_page(
+    file: str, data: Dataset, doubts: Doubts, numbers: Sequence[int], kept: Mapping[str, list]
+) -> str:
+    """Return the page. `numbers` and each kept column have a value for each row of the data."""
+
+    def shown(row: int) -> dict[str, object]:
+        return {
+            "number": numbers[row],
+            "score": doubts.scores[row],
+            "cells": {name: cells[row] for name, cells in kept.items()} | _cells(data, row),
+            "labels": list(compress(data.label_names, data.Y[row] == 1)),
+            "add": list(compress(data.label_names, doubts.changes[row] > 0)),
+            "remove": list(compress(data.label_names, doubts.changes[row] < 0)),
+        }
+
+    by_copy = pd.DataFrame(data.Y).groupby(doubts.copies)
+    disagrees = (by_copy.max() > by_copy.min()).any(axis=1).to_numpy()[doubts.copies]
+    is_doubted = doubts.changes.any(axis=1)
+    # An entry is a row, or all the copies of one, and ranks as its most doubtful row.
+    entries: dict[int, list[int]] = {}
+    for row in doubts.ranking().tolist():
+        if disagrees[row] or is_doubted[row]:
+            entries.setdefault(doubts.copies[row] if disagrees[row] else -1 - row, []).append(row)
+    worst = [
+        (len(rows), list(map(shown, _varied(data, rows))))
+        for rows in list(entries.values())[:_ENTRIES]
+    ]
+    counts = {"rows": len(data.Y), "doubted": is_doubted.sum(), "copies": disagrees.sum()}
+    return render({"file": file, "worst": worst} | counts, TEMPLATES / "review.html")
+
+
+def _varied(data: Dataset, copies: list[int]) -> list[int]:
+    """Choose the copies to show, beginning with one for each label set."""
+    is_repeat = pd.DataFrame(data.Y[copies]).duplicated().to_numpy()
+    return [copies[place] for place in np.argsort(is_repeat, kind="stable")[:_COPIES]]
+
+
+def _cells(data: Dataset, row: int) -> dict[str, object]:
+    """Return the row's texts, and then its first values that are neither missing nor zero."""
+    is_frame = isinstance(data.X, pd.DataFrame)
+    values = data.X.iloc[row].to_numpy() if is_frame else dense(data.X[[row]])[0]
+    texts, others = {}, {}
+    for column in np.flatnonzero(pd.notna(values)).tolist():
+        name, value = data.feature_names[column], values[column]
+        if isinstance(value, str):
+            texts[name] = value
+        elif value or column in data.categories:
+            levels = data.categories.get(column)
+            others[name] = levels[int(value)] if levels else f"{value:.10g}"
+    return texts | dict(list(others.items())[:_CELLS])
