@@ -1,6 +1,7 @@
 """`mlregret decode`: the best predictions for a loss, from another model's label probabilities."""
 
 import argparse
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -9,9 +10,11 @@ import numpy as np
 from mlregret.cli.arguments import add_reading, chosen_loss, reading_options
 from mlregret.cli.output import Writer, add_output, check_output, kept_names
 from mlregret.cli.watching import watch
+from mlregret.core.conditioned_decoding import decode_conditioned
 from mlregret.core.errors import InputError
-from mlregret.core.estimate import Estimate
+from mlregret.core.estimate import Estimate, marginals_of
 from mlregret.core.messages import say
+from mlregret.core.rules import LabelRules
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,12 +24,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    check_output(options, [options.file, options.costs])
+    check_output(options, [options.file, options.costs, options.rules])
     return watch(Path(options.file).name, partial(_decode, options))
 
 
 def _decode(options: argparse.Namespace) -> None:
     from mlregret.data.label_files import read_as_written, read_probabilities
+    from mlregret.data.rule_files import read_rules
 
     reading, keep = reading_options(options), kept_names(options)
     kept = read_as_written(options.file, keep, reading).verbatim(keep) if keep else {}
@@ -41,9 +45,10 @@ def _decode(options: argparse.Namespace) -> None:
     say("assuming that the labels are independent, as their probabilities cannot show otherwise")
     if loss.needs_held_out:
         say(f"the thresholds are those of highest expected {loss.title} on these rows")
-    estimate = Estimate(
-        marginals=marginals, held_out=Estimate(marginals=marginals, truth=marginals)
-    )
-    blocks = [(kept, loss.decode(estimate), lambda: estimate)]
+    rules = LabelRules.from_names(read_rules(options.rules), names) if options.rules else None
+    estimate = Estimate(marginals=marginals, rules=rules or None)
+    estimate = replace(estimate, held_out=replace(estimate, truth=marginals_of(estimate)))
+    values = decode_conditioned(loss, estimate) if rules else loss.decode(estimate)
+    blocks = [(kept, values, lambda: estimate)]
     rows = Writer(options, names, loss.takes == "labels").write(blocks)
     say(f"predictions for {loss.title} of {rows:,} rows: {options.out}")

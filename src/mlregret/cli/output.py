@@ -98,7 +98,11 @@ class Writer:
     def _top_columns(self, estimate: Estimate) -> Iterator[tuple[str, Any]]:
         label_sets, probabilities = distribution_of(estimate).most_probable(self._top)
         for place in range(label_sets.shape[1]):
-            yield f"set_{place + 1}", self._tags(label_sets[:, place])
+            tags: list[list[str] | None] = list(self._tags(label_sets[:, place]))
+            # Rules and given labels may leave too few sets, and then the first is repeated.
+            for row in (label_sets[:, place] == label_sets[:, 0]).all(axis=1).nonzero()[0]:
+                tags[row] = None if place else tags[row]
+            yield f"set_{place + 1}", tags
             yield f"probability_{place + 1}", probabilities[:, place].tolist()
 
     def _csv(self, columns: Columns, header: bool) -> str:

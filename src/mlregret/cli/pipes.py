@@ -15,7 +15,7 @@ from mlregret.workflow.display import PIPE_FOLDER
 #: The arguments that name files to read. The config is first, as it sets the others' limit.
 _INPUTS = (
     *("configfile", "model", "file", "test", "truth", "predicted"),
-    *("costs", "label_names", "xml"),
+    *("costs", "label_names", "xml", "rules"),
 )
 _STDIN, _STDOUT = ("-", "/dev/stdin"), ("-", "/dev/stdout")
 _WRITE_FOLDERS = ("compare", "score")

@@ -30,7 +30,9 @@ def decode_conditioned(loss: Loss, estimate: Estimate) -> FloatMatrix:
         return best_conditioned(loss, distribution)
     tuned, key = _TUNED.setdefault(held_out, {}), (loss, estimate.rules)
     if key not in tuned:
-        tuned[key] = loss._tune(replace(held_out, rules=estimate.rules))
+        # Held-out marginals of listed sets cannot be conditioned: they are not independent labels.
+        is_alike = (held_out.probabilities is None) == (estimate.probabilities is None)
+        tuned[key] = loss._tune(replace(held_out, rules=estimate.rules if is_alike else None))
     if isinstance(setting := tuned[key], Loss):
         return decode_conditioned(setting, estimate)
     # With a threshold for each label, the measure is a mean in which rare labels weigh the most.
@@ -53,7 +55,7 @@ def best_conditioned(loss: Loss, distribution: Conditioned) -> FloatMatrix:
         return _of_highest_gain(distribution, -risks - TIE * (abs(if_absent) + abs(if_present)))
     if is_small and not isinstance(loss, Tuned):
         return _best_of_all(loss, distribution)
-    best = loss.best(distribution)
+    best = loss.best(distribution)  # for a Tuned loss, this warns of the default threshold
     if isinstance(loss, Tuned):
         return _of_highest_gain(distribution, distribution.marginals() - DEFAULT_THRESHOLD)
     if len(rows := np.flatnonzero(~distribution.allows(best))):

@@ -9,15 +9,20 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from mlregret.core.arrays import FloatMatrix
 from mlregret.core.messages import say, warn
 from mlregret.core.sparsity import dense
 from mlregret.data.features import Features, later_features
+from mlregret.data.given_labels import GivenLabels
 from mlregret.data.layout import expectations
 from mlregret.data.options import how_saved
 from mlregret.data.readers import read_blocks, reader_for
 from mlregret.data.readers.reader import block_rows
 from mlregret.data.request import request_of
 from mlregret.storage.atomic import StrPath
+
+#: Features, kept columns by name, and the labels that are given.
+Block = tuple[Any, dict[str, list[Any]], FloatMatrix | None]
 
 
 def read_new_rows(
@@ -29,10 +34,28 @@ def read_new_rows(
     The file may be saved in another way than the training file, and may lack the labels. Of the
     options of `load_dataset`, those that are not None and say how it was saved are used.
     """
+    return (block[:2] for block in read_rows_and_labels(path, layout, keep, [], **options))
+
+
+def read_rows_and_labels(
+    path: StrPath,
+    layout: dict[str, Any],
+    keep: Sequence[str] | str,
+    names: list[str],
+    /,
+    **options: Any,
+) -> Iterator[Block]:
+    """Add to each block of `read_new_rows` what it has of the labels with these `names`."""
     path = Path(path)
     given = how_saved(options)
     inherited = {"header": layout["header"], "bags": layout["bags"], "keep": keep}
     request = replace(request_of(inherited | given), **expectations(layout), in_blocks=True)
+    keep, labels = request.keep, None
+    if names:
+        labels = GivenLabels(
+            names, layout["label_columns"], layout["features"], request_of(options)
+        )
+        request = replace(request, keep=(*keep, *labels.columns))
     # Plain lines of text have no mark of their format.
     fallback = layout["format"] if layout["format"] in ("fasttext", "tsv") else "csv"
     request = replace(request, format=reader_for(path, request.format, fallback).name)
@@ -56,7 +79,8 @@ def read_new_rows(
         features = features.renumbered(categories)
         filled.update(before)
         unseen.update(before - _present_counts(features))
-        yield from _in_small_blocks(features, table.verbatim(request.keep), layout["sparse"])
+        known = labels.read(table) if labels else None
+        yield from _in_small_blocks(features, table.verbatim(keep), known, layout["sparse"])
     for column, count in unseen.items():
         (warn if count == filled[column] else say)(
             f"{path}, column '{layout['features'][column]}': {count:,} of {filled[column]:,} "
@@ -70,8 +94,8 @@ def _present_counts(features: Features) -> Counter[int]:
 
 
 def _in_small_blocks(
-    features: Features, kept: dict[str, list[Any]], is_sparse: bool
-) -> Iterator[tuple[Any, dict[str, list[Any]]]]:
+    features: Features, kept: dict[str, list[Any]], known: FloatMatrix | None, is_sparse: bool
+) -> Iterator[Block]:
     size = block_rows(1 if is_sparse else len(features.names))
     for start in range(0, features.values.shape[0], size):
         rows = slice(start, start + size)
@@ -80,4 +104,5 @@ def _in_small_blocks(
             values = sparse.csr_array(values)
         texts = {column: cells[rows] for column, cells in features.texts.items()}
         piece = replace(features, values=values if is_sparse else dense(values), texts=texts)
-        yield piece.matrix(), {name: cells[rows] for name, cells in kept.items()}
+        own = {name: cells[rows] for name, cells in kept.items()}
+        yield piece.matrix(), own, None if known is None else known[rows]
