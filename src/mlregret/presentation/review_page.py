@@ -55,12 +55,13 @@ def _cells(data: Dataset, row: int) -> dict[str, object]:
     """Return the row's texts, and then its first values that are neither missing nor zero."""
     is_frame = isinstance(data.X, pd.DataFrame)
     values = data.X.iloc[row].to_numpy() if is_frame else dense(data.X[[row]])[0]
+    is_nominal = np.isin(np.arange(len(values)), list(data.categories))
+    present = np.flatnonzero(pd.notna(values))
     texts, others = {}, {}
-    for column in np.flatnonzero(pd.notna(values)).tolist():
+    for column in present[(values[present] != 0) | is_nominal[present]].tolist():
         name, value = data.feature_names[column], values[column]
         if isinstance(value, str):
             texts[name] = value
-        elif value or column in data.categories:
-            levels = data.categories.get(column)
-            others[name] = levels[int(value)] if levels else f"{value:.10g}"
-    return texts | dict(list(others.items())[:_CELLS])
+        elif len(others) < _CELLS:
+            others[name] = data.categories[column][int(value)] if is_nominal[column] else value
+    return texts | others
