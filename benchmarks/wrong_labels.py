@@ -14,7 +14,7 @@ import pandas as pd
 from sklearn.metrics import average_precision_score
 
 from mlregret import JointModel
-from mlregret.core.estimate import marginals_of
+from mlregret.core.estimate import distribution_of
 from mlregret.experiment.datasets import fetch_and_read
 from mlregret.experiment.doubts import doubts_of, out_of_fold
 
@@ -36,7 +36,7 @@ def with_errors(Y: np.ndarray, random: np.random.Generator) -> np.ndarray:
     Y = Y.copy()
     for row in random.choice(len(Y), round(SHARE * len(Y)), replace=False):
         flips = [[random.choice(np.flatnonzero(Y[row] == value))] for value in set(Y[row])]
-        kinds = [*flips, np.ravel(flips)] if len(flips) == 2 else flips
+        kinds = [*flips, flips[0] + flips[1]] if len(flips) == 2 else flips
         Y[row, kinds[random.integers(len(kinds))]] ^= 1
     return Y
 
@@ -54,7 +54,9 @@ def average_precisions(python: str, name: str, seed: int) -> dict[str, float]:
     Y = with_errors(data.Y, np.random.default_rng(seed))
     blocks = out_of_fold(JointModel(data.categories), replace(data, Y=Y))
     rows = np.concatenate([block.rows for block in blocks])
-    marginals = np.vstack([marginals_of(block.estimate) for block in blocks])
+    marginals = np.vstack(
+        [distribution_of(block.estimate).marginals().clip(0, 1) for block in blocks]
+    )
     scores = {
         "review": np.concatenate([doubts_of(block.estimate)[0] for block in blocks]),
         "cleanlab": cleanlab_doubts(python, Y[rows], marginals),

@@ -58,7 +58,7 @@ def _review(options: argparse.Namespace, page: Path | None) -> None:
     data = load_dataset(options.file, **reading)
     if len(data.Y) < 10:
         raise InputError(f"{options.file}: review needs at least 10 rows, to judge each by others")
-    numbers, kept = list(range(1, len(data.Y) + 1)), {}
+    numbers, kept = list(range(1, len(data.Y) + 1)), Columns()
     if options.keep or options.item:
         numbers, kept = _numbers_and_kept(options, reading)
     model = JointModel(

@@ -80,7 +80,7 @@ def _runs(parts: list[Part]) -> list[tuple[Part, ...]]:
 def _parts(X: Features) -> list[list[Part]]:
     """List what can be removed from each row."""
     if sparse.issparse(X):
-        return [[(column, "") for column in columns] for columns in X.tolil().rows]
+        return [[(column, "") for column in columns] for columns in sparse.lil_array(X).rows]
     parts: list[list[Part]] = []
     for cells in np.asarray(X, dtype=object):
         parts.append([])

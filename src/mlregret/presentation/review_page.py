@@ -31,7 +31,7 @@ def review_page(
 
     by_copy = pd.DataFrame(data.Y).groupby(doubts.copies)
     disagrees = (by_copy.max() > by_copy.min()).any(axis=1).to_numpy()[doubts.copies]
-    is_doubted = doubts.changes.any(axis=1)
+    is_doubted = np.count_nonzero(doubts.changes, axis=1) > 0
     # An entry is a row, or all the copies of one, and ranks as its most doubtful row.
     entries: dict[int, list[int]] = {}
     for row in doubts.ranking().tolist():
@@ -57,7 +57,8 @@ def _cells(data: Dataset, row: int) -> dict[str, object]:
     values = data.X.iloc[row].to_numpy() if is_frame else dense(data.X[[row]])[0]
     is_nominal = np.isin(np.arange(len(values)), list(data.categories))
     present = np.flatnonzero(pd.notna(values))
-    texts, others = {}, {}
+    texts: dict[str, object] = {}
+    others: dict[str, object] = {}
     for column in present[(values[present] != 0) | is_nominal[present]].tolist():
         name, value = data.feature_names[column], values[column]
         if isinstance(value, str):
