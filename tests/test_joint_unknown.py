@@ -8,6 +8,7 @@ from sklearn.svm import LinearSVC
 
 from mlregret import JointModel
 from mlregret.core.label_matrix import all_label_sets
+from mlregret.core.rules import LabelRules
 from mlregret.learners.joint.members import MEMBERS
 from mlregret.learners.joint.partial_rows import agreements
 from mlregret.learners.joint.products import as_csr
@@ -73,3 +74,16 @@ def test_agreement_with_the_known_labels_equals_brute_force():
     chosen = np.random.default_rng(0).integers(-1, 8, size=(300, 5))
     expected = ((sets[chosen] == Y[:, None]) | np.isnan(Y[:, None])).all(axis=2) & (chosen >= 0)
     np.testing.assert_array_equal(agreements(chosen, as_csr(sets), Y), expected)
+
+
+def test_a_large_hierarchy_that_the_rows_obey_leaves_the_marginals_alone():
+    random = np.random.default_rng(0)
+    X, Y = random.normal(size=(400, 3)), random.random((400, 13)) < 0.5
+    for child in range(1, 13):
+        Y[:, child] &= Y[:, (child - 1) // 3]
+    implies = {child: [(child - 1) // 3] for child in range(1, 13)}
+    fitted = JointModel().fit(X, Y)
+    before = fitted.predict_proba(X[:20])
+    fitted.obey(LabelRules.from_names({"implies": implies}, list(range(13))))
+    np.testing.assert_allclose(fitted.predict_proba(X[:20]), before, atol=2e-3)
+    assert fitted.rules_.allow(fitted.predict(X[:20], loss="macro_f1")).all()

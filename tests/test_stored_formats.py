@@ -127,8 +127,8 @@ def test_the_first_releases_examples_run(monkeypatch):
 
 def test_a_newer_version_is_refused_by_name(tmp_path):
     with zipfile.ZipFile(tmp_path / "new.npz", "w") as archive:
-        archive.writestr("header.json", '{"format_version": 3}')
-    with pytest.raises(InputError, match="new.npz has format version 3"):
+        archive.writestr("header.json", '{"format_version": 99}')
+    with pytest.raises(InputError, match="new.npz has format version 99"):
         list(read_predictions([tmp_path / "new.npz"]))
     (tmp_path / "new.json").write_text('{"format_version": 2}')
     with pytest.raises(InputError, match="new.json has format version 2"):

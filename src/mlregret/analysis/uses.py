@@ -35,7 +35,7 @@ def gather_uses(folds: Iterable[MethodFold], given: BoolVector | None) -> Uses:
     """Go through the folds once. With `given`, also predict the other labels from those."""
     uses = Uses()
     for fold in folds:
-        distribution = distribution_of(fold.estimator.adjusted_for(fold.estimate, subset))
+        distribution = distribution_of(fold.estimator.as_read(fold.estimate, subset))
         truth, predicted = fold.truth, fold.predict(subset)
         whole = ~np.isnan(truth).any(axis=1)
         uses.confidence += distribution.probability_of(predicted)[whole].tolist()

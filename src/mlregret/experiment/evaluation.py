@@ -258,7 +258,7 @@ def _mode_statistics(fold: Fold) -> list[BoolMatrix]:
     listed = estimate.probabilities is not None and estimate.rest_marginals is None
     if fold.estimator is None or not listed:
         return []
-    estimate = fold.estimator.adjusted_for(estimate, MEASURES["subset"])
+    estimate = fold.estimator.as_read(estimate, MEASURES["subset"])
     p = LabelSetDistribution.of(estimate)
     differ = (p.joint_mode() != p.marginal_modes()).any(axis=1)
     return [np.array([differ, (estimate.listed() >= 0.5).sum(axis=1) > 0])]

@@ -25,6 +25,7 @@ from mlregret.core.errors import InputError
 from mlregret.core.estimate import Estimate, distribution_of, marginals_of
 from mlregret.core.label_matrix import distinct_label_sets
 from mlregret.core.measures import Loss, LossLike
+from mlregret.core.measures.search import MAX_SEARCHED_LABELS
 from mlregret.core.messages import progress
 from mlregret.learners.inputs import Groups, Weights, row_count
 from mlregret.learners.joint.classifier import ClassifierMember
@@ -34,6 +35,7 @@ from mlregret.learners.joint.encoder import Encoder
 from mlregret.learners.joint.evidence import Evidence
 from mlregret.learners.joint.finetuning import FineTuned
 from mlregret.learners.joint.given_probabilities import GivenProbabilities, columns_with_prefix
+from mlregret.learners.joint.hierarchy import shaped_for_hierarchy
 from mlregret.learners.joint.label_layer import LabelLayer
 from mlregret.learners.joint.members import MEMBERS, Member
 from mlregret.learners.joint.partial_rows import with_independent
@@ -214,6 +216,12 @@ class JointModel(RawFeatureClassifier):
         rows, blocks = Views(X, self.scaler_.transform(X), self.scaler_), _blocks(row_count(X))
         listed, rest = zip(*in_threads("predicting", mixture, blocks), strict=True)
         return self._as_estimate(sparse.vstack(listed, format="csr"), np.vstack(rest))
+
+    def as_read(self, estimate: Estimate, loss: Loss) -> Estimate:
+        estimate = super().as_read(estimate, loss)
+        if estimate.rules and len(estimate.rules.names) > MAX_SEARCHED_LABELS:
+            return shaped_for_hierarchy(estimate, estimate.rules)
+        return estimate
 
     def _mixture(
         self, evidence: Evidence, own: OwnSets | None = None

@@ -7,12 +7,12 @@ This replaces scikit-learn's network for speed: `python -m benchmarks.libraries`
 from functools import partial
 from typing import NamedTuple
 
-from mlregret.core.arrays import FloatMatrix, FloatVector, IntVector, LabelMatrix, Matrix
 import numpy as np
 from numba import njit
 from scipy import sparse
 from scipy.special import logit
 
+from mlregret.core.arrays import FloatMatrix, FloatVector, IntVector, LabelMatrix, Matrix
 from mlregret.learners.joint.evidence import Evidence
 from mlregret.learners.joint.products import (
     WORK_PER_CALL,
