@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -177,7 +176,7 @@ def load_together(
     unknown = np.isnan(Y)
     if unknown.any():
         say(f"{path}: {unknown.sum():,} labels in {unknown.any(axis=1).sum():,} rows are unknown")
-    if never := list(compress(names, unknown[:test_start].all(axis=0))):
+    if never := [names[label] for label in np.flatnonzero(unknown[:test_start].all(axis=0))]:
         warn(f"{path}: {listing(never)} is known in no training row, so it cannot be learned")
     rules = file_rules = None
     if request.rules:
