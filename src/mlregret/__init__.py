@@ -8,8 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from mlregret.core.former_modules import FormerModules
-
-__version__ = "0.2.0"
+from mlregret.core.version import __version__ as __version__
 
 # Imported on first use: scikit-learn takes seconds to load, and planning a run does not need it.
 _MODULE_OF = {
@@ -24,6 +23,7 @@ _MODULE_OF = {
     "MLRules": "mlregret.learners.rules.ensemble",
     "PairwiseSVM": "mlregret.learners.svm.pairwise",
     "ProbabilisticClassifierChain": "mlregret.learners.chain.probabilistic",
+    "Tagger": "mlregret.tagging.tagger",
     "load_dataset": "mlregret.data.loading",
     "load_model": "mlregret.experiment.model_file",
     "make_method": "mlregret.experiment.building",
@@ -40,6 +40,7 @@ __all__ = [
     "MLRules",
     "PairwiseSVM",
     "ProbabilisticClassifierChain",
+    "Tagger",
     "load_dataset",
     "load_model",
     "losses",
@@ -64,6 +65,7 @@ if TYPE_CHECKING:
     from mlregret.learners.rules.ensemble import MLRules
     from mlregret.learners.svm.linear import LinearSVM
     from mlregret.learners.svm.pairwise import PairwiseSVM
+    from mlregret.tagging.tagger import Tagger
 else:
 
     def __getattr__(name: str) -> Any:

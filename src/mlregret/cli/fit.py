@@ -5,7 +5,6 @@ from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
-from mlregret import __version__
 from mlregret.cli.arguments import add_cores, add_reading, reading_options
 from mlregret.cli.members import SUGGESTED_ENCODER, add_members, with_members
 from mlregret.cli.watching import watch
@@ -14,8 +13,6 @@ from mlregret.core.limits import Limits
 from mlregret.core.messages import say
 from mlregret.core.names import find_own_modules
 from mlregret.experiment.config import Config, load_config, read_overlay
-from mlregret.experiment.datasets import check_dataset, describe
-from mlregret.experiment.methods import Method
 from mlregret.storage.archives import is_archive
 from mlregret.workflow.display import duration
 from mlregret.workflow.forecast import megabytes, seconds_per_fold
@@ -49,19 +46,13 @@ def run(options: argparse.Namespace) -> int:
 
 def _fit(options: argparse.Namespace, config: Config) -> None:
     from mlregret.data.loading import load_dataset
-    from mlregret.experiment.fitting import fit_model
-    from mlregret.experiment.model_file import save_model
-    from mlregret.experiment.pipelines import check_method
-    from mlregret.experiment.splits import whole_file_seed
+    from mlregret.tagging.tagger import Tagger, check_data, model_named
 
     find_own_modules()
     name, limits = options.method, Limits(**config["limits"])
-    method = Method.from_config(config["method_definitions"][name], config["alpha"])
-    check_method(name, method)
+    model = model_named(name, config)
     data = load_dataset(options.file, **reading_options(options), limits=asdict(limits))
-    check_dataset(data, options.file, 1, limits)
-    about, model = describe(data, test_start=len(data.Y)), method.standalone_model
-    model.check_data(about, limits, options.file)
+    about = check_data(model, data, limits, options.file)
     if (
         hasattr(data.X, "columns")
         and model.kind.takes_members
@@ -74,15 +65,11 @@ def _fit(options: argparse.Namespace, config: Config) -> None:
         say(f"{name} will take roughly {duration(seconds)} of CPU; --method br_linear is quickest")
     if warning := memory_warning(name, megabytes(model, about)):
         say(warning)
-    seed = whole_file_seed(config["seed"])
     try:
-        pipeline, chosen = fit_model(model, data, seed, limits, True, options.cores)
+        tagger = Tagger.fit(data, name, n_jobs=options.cores, config=config)
     except Exception as error:
         raise InputError(f"{options.file}, method {name}: {explain(error)}") from error
-    made = {"mlregret": __version__, "method": name, "seed": config["seed"], "chosen": chosen}
-    save_model(
-        options.out, pipeline, made | {"label_names": data.label_names, "layout": data.layout}
-    )
-    tuned = f", with {chosen}" if chosen else ""
+    tagger.save(options.out)
+    tuned = f", with {tagger.chosen}" if tagger.chosen else ""
     size = f"{len(data.Y):,} rows and {about['labels']:,} labels"
     say(f"fitted {name} on {size}{tuned}: {options.out}")

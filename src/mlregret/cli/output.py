@@ -4,27 +4,23 @@ import argparse
 import csv
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from mlregret.cli.arguments import add_loss, positive
 from mlregret.core.arrays import FloatMatrix, LabelMatrix
 from mlregret.core.errors import InputError
-from mlregret.core.estimate import Estimate, distribution_of
 from mlregret.core.locations import cache_folder
 from mlregret.data.label_sources import split_names
 from mlregret.storage.archives import is_archive
 from mlregret.storage.atomic import atomic, guarded
 from mlregret.storage.receipts import Receipts
+from mlregret.tagging.columns import Columns, tags_of, top_columns
 
 _FORMATS = {".tsv": "tsv", ".tab": "tsv", ".jsonl": "jsonl", ".ndjson": "jsonl"}
 _OTHER_FORMATS = (".json", ".xlsx", ".xls", ".parquet", ".arff", ".mat", ".gz")
 _SIGNED_NUMBER = re.compile(r"[+-][.,]?\d[\d.,]*([eE][+-]?\d+)?%? *")
-#: By name, a value for each row.
-Columns = dict[str, Any]
 
 
 def add_output(parser: argparse.ArgumentParser) -> None:
@@ -65,45 +61,36 @@ class Writer:
     ) -> None:
         self._out, self._top = Path(options.out), options.top
         self._format = options.out_format or _FORMATS.get(self._out.suffix.lower(), "csv")
-        self._names, self._is_binary = np.array(label_names, dtype=object), is_binary
+        self._names, self._is_binary = label_names, is_binary
 
-    def write(
-        self, blocks: Iterable[tuple[Columns, LabelMatrix | FloatMatrix, Callable[[], Estimate]]]
-    ) -> int:
-        """Write each block's kept columns, rows by labels, and top label sets. Count the rows."""
+    def write(self, blocks: Iterable[tuple[Columns, FloatMatrix, Any]]) -> int:
+        """Write blocks of kept columns, rows by labels, and a function that gives the estimate."""
+        return self.write_columns(
+            (kept, values, top_columns(estimate(), self._names, self._top) if self._top else {})
+            for kept, values, estimate in blocks
+        )
+
+    def write_columns(self, blocks: Iterable[tuple[Columns, FloatMatrix, Columns]]) -> int:
+        """Write each block's kept columns, rows by labels, and further columns. Count the rows."""
         is_json, rows = self._format == "jsonl", 0
         _receipts().issue_from_now_on()
         with atomic(self._out) as stream:
-            for kept, values, estimate in blocks:
-                top = dict(self._top_columns(estimate())) if self._top else {}
+            for kept, values, more in blocks:
                 ours = self._label_columns(values, is_json)
-                for name in kept.keys() & {*ours, *top} | ours.keys() & top.keys():
+                for name in kept.keys() & {*ours, *more} | ours.keys() & more.keys():
                     raise InputError(f"the output would have two columns named '{name}'")
-                columns = kept | ours | top
+                columns = kept | ours | more
                 text = _json_lines(columns) if is_json else self._csv(columns, header=not rows)
                 stream.write(text.encode(errors="backslashreplace"))
                 rows += len(values)
         return rows
 
-    def _tags(self, matrix: LabelMatrix) -> list[list[str]]:
-        return [list(self._names[row]) for row in matrix.astype(bool)]
-
     def _label_columns(self, values: LabelMatrix | FloatMatrix, is_json: bool) -> Columns:
         if not is_json:
             return dict(zip(self._names, values.T, strict=True))
         if self._is_binary:
-            return {"tags": self._tags(values)}
+            return {"tags": tags_of(values, self._names)}
         return {"scores": [dict(zip(self._names, row, strict=True)) for row in values.tolist()]}
-
-    def _top_columns(self, estimate: Estimate) -> Iterator[tuple[str, Any]]:
-        label_sets, probabilities = distribution_of(estimate).most_probable(self._top)
-        for place in range(label_sets.shape[1]):
-            tags: list[list[str] | None] = list(self._tags(label_sets[:, place]))
-            # Rules and given labels may leave too few sets, and then the first is repeated.
-            for row in (label_sets[:, place] == label_sets[:, 0]).all(axis=1).nonzero()[0]:
-                tags[row] = None if place else tags[row]
-            yield f"set_{place + 1}", tags
-            yield f"probability_{place + 1}", probabilities[:, place].tolist()
 
     def _csv(self, columns: Columns, header: bool) -> str:
         import pandas as pd

@@ -1,16 +1,14 @@
 """`mlregret predict`: a saved model on new rows, in blocks."""
 
 import argparse
-from collections.abc import Iterator
+from dataclasses import fields
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from mlregret.cli.arguments import add_reading, chosen_loss, reading_options
 from mlregret.cli.output import Writer, add_output, check_output, kept_names
 from mlregret.cli.watching import watch
-from mlregret.core.errors import InputError
-from mlregret.core.messages import say, warn, without_progress
+from mlregret.core.messages import say, warn
 from mlregret.core.names import find_own_modules
 
 
@@ -21,6 +19,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_output(parser)
     add("--probabilities", action="store_true", help="each label's probability instead of 0 or 1")
     add("--given", action="store_true", help="keep the labels that rows have; predict the others")
+    add("--explain", action="store_true", help="add the words or columns behind each tag")
+    level = partial(parser.add_mutually_exclusive_group().add_argument, type=float, metavar="LEVEL")
+    level("--auto", help="mark rows auto or review, so that this share of the auto rows is right")
+    level("--precision", help="give tags so that this share of them is right")
+    level("--recall", help="give tags so that this share of the true ones is found")
+    add("--encoder", metavar="FOLDER", help="where the model's text encoder is, if it has moved")
     add("--trust", action="store_true", help="let a model of your own learner run its code")
     add_reading(parser)
 
@@ -31,33 +35,28 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _predict(options: argparse.Namespace) -> None:
-    from mlregret.core.rules import LabelRules
-    from mlregret.data.rule_files import read_rules
-    from mlregret.experiment.model_file import read_model
-    from mlregret.experiment.new_estimates import estimates_for_file
+    from mlregret.data.new_rows import read_rows_and_labels
+    from mlregret.tagging.tagger import Question, Tagger
 
     find_own_modules()
-    pipeline, about = read_model(options.model, options.trust)
-    model, loss = pipeline[-1], chosen_loss(options, about["label_names"])
+    tagger = Tagger.load(options.model, options.trust, options.encoder)
+    names, loss = tagger.label_names, chosen_loss(options, tagger.label_names)
     if options.rules:
-        model.obey(LabelRules.from_names(read_rules(options.rules), about["label_names"]))
-    keep, needs_probabilities = kept_names(options), options.probabilities or options.top
+        tagger = tagger.with_rules(options.rules)
     if options.probabilities and (options.loss or options.costs):
         flag = "--loss" if options.loss else "--costs"
         warn(f"--probabilities ignores {flag}; leave it out to get predictions for {loss.title}")
 
-    def blocks() -> Iterator[Any]:
-        for estimate, kept in estimates_for_file(
-            pipeline, about, options.file, keep, options.given, **reading_options(options)
-        ):
-            with without_progress():
-                marginals = model.marginals_of(estimate) if needs_probabilities else None
-                if needs_probabilities and marginals is None:
-                    raise InputError(f"{about['method']} gives no probabilities; fit joint instead")
-                values = marginals if options.probabilities else model.decode(estimate, loss)
-                yield kept, values, partial(model.as_read, estimate, loss)
-
+    asked = {field.name: getattr(options, field.name) for field in fields(Question)}
+    keep, given, reading = (
+        kept_names(options),
+        names if options.given else [],
+        reading_options(options),
+    )
+    blocks = read_rows_and_labels(options.file, tagger.layout, keep, given, **reading)
+    answers = tagger.answers(blocks, Question(**asked | {"loss": loss}), options.file)
     is_binary = loss.takes == "labels" and not options.probabilities
-    rows = Writer(options, about["label_names"], is_binary).write(blocks())
+    rows = Writer(options, names, is_binary).write_columns(answers)
     what = "probabilities" if options.probabilities else f"predictions for {loss.title}"
+    what = "tags" if options.precision or options.recall else what
     say(f"{what} of {rows:,} rows: {options.out}")

@@ -1,15 +1,15 @@
 """Reading rows to predict for, the way that the training file was read."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from mlregret.core.arrays import FloatMatrix
+from mlregret.core.arrays import BoolVector, FloatMatrix
 from mlregret.core.messages import say, warn
 from mlregret.core.sparsity import dense
 from mlregret.data.features import Features, later_features
@@ -19,10 +19,15 @@ from mlregret.data.options import how_saved
 from mlregret.data.readers import read_blocks, reader_for
 from mlregret.data.readers.reader import block_rows
 from mlregret.data.request import request_of
+from mlregret.data.table import Table
 from mlregret.storage.atomic import StrPath
 
-#: Features, kept columns by name, and the labels that are given.
-Block = tuple[Any, dict[str, list[Any]], FloatMatrix | None]
+
+class Block(NamedTuple):
+    X: Any  #: as in a `Dataset`
+    kept: dict[str, list[Any]]
+    known: FloatMatrix | None  #: the labels that are given
+    unseen: dict[int, BoolVector]  #: by column, the rows whose category training did not have
 
 
 def read_new_rows(
@@ -64,6 +69,18 @@ def read_rows_and_labels(
         # Most encodings take any bytes, so a wrong one would garble the text with no error.
         warn(f"{path}: read as {encoding}, like the training file; if it is not, give --encoding")
         request = replace(request, encoding=encoding)
+    size = block_rows(1 if layout["sparse"] else len(layout["features"]))
+    yield from blocks_of(read_blocks(path, request), layout, keep, labels, size)
+
+
+def blocks_of(
+    tables: Iterable[Table],
+    layout: dict[str, Any],
+    keep: Sequence[str],
+    labels: GivenLabels | None,
+    size: int,
+) -> Iterator[Block]:
+    """Turn tables into blocks of at most `size` rows, and report the unseen categories."""
     categories = {
         column: tuple(layout["categories"][name])
         for column, name in enumerate(layout["features"])
@@ -72,37 +89,40 @@ def read_rows_and_labels(
     filled: Counter[int] = Counter()
     unseen: Counter[int] = Counter()
     mark = None
-    for table in read_blocks(path, request):
+    for table in tables:
         features = later_features(replace(table, mark=table.mark or mark), layout)
         layout = layout | {"day_first": features.day_first}
-        mark, before = features.mark, _present_counts(features)
+        mark, before = features.mark, _present(features)
         features = features.renumbered(categories)
-        filled.update(before)
-        unseen.update(before - _present_counts(features))
-        known = labels.read(table) if labels else None
-        yield from _in_small_blocks(features, table.verbatim(keep), known, layout["sparse"])
+        lost = {i: before[i] & ~after for i, after in _present(features).items()}
+        lost = {i: rows for i, rows in lost.items() if rows.any()}
+        filled.update({i: int(rows.sum()) for i, rows in before.items()})
+        unseen.update({i: int(rows.sum()) for i, rows in lost.items()})
+        kept, known = table.verbatim(keep), labels.read(table) if labels else None
+        for start in range(0, len(table.lines), size):
+            rows = slice(start, start + size)
+            yield Block(
+                _matrix(features, rows, layout["sparse"]),
+                {name: cells[rows] for name, cells in kept.items()},
+                None if known is None else known[rows],
+                {column: marks[rows] for column, marks in lost.items()},
+            )
     for column, count in unseen.items():
         (warn if count == filled[column] else say)(
-            f"{path}, column '{layout['features'][column]}': {count:,} of {filled[column]:,} "
+            f"{table.path}, column '{layout['features'][column]}': {count:,} of {filled[column]:,} "
             "values were not seen in training, and count as missing"
         )
 
 
-def _present_counts(features: Features) -> Counter[int]:
-    missing = (features.values != features.values).sum(axis=0) if features.categories else ()
-    return Counter({i: features.values.shape[0] - int(missing[i]) for i in features.categories})
+def _present(features: Features) -> dict[int, BoolVector]:
+    """Mark the rows that have a value, for each nominal column."""
+    nominal = features.values[:, list(features.categories)]
+    return dict(zip(features.categories, ~dense(nominal != nominal).T, strict=True))
 
 
-def _in_small_blocks(
-    features: Features, kept: dict[str, list[Any]], known: FloatMatrix | None, is_sparse: bool
-) -> Iterator[Block]:
-    size = block_rows(1 if is_sparse else len(features.names))
-    for start in range(0, features.values.shape[0], size):
-        rows = slice(start, start + size)
-        values = features.values[rows]
-        if is_sparse and isinstance(values, np.ndarray):
-            values = sparse.csr_array(values)
-        texts = {column: cells[rows] for column, cells in features.texts.items()}
-        piece = replace(features, values=values if is_sparse else dense(values), texts=texts)
-        own = {name: cells[rows] for name, cells in kept.items()}
-        yield piece.matrix(), own, None if known is None else known[rows]
+def _matrix(features: Features, rows: slice, is_sparse: bool) -> Any:
+    values = features.values[rows]
+    if is_sparse and isinstance(values, np.ndarray):
+        values = sparse.csr_array(values)
+    texts = {column: cells[rows] for column, cells in features.texts.items()}
+    return replace(features, values=values if is_sparse else dense(values), texts=texts).matrix()

@@ -1,7 +1,7 @@
 """Fitting one model on training rows, and on each of a run of folds."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from sklearn.model_selection import GridSearchCV
@@ -31,10 +31,12 @@ def fit_model(
     limits: Limits = DEFAULT_LIMITS,
     validate: bool = False,
     threads: int = 1,
+    observer: Callable[[Iterator[Any]], None] | None = None,
 ) -> tuple[Pipeline, dict[str, Any]]:
     """Fit a model, and return its pipeline with the values that were chosen from its grid.
 
     `validate` also predicts held-out training rows, on which some measures choose thresholds.
+    A joint model hands its out-of-fold rows to `observer`.
     """
     pipeline = build_pipeline(model, train.categories, seed, limits)
     rules = train.rules_to_obey(model.kind.takes_file_rules)
@@ -47,7 +49,9 @@ def fit_model(
     chosen = _tune(pipeline, model, train, seed) if model.grid else {}
     if validate:
         pipeline.set_params(model__validate=True)
+    pipeline[-1]._observer = observer
     pipeline.fit(train.X, train.Y, model__groups=train.groups)
+    del pipeline[-1]._observer
     if rules:
         pipeline[-1].obey(rules)
     return pipeline, chosen

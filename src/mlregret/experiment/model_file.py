@@ -22,19 +22,28 @@ _KIND = "mlregret model"
 _VERSION = 3
 
 
-def save_model(path: StrPath, pipeline: Pipeline, about: dict[str, Any]) -> None:
-    """Write a fitted pipeline and `about` to a file. The same fit gives the same bytes."""
+def save_model(
+    path: StrPath, pipeline: Pipeline, about: dict[str, Any], parts: dict[str, Any] | None = None
+) -> None:
+    """Write a fitted pipeline and `about` to a file. The same fit gives the same bytes.
+
+    `about` holds JSON values. `parts` may hold arrays too, and is read only on request.
+    """
     check_is_fitted(pipeline[-1])
     packer = Packer()
     steps = packer.pack(list(pipeline.steps))
     header = {"format_version": _VERSION, "kind": _KIND, "steps": steps}
+    if parts:
+        header["parts"] = packer.pack(parts)
     # As text, since the header's keys are sorted, and the order of these may matter.
     header["about"] = json.dumps(about)
     write_archive(path, header, ((str(n), array) for n, array in enumerate(packer.arrays)))
 
 
-def read_model(path: StrPath, trust: bool = False) -> tuple[Pipeline, dict[str, Any]]:
-    """Return a file's pipeline, and the `about` that it was saved with."""
+def read_model(
+    path: StrPath, trust: bool = False, with_parts: bool = False
+) -> tuple[Pipeline, dict[str, Any]]:
+    """Return a file's pipeline, and the `about` that it was saved with, perhaps with "parts"."""
     try:
         stream = Path(path).open("rb")  # noqa: SIM115
     except OSError as error:
@@ -47,8 +56,10 @@ def read_model(path: StrPath, trust: bool = False) -> tuple[Pipeline, dict[str, 
             if header["kind"] != _KIND:
                 raise ValueError(header["kind"])
             array = cache(partial(_array, archive))
-            steps = Unpacker(array, str(path), trust).unpack(header["steps"])
-        return MethodPipeline(steps), json.loads(header["about"])
+            unpack, about = Unpacker(array, str(path), trust).unpack, json.loads(header["about"])
+            if with_parts:
+                about["parts"] = unpack(header.get("parts")) or {}
+            return MethodPipeline(unpack(header["steps"])), about
     except InputError:
         raise
     except MemoryError as error:

@@ -1,9 +1,8 @@
-"""A saved model's estimates for the rows of a file, conditioned on the labels that they have."""
+"""A saved model's estimates for new rows, conditioned on the labels that they have."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from sklearn.pipeline import Pipeline
@@ -14,32 +13,28 @@ from mlregret.core.estimate import Estimate
 from mlregret.core.messages import say, warn, without_progress
 from mlregret.core.rules import LabelRules
 from mlregret.data.names import listing
-from mlregret.data.new_rows import read_rows_and_labels
+from mlregret.data.new_rows import Block
 from mlregret.experiment.fitting import estimate_of
 from mlregret.storage.atomic import StrPath
 
 
-def estimates_for_file(
-    pipeline: Pipeline,
-    about: dict[str, Any],
-    path: StrPath,
-    keep: Sequence[str] = (),
-    given: bool = False,
-    **reading: Any,
-) -> Iterator[tuple[Estimate, dict[str, list[Any]]]]:
-    """Yield each block's estimate and its `keep` columns. `given` reads the rows' own labels."""
-    names, rows, cells = about["label_names"] if given else [], 0, 0
+def estimates_for(
+    pipeline: Pipeline, blocks: Iterable[Block], path: StrPath
+) -> Iterator[tuple[Estimate, Block]]:
+    """Yield each block with its estimate, and then report on the labels that were given."""
+    rows = cells = all_cells = 0
     breaks: dict[str, list[int]] = defaultdict(list)
-    for X, kept, known in read_rows_and_labels(path, about["layout"], keep, names, **reading):
+    for block in blocks:
         with without_progress():
-            estimate = replace(estimate_of(pipeline, X), known=known)
-        if known is not None:
+            estimate = replace(estimate_of(pipeline, block.X), known=block.known)
+        if (known := block.known) is not None:
             for rule, own in _broken(estimate.rules, known).items():
                 breaks[rule] += (rows + own + 1).tolist()
-            rows, cells = rows + len(known), cells + (~np.isnan(known)).sum()
-        yield estimate, kept
-    if given:
-        (say if cells else warn)(f"{path}: {cells:,} of {rows * len(names):,} labels are given")
+            rows, all_cells = rows + len(known), all_cells + known.size
+            cells += (~np.isnan(known)).sum()
+        yield estimate, block
+    if all_cells:
+        (say if cells else warn)(f"{path}: {cells:,} of {all_cells:,} labels are given")
     if breaks:
         shown = [f"{rule} (row {listing(own, 5, quote='')})" for rule, own in breaks.items()]
         warn(

@@ -1,0 +1,45 @@
+"""The cuts keep their levels in simulations whose true rates are known in closed form."""
+
+import numpy as np
+import pytest
+from scipy.stats import binomtest
+
+from mlregret.tagging.cuts import Trials, precision_cut, recall_cut
+
+RUNS = 300
+
+
+def trials(seed, groups, size=1, power=1):
+    """Probabilities p are uniform, and right at the rate p^power. A group's trials are copies."""
+    random = np.random.default_rng(seed)
+    p = random.random(groups)
+    parts = p, random.random(groups) < p**power, np.arange(groups)
+    return Trials(*(part.repeat(size) for part in parts))
+
+
+@pytest.mark.parametrize(("size", "power"), [(1, 1), (1, 2), (10, 1)])
+def test_the_precision_holds_nine_times_in_ten_and_wastes_little(size, power):
+    cuts = [precision_cut(trials(seed, 1000, size, power), 0.8) for seed in range(RUNS)]
+    found = np.array([cut for cut in cuts if cut is not None])
+    true_rates = (1 - found ** (power + 1)) / (power + 1) / (1 - found)
+    assert (true_rates < 0.8).sum() <= 0.1 * RUNS
+    if power == 1:  # with hindsight, 40% of the trials would pass
+        assert (1 - found).sum() / RUNS > 0.3
+
+
+@pytest.mark.parametrize("size", [1, 10])
+def test_the_recall_holds_nine_times_in_ten_and_wastes_little(size):
+    true_rates = 1 - np.array([recall_cut(trials(s, 400, size), 0.8) for s in range(RUNS)]) ** 2
+    failures = int((true_rates < 0.8).sum())
+    assert binomtest(failures, RUNS, 0.1, alternative="greater").pvalue > 0.05
+    assert true_rates.mean() < 0.85
+
+
+def test_the_fewest_trials_that_certify_a_level_are_those_of_the_binomial():
+    def flawless(count, groups=None):
+        return Trials(np.full(count, 0.99), np.ones(count, bool), np.arange(count) % (groups or 99))
+
+    # 0.9^29 < 0.05 < 0.9^28, and 0.9^22 < 0.1 < 0.9^21.
+    assert [precision_cut(flawless(count), 0.9) for count in (0, 28, 29)] == [None, None, 0.99]
+    assert [recall_cut(flawless(count), 0.9) for count in (0, 21, 22)] == [None, None, 0.99]
+    assert precision_cut(flawless(1000, groups=20), 0.9) is None
