@@ -29,7 +29,7 @@ def outcomes(data: Dataset, seed: int) -> Iterator[dict[str, object]]:
     train, test = map(data.take, np.split(rows, [2 * len(rows) // 3]))
     tagger = Tagger.fit(train, seed=seed)
     for promise in ("auto", "precision", "recall"):
-        table = tagger.predict(test, **{promise: LEVEL})
+        table = tagger.predict(test, "hamming", **{promise: LEVEL})
         given, true = table[data.label_names].to_numpy() == 1, test.Y == 1
         is_auto = (table.decision == "auto").to_numpy()
         successes = {

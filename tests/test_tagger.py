@@ -114,6 +114,14 @@ def test_values_are_read_as_a_files_cells(order_data, tmp_path):
         tagger.predict(frame, auto=0.9)
 
 
+def test_a_sparse_models_absent_columns_are_zero(tmp_path):
+    (tmp_path / "rows.svm").write_text("0 1:1\n1 2:1\n" * 20)
+    data = load_dataset(tmp_path / "rows.svm", format="libsvm")
+    tagger = Tagger.fit(data, "br_logistic")
+    assert tagger.tag([{name: 1} for name in data.feature_names[-2:]]) == [["0"], ["1"]]
+    assert tagger.tag({data.feature_names[-1]: 1, "id": "a"}) == ["1"]
+
+
 def test_plain_numbers_are_matched_by_name():
     X = np.random.default_rng(0).normal(size=(40, 2))
     tagger = Tagger.fit(Dataset(X, (X > 0) * 1, ["p", "q"], ["a", "b"]), "br_logistic")

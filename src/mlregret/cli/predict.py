@@ -1,7 +1,7 @@
 """`mlregret predict`: a saved model on new rows, in blocks."""
 
 import argparse
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import partial
 from pathlib import Path
 
@@ -54,7 +54,7 @@ def _predict(options: argparse.Namespace) -> None:
         reading_options(options),
     )
     blocks = read_rows_and_labels(options.file, tagger.layout, keep, given, **reading)
-    answers = tagger.answers(blocks, Question(**asked | {"loss": loss}), options.file)
+    answers = tagger.answers(blocks, replace(Question(**asked), loss=loss), options.file)
     is_binary = loss.takes == "labels" and not options.probabilities
     rows = Writer(options, names, is_binary).write_columns(answers)
     what = "probabilities" if options.probabilities else f"predictions for {loss.title}"

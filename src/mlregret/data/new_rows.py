@@ -92,11 +92,11 @@ def blocks_of(
     for table in tables:
         features = later_features(replace(table, mark=table.mark or mark), layout)
         layout = layout | {"day_first": features.day_first}
-        mark, before = features.mark, _present(features)
-        features = features.renumbered(categories)
-        lost = {i: before[i] & ~after for i, after in _present(features).items()}
-        lost = {i: rows for i, rows in lost.items() if rows.any()}
-        filled.update({i: int(rows.sum()) for i, rows in before.items()})
+        mark, gaps = features.mark, features.values != features.values
+        features, counts = features.renumbered(categories), gaps.sum(axis=0)
+        is_new = (features.values != features.values) != gaps
+        lost = {i: dense(is_new[:, [i]]).ravel() for i in np.flatnonzero(is_new.sum(axis=0))}
+        filled.update({i: len(table.lines) - int(counts[i]) for i in categories})
         unseen.update({i: int(rows.sum()) for i, rows in lost.items()})
         kept, known = table.verbatim(keep), labels.read(table) if labels else None
         for start in range(0, len(table.lines), size):
@@ -112,12 +112,6 @@ def blocks_of(
             f"{table.path}, column '{layout['features'][column]}': {count:,} of {filled[column]:,} "
             "values were not seen in training, and count as missing"
         )
-
-
-def _present(features: Features) -> dict[int, BoolVector]:
-    """Mark the rows that have a value, for each nominal column."""
-    nominal = features.values[:, list(features.categories)]
-    return dict(zip(features.categories, ~dense(nominal != nominal).T, strict=True))
 
 
 def _matrix(features: Features, rows: slice, is_sparse: bool) -> Any:

@@ -24,7 +24,7 @@ from mlregret.data.dataset import Dataset
 
 #: Each kana or ideograph is a word, as those scripts have no spaces.
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\d_\u3040-\u30ff\u3400-\u9fff]+")
-_MOST_WORDS, _MOST_COLUMNS = 25_000, 2000
+_MOST_WORDS, _MOST_COLUMNS = 25_000, 500
 _FEWEST_VALUES = 20  # that are not zero, for a column's range to mean something
 _RARE = 0.01  # what at most this share of training rows would show is unusual
 _NEW_WORDS = 1 / 3  # a smaller share of them is never unusual

@@ -34,6 +34,7 @@ def read_rows(rows: Rows, layout: dict[str, Any], label_names: list[str]) -> lis
     """Return the rows as one block, or none if there are none. It has the labels named here."""
     if isinstance(rows, Dataset) or _is_matrix(rows):
         return [_encoded_block(rows, layout, bool(label_names))]
+    records: list[Mapping[str, Any]]
     if isinstance(rows, pd.DataFrame):
         cells = rows.to_numpy(object).tolist()
         records = [dict(zip(rows.columns, row, strict=True)) for row in cells]
@@ -44,7 +45,7 @@ def read_rows(rows: Rows, layout: dict[str, Any], label_names: list[str]) -> lis
     if not label_names and (block := _plain_block(records, layout)):
         return [block]
     sources = tuple(source_columns(layout["features"], layout["columns"]))
-    request, labels = Request(**expectations(layout) | {"features": sources}), None
+    request, labels = replace(Request(**expectations(layout)), features=sources), None
     if label_names:
         labels = GivenLabels(label_names, layout["label_columns"], layout["features"], Request())
         request = replace(request, keep=labels.columns)
