@@ -78,7 +78,8 @@ class LabelSetDistribution:
         if isinstance(batch, Conditioned):
             if (cells == 1 - batch.known).any():
                 raise InputError("known contradicts the labels that were given before")
-            batch, rules, cells = batch.prior, batch.rules, np.fmax(cells, batch.known)
+            rules, cells = batch.rules, np.fmax(cells, batch.known)
+            batch = batch.prior
         result._batch = Conditioned(batch, rules, cells)
         return result
 
@@ -137,7 +138,8 @@ class LabelSetDistribution:
     def __getstate__(self) -> dict[str, Any]:
         batch, state = self._batch, dict[str, Any](_single=self._single)
         if isinstance(batch, Conditioned):
-            batch, state["_conditions"] = batch.prior, (batch.rules, batch.known)
+            state["_conditions"] = batch.rules, batch.known
+            batch = batch.prior
         state |= {"support": batch.label_sets, "_batch": batch.listed}
         return state | {"_has_rest": batch.has_rest, "_q": batch.rest_marginals}
 

@@ -90,7 +90,7 @@ class LabelRules:
             elif kind == "at_most_one":
                 yield present[list(labels)].sum(axis=0) > 1
             else:
-                yield absent[list(labels)].all(axis=0)
+                yield absent[list(labels)].min(axis=0)
 
     def _text(self, rule: Rule) -> str:
         kind, names = rule[0], [f"'{self.names[label]}'" for label in rule[1]]

@@ -68,7 +68,8 @@ class Trellis:
             flows = reached[:, None] * shares.pop()
             marginals[label] = flows[:, 1].sum(axis=0)
             cells = (moves[:, :, None] + 1) * rows + np.arange(rows)
-            reached = np.bincount(cells.ravel(), flows.ravel()).reshape(moves.max() + 2, rows)[1:]
+            inflows = np.bincount(cells.ravel(), flows.ravel()).astype(float, copy=False)
+            reached = inflows.reshape(moves.max() + 2, rows)[1:]
         return totals[0], marginals.T
 
     def _best(self, scores: FloatArray, k: int) -> LabelMatrix:

@@ -55,7 +55,8 @@ def fetch(
     if source.path.exists():
         return
     reports = []
-    for copy in (Path(mirror).expanduser() / source.path.name for mirror in mirrors):
+    names = source.path.name, Path(*source.path.parts[-2:])  # a data set may have its own folder
+    for copy in (Path(mirror).expanduser() / name for mirror in mirrors for name in names):
         if copy.is_file() and sha256(copy) == source.sha256:
             with copy.open("rb") as original, atomic(source.path) as stream:
                 shutil.copyfileobj(original, stream)

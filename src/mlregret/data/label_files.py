@@ -108,7 +108,8 @@ def _read(path: StrPath, wanted: Sequence[str], options: dict[str, Any]) -> Tabl
     given = request_of(options)
     tags = given.tag_names or _TAG_NAMES
     hints = (*wanted, *(f"'{name}" for name in wanted), *tags)
-    keep = (*tags, *JSON_COLUMNS, *filter(None, [given.item]), *(wanted if given.blank else ()))
+    marked = wanted if given.blank or given.unknown else ()
+    keep = (*tags, *JSON_COLUMNS, *filter(None, [given.item]), *marked)
     request = replace(request_of(how_saved(options)), hints=hints, keep=keep)
     return _unguarded(read_table(Path(path), request), wanted)
 
@@ -211,7 +212,9 @@ def _from_tags(
     are_lists = all(c.declared and c.problem and c.texts and c.texts[0][:1] == "[" for c in own)
     # JSON's lists are lists, however the truth separates its tags.
     tag_format = "list" if wanted and are_lists and given.tag_format else given.tag_format
-    tagged = read_tags(table, columns or None, tag_format, wanted, given.item, given.blank)
+    tagged = read_tags(
+        table, columns or None, tag_format, wanted, given.item, given.blank, given.unknown
+    )
     tags = sorted(tagged.vocabulary())
     if wanted and not tags:
         return wanted, np.zeros((len(tagged.codes), len(wanted)))
@@ -227,7 +230,7 @@ def _from_tags(
     matrix = np.zeros((len(Y), len(wanted)))
     for has, place in zip(Y.T, places, strict=True):
         if place is not None:
-            matrix[has, place] = 1
+            matrix[:, place] = np.maximum(matrix[:, place], has)
     return wanted + [names[i] for i in unknown], np.hstack([matrix, Y[:, unknown]])
 
 
@@ -248,7 +251,8 @@ def _in_unit_range(values: FloatArray) -> NDArray[np.bool_]:
 def _is_like(table: Table, position: int, labels: FloatMatrix) -> bool:
     """Tell whether a column holds what the labels' columns do: 0/1, probabilities or scores."""
     tests = (lambda values: np.isin(values, (0, 1))), _in_unit_range, np.isfinite
-    return next(test(_values(table, position)).all() for test in tests if test(labels).all())
+    strictest = next(test for test in tests if test(labels).all())
+    return bool(strictest(_values(table, position)).all())
 
 
 def _is_text(table: Table, position: int) -> bool:

@@ -229,7 +229,7 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
                 "use joint or a method that fits each label alone"
             )
         self.label_names_, self.held_out_ = label_names(y), None
-        vars(self).pop("rules_", None)  # they were for the labels of the last fit
+        self.__dict__.pop("rules_", None)  # they were for the labels of the last fit
         # As in OneVsRestClassifier, the labels are the classes. But scorers take two classes for
         # a binary problem, so there each label lists its own, as in MultiOutputClassifier.
         labels = Y.shape[1]
