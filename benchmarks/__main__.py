@@ -94,7 +94,9 @@ def main() -> None:
         failed = run_all(wanted, Path(scratch), out, arguments.jobs)
     done = [job for job in jobs if record(job, out).exists() and (arguments.keep or job in wanted)]
     rows = [row for job in done for row in recorded(job, out)]
-    columns = dict.fromkeys([*_TIMES, *_LOSSES, "digest", "objective"])
+    columns = dict.fromkeys(
+        [*_TIMES, *_LOSSES, "digest", "objective", "row_ms", "batch_ms", "file_mb"]
+    )
     table = pd.DataFrame(rows, columns=list(columns))
     write_tables(table, out)
     missing = {job.tool for job in jobs if job not in done}

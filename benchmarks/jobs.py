@@ -83,6 +83,10 @@ def _linear_and_text(scratch: Path, peers: Path) -> Iterator[Job]:
     train, test = (RAW.absolute() / f"goemotions-{part}.tsv" for part in ("train", "test"))
     command = in_peers, "-m", "benchmarks.linear", "thresholding", train
     yield Job("thresholding", "goemotions", command, (storing, installing), alone=True)
+    for rows, size in (2000, "small"), (43_410, "large"):
+        for tool in ("tagger", "plain_tagger"):
+            tagging = python_module("benchmarks.tagging", tool, rows)
+            yield Job(f"{tool}_{size}", "goemotions", tagging, (storing, COMPILING), rows / 1000)
     options = "--no-header", "--text", 1, "--tags", 2, "--ignore", 3
     yield from _joint_fits("text", "goemotions", (train, *options), test, storing)
 

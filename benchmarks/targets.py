@@ -14,6 +14,7 @@ _AGREEMENT = {
     "lp_psvm": (0.003, 0.015),
     "lp_plus": (0.003, 0.015),
 }
+_UNITS = {"s": ("s", 1), "ms": ("ms", 1), "mb": ("MB", 0)}  #: with their decimals
 #: A ratio, and the figures behind it in words.
 Outcome = tuple[float, str]
 
@@ -37,7 +38,7 @@ def _total(table: pd.DataFrame, column: str) -> float:
 
 def _quotient(first: pd.DataFrame, second: pd.DataFrame, column: str = "cpu_s") -> Outcome:
     a, b = _total(first, column), _total(second, column)
-    unit, digits = ("s", 1) if column.endswith("_s") else ("MB", 0)
+    unit, digits = _UNITS[column.rpartition("_")[2]]
     return a / b, f"{a:.{digits}f} {unit} / {b:.{digits}f} {unit}"
 
 
@@ -66,8 +67,8 @@ def _whole_paper(weka: pd.DataFrame, *runs: pd.DataFrame) -> Outcome:
     return _quotient(weka, max(runs, key=partial(_total, column="cpu_s")))
 
 
-def _within_2_gb(fit: pd.DataFrame) -> Outcome:
-    return fit.peak_mb.max() / 2000, f"{fit.peak_mb.max():.0f} MB"
+def _megabytes_over(limit: float, column: str, table: pd.DataFrame) -> Outcome:
+    return table[column].max() / limit, f"{table[column].max():.1f} MB"
 
 
 def _objective(table: pd.DataFrame) -> Outcome:
@@ -80,7 +81,7 @@ def _exponent(table: pd.DataFrame, axis: int, column: str = "cpu_s") -> Outcome:
         column
     ].sort_index()
     slope = np.log(values.iloc[-1] / values.iloc[0]) / np.log(values.index[-1] / values.index[0])
-    unit, digits = ("s", 1) if column.endswith("_s") else ("MB", 0)
+    unit, digits = _UNITS[column.rpartition("_")[2]]
     return slope, f"{', '.join(f'{value:.{digits}f}' for value in values)} {unit}"
 
 
@@ -92,6 +93,7 @@ def _speed_up(one: pd.DataFrame, two: pd.DataFrame) -> Outcome:
 
 _LINEAR = "br_linear", "libmultilabel", "napkinxc"
 _TABLES = "joint_tables", "lightgbm"
+_SMALL, _LARGE = (("tagger_" + size, "plain_tagger_" + size) for size in ("small", "large"))
 _ROWS, _LABELS = partial(_exponent, axis=0), partial(_exponent, axis=2)
 # fmt: off
 TARGETS = {
@@ -127,7 +129,7 @@ TARGETS = {
         ("fit_text_1", "thresholding"), _quotient, at_most=1),
     "joint_text_memory": Target(
         "Its peak memory over 2 GB",
-        ("fit_text_1",), _within_2_gb, at_most=1),
+        ("fit_text_1",), partial(_megabytes_over, 2000, "peak_mb"), at_most=1),
     "joint_text_two_cores": Target(
         "Its wall time on one core over two",
         ("fit_text_1", "fit_text_2"), _speed_up, at_least=1.6),
@@ -146,6 +148,24 @@ TARGETS = {
     "tables_cpu": Target(
         "The same for CPU, on the two large tables",
         _TABLES, _worst_large_cpu, at_most=3),
+    "small_model_file": Target(
+        "The file of a model of 2,000 GoEmotions texts, over 15 MB",
+        _SMALL[:1], partial(_megabytes_over, 15, "file_mb"), at_most=1),
+    "small_model_row": Target(
+        "Its CPU for one row over the plain tagger's",
+        _SMALL, partial(_quotient, column="row_ms"), at_most=1),
+    "small_model_batch": Target(
+        "The plain tagger's CPU for 5,427 rows over its",
+        _SMALL[::-1], partial(_quotient, column="batch_ms"), at_least=1),
+    "large_model_file": Target(
+        "The file of a model of all 43,410 texts, over 35 MB",
+        _LARGE[:1], partial(_megabytes_over, 35, "file_mb"), at_most=1),
+    "large_model_row": Target(
+        "Its CPU for one row over the plain tagger's",
+        _LARGE, partial(_quotient, column="row_ms"), at_most=1),
+    "large_model_batch": Target(
+        "The plain tagger's CPU for 5,427 rows over its",
+        _LARGE[::-1], partial(_quotient, column="batch_ms"), at_least=2),
     "br_svm_rows": Target(
         "Exponent of `br_svm`'s CPU over 2,000, 6,000 and 20,000 rows",
         ("br_svm_rows",), _ROWS, at_most=1.5),

@@ -158,6 +158,12 @@ def test_a_mirror_with_the_right_checksum_comes_before_any_url(get, server, tmp_
     assert not server.requests
 
 
+def test_a_mirror_may_keep_a_file_in_its_folder(get, server, tmp_path):
+    (tmp_path / "mirror" / "raw").mkdir(parents=True)
+    (tmp_path / "mirror" / "raw" / "a.arff").write_bytes(CONTENT)
+    assert get(mirrors=[tmp_path / "mirror"]) == CONTENT and not server.requests
+
+
 def test_a_wrong_file_in_place_is_refused_and_kept(get, tmp_path):
     (tmp_path / "raw").mkdir()
     (tmp_path / "raw" / "a.arff").write_bytes(b"edited")
