@@ -1,11 +1,13 @@
 """The README's commands, line by line, and the output that it shows."""
 
+import doctest
 import json
 import re
 import shlex
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 
@@ -16,14 +18,15 @@ PAPER, OWN_FILE = (
     [shlex.split(line, comments=True) for line in block.splitlines()]
     for block in re.findall(r"```sh\n(.*?)```", README, re.S)
 )
-XOR_TABLE, COMPARED, TAGGED = re.findall(r"```text\n(.*?)```", README, re.S)
+XOR_TABLE, COMPARED, DOUBTFUL, TAGGED = re.findall(r"```text\n(.*?)```", README, re.S)
+[SESSION] = re.findall(r"```pycon\n(.*?)```", README, re.S)
 
 
 def assert_shows(output, excerpt):
     """Figures with decimals, and ranks, may differ on a smaller copy or another processor."""
 
     def lines(text):
-        masked = re.sub(r"\d\.\d{4}|\([\d.]+\)", "#", text)
+        masked = re.sub(r"\d+\.\d+|\([\d.]+\)", "#", text)
         return {" ".join(line.split()) for line in masked.splitlines()}
 
     assert lines(excerpt) <= lines(output)
@@ -48,15 +51,19 @@ def test_the_paper_on_a_small_copy(tmp_path):
     assert "reproduced" in done.stdout and (tmp_path / "results/report.html").exists()
 
 
-def test_ones_own_file(folder):
+def test_ones_own_file(folder, monkeypatch):
     (cd, example), *commands = OWN_FILE
     assert cd == "cd"
     # Not the whole folder, in which a reader may have run these commands already.
     for name in ("tickets.csv", "new.csv"):
         shutil.copy(PROJECT / example / name, folder.path)
-    compared, _, _ = (folder.mlregret(*line[1:]) for line in commands)
+    compared, *_ = [folder.mlregret(*line[1:]) for line in commands]
+    monkeypatch.chdir(folder.path)
     assert_shows(compared, COMPARED)
-    worth = pd.read_csv(folder.path / "mlregret-tickets/dependence.csv", index_col="loss")
-    lead = compared.strip().splitlines()[0]
-    assert "dependence" in lead and f"{worth.high['subset']:.3f}" in lead
-    assert_shows((folder.path / "tagged.csv").read_text(), TAGGED)
+    worth = pd.read_csv("mlregret-tickets/dependence.csv", index_col="loss")
+    assert worth.low["subset"] > 0 and f"to {worth.high['subset']:.2f})" in compared
+    worst = Path("doubtful.csv").read_text().splitlines()[:6]
+    assert_shows("\n".join(worst), DOUBTFUL)
+    assert_shows(Path("tagged.csv").read_text(), TAGGED)
+    session = doctest.DocTestParser().get_doctest(SESSION, {}, "README", None, 0)
+    assert doctest.DocTestRunner().run(session) == (0, 2)

@@ -9,12 +9,13 @@ import numpy as np
 
 from mlregret.cli.arguments import add_cores, add_reading, reading_options
 from mlregret.cli.members import add_members
-from mlregret.cli.output import Columns, Writer, check_output, kept_names
+from mlregret.cli.output import Writer, check_output, kept_names
 from mlregret.cli.watching import watch
 from mlregret.core.errors import InputError
 from mlregret.core.messages import say
 from mlregret.experiment.config import load_config, read_overlay
 from mlregret.storage.atomic import write_text
+from mlregret.tagging.columns import Columns
 from mlregret.workflow.display import PIPE_FOLDER
 
 
@@ -75,7 +76,7 @@ def _review(options: argparse.Namespace, page: Path | None) -> None:
         columns[name] = ["|".join(compress(data.label_names, c == change)) for c in doubts.changes]
     order = doubts.ranking()
     ranked = {name: [cells[row] for row in order] for name, cells in (columns | kept).items()}
-    Writer(options, [], is_binary=True).write([(ranked, np.empty((len(order), 0)), None)])
+    Writer(options, [], is_binary=True).write_columns([(ranked, np.empty((len(order), 0)), {})])
     if page:
         write_text(page, review_page(Path(options.file).name, data, doubts, numbers, kept))
     doubted, files = doubts.changes.any(axis=1).sum(), filter(None, (options.out, page))
