@@ -16,7 +16,7 @@ from mlregret.data.dataset import Dataset
 from mlregret.data.features import Features
 from mlregret.data.given_labels import GivenLabels
 from mlregret.data.layout import expectations, layout_of
-from mlregret.data.names import listing
+from mlregret.data.names import listing, tidy
 from mlregret.data.new_rows import Block, blocks_of
 from mlregret.data.readers.header_row import chosen_columns
 from mlregret.data.readers.nesting import Nesting
@@ -107,10 +107,15 @@ def _record(row: Any, layout: dict[str, Any]) -> Mapping[str, Any]:
 
 
 def _plain_block(records: Sequence[Mapping[str, Any]], layout: dict[str, Any]) -> Block | None:
-    """Take rows of plain numbers and known categories directly, as a wide row is slow to read."""
-    if layout["text"]:
-        return None
+    """Take plain texts, or plain numbers and known categories, directly, which is quicker."""
     names, categories = layout["features"], layout["categories"]
+    if layout["text"]:
+        if layout["text"] != names or any(
+            type(r.get(n)) is not str for r in records for n in names
+        ):
+            return None
+        texts = {n: pd.array([tidy(r[n]) for r in records], "string[python]") for n in names}
+        return Block(pd.DataFrame(texts, copy=False), {}, None, {})
     try:
         cells = [
             categories[name].index(str(row[name])) if name in categories else row[name]
