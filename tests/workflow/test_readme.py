@@ -1,6 +1,5 @@
 """The README's commands, line by line, and the output that it shows."""
 
-import doctest
 import json
 import re
 import shlex
@@ -19,7 +18,7 @@ PAPER, OWN_FILE = (
     for block in re.findall(r"```sh\n(.*?)```", README, re.S)
 )
 XOR_TABLE, COMPARED, DOUBTFUL, TAGGED = re.findall(r"```text\n(.*?)```", README, re.S)
-[SESSION] = re.findall(r"```pycon\n(.*?)```", README, re.S)
+[PROGRAM] = re.findall(r"```python\n(.*?)```", README, re.S)
 
 
 def assert_shows(output, excerpt):
@@ -51,7 +50,7 @@ def test_the_paper_on_a_small_copy(tmp_path):
     assert "reproduced" in done.stdout and (tmp_path / "results/report.html").exists()
 
 
-def test_ones_own_file(folder, monkeypatch):
+def test_ones_own_file(folder, monkeypatch, capsys):
     (cd, example), *commands = OWN_FILE
     assert cd == "cd"
     # Not the whole folder, in which a reader may have run these commands already.
@@ -65,5 +64,5 @@ def test_ones_own_file(folder, monkeypatch):
     worst = Path("doubtful.csv").read_text().splitlines()[:6]
     assert_shows("\n".join(worst), DOUBTFUL)
     assert_shows(Path("tagged.csv").read_text(), TAGGED)
-    session = doctest.DocTestParser().get_doctest(SESSION, {}, "README", None, 0)
-    assert doctest.DocTestRunner().run(session) == (0, 2)
+    exec(PROGRAM, {})
+    assert capsys.readouterr().out == PROGRAM.partition("# ")[2]
