@@ -87,10 +87,17 @@ def stored_models(archive, folder):
 
 
 @pytest.mark.parametrize(
-    ("kind", "count"), [("table", 16), ("bag", 2), ("many_rows", 2), ("text", 7)]
+    ("archive", "count"),
+    [
+        ("format2/table", 16),
+        ("format2/bag", 2),
+        ("format2/many_rows", 2),
+        ("format2/text", 7),
+        ("format3", 3),
+    ],
 )
-def test_every_kind_of_format_2_model_keeps_its_probabilities(tmp_path, kind, count):
-    models = list(stored_models(f"format2/{kind}.tar.xz", tmp_path))
+def test_every_kind_of_stored_model_keeps_its_probabilities(tmp_path, archive, count):
+    models = list(stored_models(f"{archive}.tar.xz", tmp_path))
     assert len(models) == count
     for file, model, X, expected in models:
         for name, values in expected.items():
