@@ -95,7 +95,7 @@ def blocks_of(
         mark, gaps = features.mark, features.values != features.values
         features, counts = features.renumbered(categories), gaps.sum(axis=0)
         is_new = (features.values != features.values) != gaps
-        lost = {i: dense(is_new[:, [i]]).ravel() for i in np.flatnonzero(is_new.sum(axis=0))}
+        lost = {int(i): dense(is_new[:, [i]]).ravel() for i in np.flatnonzero(is_new.sum(axis=0))}
         filled.update({i: len(table.lines) - int(counts[i]) for i in categories})
         unseen.update({i: int(rows.sum()) for i, rows in lost.items()})
         kept, known = table.verbatim(keep), labels.read(table) if labels else None

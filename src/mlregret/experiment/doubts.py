@@ -7,6 +7,8 @@ import numpy as np
 
 from mlregret.core.arrays import FloatVector, IntMatrix, IntVector
 from mlregret.core.estimate import Estimate, distribution_of
+from mlregret.core.measures import resolve
+from mlregret.core.messages import warn
 from mlregret.data.dataset import Dataset
 from mlregret.learners.joint.copies import number_copies
 from mlregret.learners.joint.model import JointModel, OutOfFold
@@ -48,7 +50,11 @@ def find_doubts(model: JointModel, data: Dataset) -> Doubts:
     """Fit the model once, and score how improbable each row's labels are out of fold."""
     scores, changes = np.zeros(len(data.Y)), np.zeros(data.Y.shape, dtype=np.int8)
     rules = data.rules_to_obey(with_file_rules=True) or None
-    for rows, _, estimate in out_of_fold(model, data):
-        scores[rows], changes[rows] = doubts_of(replace(estimate, rules=rules))
+    blocks = out_of_fold(model, data)
+    for rows, _, estimate in blocks:
+        read = model.as_read(replace(estimate, rules=rules), resolve("subset"))
+        scores[rows], changes[rows] = doubts_of(read)
+    if unjudged := len(data.Y) - sum(len(block.rows) for block in blocks):
+        warn(f"{unjudged:,} rows have no evidence in its columns, so they are not judged")
     views = Views(data.X, model.scaler_.transform(data.X), model.scaler_)
     return Doubts(scores, changes, number_copies(views, model._seed()))

@@ -26,7 +26,7 @@ _EDITED_AFTER_S = 60
 
 class Receipts:
     def __init__(self, folder: StrPath) -> None:
-        self.folder = Path(folder)
+        self.folder = Path(folder).absolute()  # it outlives a change of directory
 
     def issue_from_now_on(self) -> None:
         WITNESSES.append(self.issue)
