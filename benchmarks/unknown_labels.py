@@ -57,7 +57,7 @@ def new_tag(train: Dataset, test: Dataset, random: np.random.Generator) -> dict[
 def tox21() -> Iterator[dict[str, float]]:
     """Yield each fold's macro AUC, of `joint` and of logistic regression on character n-grams."""
     table = pd.read_csv(fetch_files({"standard_split": "tox21"}).files[0])
-    texts, Y = table.smiles.to_numpy(), table.select_dtypes("number").to_numpy()
+    texts, Y = table.smiles.to_numpy(), table.filter(regex="^(NR|SR)-").to_numpy()
     for kept, held in cross_validation(len(Y), 3, 1):
         grams = TfidfVectorizer(analyzer="char", ngram_range=(1, 5), lowercase=False, min_df=2)
         X, new = grams.fit_transform(texts[kept]), grams.transform(texts[held])
