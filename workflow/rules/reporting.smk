@@ -18,18 +18,6 @@ rule plot_scores:
         launch(input, output, log, params)
 
 
-def label_settings(wildcards):
-    methods = plan.scored_methods(wildcards.dataset, None)
-    return tracked(
-        "describe_labels",
-        [method.kind.estimator for method in methods.values()],
-        templates=folder_digest(PACKAGE / "presentation" / "templates"),
-        methods=methods,
-        titles=TITLES,
-        seed=experiment["seed"],
-    )
-
-
 rule describe_labels:
     """Write the report's section on a data set's labels: their rules, and where a method fails."""
     input:

@@ -53,3 +53,15 @@ def report_settings(audit=False):
     if HAS_PAPER_SECTIONS or audit:
         return tracked("write_paper_report", **general, **paper_report_settings())
     return tracked("write_report", **general)
+
+
+def label_settings(wildcards):
+    methods = plan.scored_methods(wildcards.dataset, None)
+    return tracked(
+        "describe_labels",
+        [method.kind.estimator for method in methods.values()],
+        templates=folder_digest(PACKAGE / "presentation" / "templates"),
+        methods=methods,
+        titles=TITLES,
+        seed=experiment["seed"],
+    )
