@@ -17,7 +17,7 @@ from mlregret.presentation.advice import overview
 from mlregret.presentation.label_section import mistaken_pairs, rare_labels, rules_file, worth
 from mlregret.presentation.report import TEMPLATES, render
 
-PLAIN = SimpleNamespace(adjusted_for=lambda e, loss: e, decode=lambda e, loss: loss.decode(e))
+PLAIN = SimpleNamespace(as_read=lambda e, loss: e, decode=lambda e, loss: loss.decode(e))
 
 
 def has_rules(Y, groups=None):

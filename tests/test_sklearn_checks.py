@@ -41,12 +41,13 @@ WEIGHT_IS_REPETITION = [
     "check_sample_weight_equivalence_on_sparse_data",
 ]
 SVM = dict.fromkeys(WEIGHT_IS_REPETITION, "the solver stops at a tolerance, as SVC's")
-JOINT = dict.fromkeys(WEIGHT_IS_REPETITION, "copies of a row fall into different folds and samples")
+JOINT = dict.fromkeys(WEIGHT_IS_REPETITION, "copies of a row share one row's weight")
+UNKNOWN = {"check_supervised_y_no_nan": "NaN in y is an unknown label"}
 CANNOT_APPLY = {
     "LinearSVM": SVM,
     "PairwiseSVM": SVM | {"check_classifiers_train": "votes need not agree with the probabilities"},
-    "BinaryRelevance": MULTI_LABEL | {"check_decision_proba_consistency": ONE_TARGET},
-    "JointModel": MULTI_LABEL | JOINT,
+    "BinaryRelevance": MULTI_LABEL | UNKNOWN | {"check_decision_proba_consistency": ONE_TARGET},
+    "JointModel": MULTI_LABEL | UNKNOWN | JOINT,
     "LPPlus": MULTI_LABEL,
     "LabelPowerset": MULTI_LABEL,
     "ProbabilisticClassifierChain": MULTI_LABEL,
