@@ -158,7 +158,8 @@ class JointModel(RawFeatureClassifier):
         if self.encoder:
             encoder = Encoder(str(self.encoder))
             yield EncodedText(encoder, self.names[1] if self.names else self.label_names_)
-            yield from [FineTuned(encoder)] if self.finetune else []
+            if self.finetune:
+                yield FineTuned(encoder)
         elif self.finetune:
             raise InputError("finetune needs an encoder; name one with --encoder")
         yield from map(_as_member, self.extra_members)
@@ -189,8 +190,9 @@ class JointModel(RawFeatureClassifier):
         Y, weights = data.Y[rows], data.weights[rows]
         self.label_layer_ = LabelLayer().fit(held_out.take(rows), Y, weights, shares_of(data.Y))
         progress(task, 1, 2)
-        odds = self._without_scarce(self.label_layer_.log_odds(held_out.take(few)))
-        self.set_layer_ = SetLayer().fit(odds, held_out.take(few), data, few)
+        evidence = held_out.take(few)
+        odds = self._without_scarce(self.label_layer_.log_odds(evidence))
+        self.set_layer_ = SetLayer().fit(odds, evidence, data, few)
 
         def summarise(block: slice) -> tuple[FloatMatrix, FloatVector]:
             distribution = distribution_of(self._out_of_fold(data, held_out, rows[block]).estimate)
