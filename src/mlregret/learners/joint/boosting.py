@@ -19,14 +19,15 @@ if TYPE_CHECKING:  # a model of text alone should not wait for the import
 _LEAST_ROWS, _LEAST_POSITIVES = 60, 10
 _MAX_COLUMNS, _MAX_LABELS = 1000, 60
 #: On a table with more columns times labels, a trial decides whether boosting is worth its time.
-_SMALL, _TRIED_LABELS = 400, 3
+_SMALL = 400
+_TRIED_LABELS, _TRIED_ROUNDS = 4, 150  # an even number of labels keeps two cores busy
 _MAX_ROUNDS, _PATIENCE = 400, 10
 _FOLDS = 3
 _SURE = 4  # the log odds that count as a margin of 1
 _SETTINGS = {
     "objective": "binary",
     "learning_rate": 0.15,
-    "feature_fraction": 0.8,
+    "feature_fraction_bynode": 0.5,
     "lambda_l2": 3,
     "min_gain_to_split": 1,
     "path_smooth": 15,
@@ -51,13 +52,14 @@ class Boosting:
             return False
         if columns * len(labels) <= _SMALL or not data.so_far.margins:
             return True
-        tried = labels[:: -(-len(labels) // _TRIED_LABELS)]
-        odds = _boost(data, tried, data.folds_of(_FOLDS)[:1])[1]
+        tried = np.unique(labels[np.arange(_TRIED_LABELS) * len(labels) // _TRIED_LABELS])
+        odds = _boost(data, tried, data.folds_of(_FOLDS)[:1], _TRIED_ROUNDS)[1]
         others = np.where(np.isnan(odds), np.nan, data.so_far.mean_share())
         return ranking_error(odds, data.Y) < ranking_error(others, data.Y)
 
     def fit_held_out(self, data: Training) -> Evidence:
-        self.models, odds = _boost(data, _learnable_labels(data), data.folds_of(_FOLDS))
+        labels, folds = _learnable_labels(data), data.folds_of(_FOLDS)
+        self.models, odds = _boost(data, labels, folds, _MAX_ROUNDS)
         self.sure = _SURE
         return Evidence(margins={"boosting": odds / self.sure})
 
@@ -80,7 +82,7 @@ def _learnable_labels(data: Training) -> IntVector:
 
 
 def _boost(
-    data: Training, labels: IntVector, folds: list[BoolVector]
+    data: Training, labels: IntVector, folds: list[BoolVector], rounds: int
 ) -> tuple[list[list[str]], FloatMatrix]:
     """Fit these labels without each fold. Return the models, and their held-out log odds."""
     import lightgbm
@@ -109,7 +111,7 @@ def _boost(
             for part in (known & ~held, known & held)
         )
         stopping = lightgbm.early_stopping(_PATIENCE, verbose=False)
-        fit = lightgbm.train(settings, kept, _MAX_ROUNDS, [left_out], callbacks=[stopping])
+        fit = lightgbm.train(settings, kept, rounds, [left_out], callbacks=[stopping])
         odds[held, label] = _mean_log_odds([fit], X[held])
         return fit.model_to_string()
 
