@@ -1,6 +1,7 @@
 """Find the training rows that repeat each other, exactly or with tiny changes."""
 
 import re
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from mlregret.core.arrays import FloatMatrix, IntMatrix, IntVector
 from mlregret.core.sparsity import dense
 from mlregret.learners.joint.products import product
 from mlregret.learners.joint.views import Views
+from mlregret.learners.threads import in_threads
 
 _SKETCH_WIDTH = 64
 _PART_ROWS = 500
@@ -32,7 +34,8 @@ def number_copies(rows: Views, seed: int) -> IntVector:
     random, width = np.random.default_rng([seed, 0, 3]), rows.scaled.shape[1]
     sketch = product(rows.scaled, random.standard_normal((width, _SKETCH_WIDTH), np.float32))
     # Two partitions, since a cut may fall between two copies.
-    pairs = [_near_pairs(sketch[firsts], first_column) for first_column in (0, _SKETCH_WIDTH // 2)]
+    search = partial(_near_pairs, sketch[firsts])
+    pairs = list(in_threads("looking for copies", search, (0, _SKETCH_WIDTH // 2)))
     numbers = pd.factorize(_components(np.hstack(pairs), len(firsts))[exact])[0]
     return numbers if numbers.max() + 1 >= count / _MAX_REPEATS else np.arange(count)
 
