@@ -17,7 +17,7 @@ from mlregret.learners.joint import encoder, finetuning, model
 
 transformers = pytest.importorskip("transformers", reason="needs the extra encoders")
 torch = pytest.importorskip("torch", reason="needs the extra encoders")
-WORDS = [f"w{number}" for number in range(12)]
+WORDS = [*(f"w{number}" for number in range(10)), "snowman", "©"]
 
 
 def make_encoder(folder, seed):
@@ -60,6 +60,21 @@ def test_vectors_are_the_mean_over_a_texts_own_tokens(tiny):
     for text, vector in zip(texts[:3], found.encode(texts), strict=False):
         states = network(**tokenizer(text, return_tensors="pt")).last_hidden_state
         np.testing.assert_allclose(vector, states[0].mean(dim=0).detach(), atol=1e-5)
+
+
+def test_a_symbol_that_the_encoder_lacks_is_read_as_its_name(tiny):
+    found = encoder.Encoder(tiny)
+    assert found.tokens(["w1☃☃w2 © ©"]) == [[14, 1, 10, 2, 11, 11, 15]]
+    np.testing.assert_array_equal(found.encode(["☃"]), found.encode(["snowman"]))
+
+
+def test_a_model_saved_without_names_for_symbols_keeps_its_predictions(tiny, tmp_path):
+    fitted = JointModel(encoder=tiny).fit(TEXTS, Y)
+    unknown = fitted.predict_proba(["[UNK]"])
+    assert (fitted.predict_proba(["☃"]) != unknown).any()
+    del fitted.members_[-1].encoder.names_symbols
+    loaded = load_model(saved(tmp_path / "m", fitted))
+    np.testing.assert_array_equal(loaded.predict_proba(["☃"]), unknown)
 
 
 def test_an_encoder_knows_synonyms_that_training_never_saw(tiny, tmp_path):

@@ -45,6 +45,7 @@ _MISSING: dict[str, State] = {
     "preprocessor": {"dense_cells": None, "levels_": {}, "texts_": {}, "many_sparse": False},
     "probabilistic_chain": {"n_jobs": None},
     "scaler": {"text_weight": 30**0.5, "limit": float("inf"), "sources": []},
+    "text_encoder": {"names_symbols": False},
     "weka_calibration": {"limits": (1e-3, 100_000, 1e-15, 2.0**30)},
 }
 

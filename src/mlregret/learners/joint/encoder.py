@@ -2,6 +2,8 @@
 
 import fcntl
 import hashlib
+import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
 
 _MAX_TOKENS = 256
 _BATCH_ROWS = 64
+_RUN_OF_A_SYMBOL = re.compile(r"([^\x00-\x7f\w])\1*")
 
 
 class Pretrained(NamedTuple):
@@ -33,7 +36,7 @@ class Pretrained(NamedTuple):
     digest: str  #: of the weights and the vocabulary
 
 
-@stored("text_encoder", "name", "revision", "digest", "max_tokens")
+@stored("text_encoder", "name", "revision", "digest", "max_tokens", "names_symbols")
 class Encoder:
     """Turns a text into the mean of its tokens' vectors."""
 
@@ -42,6 +45,7 @@ class Encoder:
         pretrained = _load(self.name, None)
         self.revision, self.digest = pretrained.revision, pretrained.digest
         self.max_tokens = min(_MAX_TOKENS, pretrained.tokenizer.model_max_length)
+        self.names_symbols = True
 
     def pretrained(self) -> Pretrained:
         """Load the encoder, and refuse any other than the one that the model was fitted with."""
@@ -54,15 +58,26 @@ class Encoder:
         return found
 
     def tokens(self, texts: Sequence[str]) -> list[list[int]]:
-        valid = [text.encode(errors="replace").decode() for text in texts]
-        cut = self.pretrained().tokenizer(valid, truncation=True, max_length=self.max_tokens)
+        return self._cut(list(map(self._readable, texts)))
+
+    def _cut(self, texts: list[str]) -> list[list[int]]:
+        cut = self.pretrained().tokenizer(texts, truncation=True, max_length=self.max_tokens)
         return cut["input_ids"]
+
+    def _readable(self, text: str) -> str:
+        """Replace each symbol that the encoder does not know, such as an emoji, by its name."""
+
+        def known(run: re.Match[str]) -> str:
+            name = unicodedata.name(run[1], "").lower()
+            is_unknown = self.pretrained().tokenizer.unk_token_id in self._cut([run[1]])[0]
+            return f" {name} " if name and is_unknown else run[0]
+
+        valid = text.encode(errors="replace").decode()
+        return _RUN_OF_A_SYMBOL.sub(known, valid) if self.names_symbols else valid
 
     def encode(self, texts: Sequence[str]) -> FloatMatrix:
         """Return a vector for each text. A run encodes each distinct text once."""
-        places, distinct = pd.factorize(
-            np.array([t.encode(errors="replace").decode() for t in texts], object)
-        )
+        places, distinct = pd.factorize(np.array(list(map(self._readable, texts)), object))
         if not (folder := SHARED.get("vectors")):
             return self.encode_with(self.pretrained().network, distinct.tolist())[places]
         folder.mkdir(parents=True, exist_ok=True)
