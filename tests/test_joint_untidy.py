@@ -10,7 +10,7 @@ from sklearn.metrics import euclidean_distances
 
 from mlregret import InputError, JointModel, losses, make_method
 from mlregret.core.messages import InputWarning
-from mlregret.learners.joint import local_kernel, model
+from mlregret.learners.joint import kernel, local_kernel, model
 from mlregret.learners.joint.boosting import Boosting
 from mlregret.learners.joint.scaling import Scaler
 
@@ -49,6 +49,15 @@ def test_texts_that_differ_in_case_and_punctuation_are_copies():
 def test_copies_that_recur_are_recognised():
     X, Y, _ = logistic(150, 0, signal=0)
     assert log_loss_after(X.repeat(2, axis=0), Y.repeat(2, axis=0), X, Y) < 0.25
+
+
+@pytest.mark.parametrize("kind", [kernel.KernelRidge, local_kernel.LocalKernel])
+def test_a_kernel_gives_a_new_copy_its_output_without_the_rows_that_it_copies(kind):
+    X, Y, _ = logistic(200, 0, features=8)
+    X[150:] = X[:50]
+    data, member = JointModel()._training(X, Y, np.linspace(1, 3, 200), None), kind()
+    held_out = member.fit_held_out(data).shares["kernel"]
+    np.testing.assert_allclose(member.evidence(data.rows).shares["kernel"], held_out, atol=1e-3)
 
 
 def test_rows_that_are_equal_by_chance_are_no_copies():

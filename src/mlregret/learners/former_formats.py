@@ -29,7 +29,9 @@ _MISSING: dict[str, State] = {
         "scarce_": [],
     },
     "joint_forest": {"scarce": []},
+    "joint_kernel": {"keys": None, "novelties": None},
     "joint_label_layer": {"max_log_odds": 15},
+    "joint_local_kernel": {"keys": None},
     "joint_networks": {"ceiling": 16, "sure": 4},
     "joint_svms": {"steps": None},
     "joint_set_layer": {

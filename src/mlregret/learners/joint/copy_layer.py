@@ -1,4 +1,7 @@
-"""For a new row that is an exact copy of training rows, mix in the label sets that those had."""
+"""For a new row that is an exact copy of training rows, mix in the label sets that those had.
+
+The kernels, which would simply repeat those rows' labels, leave them out for such a row.
+"""
 
 from typing import Self
 
@@ -21,7 +24,7 @@ class CopyLayer:
 
     def fit(self, data: Training, rows: IntVector, likelihoods: FloatVector) -> Self:
         """Fit, given the held-out probability of the label set of each row in `rows`."""
-        self.keys, key = np.unique(data.rows.keys_with(data.rows.texts), return_inverse=True)
+        self.keys, key = np.unique(data.rows.keys, return_inverse=True)
         shape = len(self.keys), len(data.counts)
         counts = sparse.csr_array((np.ones(len(key), np.float32), (key, data.position)), shape)
         # Where every row is there twice, the second says nothing of how far copies agree.
@@ -38,9 +41,8 @@ class CopyLayer:
 
     def mixed(self, listed: sparse.csr_array, rows: Views) -> sparse.csr_array:
         """Mix the copies into the listed sets of these rows. The rest shrinks alike."""
-        keys = rows.keys_with(rows.texts)
-        places = self.keys.searchsorted(keys).clip(max=len(self.keys) - 1)
-        counts = self.counts[places].astype(float) * (self.keys[places] == keys)[:, None]
+        places = self.keys.searchsorted(rows.keys).clip(max=len(self.keys) - 1)
+        counts = self.counts[places].astype(float) * (self.keys[places] == rows.keys)[:, None]
         totals = counts.sum(axis=1) + self.concentration
         kept = listed * (self.concentration / totals)[:, None]
         return sparse.csr_array(kept + counts / totals[:, None])

@@ -31,9 +31,8 @@ class EncodedText:
         if not data.rows.texts:
             raise InputError("an encoder needs a column of text; name one with --text")
         vectors, self.scaler = normalize(self.encoder.encode(data.rows.texts)), Scaler()
-        data = replace(
-            data, rows=Views(vectors, self.scaler.fit_transform(vectors, None), self.scaler)
-        )
+        scaled = self.scaler.fit_transform(vectors, None)
+        data = replace(data, rows=Views(vectors, scaled, self.scaler, data.rows))
         self.members = [m for m in (SVMs(), Networks(), KernelRidge()) if m.suits(data)]
         self.names, self.usual = None, vectors.mean(axis=0)
         if self.label_names:
@@ -44,7 +43,7 @@ class EncodedText:
 
     def evidence(self, rows: Views) -> Evidence:
         vectors = normalize(self.encoder.encode(rows.texts))
-        rows = Views(vectors, self.scaler.transform(vectors), self.scaler)
+        rows = Views(vectors, self.scaler.transform(vectors), self.scaler, rows)
         outputs = [member.evidence(rows) for member in self.members]
         return Evidence.pooled([*outputs, self._nearness(vectors)])
 

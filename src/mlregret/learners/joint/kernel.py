@@ -21,7 +21,7 @@ _MAX_SETS = 200
 _TILE = 256  # centres at a time, so that they stay in the cache
 
 
-@stored("joint_kernel", "labels", "centres", "spread", "mean", "coefficients")
+@stored("joint_kernel", "labels", "centres", "spread", "mean", "coefficients", "keys", "novelties")
 class KernelRidge:
     """The kernel is exp(-distance / root mean square distance)."""
 
@@ -36,7 +36,8 @@ class KernelRidge:
         self.centres = X
         self.spread = spread_of(X)
         gram, is_known = self._kernel(X), ~np.isnan(targets)
-        np.fill_diagonal(gram, 1 + penalties_of(data.weights))
+        penalties = penalties_of(data.weights)
+        np.fill_diagonal(gram, 1 + penalties)
         totals, counts = data.weights @ np.nan_to_num(targets), data.weights @ is_known
         self.mean = (totals / (counts + 1e-9)).astype(np.float32)
         self.coefficients, outputs = np.zeros_like(targets), np.full_like(targets, np.nan)
@@ -46,15 +47,22 @@ class KernelRidge:
             columns = which == number
             own = gram if len(masks) == 1 and known.all() else gram[np.ix_(known, known)]
             centred = targets[np.ix_(known, columns)] - self.mean[columns]
-            coefficients, errors = _solve(own, centred, data.groups[known])
+            root = _inverse_root(own)
+            coefficients = root.T @ (root @ centred)
+            errors = _errors(root, coefficients, data.groups[known])
             self.coefficients[np.ix_(known, columns)] = coefficients
             outputs[np.ix_(known, columns)] = centred - errors + self.mean[columns]
             unseen = gram[np.ix_(~known, known)] @ coefficients
             outputs[np.ix_(~known, columns)] = unseen + self.mean[columns]
+        self.keys = data.rows.keys if data.remembers_copies else None
+        self.novelties = None if self.keys is None else _novelties(root, self.keys, penalties)
         return self._named(outputs)
 
     def evidence(self, rows: Views) -> Evidence:
-        return self._named(dense_product(self._kernel(rows.scaled), self.coefficients) + self.mean)
+        similarities = self._kernel(rows.scaled)
+        if self.keys is not None:
+            similarities -= (rows.keys[:, None] == self.keys) * self.novelties
+        return self._named(dense_product(similarities, self.coefficients) + self.mean)
 
     def _named(self, outputs: FloatMatrix) -> Evidence:
         of_labels, of_sets = np.hsplit(outputs, [self.labels])
@@ -86,22 +94,32 @@ class KernelRidge:
         return tiles, squared_lengths(self.centres)
 
 
-def _solve(
-    gram: FloatMatrix, targets: FloatMatrix, groups: IntVector
-) -> tuple[FloatMatrix, FloatMatrix]:
-    """Return the coefficients, and each row's errors without its group. This overwrites `gram`."""
+def _inverse_root(gram: FloatMatrix) -> FloatMatrix:
+    """Return R for which R'R is the inverse. This overwrites `gram`."""
     if not len(gram):
-        return targets, targets
+        return gram
     root = cholesky(gram.T, lower=True, overwrite_a=True, check_finite=False)
-    root = lapack.strtri(root, lower=True, overwrite_c=True)[0]
-    coefficients = root.T @ (root @ targets)
-    # Without a group, its errors are its coefficients over its block of the inverse.
+    return lapack.strtri(root, lower=True, overwrite_c=True)[0]
+
+
+def _errors(root: FloatMatrix, coefficients: FloatMatrix, groups: IntVector) -> FloatMatrix:
+    """Return each row's errors without its group: its coefficients over its block of R'R."""
     errors = coefficients / np.einsum("ij,ij->j", root, root)[:, None]
     for group in np.flatnonzero(np.bincount(groups) > 1):
         rows = np.flatnonzero(groups == group)
         block = root[:, rows]
         errors[rows] = np.linalg.solve(block.T @ block, coefficients[rows])
-    return coefficients, errors
+    return errors
+
+
+def _novelties(root: FloatMatrix, keys: IntVector, penalties: FloatVector) -> FloatVector:
+    """Return the part of each row's similarity to itself that only it and its copies explain.
+
+    Taking that off a new copy's similarities gives the output of a fit without those rows.
+    """
+    _, copies, sizes = np.unique(keys, return_inverse=True, return_counts=True)
+    totals = _errors(root, np.ones((len(keys), 1), np.float32), copies)[:, 0]
+    return ((totals - penalties) / sizes[copies]).astype(np.float32)
 
 
 def spread_of(X: sparse.csr_array) -> float:

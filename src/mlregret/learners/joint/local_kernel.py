@@ -24,7 +24,7 @@ _BLOCK_ROWS = 128
 @stored(
     "joint_local_kernel",
     *("columns", "centres", "penalties", "position", "sets", "scarce", "mean", "spread"),
-    *("centroids", "cells", "neighbours"),
+    *("centroids", "cells", "neighbours", "keys"),
 )
 class LocalKernel:
     """It has `KernelRidge`'s kernel, and takes time and memory in proportion to the rows."""
@@ -44,10 +44,12 @@ class LocalKernel:
         )
         self.neighbours = min(_NEIGHBOURS, len(data.Y) - 1)
         self._make_cells(data.seed)
-        return self._evidence(X, data.groups)
+        self.keys = data.rows.keys if data.remembers_copies else None
+        return self._evidence(X, data.groups, data.groups)
 
     def evidence(self, rows: Views) -> Evidence:
-        return self._evidence(columns_of(rows.scaled, self.columns), None)
+        keys = None if self.keys is None else rows.keys
+        return self._evidence(columns_of(rows.scaled, self.columns), keys, self.keys)
 
     def _make_cells(self, seed: int) -> None:
         X, count = self.centres, -(-self.centres.shape[0] // _CLUSTER_ROWS)
@@ -69,8 +71,10 @@ class LocalKernel:
         cells, offsets = zip(*((b.argmin(axis=1), b.min(axis=1)) for b in blocks), strict=True)
         return np.concatenate(cells), np.concatenate(offsets)
 
-    def _evidence(self, X: sparse.csr_array, groups: IntVector | None) -> Evidence:
-        """Weigh each row's neighbours. Training rows give `groups`, and leave out their own."""
+    def _evidence(
+        self, X: sparse.csr_array, marks: IntVector | None, training_marks: IntVector | None
+    ) -> Evidence:
+        """Weigh each row's neighbours, leaving out the training rows that have the same mark."""
         nearest = self._nearest_cells(X)[0]
         found = np.empty((X.shape[0], self.neighbours), np.int32)
         weights = np.empty(found.shape, np.float32)
@@ -81,8 +85,8 @@ class LocalKernel:
             by_column, lengths = points.T.copy(), np.square(points).sum(axis=1)
             for rows in np.array_split(own, -(-len(own) // _BLOCK_ROWS)):
                 offsets = lengths - 2 * product(X[rows], by_column)
-                if groups is not None:
-                    offsets[groups[rows, None] == groups[cell]] = np.inf
+                if marks is not None and training_marks is not None:
+                    offsets[marks[rows, None] == training_marks[cell]] = np.inf
                 chosen = offsets.argpartition(self.neighbours - 1)[:, : self.neighbours]
                 is_own = np.isinf(np.take_along_axis(offsets, chosen, axis=1))
                 penalties = np.where(is_own, 1e9, self.penalties[cell[chosen]])

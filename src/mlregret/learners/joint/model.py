@@ -201,8 +201,7 @@ class JointModel(RawFeatureClassifier):
         marginals, likelihoods = zip(*in_threads(task, summarise, _blocks(len(rows))), strict=True)
         self.held_out_ = Estimate(marginals=np.vstack(marginals, dtype=np.float32), truth=Y)
         self.copy_layer_ = None
-        has_copies = data.weights.sum() < len(data.Y) - 0.5  # so new rows may be copies too
-        if has_copies and not np.isnan(data.Y).any():
+        if data.remembers_copies:
             self.copy_layer_ = CopyLayer().fit(data, rows, np.concatenate(likelihoods))
 
     def _out_of_fold(self, data: Training, held_out: Evidence, rows: IntVector) -> OutOfFold:

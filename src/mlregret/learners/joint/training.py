@@ -40,6 +40,11 @@ class Training:
     def is_large(self) -> bool:
         return len(self.Y) > MANY_ROWS
 
+    @property
+    def remembers_copies(self) -> bool:
+        """Tell whether some rows are copies, as new rows then may be, and all labels are known."""
+        return bool(self.weights.sum() < len(self.Y) - 0.5 and not np.isnan(self.Y).any())
+
     @cached_property
     def counts(self) -> IntVector:
         """Count the rows that have each label set."""

@@ -20,6 +20,7 @@ class Views:
     raw: Features  #: as the caller gave them; a list of texts has become a DataFrame
     scaled: sparse.csr_array  #: the table's columns and then the texts' terms
     scaler: Scaler
+    origin: "Views | None" = None  #: where `raw` was computed from other rows
 
     @cached_property
     def table(self) -> sparse.csr_array:
@@ -48,6 +49,11 @@ class Views:
         """Return the places in `numbers` of the columns with more than two categories."""
         one_hot = self.scaler.preprocessor.one_hot_
         return [place for place, source in enumerate(self.scaler.sources) if source in one_hot]
+
+    @cached_property
+    def keys(self) -> IntVector:
+        """Return a hash for each row, which its exact copies share."""
+        return self.origin.keys if self.origin else self.keys_with(self.texts)
 
     def keys_with(self, texts: list[str]) -> IntVector:
         """Return a 64-bit hash of each row's values and, if there are any, these texts."""
