@@ -156,6 +156,15 @@ def test_a_fits_digest_has_its_learner_but_nothing_that_reads_files_or_the_confi
     assert [name for name in names if name.startswith(unrelated)] == []
 
 
+@pytest.mark.parametrize(
+    ("rows", "cells", "labels", "peak"), [(2_000_000, 10, 10, 5500), (1_000_000, 80, 20, 5530)]
+)
+def test_the_memory_forecast_covers_joints_measured_peaks(rows, cells, labels, peak):
+    about = forecast.TYPICAL | {"instances": rows, "cells_per_row": cells, "labels": labels}
+    model = Method.from_config({"type": "joint"}, alpha=0.5).model
+    assert peak < forecast.megabytes(model, about) < 1.5 * peak
+
+
 def test_a_new_type_gets_its_limits_alpha_and_forecasts_from_its_fields(monkeypatch):
     powerset = replace(METHOD_TYPES["lp_plus"], fits_as=None, seconds=lambda size, _: size.labels)
     monkeypatch.setitem(METHOD_TYPES, "new", powerset)

@@ -12,6 +12,7 @@ class MethodType:
     estimator: str  #: the class, as module.Class
     #: Forecasts the CPU seconds for one fold.
     seconds: Callable[[FoldSize, LearnerType], float] = lambda n, by: n.labels * by.binary(n)
+    bytes_per_row: int = 320  #: of memory to fit, beside the row's values and labels
     takes_learner: bool = True
     takes_members: bool = False  #: an encoder, or another model's probabilities
     takes_unknown_labels: bool = False  #: as NaN in Y
@@ -39,6 +40,7 @@ _DECODED_LP = replace(_LP, needs_probabilities=True, fits_as="lp")
 _JOINT = MethodType(
     f"{_OURS}.joint.model.JointModel",
     lambda n, _: 6e-4 * min(n.rows, 6000) + 4e-4 * n.rows + 2e-8 * n.values * (n.labels + 20),
+    bytes_per_row=1400,
     takes_learner=False,
     takes_members=True,
     takes_unknown_labels=True,
