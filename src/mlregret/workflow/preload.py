@@ -10,6 +10,8 @@ import matplotlib.figure  # noqa: E402, F401
 import pandas  # noqa: E402, F401
 from numba import njit  # noqa: E402
 
+import mlregret.data.loading  # noqa: E402
+import mlregret.experiment.evaluation  # noqa: E402
 import mlregret.experiment.fitting  # noqa: E402, F401
 
 
