@@ -13,7 +13,7 @@ from benchmarks.jobs import Job, all_jobs
 from benchmarks.measuring import RESULTS, machine
 from benchmarks.running import record, recorded, run_all
 from benchmarks.targets import TARGETS, Target
-from mlregret.experiment.config import load_config
+from mlregret.models.config import load_config
 
 BASELINES = ("weka", "plain_stack", "gradient_boosting")
 PEERS = (*BASELINES, "libmultilabel", "napkinxc", "thresholding", "lightgbm")

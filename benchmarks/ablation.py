@@ -10,7 +10,7 @@ import pandas as pd
 
 from benchmarks.problems import ledger, movies
 from mlregret import Dataset, JointModel, losses
-from mlregret.data.folds import cross_validation
+from mlregret.data.splitters.mulan_folds import cross_validation
 from mlregret.experiment.datasets import fetch_and_read
 from mlregret.learners.joint.evidence import Evidence
 from mlregret.learners.joint.members import MEMBERS

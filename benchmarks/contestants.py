@@ -19,15 +19,15 @@ from benchmarks.measuring import report, timed
 from benchmarks.problems import topics
 from benchmarks.weka import run_weka
 from mlregret import BinaryRelevance, losses
-from mlregret.core.estimate import Estimate
+from mlregret.core.distributions.estimate import Estimate
 from mlregret.core.label_matrix import distinct_label_sets
 from mlregret.core.sparsity import dense
-from mlregret.experiment.config import load_config
-from mlregret.experiment.fitting import fit_splits
-from mlregret.experiment.methods import Method
-from mlregret.experiment.pipelines import build_decoder
+from mlregret.experiment.fold_fitting import fit_splits
 from mlregret.experiment.splits import Split, dataset_splits
 from mlregret.learners.preprocessing import Preprocessor
+from mlregret.models.config import load_config
+from mlregret.models.methods import Method
+from mlregret.models.pipelines import build_decoder
 
 CONFIG = load_config()
 METHODS = {

@@ -12,9 +12,9 @@ from scipy.special import expit
 from benchmarks.contestants import METHODS
 from mlregret import Dataset, losses
 from mlregret.analysis.dependence import INDEPENDENT, JOINT, dependence
-from mlregret.data.synthetic import PROBLEMS
+from mlregret.data.sources.synthetic import PROBLEMS
 from mlregret.experiment.evaluation import score_dataset
-from mlregret.experiment.fitting import fit_splits
+from mlregret.experiment.fold_fitting import fit_splits
 from mlregret.experiment.predictions import method_folds
 from mlregret.experiment.splits import dataset_splits
 

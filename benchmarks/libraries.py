@@ -19,7 +19,7 @@ from mlregret.cli.main import main
 from mlregret.core.arrays import IntMatrix, IntVector
 from mlregret.experiment.datasets import RAW, fetch_and_read
 from mlregret.learners import preprocessing
-from mlregret.learners.joint import forest, network
+from mlregret.learners.joint.members import forest, network
 from mlregret.learners.joint.products import as_csr
 from mlregret.learners.joint.training import Training
 

@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 
 from benchmarks.hotels import read_hotels
 from mlregret import Dataset, JointModel, losses
-from mlregret.data.folds import cross_validation
+from mlregret.data.splitters.mulan_folds import cross_validation
 from mlregret.experiment.datasets import fetch_and_read, fetch_files
 
 REPEATS = 3

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from benchmarks.contestants import CONFIG, TOOLS, scored
-from mlregret.data.synthetic import PROBLEMS
+from mlregret.data.sources.synthetic import PROBLEMS
 from mlregret.experiment.splits import read_splits
 from mlregret.workflow.plan import Plan
 

@@ -14,9 +14,9 @@ import pandas as pd
 from sklearn.metrics import average_precision_score
 
 from mlregret import JointModel
-from mlregret.core.estimate import distribution_of
+from mlregret.core.distributions.estimate import distribution_of
 from mlregret.experiment.datasets import fetch_and_read
-from mlregret.experiment.doubts import doubts_of, out_of_fold
+from mlregret.tagging.doubts import doubts_of, out_of_fold
 
 DATASETS = "scene", "medical", "emotions", "slashdot", "yeast"
 SHARE, REPEATS, TARGET = 0.05, 3, 1.3

@@ -7,7 +7,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from playwright.sync_api import sync_playwright
 
-from mlregret.experiment.config import load_config
+from mlregret.models.config import load_config
 from mlregret.paper.findings import findings
 from mlregret.paper.layouts import LOSS_TITLES
 from mlregret.presentation.rendering import to_markdown

@@ -1,4 +1,4 @@
-from mlregret.data.download import fetch
+from mlregret.data.sources.download import fetch
 from mlregret.workflow.folder import NOTES
 from mlregret.workflow.job import Job
 

@@ -6,7 +6,7 @@ from statistics import fmean
 from mlregret.core.limits import Limits
 from mlregret.core.locations import SHARED
 from mlregret.core.measures import resolve
-from mlregret.experiment.fitting import fit_splits
+from mlregret.experiment.fold_fitting import fit_splits
 from mlregret.experiment.predictions import (
     FoldOutput,
     MethodFold,

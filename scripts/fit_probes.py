@@ -1,7 +1,7 @@
 from dataclasses import asdict
 
-from mlregret.data.synthetic import PROBLEMS
-from mlregret.experiment.fitting import fit_splits
+from mlregret.data.sources.synthetic import PROBLEMS
+from mlregret.experiment.fold_fitting import fit_splits
 from mlregret.experiment.predictions import write_predictions
 from mlregret.paper.probes import probe_splits
 from mlregret.workflow.job import Job

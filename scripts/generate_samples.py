@@ -1,4 +1,4 @@
-from mlregret.data.samples import write_samples
+from mlregret.data.sources.samples import write_samples
 from mlregret.workflow.job import Job
 
 

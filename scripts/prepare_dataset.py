@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from mlregret.core.limits import Limits
-from mlregret.experiment.datasets import check_dataset, describe
+from mlregret.data.description import check_dataset, describe
 from mlregret.experiment.prepared import write_prepared
 from mlregret.storage.atomic import sha256
 from mlregret.workflow.job import Job

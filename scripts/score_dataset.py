@@ -2,10 +2,10 @@ from typing import Any
 from zipfile import ZipFile
 
 from mlregret.core.measures import costs, resolve
-from mlregret.data.label_files import read_costs
-from mlregret.data.synthetic import PROBLEMS
+from mlregret.data.sources.synthetic import PROBLEMS
 from mlregret.experiment.diagnostics import write_diagnostics
 from mlregret.experiment.evaluation import score_dataset
+from mlregret.experiment.outside.label_files import read_costs
 from mlregret.experiment.predictions import method_folds
 from mlregret.experiment.prepared import read_rows_about
 from mlregret.experiment.sampling_error import RESAMPLES

@@ -1,6 +1,6 @@
 import numpy as np
 
-from mlregret.core.estimate import Estimate
+from mlregret.core.distributions.estimate import Estimate
 
 
 def calibrated(rows, labels, seed=0, shift=-1.5):

@@ -1,7 +1,7 @@
 import numpy as np
 
 from mlregret.analysis.dependence import INDEPENDENT, JOINT, dependence
-from mlregret.core.estimate import Estimate
+from mlregret.core.distributions.estimate import Estimate
 from mlregret.core.measures import resolve
 from mlregret.experiment.evaluation import GivenFold, score_dataset
 

@@ -6,9 +6,9 @@ import pytest
 
 from mlregret import InputError, load_dataset
 from mlregret.core.limits import Limits
-from mlregret.experiment.config import load_config
-from mlregret.experiment.datasets import check_dataset
-from mlregret.experiment.methods import Method
+from mlregret.data.description import check_dataset
+from mlregret.models.config import load_config
+from mlregret.models.methods import Method
 
 HEAD = "@relation r\n@attribute a numeric\n@attribute y {0,1}\n@data\n"
 

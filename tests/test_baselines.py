@@ -10,11 +10,11 @@ from sklearn.multiclass import OneVsRestClassifier
 
 from mlregret.core.label_matrix import all_label_sets
 from mlregret.core.measures import resolve
-from mlregret.learners import mlknn
+from mlregret.learners.baselines import mlknn
+from mlregret.learners.baselines.constant import Constant
+from mlregret.learners.baselines.rakel import RAkEL
+from mlregret.learners.baselines.relevance import IndependentLabels
 from mlregret.learners.chain.greedy import ChainEnsemble, ClassifierChain
-from mlregret.learners.constant import Constant
-from mlregret.learners.rakel import RAkEL
-from mlregret.learners.relevance import IndependentLabels
 
 X, Y = make_multilabel_classification(100, 6, n_classes=4, random_state=0)
 X, TEST, Y = X[:80], X[80:], Y[:80]

@@ -7,10 +7,10 @@ import yaml
 from mlregret import InputError
 from mlregret.core.limits import Limits
 from mlregret.core.locations import PACKAGE, PROJECT
-from mlregret.experiment.config import load_config
-from mlregret.experiment.method_types import METHOD_TYPES
-from mlregret.experiment.methods import Method
-from mlregret.experiment.pipelines import check_method
+from mlregret.models.config import load_config
+from mlregret.models.method_types import METHOD_TYPES
+from mlregret.models.methods import Method
+from mlregret.models.pipelines import check_method
 from mlregret.workflow import digests, forecast
 from mlregret.workflow.plan import Plan
 
@@ -151,8 +151,12 @@ def test_a_fits_digest_has_its_learner_but_nothing_that_reads_files_or_the_confi
     model = Plan(load_config()).methods["br_svm"].model
     files = digests.source_files("fit_model", model.imported_names(), digests.DECODERS)
     names = {str(file.relative_to(PACKAGE)) for file in files if file.is_relative_to(PACKAGE)}
-    assert {"learners/svm/linear.py", "learners/relevance.py", "experiment/splits.py"} <= names
-    unrelated = "data/readers/", "experiment/config", "cli/", "workflow/worker", "learners/joint/"
+    assert {
+        "learners/svm/linear.py",
+        "learners/baselines/relevance.py",
+        "experiment/splits.py",
+    } <= names
+    unrelated = "data/readers/", "models/config", "cli/", "workflow/worker", "learners/joint/"
     assert [name for name in names if name.startswith(unrelated)] == []
 
 

@@ -9,8 +9,8 @@ import pytest
 from urllib3.util import retry
 
 from mlregret.core.errors import InputError, Unavailable
-from mlregret.data.download import Source, fetch
-from mlregret.experiment.config import load_config, mirrors
+from mlregret.data.sources.download import Source, fetch
+from mlregret.models.config import load_config, mirrors
 
 CONTENT = b"the right bytes"
 

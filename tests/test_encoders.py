@@ -12,8 +12,9 @@ from sklearn.pipeline import Pipeline
 from mlregret import InputError, JointModel, load_model, losses
 from mlregret.cli.main import main
 from mlregret.core.locations import SHARED
-from mlregret.experiment.model_file import save_model
-from mlregret.learners.joint import encoder, finetuning, model
+from mlregret.learners.joint import model
+from mlregret.learners.joint.members.encoders import encoder, finetuning
+from mlregret.models.model_file import save_model
 
 transformers = pytest.importorskip("transformers", reason="needs the extra encoders")
 torch = pytest.importorskip("torch", reason="needs the extra encoders")

@@ -10,8 +10,8 @@ from sklearn.svm import LinearSVC
 
 from mlregret import BinaryRelevance
 from mlregret.core.errors import InputError
-from mlregret.learners.explanation import explain
 from mlregret.learners.preprocessing import Preprocessor
+from mlregret.tagging.explanation import explain
 
 FILLER = [f"w{number}" for number in range(300)]
 

@@ -12,12 +12,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 from mlregret import Dataset, InputError, make_method
-from mlregret.data.folds import cross_validation
-from mlregret.experiment.config import load_config
-from mlregret.experiment.fitting import fit_splits
-from mlregret.experiment.methods import Method
+from mlregret.data.splitters.mulan_folds import cross_validation
+from mlregret.experiment.fold_fitting import fit_splits
 from mlregret.experiment.predictions import method_folds, write_predictions
 from mlregret.experiment.splits import dataset_splits
+from mlregret.models.config import load_config
+from mlregret.models.methods import Method
 
 X, Y = make_multilabel_classification(120, 6, n_classes=4, random_state=0)
 DATA = Dataset(X, Y, list("abcd"), list("uvwxyz"))

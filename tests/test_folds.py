@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from mlregret import Dataset, InputError
-from mlregret.data.folds import JavaRandom, cross_validation
 from mlregret.data.splitters import SPLITTERS
+from mlregret.data.splitters.mulan_folds import JavaRandom, cross_validation
 
 # Printed by OpenJDK 17. The large bounds reach the rejection loop.
 BOUNDS = [10, 16, 1000, 2**30, 1500000000, 1500000000, 1500000000, 7]

@@ -12,9 +12,9 @@ from sklearn.datasets import dump_svmlight_file
 from mlregret import InputError, load_dataset
 from mlregret.core.messages import InputWarning
 from mlregret.core.sparsity import dense
-from mlregret.data.label_files import read_costs, read_label_matrix
 from mlregret.data.loading import load_together
 from mlregret.data.new_rows import read_new_rows
+from mlregret.experiment.outside.label_files import read_costs, read_label_matrix
 
 pytestmark = pytest.mark.filterwarnings("error::mlregret.core.messages.InputWarning")
 

@@ -9,8 +9,8 @@ import pytest
 
 from mlregret import load_model
 from mlregret.cli.main import main
-from mlregret.core.rules import LabelRules
-from mlregret.experiment.model_file import read_model, save_model
+from mlregret.core.distributions.label_rules import LabelRules
+from mlregret.models.model_file import read_model, save_model
 
 LABELS = ["a", "b", "c"]
 

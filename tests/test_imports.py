@@ -20,6 +20,6 @@ def test_there_is_no_circle(graph):
 
 
 def test_the_arithmetic_knows_nothing_of_measures(graph):
-    imported = graph.find_upstream_modules("mlregret.core.estimate")
-    assert "mlregret.core.arithmetic" in imported
+    imported = graph.find_upstream_modules("mlregret.core.distributions.estimate")
+    assert "mlregret.core.distributions.arithmetic" in imported
     assert not [module for module in imported if module.startswith("mlregret.core.measures")]

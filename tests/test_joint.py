@@ -8,8 +8,9 @@ from sklearn.metrics import euclidean_distances
 
 from mlregret import JointModel, losses
 from mlregret.core.label_matrix import all_label_sets
-from mlregret.data.synthetic import PROBLEMS
-from mlregret.learners.joint import kernel, training
+from mlregret.data.sources.synthetic import PROBLEMS
+from mlregret.learners.joint import training
+from mlregret.learners.joint.members import kernel
 
 
 def correlated(rows, labels=5, seed=0):

@@ -13,16 +13,16 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 from mlregret import InputError, JointModel, load_model, losses
-from mlregret.experiment.model_file import save_model
 from mlregret.learners.joint import model as joint
 from mlregret.learners.joint.evidence import Evidence
-from mlregret.learners.joint.label_layer import LabelLayer
+from mlregret.learners.joint.layers.label_layer import LabelLayer
 from mlregret.learners.joint.members import MEMBERS
+from mlregret.learners.joint.members.svms import SVMs
 from mlregret.learners.joint.products import as_csr
-from mlregret.learners.joint.svms import SVMs
 from mlregret.learners.joint.views import Views
 from mlregret.learners.pipeline import MethodPipeline
-from mlregret.learners.stored import stored
+from mlregret.learners.saving.stored import stored
+from mlregret.models.model_file import save_model
 
 
 def planes(rows, seed):

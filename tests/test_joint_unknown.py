@@ -7,10 +7,10 @@ from sklearn.metrics import roc_auc_score
 from sklearn.svm import LinearSVC
 
 from mlregret import JointModel
+from mlregret.core.distributions.label_rules import LabelRules
 from mlregret.core.label_matrix import all_label_sets
-from mlregret.core.rules import LabelRules
+from mlregret.learners.joint.layers.partial_rows import agreements
 from mlregret.learners.joint.members import MEMBERS
-from mlregret.learners.joint.partial_rows import agreements
 from mlregret.learners.joint.products import as_csr
 from mlregret.learners.joint.solver import solve_linear
 

@@ -10,8 +10,9 @@ from sklearn.metrics import euclidean_distances
 
 from mlregret import InputError, JointModel, losses, make_method
 from mlregret.core.messages import InputWarning
-from mlregret.learners.joint import kernel, local_kernel, model
-from mlregret.learners.joint.boosting import Boosting
+from mlregret.learners.joint import model
+from mlregret.learners.joint.members import kernel, local_kernel
+from mlregret.learners.joint.members.boosting import Boosting
 from mlregret.learners.joint.scaling import Scaler
 
 

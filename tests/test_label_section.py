@@ -11,7 +11,7 @@ from scipy import stats
 
 from mlregret.analysis.rule_mining import _log_chance, find_rules
 from mlregret.analysis.uses import Uses, automation_curve, gather_uses
-from mlregret.core.estimate import Estimate
+from mlregret.core.distributions.estimate import Estimate
 from mlregret.experiment.predictions import MethodFold
 from mlregret.presentation.advice import overview
 from mlregret.presentation.label_section import mistaken_pairs, rare_labels, rules_file, worth

@@ -6,9 +6,9 @@ from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
 from mlregret import InputError, make_method
+from mlregret.learners.baselines.linear import LinearRelevance
 from mlregret.learners.joint.scaling import Scaler
 from mlregret.learners.joint.solver import solve_linear
-from mlregret.learners.linear import LinearRelevance
 
 
 def problem(rows=200, features=60, labels=11):

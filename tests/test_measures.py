@@ -12,7 +12,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.tree import DecisionTreeClassifier
 
 from mlregret import InputError, LabelSetDistribution, losses
-from mlregret.core.estimate import Estimate
+from mlregret.core.distributions.estimate import Estimate
 from mlregret.core.measures import MEASURES, resolve, thresholded_f1
 from mlregret.core.messages import InputWarning
 

@@ -33,13 +33,13 @@ from mlregret import (
     losses,
 )
 from mlregret.core.measures import MEASURES
-from mlregret.data.folds import cross_validation
-from mlregret.learners.adapter import AnyEstimator
+from mlregret.data.splitters.mulan_folds import cross_validation
+from mlregret.learners.baselines.adapter import AnyEstimator
+from mlregret.learners.baselines.lp_plus import LPMode
+from mlregret.learners.baselines.rakel import RAkEL
+from mlregret.learners.baselines.relevance import IndependentLabels
 from mlregret.learners.chain import greedy
-from mlregret.learners.lp_plus import LPMode
 from mlregret.learners.pipeline import MethodPipeline
-from mlregret.learners.rakel import RAkEL
-from mlregret.learners.relevance import IndependentLabels
 
 pytestmark = pytest.mark.filterwarnings("error::FutureWarning", "error::DeprecationWarning")
 

@@ -8,8 +8,8 @@ import pytest
 from scipy import sparse, stats
 
 from mlregret import InputError, LabelSetDistribution, losses
-from mlregret.core import arithmetic
-from mlregret.core.estimate import Estimate, distribution_of
+from mlregret.core.distributions import arithmetic
+from mlregret.core.distributions.estimate import Estimate, distribution_of
 from mlregret.core.measures import search
 
 

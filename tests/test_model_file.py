@@ -16,10 +16,10 @@ from sklearn.tree import DecisionTreeClassifier
 
 from mlregret import BinaryRelevance, InputError, LPPlus, make_method
 from mlregret.core.measures import MEASURES, costs
-from mlregret.experiment.config import load_config
-from mlregret.experiment.model_file import load_model, read_model, save_model
 from mlregret.learners.pipeline import MethodPipeline
 from mlregret.learners.preprocessing import Preprocessor
+from mlregret.models.config import load_config
+from mlregret.models.model_file import load_model, read_model, save_model
 from mlregret.storage.archives import write_archive
 
 X, Y = make_multilabel_classification(60, 6, n_classes=3, random_state=0)

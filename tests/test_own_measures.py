@@ -15,7 +15,7 @@ from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 
 from mlregret import BinaryRelevance, InputError, losses
-from mlregret.core.estimate import Estimate
+from mlregret.core.distributions.estimate import Estimate
 from mlregret.core.measures import resolve
 from mlregret.core.messages import InputWarning
 from mlregret.experiment.scores import Measure

@@ -8,7 +8,7 @@ from scipy import stats
 from mlregret.analysis.differences import best_methods, paired_difference
 from mlregret.analysis.rank_tests import friedman_test
 from mlregret.analysis.summary import ranks, summarise
-from mlregret.core.estimate import Estimate
+from mlregret.core.distributions.estimate import Estimate
 from mlregret.core.measures import resolve
 from mlregret.experiment.evaluation import GivenFold, score_dataset
 from mlregret.experiment.scores import Score, Scores

@@ -6,7 +6,7 @@ from scipy import sparse
 from mlregret import InputError
 from mlregret.core.sparsity import dense
 from mlregret.learners.preprocessing import Preprocessor
-from mlregret.learners.text import TextFeatures
+from mlregret.learners.text.features import TextFeatures
 
 NAN = np.nan
 CATEGORIES = {2: ("no", "yes"), 3: ("a", "b", "c")}

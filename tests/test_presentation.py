@@ -10,7 +10,7 @@ from sklearn.metrics import f1_score
 
 from mlregret.analysis.rank_tests import friedman_test
 from mlregret.analysis.summary import summarise
-from mlregret.core.estimate import Estimate
+from mlregret.core.distributions.estimate import Estimate
 from mlregret.core.measures import costs, resolve
 from mlregret.experiment.diagnostics import write_diagnostics
 from mlregret.experiment.evaluation import GivenFold, score_dataset

@@ -9,8 +9,8 @@ import pytest
 
 from mlregret.cli import fit, predict
 from mlregret.core.locations import PROJECT
-from mlregret.data.readers import delimited_rows
-from mlregret.experiment.config import load_config
+from mlregret.data.readers.delimited import rows as delimited_rows
+from mlregret.models.config import load_config
 from mlregret.storage.archives import write_archive
 from mlregret.workflow import memory, progress
 from mlregret.workflow.forecast import TYPICAL

@@ -3,7 +3,7 @@ import pytest
 from sklearn import metrics
 
 from mlregret.analysis.published import PUBLISHED_MEASURES, Standing, standings
-from mlregret.core.estimate import Estimate
+from mlregret.core.distributions.estimate import Estimate
 from mlregret.core.measures import resolve
 from mlregret.experiment.evaluation import GivenFold, score_dataset
 from mlregret.presentation.scoreboard import published_table

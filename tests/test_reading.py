@@ -16,8 +16,8 @@ from mlregret import InputError, load_dataset
 from mlregret.core.sparsity import dense
 from mlregret.data.loading import load_together
 from mlregret.data.options import OPTIONS, ReadingOptions
-from mlregret.data.readers import delimited_rows
-from mlregret.experiment.config import load_config
+from mlregret.data.readers.delimited import rows as delimited_rows
+from mlregret.models.config import load_config
 
 CASES = sorted(path for path in (Path(__file__).parent / "data/inputs").iterdir() if path.is_dir())
 

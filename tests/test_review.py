@@ -9,11 +9,11 @@ import pytest
 
 from mlregret.cli import review
 from mlregret.cli.pipes import pipes_as_files
+from mlregret.core.distributions.estimate import Estimate
+from mlregret.core.distributions.label_rules import LabelRules
 from mlregret.core.errors import InputError
-from mlregret.core.estimate import Estimate
-from mlregret.core.rules import LabelRules
-from mlregret.experiment.doubts import doubts_of
 from mlregret.storage import receipts
+from mlregret.tagging.doubts import doubts_of
 
 NAN, TAGS = np.nan, ["=late", "<b>broken"]
 READING = "rows.csv", "--text", "body", "--tags", "tags"

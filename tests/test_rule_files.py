@@ -6,9 +6,9 @@ import pytest
 from mlregret import load_dataset
 from mlregret.core.errors import InputError
 from mlregret.core.messages import InputWarning
-from mlregret.experiment.fitting import fit_model
-from mlregret.experiment.methods import Model
 from mlregret.experiment.prepared import read_prepared, write_prepared
+from mlregret.models.fitting import fit_model
+from mlregret.models.methods import Model
 
 LOGISTIC = "sklearn.linear_model.LogisticRegression"
 

@@ -11,10 +11,10 @@ from sklearn.linear_model import LogisticRegression, RidgeClassifier
 
 from mlregret import BinaryRelevance, LabelSetDistribution
 from mlregret.core.conditioned_decoding import decode_conditioned
+from mlregret.core.distributions.estimate import Estimate, marginals_of
+from mlregret.core.distributions.label_rules import LabelRules
 from mlregret.core.errors import InputError
-from mlregret.core.estimate import Estimate, marginals_of
 from mlregret.core.measures import costs, resolve
-from mlregret.core.rules import LabelRules
 from mlregret.experiment.predictions import FoldOutput, read_predictions, write_predictions
 from mlregret.storage.archives import read_header
 
@@ -165,7 +165,7 @@ def test_bad_rules_are_refused_by_name(mapping, message):
 
 
 def test_entangled_rules_are_refused(monkeypatch):
-    monkeypatch.setattr("mlregret.core.trellis.MAX_STATES", 5)
+    monkeypatch.setattr("mlregret.core.distributions.trellis.MAX_STATES", 5)
     with pytest.raises(InputError, match="too entangled"):
         rules_for(6)
 

@@ -9,12 +9,12 @@ from sklearn import metrics
 
 from mlregret.cli.main import main
 from mlregret.cli.output import Writer
+from mlregret.core.distributions.estimate import Estimate
 from mlregret.core.errors import InputError
-from mlregret.core.estimate import Estimate
 from mlregret.core.measures import resolve
-from mlregret.data.label_files import read_probabilities
 from mlregret.experiment.evaluation import GivenFold, score_dataset
-from mlregret.experiment.outside import score_files
+from mlregret.experiment.outside.label_files import read_probabilities
+from mlregret.experiment.outside.scoring import score_files
 
 RANDOM = np.random.default_rng(0)
 CHANCES = pd.DataFrame(RANDOM.random((60, 3)), columns=["a", "b", "c"])

@@ -14,9 +14,9 @@ from mlregret.analysis.differences import best_methods, paired_difference
 from mlregret.analysis.labels import label_scores
 from mlregret.analysis.rank_tests import friedman_test, holm, wilcoxon_tests
 from mlregret.analysis.summary import Cell, ranks
-from mlregret.core.estimate import Estimate
+from mlregret.core.distributions.estimate import Estimate
 from mlregret.core.measures import resolve
-from mlregret.data.synthetic import PROBLEMS
+from mlregret.data.sources.synthetic import PROBLEMS
 from mlregret.experiment.evaluation import GivenFold, score_dataset
 from mlregret.experiment.sampling_error import CROSS_VALIDATION_FACTOR
 

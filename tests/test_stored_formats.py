@@ -15,10 +15,10 @@ from sklearn.base import clone
 from mlregret import InputError, load_dataset, load_model
 from mlregret.core.locations import PROJECT
 from mlregret.core.measures import resolve
-from mlregret.experiment.config import load_config
 from mlregret.experiment.evaluation import score_dataset
 from mlregret.experiment.predictions import method_folds, read_predictions
 from mlregret.experiment.scores import read_scores, write_scores
+from mlregret.models.config import load_config
 from mlregret.workflow.plan import Plan
 
 STORED = Path(__file__).parent / "data" / "format1"

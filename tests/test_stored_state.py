@@ -20,8 +20,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 
 from mlregret import BinaryRelevance, InputError, learners, load_dataset, load_model, make_method
-from mlregret.experiment.model_file import save_model
-from mlregret.learners.stored import DECLARATIONS, stored
+from mlregret.learners.saving.stored import DECLARATIONS, stored
+from mlregret.models.model_file import save_model
 
 MODULES = [
     import_module(found.name)
@@ -134,7 +134,7 @@ def test_an_attribute_may_be_renamed_and_an_undeclared_one_is_not_saved(tmp_path
 
 OUTSIDE = """
 from sklearn.dummy import DummyClassifier
-from mlregret.learners.stored import stored
+from mlregret.learners.saving.stored import stored
 
 @stored("mlknn", "share_")  # the name of a built-in class is free too
 class Share(DummyClassifier):
@@ -164,7 +164,7 @@ def test_a_fresh_process_finds_every_built_in_name():
     names = [d.name for k, d in DECLARATIONS.items() if k.__module__.startswith("mlregret.")]
     assert len(names) > 30 and max(Counter(names).values()) == 1
     script = (
-        "from mlregret.experiment.object_tree import Unpacker\n"
+        "from mlregret.models.object_tree import Unpacker\n"
         f"for name in {names}: Unpacker([], 'file', False)._built_in_class(name)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -3,8 +3,8 @@ import pytest
 from scipy.special import expit
 
 from mlregret import LabelSetDistribution, losses
-from mlregret.data.samples import read_samples, write_samples
-from mlregret.data.synthetic import PROBLEMS
+from mlregret.data.sources.samples import read_samples, write_samples
+from mlregret.data.sources.synthetic import PROBLEMS
 from mlregret.experiment.evaluation import bayes_risks
 
 

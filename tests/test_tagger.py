@@ -8,9 +8,9 @@ import pytest
 
 from mlregret import Dataset, InputError, Tagger, load_dataset, load_model, losses
 from mlregret.cli.main import main
-from mlregret.core.estimate import Estimate
-from mlregret.experiment.model_file import save_model
+from mlregret.core.distributions.estimate import Estimate
 from mlregret.learners.joint.model import OutOfFold
+from mlregret.models.model_file import save_model
 from mlregret.tagging.familiar import Familiar
 from mlregret.tagging.held_out import sample_of
 from mlregret.tagging.memory_rows import read_rows

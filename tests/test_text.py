@@ -9,8 +9,9 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import normalize
 
 from mlregret import InputError
-from mlregret.learners import text, text_terms
-from mlregret.learners.text import TextFeatures
+from mlregret.learners.text import features as text
+from mlregret.learners.text import terms as text_terms
+from mlregret.learners.text.features import TextFeatures
 
 WORDS = ["a", "I", "so", "Good", "bad,", "don't", "naïve", "ПРИВЕТ", "我喜欢猫", "猫很好", "😀"]
 WORDS += ["👍😀", "!!!", "x_1", "ＡＢＣ", "(see)", "internationally"]

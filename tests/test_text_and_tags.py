@@ -11,8 +11,8 @@ from mlregret import InputError, load_dataset
 from mlregret.core.messages import InputWarning
 from mlregret.data.loading import load_together
 from mlregret.data.new_rows import read_new_rows
-from mlregret.experiment.config import load_config
 from mlregret.experiment.datasets import Reading
+from mlregret.models.config import load_config
 
 pytestmark = pytest.mark.filterwarnings("error::mlregret.core.messages.InputWarning")
 PROSE = [f"The {thing} is {state} today" for thing in ("lamp", "door", "bell") for state in "ABCD"]

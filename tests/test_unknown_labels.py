@@ -14,15 +14,15 @@ from mlregret.core.errors import InputError
 from mlregret.core.limits import DEFAULT_LIMITS
 from mlregret.core.messages import InputWarning
 from mlregret.core.names import imported
+from mlregret.data.description import describe
 from mlregret.data.splitters import SPLITTERS
-from mlregret.experiment.config import load_config
-from mlregret.experiment.datasets import describe
-from mlregret.experiment.fitting import fit_splits
-from mlregret.experiment.method_types import METHOD_TYPES
-from mlregret.experiment.methods import Model
+from mlregret.experiment.fold_fitting import fit_splits
 from mlregret.experiment.prepared import read_prepared, write_prepared
 from mlregret.experiment.splits import dataset_splits
-from mlregret.learners.constant import Constant
+from mlregret.learners.baselines.constant import Constant
+from mlregret.models.config import load_config
+from mlregret.models.method_types import METHOD_TYPES
+from mlregret.models.methods import Model
 
 N = np.nan
 

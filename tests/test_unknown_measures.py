@@ -6,8 +6,8 @@ from sklearn import metrics
 
 from mlregret import losses
 from mlregret.analysis.differences import paired_difference
+from mlregret.core.distributions.estimate import Estimate
 from mlregret.core.errors import InputError
-from mlregret.core.estimate import Estimate
 from mlregret.core.measures import MEASURES
 from mlregret.experiment.evaluation import GivenFold, score_dataset
 from mlregret.experiment.scores import read_scores, write_scores

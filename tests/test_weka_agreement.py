@@ -8,12 +8,13 @@ import pytest
 
 from mlregret import losses
 from mlregret.core.locations import PROJECT
-from mlregret.data.download import fetch
-from mlregret.experiment.config import load_config, mirrors
-from mlregret.experiment.datasets import RAW, Reading, describe
-from mlregret.experiment.fitting import fit_splits
+from mlregret.data.description import describe
+from mlregret.data.sources.download import fetch
+from mlregret.experiment.datasets import RAW, Reading
+from mlregret.experiment.fold_fitting import fit_splits
 from mlregret.experiment.predictions import method_folds
 from mlregret.experiment.splits import dataset_splits
+from mlregret.models.config import load_config, mirrors
 from mlregret.paper.printed import printed_datasets
 from mlregret.workflow.plan import Plan
 

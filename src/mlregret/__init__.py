@@ -12,21 +12,21 @@ from mlregret.core.version import __version__ as __version__
 
 # Imported on first use: scikit-learn takes seconds to load, and planning a run does not need it.
 _MODULE_OF = {
-    "BinaryRelevance": "mlregret.learners.relevance",
+    "BinaryRelevance": "mlregret.learners.baselines.relevance",
     "Dataset": "mlregret.data.dataset",
     "InputError": "mlregret.core.errors",
     "JointModel": "mlregret.learners.joint.model",
-    "LPPlus": "mlregret.learners.lp_plus",
-    "LabelPowerset": "mlregret.learners.powerset",
-    "LabelSetDistribution": "mlregret.core.distribution",
+    "LPPlus": "mlregret.learners.baselines.lp_plus",
+    "LabelPowerset": "mlregret.learners.baselines.powerset",
+    "LabelSetDistribution": "mlregret.core.distributions.distribution",
     "LinearSVM": "mlregret.learners.svm.linear",
     "MLRules": "mlregret.learners.rules.ensemble",
     "PairwiseSVM": "mlregret.learners.svm.pairwise",
     "ProbabilisticClassifierChain": "mlregret.learners.chain.probabilistic",
     "Tagger": "mlregret.tagging.tagger",
     "load_dataset": "mlregret.data.loading",
-    "load_model": "mlregret.experiment.model_file",
-    "make_method": "mlregret.experiment.building",
+    "load_model": "mlregret.models.model_file",
+    "make_method": "mlregret.models.building",
 }
 __all__ = [
     "BinaryRelevance",
@@ -51,20 +51,20 @@ sys.meta_path.append(FormerModules())
 
 if TYPE_CHECKING:
     from mlregret import losses
-    from mlregret.core.distribution import LabelSetDistribution
+    from mlregret.core.distributions.distribution import LabelSetDistribution
     from mlregret.core.errors import InputError
     from mlregret.data.dataset import Dataset
     from mlregret.data.loading import load_dataset
-    from mlregret.experiment.building import make_method
-    from mlregret.experiment.model_file import load_model
+    from mlregret.learners.baselines.lp_plus import LPPlus
+    from mlregret.learners.baselines.powerset import LabelPowerset
+    from mlregret.learners.baselines.relevance import BinaryRelevance
     from mlregret.learners.chain.probabilistic import ProbabilisticClassifierChain
     from mlregret.learners.joint.model import JointModel
-    from mlregret.learners.lp_plus import LPPlus
-    from mlregret.learners.powerset import LabelPowerset
-    from mlregret.learners.relevance import BinaryRelevance
     from mlregret.learners.rules.ensemble import MLRules
     from mlregret.learners.svm.linear import LinearSVM
     from mlregret.learners.svm.pairwise import PairwiseSVM
+    from mlregret.models.building import make_method
+    from mlregret.models.model_file import load_model
     from mlregret.tagging.tagger import Tagger
 else:
 

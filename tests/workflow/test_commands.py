@@ -13,7 +13,7 @@ from sklearn.preprocessing import MinMaxScaler
 from sklearn.svm import SVC
 
 from mlregret.core.locations import PROJECT
-from mlregret.data.folds import cross_validation
+from mlregret.data.splitters.mulan_folds import cross_validation
 
 LABELS = ["scab", "mildew", "canker"]
 

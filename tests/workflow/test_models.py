@@ -10,8 +10,8 @@ import pytest
 
 import mlregret
 from mlregret.core.locations import PROJECT
-from mlregret.experiment.config import load_config
 from mlregret.experiment.predictions import method_folds
+from mlregret.models.config import load_config
 from mlregret.workflow.plan import Plan
 
 TICKETS = PROJECT / "examples" / "tickets"

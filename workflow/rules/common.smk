@@ -2,8 +2,8 @@ import re
 
 from mlregret.core.locations import PACKAGE, PROJECT
 from mlregret.core.seeds import repeat_seed
-from mlregret.data.synthetic import PROBLEMS
-from mlregret.experiment.config import mirrors
+from mlregret.data.sources.synthetic import PROBLEMS
+from mlregret.models.config import mirrors
 from mlregret.workflow import forecast
 from mlregret.workflow.digests import (
     DECODERS,

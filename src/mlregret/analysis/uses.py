@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import sparse
 
-from mlregret.core.arithmetic import Distribution
 from mlregret.core.arrays import BoolVector, FloatVector, LabelMatrix
-from mlregret.core.estimate import distribution_of
+from mlregret.core.distributions.arithmetic import Distribution
+from mlregret.core.distributions.estimate import distribution_of
 from mlregret.core.measures import hamming, subset
 from mlregret.experiment.predictions import MethodFold
 from mlregret.experiment.sampling_error import FoldLoss

@@ -5,13 +5,12 @@ import os
 import re
 from typing import Any
 
-from mlregret.core.loss import Loss
-from mlregret.core.measures import MEASURES, costs, resolve
+from mlregret.core.measures import MEASURES, Loss, costs, resolve
 from mlregret.core.names import find_own_modules
-from mlregret.data.label_sources import split_names
+from mlregret.data.labels.label_sources import split_names
+from mlregret.data.labels.tag_forms import TAG_FORMS
 from mlregret.data.options import OPTIONS
 from mlregret.data.readers import READERS
-from mlregret.data.tag_forms import TAG_FORMS
 
 LOSS_NAMES = f"{', '.join(MEASURES)}, precision_at_K, or your own as module.function"
 _FLAGS = {name: option for name, option in OPTIONS.items() if option.help}
@@ -50,7 +49,7 @@ def add_loss(parser: argparse.ArgumentParser) -> None:
 
 def chosen_loss(options: argparse.Namespace, label_names: list[str]) -> Loss:
     if options.costs:
-        from mlregret.data.label_files import read_costs
+        from mlregret.experiment.outside.label_files import read_costs
 
         return costs(*read_costs(options.costs, label_names))
     find_own_modules()

@@ -11,9 +11,9 @@ from mlregret.cli.run import run_workflow, start_workers
 from mlregret.core.errors import InputError
 from mlregret.core.limits import Limits
 from mlregret.core.names import find_own_modules, fingerprint
-from mlregret.data.label_sources import split_names
-from mlregret.experiment import config as configs
+from mlregret.data.labels.label_sources import split_names
 from mlregret.experiment.datasets import SIDE_FILES
+from mlregret.models import config as configs
 from mlregret.storage.archives import read_header
 from mlregret.storage.atomic import write_json
 from mlregret.workflow.folder import STATE
@@ -121,7 +121,7 @@ def _may_be_large(plan: Plan, name: str) -> bool:
 
 
 def _suited_methods(plan: Plan, header: dict[str, Any]) -> list[str]:
-    from mlregret.experiment.fitting import check_can_obey
+    from mlregret.models.fitting import check_can_obey
 
     about, limits = header["description"], Limits(**plan.config["limits"])
     find_own_modules()

@@ -11,10 +11,10 @@ from mlregret.cli.arguments import add_reading, chosen_loss, reading_options
 from mlregret.cli.output import Writer, add_output, check_output, kept_names
 from mlregret.cli.watching import watch
 from mlregret.core.conditioned_decoding import decode_conditioned
+from mlregret.core.distributions.estimate import Estimate, marginals_of
+from mlregret.core.distributions.label_rules import LabelRules
 from mlregret.core.errors import InputError
-from mlregret.core.estimate import Estimate, marginals_of
 from mlregret.core.messages import say
-from mlregret.core.rules import LabelRules
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,8 +29,8 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _decode(options: argparse.Namespace) -> None:
-    from mlregret.data.label_files import read_as_written, read_probabilities
-    from mlregret.data.rule_files import read_rules
+    from mlregret.data.labels.rule_files import read_rules
+    from mlregret.experiment.outside.label_files import read_as_written, read_probabilities
 
     reading, keep = reading_options(options), kept_names(options)
     kept = read_as_written(options.file, keep, reading).verbatim(keep) if keep else {}

@@ -12,7 +12,7 @@ from mlregret.core.errors import InputError, explain
 from mlregret.core.limits import Limits
 from mlregret.core.messages import say
 from mlregret.core.names import find_own_modules
-from mlregret.experiment.config import Config, load_config, read_overlay
+from mlregret.models.config import Config, load_config, read_overlay
 from mlregret.storage.archives import is_archive
 from mlregret.workflow.display import duration
 from mlregret.workflow.forecast import megabytes, seconds_per_fold

@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 
 from mlregret.core.errors import InputError
-from mlregret.experiment.config import Config, load_config
-from mlregret.experiment.methods import Method
+from mlregret.models.config import Config, load_config
+from mlregret.models.methods import Method
 
 SUGGESTED_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 

@@ -12,7 +12,7 @@ from mlregret.cli.arguments import add_loss, positive
 from mlregret.core.arrays import FloatMatrix, LabelMatrix
 from mlregret.core.errors import InputError
 from mlregret.core.locations import cache_folder
-from mlregret.data.label_sources import split_names
+from mlregret.data.labels.label_sources import split_names
 from mlregret.storage.archives import is_archive
 from mlregret.storage.atomic import atomic, guarded
 from mlregret.storage.receipts import Receipts

@@ -70,7 +70,7 @@ def _is_pipe(name: str) -> bool:
 
 def _limits(options: argparse.Namespace) -> Limits:
     """Return the limits that the command would set for a file. `predict` takes any size."""
-    from mlregret.experiment.config import load_config, read_overlay
+    from mlregret.models.config import load_config, read_overlay
 
     if options.command == "predict":
         return Limits(file_mb=float("inf"))

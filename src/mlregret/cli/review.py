@@ -13,7 +13,7 @@ from mlregret.cli.output import Writer, check_output, kept_names
 from mlregret.cli.watching import watch
 from mlregret.core.errors import InputError
 from mlregret.core.messages import say
-from mlregret.experiment.config import load_config, read_overlay
+from mlregret.models.config import load_config, read_overlay
 from mlregret.storage.atomic import write_text
 from mlregret.tagging.columns import Columns
 from mlregret.workflow.display import PIPE_FOLDER
@@ -48,11 +48,11 @@ def run(options: argparse.Namespace) -> int:
 
 
 def _review(options: argparse.Namespace, page: Path | None) -> None:
+    from mlregret.core.seeds import whole_file_seed
     from mlregret.data.loading import load_dataset
-    from mlregret.experiment.doubts import find_doubts
-    from mlregret.experiment.splits import whole_file_seed
     from mlregret.learners.joint.model import JointModel
     from mlregret.presentation.review_page import review_page
+    from mlregret.tagging.doubts import find_doubts
 
     config = load_config(read_overlay(options.configfile))
     reading = reading_options(options) | {"limits": config["limits"]}

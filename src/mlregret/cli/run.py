@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: Sequence[str]) -> int:
     start_workers(early=not {"-n", "--dry-run", "--dryrun"} & set(arguments))
-    from mlregret.experiment.config import read_overlay
+    from mlregret.models.config import read_overlay
 
     given = parse_arguments(arguments)
     for path in given.configfile or ():

@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from mlregret.data.label_sources import split_names
+    from mlregret.data.labels.label_sources import split_names
     from mlregret.data.text_file import without_gz
     from mlregret.presentation.tables import difference_table
     from mlregret.presentation.terminal import show_scores, show_table
@@ -61,7 +61,7 @@ def _score(
 ) -> "Scores":
     """Score the files in a worker, whose progress and messages are shown meanwhile."""
     from mlregret.experiment.diagnostics import write_diagnostics
-    from mlregret.experiment.outside import score_files
+    from mlregret.experiment.outside.scoring import score_files
     from mlregret.experiment.scores import read_with_diagnostics, write_scores
 
     with TemporaryDirectory() as folder:

@@ -5,18 +5,18 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from mlregret.core.arithmetic import Distribution
 from mlregret.core.arrays import FloatMatrix, LabelMatrix
-from mlregret.core.conditioned import Conditioned
 from mlregret.core.decoding import TIE, first_best, loss_table
-from mlregret.core.estimate import Estimate, distribution_of
+from mlregret.core.distributions.arithmetic import Distribution
+from mlregret.core.distributions.conditioned import Conditioned
+from mlregret.core.distributions.estimate import Estimate, distribution_of
+from mlregret.core.distributions.label_rules import LabelRules
 from mlregret.core.label_matrix import all_label_sets
 from mlregret.core.measures import Loss, search
 from mlregret.core.measures.per_label import PerLabel
 from mlregret.core.measures.rank import NormalizedRank
 from mlregret.core.measures.subset import Subset
 from mlregret.core.measures.thresholded_f1 import DEFAULT_THRESHOLD, Setting, Tuned
-from mlregret.core.rules import LabelRules
 
 _TUNED: WeakKeyDictionary[Estimate, dict[tuple[Loss, LabelRules | None], Setting]]
 _TUNED = WeakKeyDictionary()

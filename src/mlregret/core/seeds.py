@@ -11,3 +11,7 @@ def derive_seed(*names: str | int) -> int:
 def repeat_seed(seed: int, repeat: int) -> int:
     """Return repeat r's seed: it is the experiment that a single run makes at seed + r - 1."""
     return seed + repeat - 1
+
+
+def whole_file_seed(seed: int) -> int:
+    return derive_seed(seed, 1)

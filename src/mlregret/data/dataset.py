@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from mlregret.core.arrays import Categories, IntVector, LabelMatrix
-from mlregret.core.rules import LabelRules
+from mlregret.core.distributions.label_rules import LabelRules
 
 
 @dataclass(frozen=True, eq=False)

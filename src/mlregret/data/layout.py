@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from mlregret.data.features import Features
+from mlregret.data.columns.features import Features
 from mlregret.data.request import Request
 from mlregret.data.table import Table
 

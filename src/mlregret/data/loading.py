@@ -12,18 +12,18 @@ from numpy.typing import ArrayLike
 from mlregret.core.arrays import IntVector, LabelMatrix
 from mlregret.core.errors import InputError
 from mlregret.core.messages import say, warn
-from mlregret.data.cells import category_order, value_order
+from mlregret.data.columns.cells import category_order, value_order
+from mlregret.data.columns.features import first_features, joined, later_features
 from mlregret.data.dataset import Dataset
-from mlregret.data.features import first_features, joined, later_features
 from mlregret.data.items import first_rows, keys
-from mlregret.data.label_columns import label_matrix
-from mlregret.data.label_sources import listed_labels, xml_beside, xml_labels, xml_parents
-from mlregret.data.labelling import Tagged, read_tags, tag_columns, tag_matrix
+from mlregret.data.labels.label_columns import label_matrix
+from mlregret.data.labels.label_sources import listed_labels, xml_beside, xml_labels, xml_parents
+from mlregret.data.labels.rule_files import hierarchy_rules, read_rules, rules_among, warn_of_broken
+from mlregret.data.labels.tags import Tagged, read_tags, tag_columns, tag_matrix
 from mlregret.data.layout import expectations, layout_of
 from mlregret.data.names import find_columns, folded, listing, matches
 from mlregret.data.readers import read_table, reader_for
 from mlregret.data.request import Request, request_of
-from mlregret.data.rule_files import hierarchy_rules, read_rules, rules_among, warn_of_broken
 from mlregret.data.table import Table, with_columns
 from mlregret.storage.atomic import StrPath
 

@@ -12,8 +12,8 @@ from scipy import sparse
 from mlregret.core.arrays import BoolVector, FloatMatrix
 from mlregret.core.messages import say, warn
 from mlregret.core.sparsity import dense
-from mlregret.data.features import Features, later_features
-from mlregret.data.given_labels import GivenLabels
+from mlregret.data.columns.features import Features, later_features
+from mlregret.data.labels.given_labels import GivenLabels
 from mlregret.data.layout import expectations
 from mlregret.data.options import how_saved
 from mlregret.data.readers import read_blocks, reader_for

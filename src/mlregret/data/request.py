@@ -10,7 +10,7 @@ import numpy as np
 
 from mlregret.core.errors import InputError
 from mlregret.core.limits import DEFAULT_LIMITS, Limits
-from mlregret.data.label_sources import split_names
+from mlregret.data.labels.label_sources import split_names
 from mlregret.data.options import OPTIONS, ReadingOptions
 from mlregret.data.text_file import TextFile
 

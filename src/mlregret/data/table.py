@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from mlregret.core.arrays import FloatVector, IntVector, Matrix
 from mlregret.core.errors import InputError
 from mlregret.core.sparsity import dense
-from mlregret.data.cells import BadCell
+from mlregret.data.columns.cells import BadCell
 from mlregret.data.names import find_columns, tidy
 
 

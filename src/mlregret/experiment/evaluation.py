@@ -18,11 +18,11 @@ from mlregret.core.arrays import (
     IntVector,
     LabelMatrix,
 )
-from mlregret.core.distribution import LabelSetDistribution
-from mlregret.core.estimate import Estimate
+from mlregret.core.distributions.distribution import LabelSetDistribution
+from mlregret.core.distributions.estimate import Estimate
 from mlregret.core.measures import MEASURES, Loss
 from mlregret.core.messages import progress, without_progress
-from mlregret.data.synthetic import PROBLEMS
+from mlregret.data.sources.synthetic import PROBLEMS
 from mlregret.experiment.diagnostics import Diagnostics, label_counts, reliability_bins
 from mlregret.experiment.sampling_error import (
     RESAMPLES,

@@ -11,12 +11,11 @@ from typing import Any
 import numpy as np
 
 from mlregret.core.arrays import FloatMatrix, IntVector, LabelMatrix
-from mlregret.core.estimate import Estimate
-from mlregret.core.loss import LossLike
-from mlregret.core.measures import resolve
-from mlregret.core.rules import LabelRules
-from mlregret.experiment.methods import Method
-from mlregret.experiment.pipelines import build_decoder
+from mlregret.core.distributions.estimate import Estimate
+from mlregret.core.distributions.label_rules import LabelRules
+from mlregret.core.measures import LossLike, resolve
+from mlregret.models.methods import Method
+from mlregret.models.pipelines import build_decoder
 from mlregret.storage.archives import VERSION_WITH_RULES, read_arrays, write_archive
 from mlregret.storage.atomic import StrPath
 

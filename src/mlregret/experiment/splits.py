@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from mlregret.core.arrays import IntVector
-from mlregret.core.seeds import derive_seed, repeat_seed
+from mlregret.core.seeds import derive_seed, repeat_seed, whole_file_seed
 from mlregret.data.dataset import Dataset
-from mlregret.data.samples import read_samples
+from mlregret.data.sources.samples import read_samples
 from mlregret.data.splitters import SPLITTERS
 from mlregret.experiment.design import Design
 from mlregret.experiment.prepared import read_prepared
@@ -64,7 +64,3 @@ def dataset_splits(
         if folds == 1 or not shuffled:
             train, learner_seed = np.sort(train), whole_file_seed(seed)
         yield Split(repeat, fold, learner_seed, data.take(train), data.take(test), test)
-
-
-def whole_file_seed(seed: int) -> int:
-    return derive_seed(seed, 1)

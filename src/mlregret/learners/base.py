@@ -12,13 +12,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mlregret.core.arrays import Features, FloatMatrix, LabelMatrix, Matrix, MatrixLike, Seed
 from mlregret.core.conditioned_decoding import decode_conditioned
-from mlregret.core.distribution import LabelSetDistribution
+from mlregret.core.distributions.distribution import LabelSetDistribution
+from mlregret.core.distributions.estimate import Estimate, marginals_of
+from mlregret.core.distributions.label_rules import LabelRules
 from mlregret.core.errors import InputError
-from mlregret.core.estimate import Estimate, marginals_of
 from mlregret.core.measures import MEASURES, Loss, LossLike, resolve
 from mlregret.core.messages import say
-from mlregret.core.rules import LabelRules
-from mlregret.data.folds import cross_validation
+from mlregret.data.splitters.mulan_folds import cross_validation
 from mlregret.learners.fixed_answers import Answer, FixedAnswers, own_choice
 from mlregret.learners.inputs import (
     Groups,
@@ -31,7 +31,7 @@ from mlregret.learners.inputs import (
     take_rows,
     with_label_names,
 )
-from mlregret.learners.stored import stored
+from mlregret.learners.saving.stored import stored
 
 #: The score of a label that was always 1 in training, and minus that of one that was always 0.
 _CERTAIN_SCORE = 1e9

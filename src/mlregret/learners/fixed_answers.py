@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from mlregret.core.arrays import FloatMatrix, LabelMatrix
-from mlregret.core.estimate import Estimate
+from mlregret.core.distributions.estimate import Estimate
 
 Answer = Callable[[Estimate], LabelMatrix | FloatMatrix]
 #: A key is a built-in loss's name, or "labels" for every loss that takes 0/1 predictions.

@@ -14,8 +14,8 @@ from mlregret.core.arrays import Categories, Features, FloatVector, Matrix
 from mlregret.core.errors import InputError
 from mlregret.core.limits import Limits
 from mlregret.core.sparsity import dense, with_32_bit_indices
-from mlregret.learners.stored import stored
-from mlregret.learners.text import TextFeatures
+from mlregret.learners.saving.stored import stored
+from mlregret.learners.text.features import TextFeatures
 
 _CHECKS = {"accept_sparse": "csr", "dtype": np.float64, "ensure_all_finite": "allow-nan"}
 

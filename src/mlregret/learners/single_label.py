@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from mlregret.core.arrays import Features, IntVector, Matrix, MatrixLike
 from mlregret.core.errors import InputError
 from mlregret.learners.inputs import Classes
-from mlregret.learners.stored import stored
+from mlregret.learners.saving.stored import stored
 
 
 @stored("learner", "classes_", "n_features_in_", "feature_names_in_")

@@ -8,7 +8,7 @@ import numpy as np
 from mlregret.core.arrays import FloatMatrix
 from mlregret.core.seeds import derive_seed
 from mlregret.data.dataset import Dataset
-from mlregret.data.synthetic import PROBLEMS, Problem
+from mlregret.data.sources.synthetic import PROBLEMS, Problem
 from mlregret.experiment.splits import Split
 
 GRID_SIDE = 160

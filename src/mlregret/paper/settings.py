@@ -1,7 +1,7 @@
 """Which parts of a config are the paper's experiment, which is the default config."""
 
-from mlregret.experiment.config import Config, load_config
-from mlregret.experiment.methods import Method
+from mlregret.models.config import Config, load_config
+from mlregret.models.methods import Method
 
 _PAPER = load_config()
 

@@ -5,9 +5,9 @@ from typing import Any
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 
-from mlregret.data.synthetic import PROBLEMS
-from mlregret.experiment.methods import Method
+from mlregret.data.sources.synthetic import PROBLEMS
 from mlregret.experiment.predictions import method_folds
+from mlregret.models.methods import Method
 from mlregret.paper.layouts import synthetic_rows
 from mlregret.paper.probes import GRID_SIDE, first_training_sample
 from mlregret.presentation.plotting import COLOURS, add_legend, panels, styles

@@ -15,10 +15,10 @@ from mlregret.analysis.differences import interval
 from mlregret.analysis.rule_mining import find_rules
 from mlregret.analysis.uses import Uses, automation_curve, gather_uses, random_half
 from mlregret.core.arrays import IntVector, LabelMatrix
-from mlregret.experiment.methods import Method
 from mlregret.experiment.predictions import method_folds
 from mlregret.experiment.sampling_error import covariance
 from mlregret.experiment.scores import Scores
+from mlregret.models.methods import Method
 from mlregret.presentation.plotting import COLOURS, panels
 from mlregret.presentation.rendering import TextTable
 

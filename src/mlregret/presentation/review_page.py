@@ -8,8 +8,8 @@ import pandas as pd
 
 from mlregret.core.sparsity import dense
 from mlregret.data.dataset import Dataset
-from mlregret.experiment.doubts import Doubts
 from mlregret.presentation.report import TEMPLATES, render
+from mlregret.tagging.doubts import Doubts
 
 _ENTRIES, _COPIES, _CELLS = 100, 10, 12  # the most that are shown
 

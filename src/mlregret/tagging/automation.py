@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mlregret.core.arrays import BoolVector, FloatVector, LabelMatrix
-from mlregret.core.estimate import Estimate, distribution_of
+from mlregret.core.distributions.estimate import Estimate, distribution_of
 from mlregret.core.measures import Loss, costs
 from mlregret.core.messages import say, warn
 from mlregret.learners.base import MultiLabelClassifier

@@ -5,7 +5,7 @@ from itertools import compress
 from typing import Any
 
 from mlregret.core.arrays import LabelMatrix
-from mlregret.core.estimate import Estimate, distribution_of
+from mlregret.core.distributions.estimate import Estimate, distribution_of
 
 #: By name, a value for each row.
 Columns = dict[str, Any]

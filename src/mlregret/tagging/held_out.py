@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from mlregret.core.arrays import FloatMatrix, IntVector
-from mlregret.core.estimate import Estimate
+from mlregret.core.distributions.estimate import Estimate
 from mlregret.learners.joint.model import OutOfFold
 
 #: The first block has up to 2,000 rows, and may take half of this.

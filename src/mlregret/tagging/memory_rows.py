@@ -11,10 +11,10 @@ from scipy import sparse
 
 from mlregret.core.arrays import Matrix
 from mlregret.core.errors import InputError
-from mlregret.data.compound import source_columns
+from mlregret.data.columns.compound import source_columns
+from mlregret.data.columns.features import Features
 from mlregret.data.dataset import Dataset
-from mlregret.data.features import Features
-from mlregret.data.given_labels import GivenLabels
+from mlregret.data.labels.given_labels import GivenLabels
 from mlregret.data.layout import expectations, layout_of
 from mlregret.data.names import listing, tidy
 from mlregret.data.new_rows import Block, blocks_of

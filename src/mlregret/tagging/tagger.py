@@ -12,31 +12,31 @@ import pandas as pd
 from sklearn.pipeline import Pipeline
 
 from mlregret.core.arrays import FloatMatrix
-from mlregret.core.distribution import LabelSetDistribution
+from mlregret.core.distributions.distribution import LabelSetDistribution
+from mlregret.core.distributions.label_rules import LabelRules
 from mlregret.core.errors import InputError
 from mlregret.core.limits import Limits
 from mlregret.core.measures import Loss, LossLike, resolve
 from mlregret.core.messages import say, warn, without_progress
-from mlregret.core.rules import LabelRules
+from mlregret.core.seeds import whole_file_seed
 from mlregret.core.version import __version__
 from mlregret.data.dataset import Dataset
+from mlregret.data.description import check_dataset, describe
+from mlregret.data.labels.rule_files import read_rules
 from mlregret.data.new_rows import Block
-from mlregret.data.rule_files import read_rules
-from mlregret.experiment.config import Config, load_config
-from mlregret.experiment.datasets import check_dataset, describe
-from mlregret.experiment.fitting import fit_model
-from mlregret.experiment.methods import Method, Model
-from mlregret.experiment.model_file import read_model, save_model
-from mlregret.experiment.new_estimates import estimates_for
-from mlregret.experiment.pipelines import check_method
-from mlregret.experiment.splits import whole_file_seed
-from mlregret.learners.explanation import explain
+from mlregret.models.config import Config, load_config
+from mlregret.models.fitting import fit_model
+from mlregret.models.methods import Method, Model
+from mlregret.models.model_file import read_model, save_model
+from mlregret.models.pipelines import check_method
 from mlregret.storage.atomic import StrPath
 from mlregret.tagging.automation import PROMISES, Automation
 from mlregret.tagging.columns import Columns, tags_of, top_columns
+from mlregret.tagging.explanation import explain
 from mlregret.tagging.familiar import Familiar
 from mlregret.tagging.held_out import HeldOut, sample_of
 from mlregret.tagging.memory_rows import SOURCE, Rows, is_one_row, read_rows, with_layout
+from mlregret.tagging.new_estimates import estimates_for
 
 #: Calls take turns, for they share tokenisers, caches, the logger's level and users' learners.
 _TURN = RLock()

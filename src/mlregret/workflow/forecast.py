@@ -5,8 +5,8 @@ from contextlib import suppress
 from typing import Any
 
 from mlregret.core.errors import InputError
-from mlregret.experiment.learner_types import FoldSize
-from mlregret.experiment.methods import Model
+from mlregret.models.learner_types import FoldSize
+from mlregret.models.methods import Model
 from mlregret.storage.archives import read_header
 
 #: For ordering methods before any data have been read.

@@ -7,10 +7,10 @@ from pathlib import Path
 from mlregret.core.errors import InputError
 from mlregret.core.measures import resolve
 from mlregret.core.names import fingerprint, slug
-from mlregret.experiment.config import UNUSABLE_IN_PATHS, Config
 from mlregret.experiment.datasets import Reading
 from mlregret.experiment.design import Design
-from mlregret.experiment.methods import Method
+from mlregret.models.config import UNUSABLE_IN_PATHS, Config
+from mlregret.models.methods import Method
 from mlregret.paper import settings as paper
 
 # Without folds_per_job, the audit's further repeats are batched into fewer jobs.

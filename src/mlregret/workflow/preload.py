@@ -12,7 +12,7 @@ from numba import njit  # noqa: E402
 
 import mlregret.data.loading  # noqa: E402
 import mlregret.experiment.evaluation  # noqa: E402
-import mlregret.experiment.fitting  # noqa: E402, F401
+import mlregret.experiment.fold_fitting  # noqa: E402, F401
 
 
 @njit(cache=True)

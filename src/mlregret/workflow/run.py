@@ -13,9 +13,9 @@ from typing import Any, NoReturn
 
 from mlregret.core.errors import InputError
 from mlregret.core.names import fingerprint
-from mlregret.experiment.config import Config, load_config
 from mlregret.experiment.datasets import RAW
-from mlregret.experiment.methods import Method
+from mlregret.models.config import Config, load_config
+from mlregret.models.methods import Method
 from mlregret.storage.atomic import write_json
 from mlregret.workflow import folder, worker
 from mlregret.workflow.display import PREFIX, SECONDS_BETWEEN_LINES, Display
@@ -37,7 +37,7 @@ def stop(message: str) -> NoReturn:
 
 
 def _check_methods(methods: dict[str, Method]) -> None:
-    from mlregret.experiment.pipelines import check_method  # only a worker imports scikit-learn
+    from mlregret.models.pipelines import check_method  # only a worker imports scikit-learn
 
     for name, method in methods.items():
         check_method(name, method)

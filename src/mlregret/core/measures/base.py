@@ -6,7 +6,6 @@ from typing import Any, ClassVar, Literal, SupportsIndex
 
 import numpy as np
 
-from mlregret.core.arithmetic import Distribution
 from mlregret.core.arrays import (
     BoolVector,
     FloatArray,
@@ -17,8 +16,9 @@ from mlregret.core.arrays import (
     MatrixLike,
 )
 from mlregret.core.decoding import loss_table, losses_against
+from mlregret.core.distributions.arithmetic import Distribution
+from mlregret.core.distributions.estimate import Estimate, distribution_of
 from mlregret.core.errors import InputError
-from mlregret.core.estimate import Estimate, distribution_of
 from mlregret.core.label_matrix import aligned, as_labels, as_matrix
 from mlregret.core.measures.search import MAX_SEARCHED_LABELS, best_of_all, best_of_listed
 

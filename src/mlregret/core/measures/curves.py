@@ -4,8 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from mlregret.core.arithmetic import Distribution
 from mlregret.core.arrays import FloatMatrix, IntVector, LabelMatrix
+from mlregret.core.distributions.arithmetic import Distribution
 from mlregret.core.measures.base import OfWeights, Weighted, with_equal_weights
 from mlregret.core.measures.rank import Ranking
 

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from mlregret.core.arrays import FloatMatrix, FloatVector, LabelMatrix
+from mlregret.core.distributions.estimate import Estimate
 from mlregret.core.errors import InputError
-from mlregret.core.estimate import Estimate
 from mlregret.core.measures.base import ArrayLoss, InstanceLoss, Loss
 from mlregret.core.measures.f1 import f1
 from mlregret.core.measures.per_label import hamming

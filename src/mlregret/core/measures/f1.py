@@ -4,8 +4,8 @@ from itertools import islice
 
 import numpy as np
 
-from mlregret.core.arithmetic import Distribution
 from mlregret.core.arrays import FloatVector, LabelMatrix
+from mlregret.core.distributions.arithmetic import Distribution
 from mlregret.core.measures.base import Loss
 from mlregret.core.measures.f1_maximiser import maximise_f1
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from mlregret.core.arithmetic import Distribution
 from mlregret.core.arrays import FloatMatrix, IntMatrix, LabelMatrix
 from mlregret.core.decoding import TIE, ranks
+from mlregret.core.distributions.arithmetic import Distribution
 
 
 def maximise_f1(distribution: Distribution) -> LabelMatrix:

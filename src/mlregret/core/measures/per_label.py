@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mlregret.core.arithmetic import Distribution
 from mlregret.core.arrays import FloatArray, FloatMatrix, FloatVector, LabelMatrix
 from mlregret.core.decoding import TIE, loss_table
+from mlregret.core.distributions.arithmetic import Distribution
 from mlregret.core.errors import InputError
 from mlregret.core.measures.base import ArrayLoss, Loss
 

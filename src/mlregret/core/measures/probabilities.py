@@ -4,8 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from mlregret.core.arithmetic import Distribution
 from mlregret.core.arrays import FloatMatrix, FloatVector, LabelMatrix
+from mlregret.core.distributions.arithmetic import Distribution
 from mlregret.core.errors import InputError
 from mlregret.core.measures.base import Loss, OfWeights, with_equal_weights
 from mlregret.core.measures.per_label import PerLabel, mean_over_targets

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from mlregret.core.arithmetic import Distribution
 from mlregret.core.arrays import FloatMatrix, FloatVector, LabelMatrix
 from mlregret.core.decoding import ranks
-from mlregret.core.estimate import Estimate
+from mlregret.core.distributions.arithmetic import Distribution
+from mlregret.core.distributions.estimate import Estimate
 from mlregret.core.measures.base import Loss
 
 

@@ -4,9 +4,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from mlregret.core.arithmetic import Distribution
 from mlregret.core.arrays import FloatMatrix, FloatVector, LabelMatrix
 from mlregret.core.decoding import RowLoss, first_best, loss_table
+from mlregret.core.distributions.arithmetic import Distribution
 from mlregret.core.errors import InputError
 from mlregret.core.label_matrix import all_label_sets, distinct_label_sets
 from mlregret.core.measures.f1_maximiser import maximise_f1

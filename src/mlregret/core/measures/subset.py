@@ -1,7 +1,7 @@
 """Subset 0/1 loss: 1 unless every label is right."""
 
-from mlregret.core.arithmetic import Distribution
 from mlregret.core.arrays import FloatVector, LabelMatrix
+from mlregret.core.distributions.arithmetic import Distribution
 from mlregret.core.measures.base import Loss
 
 

@@ -6,9 +6,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from mlregret.core.arithmetic import Distribution
 from mlregret.core.arrays import BoolMatrix, FloatArray, FloatVector, IntVector, LabelMatrix
-from mlregret.core.estimate import Estimate, marginals_of
+from mlregret.core.distributions.arithmetic import Distribution
+from mlregret.core.distributions.estimate import Estimate, marginals_of
 from mlregret.core.measures.base import Loss
 from mlregret.core.messages import warn
 

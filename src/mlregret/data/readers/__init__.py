@@ -9,11 +9,11 @@ import numpy as np
 
 from mlregret.core.errors import InputError
 from mlregret.core.messages import warn
-from mlregret.data.compound import source_columns
-from mlregret.data.guessing import Totals
-from mlregret.data.readers.arff_file import READER as ARFF
-from mlregret.data.readers.delimited_file import CSV, TSV
-from mlregret.data.readers.excel_file import READER as EXCEL
+from mlregret.data.columns.compound import source_columns
+from mlregret.data.columns.guessing import Totals
+from mlregret.data.readers.arff.file import READER as ARFF
+from mlregret.data.readers.delimited.file import CSV, TSV
+from mlregret.data.readers.excel.file import READER as EXCEL
 from mlregret.data.readers.fasttext_file import READER as FASTTEXT
 from mlregret.data.readers.json_file import JSON, JSON_LINES
 from mlregret.data.readers.libsvm_file import READER as LIBSVM

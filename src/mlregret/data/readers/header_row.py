@@ -11,7 +11,7 @@ from typing import Any
 
 from mlregret.core.errors import InputError
 from mlregret.core.messages import say, warn
-from mlregret.data.cells import is_number, truth_value
+from mlregret.data.columns.cells import is_number, truth_value
 from mlregret.data.names import check_distinct, folded, listing, matches, tidy
 from mlregret.data.request import Request
 

@@ -1,8 +1,8 @@
 """Mulan's folds, which are the paper's."""
 
 from mlregret.data.dataset import Dataset
-from mlregret.data.folds import cross_validation
 from mlregret.data.splitters.base import Folds
+from mlregret.data.splitters.mulan_folds import cross_validation
 
 
 class ShuffledSplitter:

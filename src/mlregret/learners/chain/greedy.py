@@ -11,8 +11,8 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from mlregret.core.arrays import Features, FloatMatrix, LabelMatrix, Seed
+from mlregret.core.distributions.estimate import Estimate
 from mlregret.core.errors import InputError
-from mlregret.core.estimate import Estimate
 from mlregret.core.label_matrix import as_labels
 from mlregret.core.measures import LossLike
 from mlregret.core.messages import progress
@@ -21,7 +21,7 @@ from mlregret.learners.chain.prefix_tree import ChainModel, with_labels
 from mlregret.learners.delegation import output_of, probability_of_one, score_of_one
 from mlregret.learners.fixed_answers import own_choice
 from mlregret.learners.inputs import Groups, Weights
-from mlregret.learners.stored import stored
+from mlregret.learners.saving.stored import stored
 
 _BLOCK_ROWS = 4096
 

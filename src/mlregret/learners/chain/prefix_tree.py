@@ -10,14 +10,14 @@ from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import Pipeline
 
 from mlregret.core.arrays import Features, FloatVector, IntVector, LabelMatrix, Matrix
+from mlregret.core.distributions.estimate import Estimate
 from mlregret.core.errors import InputError
-from mlregret.core.estimate import Estimate
 from mlregret.core.label_matrix import distinct_label_sets
 from mlregret.core.messages import progress
 from mlregret.learners.base import LearnerWrapper
 from mlregret.learners.delegation import fit_labels, probability_of_one, weight_parameters
 from mlregret.learners.inputs import Groups, Weights, is_raw
-from mlregret.learners.stored import stored
+from mlregret.learners.saving.stored import stored
 
 _MAX_ENUMERATED_LABELS, _MAX_PREFIXES, _SAMPLES = 10, 2**18, 1000
 _BLOCK_ROWS = 64

@@ -4,11 +4,11 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from mlregret.core.arrays import Features, LabelMatrix, Seed
-from mlregret.core.estimate import Estimate
+from mlregret.core.distributions.estimate import Estimate
 from mlregret.core.measures import LossLike
 from mlregret.learners.chain.prefix_tree import ChainModel, as_estimate
 from mlregret.learners.fixed_answers import own_choice
-from mlregret.learners.stored import stored
+from mlregret.learners.saving.stored import stored
 
 
 @stored("probabilistic_chain")

@@ -21,30 +21,33 @@ from mlregret.core.arrays import (
     LabelMatrix,
     Seed,
 )
+from mlregret.core.distributions.estimate import Estimate, distribution_of, marginals_of
 from mlregret.core.errors import InputError
-from mlregret.core.estimate import Estimate, distribution_of, marginals_of
 from mlregret.core.label_matrix import distinct_label_sets
 from mlregret.core.measures import Loss, LossLike
 from mlregret.core.measures.search import MAX_SEARCHED_LABELS
 from mlregret.core.messages import progress
 from mlregret.learners.inputs import Groups, Weights, row_count
-from mlregret.learners.joint.classifier import ClassifierMember
-from mlregret.learners.joint.copy_layer import CopyLayer
-from mlregret.learners.joint.encoded_text import EncodedText
-from mlregret.learners.joint.encoder import Encoder
 from mlregret.learners.joint.evidence import Evidence
-from mlregret.learners.joint.finetuning import FineTuned
-from mlregret.learners.joint.given_probabilities import GivenProbabilities, columns_with_prefix
-from mlregret.learners.joint.hierarchy import shaped_for_hierarchy
-from mlregret.learners.joint.label_layer import LabelLayer
+from mlregret.learners.joint.layers.copy_layer import CopyLayer
+from mlregret.learners.joint.layers.hierarchy import shaped_for_hierarchy
+from mlregret.learners.joint.layers.label_layer import LabelLayer
+from mlregret.learners.joint.layers.partial_rows import with_independent
+from mlregret.learners.joint.layers.set_layer import SetLayer
 from mlregret.learners.joint.members import MEMBERS, Member
-from mlregret.learners.joint.partial_rows import with_independent
+from mlregret.learners.joint.members.classifier import ClassifierMember
+from mlregret.learners.joint.members.encoders.encoded_text import EncodedText
+from mlregret.learners.joint.members.encoders.encoder import Encoder
+from mlregret.learners.joint.members.encoders.finetuning import FineTuned
+from mlregret.learners.joint.members.given_probabilities import (
+    GivenProbabilities,
+    columns_with_prefix,
+)
 from mlregret.learners.joint.preparation import prepare
 from mlregret.learners.joint.scaling import RawFeatureClassifier, Scaler
-from mlregret.learners.joint.set_layer import SetLayer
 from mlregret.learners.joint.training import OwnSets, Training, shares_of
 from mlregret.learners.joint.views import Views
-from mlregret.learners.stored import stored
+from mlregret.learners.saving.stored import stored
 from mlregret.learners.threads import in_threads
 
 #: The layers have few weights, so they learn from a sample of rows: at most these, but 2000 rows.

@@ -10,7 +10,7 @@ from mlregret.core.label_matrix import distinct_label_sets
 from mlregret.core.messages import say
 from mlregret.learners.inputs import Groups, Weights, take_rows
 from mlregret.learners.joint.copies import merged_groups, number_copies
-from mlregret.learners.joint.partial_rows import completed, scarce_labels
+from mlregret.learners.joint.layers.partial_rows import completed, scarce_labels
 from mlregret.learners.joint.products import as_csr
 from mlregret.learners.joint.training import Training
 from mlregret.learners.joint.views import Views

@@ -14,7 +14,7 @@ from mlregret.learners.base import MultiLabelClassifier
 from mlregret.learners.inputs import is_raw
 from mlregret.learners.joint.products import as_csr, squared_lengths, squares_of
 from mlregret.learners.preprocessing import Preprocessor
-from mlregret.learners.stored import stored
+from mlregret.learners.saving.stored import stored
 
 _BAG = 50  # so many mostly constant columns are taken for a bag of words
 _TEXT = 30  # text weighs as much as this many measurements

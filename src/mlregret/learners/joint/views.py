@@ -11,8 +11,8 @@ from mlregret.core.arrays import Features, IntVector, Matrix
 from mlregret.learners.inputs import take_rows
 from mlregret.learners.joint.products import as_csr
 from mlregret.learners.joint.scaling import Scaler
-from mlregret.learners.text import as_texts
-from mlregret.learners.text_terms import mixed
+from mlregret.learners.text.features import as_texts
+from mlregret.learners.text.terms import mixed
 
 
 @dataclass(frozen=True)

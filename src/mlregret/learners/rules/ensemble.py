@@ -19,8 +19,8 @@ from mlregret.learners.rules.growth import (
     grow_rule,
     sort_columns,
 )
+from mlregret.learners.saving.stored import stored
 from mlregret.learners.single_label import BinaryLearner
-from mlregret.learners.stored import stored
 
 _MAX_DRAWS = 10
 

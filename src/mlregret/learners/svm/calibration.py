@@ -9,7 +9,7 @@ from scipy.special import log_softmax, softmax
 
 from mlregret.core.arrays import FloatArray, FloatMatrix, FloatVector, IntVector, Matrix
 from mlregret.core.messages import progress
-from mlregret.learners.stored import stored
+from mlregret.learners.saving.stored import stored
 from mlregret.learners.svm.coupling import couple, couple_least_squares, weighted_wins
 from mlregret.learners.svm.machines import PairMachines, fit_machines
 from mlregret.learners.svm.sigmoids import apply_sigmoids, fit_sigmoids

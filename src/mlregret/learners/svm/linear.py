@@ -19,8 +19,8 @@ from mlregret.core.arrays import FloatMatrix, FloatVector, IntVector, Matrix
 from mlregret.core.errors import InputError
 from mlregret.core.sparsity import dense, with_32_bit_indices
 from mlregret.learners.inputs import Weights
+from mlregret.learners.saving.stored import stored
 from mlregret.learners.single_label import BinaryLearner
-from mlregret.learners.stored import stored
 from mlregret.learners.svm.coordinate_descent import coordinate_descent
 from mlregret.learners.svm.interior_point import interior_point
 

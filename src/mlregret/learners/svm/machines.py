@@ -14,7 +14,7 @@ from numba import njit
 from mlregret.core.arrays import FloatArray, FloatMatrix, FloatVector, IntVector, Matrix
 from mlregret.core.messages import progress
 from mlregret.core.sparsity import dense
-from mlregret.learners.stored import stored
+from mlregret.learners.saving.stored import stored
 from mlregret.learners.svm.linear import inner_products, solve
 
 _BLOCK_CELLS = 2**19

@@ -9,8 +9,8 @@ from sklearn.utils import check_random_state
 from mlregret.core.arrays import FloatMatrix, Matrix, Seed
 from mlregret.core.errors import InputError
 from mlregret.learners.inputs import Classes, Weights
+from mlregret.learners.saving.stored import stored
 from mlregret.learners.single_label import BaseLearner
-from mlregret.learners.stored import stored
 from mlregret.learners.svm.calibration import PlattCalibration, WekaCalibration
 from mlregret.learners.svm.linear import gram_matrix, row_weights
 from mlregret.learners.svm.machines import fit_machines, most_votes

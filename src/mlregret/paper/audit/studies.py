@@ -10,11 +10,11 @@ from mlregret.analysis.dependence import wrong_loss
 from mlregret.analysis.differences import paired_difference
 from mlregret.analysis.summary import summarise
 from mlregret.core.measures import resolve
-from mlregret.core.shrinkage import SEARCHED_ALPHAS
-from mlregret.experiment.methods import Method
 from mlregret.experiment.predictions import MethodFold, method_folds
 from mlregret.experiment.scores import Scores
-from mlregret.learners.lp_plus import shrunk
+from mlregret.learners.baselines.lp_plus import shrunk
+from mlregret.learners.baselines.shrinkage import SEARCHED_ALPHAS
+from mlregret.models.methods import Method
 from mlregret.paper import claims
 from mlregret.paper.comparison import judged_only
 from mlregret.paper.printed import printed_cells

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mlregret.core.arrays import BoolVector, FloatVector, LabelMatrix
-from mlregret.core.distribution import LabelSetDistribution
+from mlregret.core.distributions.distribution import LabelSetDistribution
 from mlregret.core.label_matrix import all_label_sets
 from mlregret.core.seeds import derive_seed
 

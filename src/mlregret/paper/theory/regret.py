@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from statistics import fmean, stdev
 from typing import NamedTuple
 
-from mlregret.core.distribution import LabelSetDistribution
-from mlregret.data.synthetic import PROBLEMS
-from mlregret.experiment.methods import Method
+from mlregret.core.distributions.distribution import LabelSetDistribution
+from mlregret.data.sources.synthetic import PROBLEMS
 from mlregret.experiment.predictions import method_folds
+from mlregret.models.methods import Method
 from mlregret.paper.probes import curve_points
 
 

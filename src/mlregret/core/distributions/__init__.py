@@ -1,0 +1,1 @@
+"""Distributions over label sets, and the rules and known labels that condition them."""

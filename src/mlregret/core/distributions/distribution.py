@@ -1,0 +1,155 @@
+"""The public distribution over label sets. It hands each question to the arithmetic or a loss."""
+
+from copy import copy
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mlregret.core.arrays import BoolVector, FloatMatrix, FloatVector, LabelMatrix, MatrixLike
+from mlregret.core.conditioned_decoding import best_conditioned
+from mlregret.core.decoding import losses_against
+from mlregret.core.distributions.arithmetic import Distribution
+from mlregret.core.distributions.conditioned import Conditioned
+from mlregret.core.distributions.estimate import Estimate, distribution_of
+from mlregret.core.errors import InputError
+from mlregret.core.label_matrix import as_labels, as_matrix
+from mlregret.core.measures import Loss, LossLike, resolve
+from mlregret.core.measures.search import check_searchable
+
+
+class LabelSetDistribution:
+    """One distribution over label sets, or a batch of them, stored by its support.
+
+    Parameters
+    ----------
+    support : array of shape (label sets, labels)
+        Distinct 0/1 vectors. They are kept in lexicographic order.
+    probabilities : array of shape (label sets,) or (instances, label sets)
+        With a batch, every result has one row or value per instance.
+
+    Examples
+    --------
+    >>> p = LabelSetDistribution([[0, 0], [0, 1], [1, 1]], [0.4, 0.25, 0.35])
+    >>> p.marginal_modes().tolist(), p.joint_mode().tolist()
+    ([0, 1], [0, 0])
+    >>> round(float(p.regret(p.joint_mode(), "hamming")), 3)
+    0.1
+    """
+
+    def __init__(self, support: MatrixLike, probabilities: MatrixLike) -> None:
+        self._single = np.ndim(probabilities) == 1
+        table = [probabilities] if self._single else probabilities
+        self._batch = Distribution.from_table(support, table)
+
+    @classmethod
+    def of(cls, estimate: Estimate) -> Self:
+        """Return the distribution that a fitted method estimated."""
+        distribution = cls.__new__(cls)
+        distribution._single, distribution._batch = False, distribution_of(estimate)
+        return distribution
+
+    @property
+    def support(self) -> LabelMatrix:
+        """Return the label sets that may occur, in lexicographic order."""
+        return self._batch.support
+
+    @property
+    def probabilities(self) -> FloatMatrix:
+        """Return the probability of each label set in `support`."""
+        return self._shaped(self._batch.table)
+
+    def marginals(self) -> FloatMatrix:
+        """Return each label's probability of being 1."""
+        return self._shaped(self._batch.marginals())
+
+    def probability_of(self, Y: ArrayLike) -> FloatVector:
+        """Return the probability of one label set, or of one label set per instance."""
+        return self._shaped(self._batch.probability_of(as_labels(self._per_row(Y, "Y"), "Y")))
+
+    def given(self, known: ArrayLike) -> Self:
+        """Condition on the labels that are 0 or 1 in `known`. NaN leaves a label open.
+
+        `known` is one row, or one per instance. Every optimal prediction then keeps those labels.
+        """
+        cells = as_matrix(self._per_row(known, "known"), "known")
+        as_labels(np.where(np.isnan(cells), 0, cells), "known, apart from NaN,")
+        batch, rules, result = self._batch, None, copy(self)
+        if isinstance(batch, Conditioned):
+            if (cells == 1 - batch.known).any():
+                raise InputError("known contradicts the labels that were given before")
+            rules, cells = batch.rules, np.fmax(cells, batch.known)
+            batch = batch.prior
+        result._batch = Conditioned(batch, rules, cells)
+        return result
+
+    def marginal_modes(self) -> LabelMatrix:
+        """Return each label's likelier value, which is the best prediction for Hamming loss."""
+        return self.optimal_prediction("hamming")
+
+    def joint_mode(self) -> LabelMatrix:
+        """Return the most probable label set, which is the best prediction for subset 0/1 loss."""
+        return self.optimal_prediction("subset")
+
+    def most_probable(self, k: int) -> tuple[LabelMatrix, FloatMatrix]:
+        """Return the k most probable sets (k by labels), best first, and their probabilities."""
+        sets, probabilities = self._batch.most_probable(k)
+        return self._shaped(sets), self._shaped(probabilities)
+
+    def is_independent(self, tolerance: float = 1e-9) -> BoolVector:
+        """Say whether the total variation distance to the marginals' product is in tolerance."""
+        return self._shaped(self._batch.is_independent(tolerance))
+
+    def optimal_prediction(self, loss: LossLike, search: str = "all") -> LabelMatrix | FloatMatrix:
+        """Return the prediction of least risk; of several, the lexicographically smallest.
+
+        `search="support"` tries only the stored label sets, which may miss the optimum. A loss of
+        your own needs it above 12 labels, unless it is `decomposable`.
+        """
+        loss = resolve(loss)
+        if isinstance(self._batch, Conditioned):
+            return self._shaped(best_conditioned(loss, self._batch))
+        if search == "all" and self._batch.is_dense and type(loss).best is Loss.best:
+            check_searchable(self._batch.labels)
+        return self._shaped(loss.optimal_prediction(self._batch, search))
+
+    def risk(self, prediction: ArrayLike, loss: LossLike) -> FloatVector:
+        """Return the expected loss of one prediction, or of one prediction per instance."""
+        return self._shaped(resolve(loss).risk(self._batch, self._per_row(prediction)))
+
+    def regret(self, prediction: ArrayLike, loss: LossLike, search: str = "all") -> FloatVector:
+        """Return how far the prediction's risk exceeds that of the optimal prediction."""
+        return self.risk(prediction, loss) - self.risk(self.optimal_prediction(loss, search), loss)
+
+    def losses_of(self, prediction: ArrayLike, loss: LossLike) -> FloatMatrix:
+        """Return, as instances by label sets, the prediction's loss if that set is the truth."""
+        return losses_against(resolve(loss), self.support, self._per_row(prediction))
+
+    def _per_row(self, prediction: ArrayLike, name: str = "prediction") -> FloatMatrix:
+        given, shape = np.shape(prediction), (self._batch.rows, self._batch.labels)
+        if given not in {shape[1:], shape}:
+            raise InputError(f"{name} has shape {given}, not {shape[1:]} or {shape}")
+        return np.broadcast_to(prediction, shape)
+
+    def _shaped(self, result: np.ndarray) -> np.ndarray:
+        return result[0] if self._single else result
+
+    # The keys of a pickle's state are a stored format.
+    def __getstate__(self) -> dict[str, Any]:
+        batch, state = self._batch, dict[str, Any](_single=self._single)
+        if isinstance(batch, Conditioned):
+            state["_conditions"] = batch.rules, batch.known
+            batch = batch.prior
+        state |= {"support": batch.label_sets, "_batch": batch.listed}
+        return state | {"_has_rest": batch.has_rest, "_q": batch.rest_marginals}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        sets, listed = ("_sets", "_listed") if "_sets" in state else ("support", "_batch")
+        rest_marginals = state["_q"] if state.get("_has_rest") else None
+        self._single = state.get("_single", False)
+        self._batch = Distribution(state[sets], state[listed], rest_marginals)
+        if "_conditions" in state:
+            self._batch = Conditioned(self._batch, *state["_conditions"])
+
+
+MixtureDistribution = LabelSetDistribution  # the name in some pickles of release 0.2

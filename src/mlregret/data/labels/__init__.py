@@ -1,0 +1,1 @@
+"""How a file gives its labels: as columns or as tags, and with which rules."""

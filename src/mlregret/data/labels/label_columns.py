@@ -1,0 +1,62 @@
+"""From a column for each label to a 0/1 matrix, in which an unknown label is NaN."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from mlregret.core.arrays import LabelMatrix
+from mlregret.core.sparsity import dense
+from mlregret.data.columns.cells import loosely, truth_value
+from mlregret.data.table import Table
+
+_TICKS = {"x", "×", "✓", "✔", "✅"}
+BLANK_REMEDY = "if a blank means no, give --blank no; if it means not known, give --blank unknown"
+
+
+def marked(texts: Sequence[str], unknown: Sequence[str]) -> set[str]:
+    """Return the texts that are among the marks for an unknown label. -1.0 counts as -1."""
+    marks = set(map(loosely, unknown))
+    return {text for text in texts if text and loosely(text) in marks} if marks else set()
+
+
+def label_values(
+    texts: Sequence[str], blank: str | None, unknown: Sequence[str] = ()
+) -> list[float | None]:
+    """Read the texts of a label's column as 0, 1, -1 or NaN. One that means none is None."""
+    meanings = {text.lower(): np.nan for text in marked(texts, unknown)}
+    filled = {text.lower() for text in texts if text} - meanings.keys()
+    if len(filled) == 1 and filled <= _TICKS:  # beside another mark, x may mean no
+        meanings[filled.pop()] = 1
+    if blank:
+        meanings[""] = 0 if blank == "no" else np.nan
+    return [meanings.get(text.lower(), truth_value(text)) for text in texts]
+
+
+def label_matrix(
+    table: Table, positions: list[int], blank: str | None = None, unknown: Sequence[str] = ()
+) -> LabelMatrix:
+    """Return the labels as truth values or, if some are unknown, as floats."""
+    Y = np.empty((len(table.lines), len(positions)), dtype=np.float32, order="F")
+    by_column = table.values if isinstance(table.values, np.ndarray) else table.values.tocsc()
+    for label, position in enumerate(positions):
+        values = dense(by_column[:, position : position + 1]).ravel()
+        is_bad = (values != 0) & (abs(values) != 1)
+        if table.columns[position].texts is not None or blank or unknown:
+            texts, codes = table.cells(position)
+            meanings = label_values(texts, blank, unknown)
+            values = np.array(meanings, dtype=float)[codes]
+            is_bad = np.array([meaning is None for meaning in meanings])[codes]
+        for row in is_bad.nonzero()[0]:
+            if not (text := table.row_texts(position)[row]):
+                raise table.error(row, position, f"the label is missing; {BLANK_REMEDY}")
+            problem = f"not binary: {text[:40]!r} is not 0/1, true/false or yes/no"
+            remedy = "if that means not known, name it under --unknown"
+            problem = f"the label is {'missing (?)' if text == '?' else problem}; {remedy}"
+            raise table.error(row, position, problem)
+        Y[:, label] = values
+    if (Y < 0).any() and not Y.all():
+        row, label = np.argwhere(Y < 0)[0]
+        problem = "the label is not binary: -1 beside 0 may mean 'no' or 'not scored'"
+        remedy = "use 0/1 or -1/+1 throughout, or give --unknown -1"
+        raise table.error(row, positions[label], f"{problem}; {remedy}")
+    return Y.clip(0) if np.isnan(Y).any() else Y > 0

@@ -1,0 +1,65 @@
+"""Rules that labels obey, as a mapping of names: from a YAML file, or from a file's hierarchy."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from mlregret.core.arrays import LabelMatrix
+from mlregret.core.distributions.label_rules import LabelRules
+from mlregret.core.errors import InputError
+from mlregret.core.messages import warn
+from mlregret.data.names import listing, matches
+from mlregret.storage.atomic import StrPath
+
+
+def read_rules(given: StrPath | Mapping[str, Any]) -> dict[str, Any]:
+    """Read a rules file. Every name stays text, even one such as `no` or `01`."""
+    if isinstance(given, Mapping):
+        return dict(given)
+    try:
+        return yaml.load(Path(given).read_bytes(), yaml.BaseLoader)
+    except (OSError, yaml.YAMLError) as error:
+        raise InputError(f"{given}: cannot read the rules ({error})") from error
+
+
+def hierarchy_rules(
+    parents: Mapping[str, str], columns: Sequence[str], names: Sequence[str]
+) -> dict[str, Any]:
+    """Make each node imply its parent. The label `columns` among the nodes get their `names`."""
+    nodes = list(dict.fromkeys([*parents, *parents.values()]))
+    places = zip(nodes, matches(columns, nodes), strict=True)
+    name = {node: node if place is None else names[place] for node, place in places}
+    implies = {name[child]: [name[parent]] for child, parent in parents.items()}
+    return rules_among({"implies": implies}, [*{*name.values(), *names}], names)
+
+
+def rules_among(rules: dict[str, Any], names: Sequence[str], kept: Sequence[str]) -> dict[str, Any]:
+    """Check rules about `names`, and return what they say about the `kept` ones alone."""
+    checked, dropped = LabelRules.from_names(rules, names), set(names) - set(kept)
+    if not dropped:
+        return rules if checked else {}
+    implies: dict[str, set[str]] = defaultdict(set)
+    groups = defaultdict(list)
+    for kind, labels in checked.rules:
+        group = [names[label] for label in labels]
+        if kind == "implies":
+            implies[group[0]].add(group[1])
+        elif kind == "at_least_one" and not dropped.isdisjoint(group):
+            warn(f"at least one of {listing(group)} is not enforced, because some are left out")
+        elif group := [name for name in group if name not in dropped]:
+            groups[kind].append(group)
+    for name in dropped.intersection(implies):  # its children inherit its parents
+        parents = implies.pop(name)
+        for own in implies.values():
+            own |= parents if name in own else set()
+    left = {child: sorted(own - dropped) for child, own in implies.items() if own - dropped}
+    return {"implies": left, **groups} if left else dict(groups)
+
+
+def warn_of_broken(path: Path, rules: dict[str, Any], names: list[str], Y: LabelMatrix) -> None:
+    for rule, rows in LabelRules.from_names(rules, names).broken_by(Y).items():
+        shown = ", ".join(map(str, rows[:5] + 1)) + ", …" * (len(rows) > 5)
+        warn(f"{path}: the rule {rule} is broken by {len(rows):,} of the training rows: {shown}")

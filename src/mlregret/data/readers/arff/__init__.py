@@ -1,0 +1,1 @@
+"""ARFF, as WEKA, Mulan, MEKA and Clus write it."""

@@ -1,0 +1,174 @@
+"""Reading CSV and TSV."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+from mlregret.core.arrays import FloatVector
+from mlregret.core.errors import InputError
+from mlregret.core.messages import warn
+from mlregret.data.columns.cells import MISSING_NUMBER, evident_mark
+from mlregret.data.names import matches, tidy
+from mlregret.data.readers.delimited.rows import RowChecker, csv_rows, escape_bare_quotes
+from mlregret.data.readers.header_row import (
+    HEADER_WITHIN_LINES,
+    Header,
+    Rows,
+    find_header,
+    report_skipped,
+)
+from mlregret.data.readers.reader import Reader
+from mlregret.data.readers.typed_cells import typed_table
+from mlregret.data.request import Request
+from mlregret.data.table import Table
+from mlregret.data.text_file import TextFile
+
+#: The separator of a file with one column: a character that no text holds.
+_NO_SEPARATOR = "\x1f"
+_MISSING = sorted({"NaN", "None", *MISSING_NUMBER, *map(str.upper, MISSING_NUMBER)})
+
+
+def _read(usual_separator: str, path: Path, request: Request) -> Iterator[Table]:
+    file = request.text_file(path)
+    top = _top_lines(file) or [""]
+    separators = ",;\t|" if request.header and request.landmarks else "\t;,|"
+    if request.header and _may_have_spaces(top[0], request):
+        separators += " "
+    readings = {separator: _top_rows(file, top, separator) for separator in separators}
+    for separator, reading in readings.items():
+        if request.header and _lacks_first_name(top, reading, separator):
+            reading[0][1].insert(0, "")
+    if not request.header and usual_separator == request.separator == "\t":
+        readings = _by_tabs(file, readings, len(request.namings[0]))
+    separator, header = find_header(path, readings, request)
+    rows = [row for line, row in readings[separator] if line > header.line]
+    if len(header.names) == 1 and not all(len(row) > 1 and not row[-1] for row in rows[:5] or [[]]):
+        separator = "\t" if usual_separator == "\t" else _NO_SEPARATOR
+    if file.size > 2 * file.limits.dense_cells:  # or it is as quick to find out by reading
+        count, width = file.line_count() - header.line, len(header.used)
+        file.limits.check_dense(count, width, str(path), "Save it as sparse ARFF")
+
+    numeric = set(header.used) - header.as_text
+    if not request.in_blocks:
+        numeric -= set(matches(header.names, request.labels))
+    mark = request.decimal or evident_mark(
+        row[i] for i in sorted(numeric) for row in rows if i < len(row)
+    )
+    usual_mark = None if separator == ";" else "."
+    if request.mark and request.separator == separator:
+        usual_mark = request.mark
+    as_text = set(header.as_text)
+    checker, last_row = RowChecker(file, separator, header, top[header.line - 1]), 0
+    for block, lines in checker.blocks():
+        content = block.replace(b"\0", b" ")  # pandas would end a cell at a NUL
+        columns = _parsed(content, separator, header, as_text, mark)
+        table = typed_table(path, header, columns, lines)
+        if mark is None:
+            # Once the mark is known, pandas can parse the columns that it has left as text.
+            undecided = {header.names[i] for i in numeric}
+            cells = (c.texts or () for c in table.columns if c.name in undecided)
+            mark = evident_mark(cell.strip() for texts in cells for cell in texts[:100])
+            as_text = set(header.as_text) if mark else as_text
+        kept, last_row = _with_leading_spaces(content, separator, header), lines[-1]
+        yield replace(table, separator=separator, mark=mark, usual_mark=usual_mark, kept=kept)
+    report_skipped(path, checker.repeats, checker.empty if request.in_blocks else [], last_row)
+
+
+def _may_have_spaces(first_line: str, request: Request) -> bool:
+    """Tell whether spaces may separate the names, as they do after R's `write.table`."""
+    if re.fullmatch(r'"[^"]*"( "[^"]*")*\s*', first_line):
+        return True
+    return bool(request.landmarks) and None not in matches(first_line.split(), request.landmarks)
+
+
+def _lacks_first_name(top: list[str], rows: Rows, separator: str) -> bool:
+    """Tell whether the rows start with row names that have no name above them, as R's do."""
+    if len(rows) < 2 or {len(row) for _, row in rows[1:]} != {len(rows[0][1]) + 1}:
+        return False
+    # With commas, the extra cell could come from a decimal comma.
+    is_like_r = all(line[0] == '"' for line in top[:2]) or (separator in "\t " and rows[0][1][1:])
+    has_row_names = len({row[0] for _, row in rows[1:]}) == len(rows) - 1
+    return bool(is_like_r) and has_row_names and any(row[-1] for _, row in rows[1:])
+
+
+def _with_leading_spaces(content: bytes, separator: str, header: Header) -> dict[str, list[str]]:
+    """Return a block's cells in the columns to keep, if `_parsed` may have stripped any."""
+    if not header.kept or separator == " ":
+        return {}
+    if not any(f"{before} ".encode() in b"\n" + content for before in (separator, "\n")):
+        return {}
+    # Spaces before an opening quote are no part of the cell.
+    text = re.sub(rf'(?<![^{separator}\n]) *("(?:[^"]++|"")*+")', r"\1", content.decode())
+    rows = list(csv.reader(io.StringIO(text), delimiter=separator))
+    return {header.names[i]: [row[i] for row in rows] for i in header.kept}
+
+
+def _top_lines(file: TextFile) -> list[str]:
+    """Return the lines in which to seek the header: few if long, as their cells take gigabytes."""
+    top: list[str] = []
+    for line in islice(file.lines(), HEADER_WITHIN_LINES):
+        top.append(line)
+        if sum(len(line) > 100_000 for line in top) == 5:
+            break
+    return top
+
+
+def _top_rows(file: TextFile, top: list[str], separator: str) -> Rows:
+    rows: list[tuple[int, list[str]]] = []
+    if separator == "\t" and len({line.count("\t") for line in top[-5:] if line.strip()}) == 1:
+        top = list(map(escape_bare_quotes, top))
+    with suppress(InputError):
+        rows += csv_rows(file, top, separator, 0, strict=False)
+    tidied = ((line, list(map(tidy, row))) for line, row in rows)
+    return [(line, row) for line, row in tidied if any(row)]
+
+
+def _by_tabs(file: TextFile, readings: dict[str, Rows], width: int) -> dict[str, Rows]:
+    """Keep the reading by tabs, as in training, lest commas make a table of one text column."""
+    fitting = [mark for mark, rows in readings.items() if {len(row) for _, row in rows} == {width}]
+    if fitting and "\t" not in fitting and len(readings["\t"]) > 2:
+        warn(f"{file.path}: each line is one cell; if '{fitting[0]}' divides it, give --format csv")
+    return {"\t": readings["\t"]}
+
+
+def _parsed(
+    content: bytes, separator: str, header: Header, as_text: set[int], mark: str | None
+) -> list[FloatVector | list[str]]:
+    """Return a block's columns. Those that are not plain numbers join `as_text`."""
+    import pandas as pd
+
+    # From 3.1 on, pandas' own parser rounds as Python does.
+    exact = {"float_precision": "round_trip"} if pd.__version__.startswith("3.0.") else {}
+    while True:
+        frame = pd.read_csv(
+            io.BytesIO(content),
+            sep=separator,
+            header=None,
+            usecols=header.used,
+            dtype=dict.fromkeys(as_text, object) or None,  # "category" would make 7 of 007
+            decimal=mark or "\x1e",
+            keep_default_na=False,
+            na_values={i: _MISSING for i in header.used if i not in as_text}
+            if as_text
+            else _MISSING,
+            skipinitialspace=b" " in content,  # which slows the parser by a fifth
+            skip_blank_lines=False,
+            low_memory=False,
+            **exact,
+        )
+        others = {i for i, dtype in frame.dtypes.items() if dtype.kind not in "iuf"} - as_text
+        if not others and not as_text:
+            return list(frame.to_numpy(float).T)
+        if not others:
+            return [c.tolist() if i in as_text else c.to_numpy() for i, c in frame.items()]
+        as_text |= others
+
+
+CSV = Reader("csv", (".csv",), partial(_read, ","))
+TSV = Reader("tsv", (".tsv", ".tab"), partial(_read, "\t"))

@@ -1,0 +1,115 @@
+"""Reading an Excel workbook: the first sheet that has the header."""
+
+import re
+import warnings
+import zipfile
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from mlregret.core.errors import InputError
+from mlregret.core.messages import progress, say
+from mlregret.data.names import listing, matches, tidy
+from mlregret.data.readers.excel.sheet import merged_copies
+from mlregret.data.readers.header_row import (
+    HEADER_WITHIN_LINES,
+    Header,
+    Rows,
+    best_row,
+    find_header,
+    report_skipped,
+)
+from mlregret.data.readers.reader import Reader, block_rows, optional_module, refusing_damage
+from mlregret.data.readers.typed_cells import text_of, typed_table
+from mlregret.data.request import Request
+from mlregret.data.table import Table
+from mlregret.data.text_file import first_bytes
+
+
+def _read(path: Path, request: Request) -> Iterator[Table]:
+    if first_bytes(path).startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError(f"{path}: an old or password-protected workbook; save it as plain .xlsx")
+    openpyxl = optional_module(path, "openpyxl", "excel")
+    with refusing_damage(path, "an Excel workbook"), path.open("rb") as stream:
+        size = sum(member.file_size for member in zipfile.ZipFile(stream).infolist())
+        request.file_limits.check_size(size, path)
+        with warnings.catch_warnings(action="ignore"):  # of styles and extensions
+            book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
+        lengths = {sheet: sheet.max_row or 0 for sheet in book.worksheets}
+        sheet, header = _chosen_sheet(path, book, request)
+        with zipfile.ZipFile(path) as archive, archive.open(sheet._worksheet_path) as xml:
+            copies = merged_copies(path, xml, header)
+        rows = _rows(path, sheet, header, copies, request)
+        while block := list(islice(rows, block_rows(4 * len(header.names)))):
+            cells = ([row[i] for _, row in block] for i in header.used)
+            lines = [line for line, _ in block]
+            yield typed_table(path, header, cells, lines, mark=request.decimal, usual_mark=None)
+            progress(f"Reading {path.name}", lines[-1], max(lengths[sheet], lines[-1]))
+
+
+def _chosen_sheet(path: Path, book: Any, request: Request) -> tuple[Any, Header]:
+    """Choose the named sheet, or the visible one with most of the columns; first the active one."""
+    sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+    titles = [sheet.title for sheet in book.worksheets]
+    if request.sheet:
+        if (position := matches(titles, [request.sheet])[0]) is None:
+            raise InputError(f"{path}: no sheet '{request.sheet}'; it has {listing(titles)}")
+        sheets = [book.worksheets[position]]
+    tops = {sheet: rows for sheet in sheets if (rows := _top_rows(sheet))}
+    if len(titles) > 1 and tops and not request.sheet:
+        wanted = request.landmarks or request.hints
+        best = max(tops, key=lambda s: (best_row({s: tops[s]}, wanted)[0], s is book.active))
+        say(f"{path}: of the sheets {listing(titles)}, '{best.title}' is read (see --sheet)")
+        tops = {best: tops[best]}
+    return find_header(path, tops, request)
+
+
+def _top_rows(sheet: Any) -> Rows:
+    sheet.reset_dimensions()  # which some programs write wrong
+    top = list(islice(sheet.values, HEADER_WITHIN_LINES))
+    rows = [[tidy(text_of(cell)) for cell in row] for row in top]
+    width = max((i + 1 for row in rows for i, cell in enumerate(row) if cell), default=0)
+    return [(n, (row + [""] * width)[:width]) for n, row in enumerate(rows, 1) if any(row)]
+
+
+def _rows(
+    path: Path, sheet: Any, header: Header, copies: set[tuple[int, int]], request: Request
+) -> Iterator[tuple[int, list[Any]]]:
+    """Yield each row's line and values. The cells in `copies` repeat the one above them."""
+    width, last_row = len(header.names), header.line
+    repeats: list[int] = []
+    empty: list[int] = []
+    above = [None] * width
+    # Among features, #N/A is a missing value. A column that is only kept may hold any error.
+    strict = set() if request.in_blocks else set(matches(header.names, request.landmarks))
+    only_kept = (
+        header.kept - set(matches(header.names, request.features)) if request.in_blocks else ()
+    )
+    checked = set(header.used).difference(only_kept)
+    for line, cells in islice(enumerate(sheet.iter_rows(), 1), header.line, None):
+        row = [cell.value for cell in cells]
+        filled = [i for i, cell in enumerate(row) if cell is not None and str(cell).strip()]
+        if copies:
+            row += [None] * (width - len(row))
+            above = row = [above[i] if (line, i) in copies else c for i, c in enumerate(row)]
+        if not filled or header.is_repeated_by(row):
+            (repeats if filled else empty).append(line)
+            continue
+        for i in checked.intersection(filled):
+            if cells[i].data_type == "e" and (row[i] != "#N/A" or i in strict):
+                place = f"line {line}, column '{header.names[i]}'"
+                raise InputError(f"{path}, {place}: its formula gives the error {row[i]}")
+        if filled[-1] >= width:
+            raise InputError(f"{path}, line {line}: column {filled[-1] + 1} has values but no name")
+        for i in header.as_text.intersection(filled):
+            # An ID's leading zeros may be only in the cell's format.
+            if isinstance(row[i], int) and re.fullmatch("0+", cells[i].number_format):
+                row[i] = str(row[i]).zfill(len(cells[i].number_format))
+        last_row = line
+        yield line, row + [None] * (width - len(row))
+    empty = [line for line in empty if line < last_row and request.in_blocks]
+    report_skipped(path, repeats, empty, last_row)
+
+
+READER = Reader("excel", (".xlsx", ".xlsm", ".xls"), _read, re.compile(b"PK\x03\x04").match)

@@ -1,0 +1,33 @@
+"""Fitting one model on each of a run of folds."""
+
+import time
+from collections.abc import Iterable, Iterator
+
+from mlregret.core.errors import InputError, explain
+from mlregret.core.label_matrix import distinct_label_sets
+from mlregret.core.limits import DEFAULT_LIMITS, Limits
+from mlregret.experiment.predictions import FoldOutput
+from mlregret.experiment.prepared import compact_labels
+from mlregret.experiment.splits import Split
+from mlregret.models.fitting import estimate_of, fit_model
+from mlregret.models.methods import Model
+
+
+def fit_splits(
+    model: Model, splits: Iterable[Split], limits: Limits = DEFAULT_LIMITS, validate: bool = False
+) -> Iterator[FoldOutput]:
+    for split in splits:
+        train, test, start = split.train, split.test, time.process_time()
+        try:
+            label_sets = len(distinct_label_sets(train.Y == 1)[0])
+            model.check_size(label_sets, len(test.Y), limits, "the training rows")
+            pipeline, chosen = fit_model(model, train, split.seed, limits, validate)
+            fitted = time.process_time()
+            estimate = estimate_of(pipeline, test.X)
+        except Exception as error:
+            raise InputError(
+                f"repeat {split.repeat}, fold {split.fold}: {explain(error)}"
+            ) from error
+        times = {"fit_s": fitted - start, "predict_s": time.process_time() - fitted}
+        rows, truth = split.test_rows, compact_labels(test.Y)
+        yield FoldOutput(split.repeat, split.fold, rows, truth, estimate, chosen, times)

@@ -1,0 +1,1 @@
+"""Predictions that other programs made: reading them, and scoring them."""

@@ -1,0 +1,1 @@
+"""The standard multi-label methods, other than chains."""

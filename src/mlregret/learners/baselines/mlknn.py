@@ -1,0 +1,83 @@
+"""ML-kNN (Zhang and Zhou, Pattern Recognition 2007).
+
+It finds neighbours itself, since a fitted NearestNeighbors could be saved only as a pickle.
+"""
+
+import numpy as np
+from scipy import sparse
+from sklearn.metrics.pairwise import euclidean_distances
+
+from mlregret.core.arrays import IntMatrix, LabelMatrix, Matrix, Seed
+from mlregret.core.distributions.estimate import Estimate
+from mlregret.core.errors import InputError
+from mlregret.core.measures import LossLike
+from mlregret.core.messages import progress
+from mlregret.learners.base import MultiLabelClassifier
+from mlregret.learners.inputs import Groups, Weights
+from mlregret.learners.saving.stored import stored
+
+_BLOCK_CELLS = 2**22
+
+
+@stored("mlknn", "rows_", "labels_", "k_", "posteriors_")
+class MLkNN(MultiLabelClassifier):
+    """Each label's posterior probability, given how many of the k nearest rows have it.
+
+    Distances are Euclidean, and of equally near training rows the earlier counts.
+
+    Parameters
+    ----------
+    k : int
+        At most all the other training rows are used.
+    smoothing : float
+        Added to every count.
+    loss, validate, random_state : as in `BinaryRelevance`
+    """
+
+    def __init__(
+        self,
+        k: int = 10,
+        smoothing: float = 1.0,
+        loss: LossLike = "hamming",
+        validate: bool = False,
+        random_state: Seed = None,
+    ) -> None:
+        self.k = k
+        self.smoothing = smoothing
+        self.loss = loss
+        self.validate = validate
+        self.random_state = random_state
+
+    def _fit(self, X: Matrix, Y: LabelMatrix, sample_weight: Weights, groups: Groups) -> None:
+        if sample_weight is not None:
+            raise InputError("MLkNN takes no sample_weight; leave it out, or choose another method")
+        if self.k < 1 or self.smoothing <= 0:
+            raise InputError("k must be at least 1, and smoothing must be positive")
+        self.rows_, self.labels_, self.k_ = X.astype(float), Y, min(self.k, len(Y) - 1)
+        seen = np.zeros((2, self.k_ + 1, Y.shape[1]))
+        np.add.at(seen, (Y, self._counts(X, training=True), np.arange(Y.shape[1])), 1)
+        totals = seen.sum(axis=1, keepdims=True)
+        prior = (self.smoothing + totals) / (2 * self.smoothing + len(Y))
+        joint = prior * (self.smoothing + seen) / (self.smoothing * (self.k_ + 1) + totals)
+        self.posteriors_ = joint[1] / joint.sum(axis=0)  #: by count and label
+
+    def _estimate(self, X: Matrix) -> Estimate:
+        return Estimate(marginals=np.take_along_axis(self.posteriors_, self._counts(X), axis=0))
+
+    def _counts(self, X: Matrix, training: bool = False) -> IntMatrix:
+        """Count, by row and label, the neighbours with that label. No row is its own neighbour."""
+        counts = np.zeros((X.shape[0], self.labels_.shape[1]), dtype=int)
+        step, labels = max(1, _BLOCK_CELLS // len(self.labels_)), self.labels_.astype(np.int32)
+        for start in range(0, len(counts) if self.k_ else 0, step):
+            progress("finding neighbours", start, len(counts))
+            rows = slice(start, start + step)
+            # Rounding keeps ties from being settled by the order of a sum.
+            distances = euclidean_distances(X[rows], self.rows_, squared=True).astype(np.float32)
+            if training:
+                np.fill_diagonal(distances[:, start:], np.inf)
+            furthest = np.partition(distances, self.k_ - 1)[:, [self.k_ - 1]]
+            nearer, level = distances < furthest, distances == furthest
+            room = self.k_ - nearer.sum(axis=1, keepdims=True)
+            chosen = nearer | (level & (level.cumsum(axis=1, dtype=np.int32) <= room))
+            counts[rows] = sparse.csr_array(chosen) @ labels
+        return counts

@@ -1,0 +1,1 @@
+"""The steps that are learned from the members' held-out outputs."""

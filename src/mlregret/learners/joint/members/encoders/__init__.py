@@ -1,0 +1,1 @@
+"""Members that read text with a pretrained network."""

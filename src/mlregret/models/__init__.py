@@ -1,0 +1,1 @@
+"""From a config's method to a fitted pipeline, and its file."""

@@ -1,0 +1,60 @@
+"""Which training labels are probably wrong. docs/review.md has the method."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from mlregret.core.arrays import FloatVector, IntMatrix, IntVector
+from mlregret.core.distributions.estimate import Estimate, distribution_of
+from mlregret.core.measures import resolve
+from mlregret.core.messages import warn
+from mlregret.data.dataset import Dataset
+from mlregret.learners.joint.copies import number_copies
+from mlregret.learners.joint.model import JointModel, OutOfFold
+from mlregret.learners.joint.views import Views
+
+
+class Doubts(NamedTuple):
+    scores: FloatVector
+    changes: IntMatrix  #: rows by labels: 1 to add the label, -1 to remove it
+    copies: IntVector  #: equal for rows with the same features, or nearly
+
+    def ranking(self) -> IntVector:
+        """Return the rows' positions, the most doubtful first."""
+        return np.argsort(-self.scores, kind="stable")
+
+
+def out_of_fold(model: JointModel, data: Dataset) -> list[OutOfFold]:
+    """Fit the model once, and return what it says of each row without having seen it."""
+    blocks: list[OutOfFold] = []
+    model._observer = blocks.extend
+    model.fit(data.X, data.Y, groups=data.groups)
+    return blocks
+
+
+def doubts_of(estimate: Estimate) -> tuple[FloatVector, IntMatrix]:
+    """Return log P(likeliest set) - log P(truth), and the changes that lead to that set.
+
+    Unknown labels in the truth take their likeliest values, and are never changed.
+    """
+    distribution, truth = distribution_of(estimate), np.asarray(estimate.truth, dtype=float)
+    mode, is_unknown = distribution.mode(), np.isnan(truth)
+    own = distribution_of(replace(estimate, known=truth)).mode() if is_unknown.any() else truth
+    likelihoods = [distribution.probability_of(sets == 1) for sets in (mode, own)]
+    of_mode, of_own = np.log(np.maximum(likelihoods, np.finfo(float).tiny, dtype=float))
+    return np.maximum(of_mode - of_own, 0), np.where(is_unknown, 0, mode - truth).astype(np.int8)
+
+
+def find_doubts(model: JointModel, data: Dataset) -> Doubts:
+    """Fit the model once, and score how improbable each row's labels are out of fold."""
+    scores, changes = np.zeros(len(data.Y)), np.zeros(data.Y.shape, dtype=np.int8)
+    rules = data.rules_to_obey(with_file_rules=True) or None
+    blocks = out_of_fold(model, data)
+    for rows, _, estimate in blocks:
+        read = model.as_read(replace(estimate, rules=rules), resolve("subset"))
+        scores[rows], changes[rows] = doubts_of(read)
+    if unjudged := len(data.Y) - sum(len(block.rows) for block in blocks):
+        warn(f"{unjudged:,} rows have no evidence in its columns, so they are not judged")
+    views = Views(data.X, model.scaler_.transform(data.X), model.scaler_)
+    return Doubts(scores, changes, number_copies(views, model._seed()))
