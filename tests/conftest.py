@@ -3,6 +3,7 @@ from collections import Counter
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from folders import Folder
 from threadpoolctl import threadpool_limits
 
 
@@ -43,3 +44,25 @@ def server():
         yield http
         finished.set()
         http.shutdown()
+
+
+@pytest.fixture(scope="session")
+def new_folder(tmp_path_factory):
+    return lambda: Folder(tmp_path_factory.mktemp("run") / "my work")
+
+
+@pytest.fixture
+def folder(new_folder):
+    return new_folder()
+
+
+@pytest.fixture(scope="session")
+def undisturbed(new_folder):
+    folder = new_folder()
+    folder.run("table3", "--cores", "1")
+    return folder
+
+
+@pytest.fixture
+def finished(undisturbed, tmp_path):
+    return undisturbed.copy_to(tmp_path / "copy")

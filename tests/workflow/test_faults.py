@@ -11,8 +11,9 @@ from pathlib import Path
 
 import pytest
 import yaml
+from folders import FIXTURES
 
-RELEASED = Path(__file__).parents[1] / "data" / "format1"
+RELEASED = FIXTURES / "format1"
 
 
 def results(folder):

@@ -1,6 +1,6 @@
 """All that we use of Snakemake beyond its documented interface.
 
-Any release of Snakemake may change these. tests/test_snakemake_adapter.py then says which.
+Any release of Snakemake may change these. tests/workflow/test_snakemake_adapter.py then says which.
 Snakemake is imported late, because it imports our logger plugin, which imports this file.
 """
 

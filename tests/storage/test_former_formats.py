@@ -1,4 +1,4 @@
-"""Files stored by a release must open in every later one. Never regenerate tests/data/format*."""
+"""Files stored by a release must open in every later one. Never regenerate their fixtures."""
 
 import doctest
 import pickle
@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
+from folders import FIXTURES
 from sklearn.base import clone
 
 from mlregret import InputError, load_dataset, load_model
@@ -21,7 +22,7 @@ from mlregret.experiment.scores import read_scores, write_scores
 from mlregret.models.config import load_config
 from mlregret.workflow.plan import Plan
 
-STORED = Path(__file__).parent / "data" / "format1"
+STORED = FIXTURES / "format1"
 
 
 def test_format_1_opens_and_scores_the_same(monkeypatch):

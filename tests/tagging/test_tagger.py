@@ -235,7 +235,7 @@ def test_the_command_writes_what_python_returns(tagger, folder):
 
 
 def test_an_encoder_that_has_moved_is_found(tmp_path):
-    from test_encoders import NEW, TEXTS, Y, make_encoder
+    from tiny_encoder import NEW, TEXTS, Y, make_encoder
 
     data = Dataset(TEXTS, Y, ["a", "b"], ["text"])
     fitted = Tagger.fit(data, encoder=make_encoder(tmp_path / "old", 0))

@@ -4,12 +4,12 @@ import csv
 import gzip
 import inspect
 import json
-from pathlib import Path
 from xml.sax.saxutils import quoteattr
 
 import arff
 import numpy as np
 import pytest
+from folders import FIXTURES
 from scipy import sparse
 
 from mlregret import InputError, load_dataset
@@ -19,7 +19,7 @@ from mlregret.data.options import OPTIONS, ReadingOptions
 from mlregret.data.readers.delimited import rows as delimited_rows
 from mlregret.models.config import load_config
 
-CASES = sorted(path for path in (Path(__file__).parent / "data/inputs").iterdir() if path.is_dir())
+CASES = sorted(path for path in (FIXTURES / "inputs").iterdir() if path.is_dir())
 
 
 def values(data):

@@ -1,14 +1,15 @@
+"""A user's folder in which commands are run, and where the tests' files are."""
+
 import os
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
-import pytest
 import yaml
 
 from mlregret.core.locations import PROJECT
 
+FIXTURES = PROJECT / "tests" / "fixtures"
 EXAMPLE = PROJECT / "examples" / "orchard"
 
 
@@ -19,7 +20,7 @@ class Folder:
         self.path = path
         path.mkdir(parents=True, exist_ok=True)
         shutil.copy(EXAMPLE / "orchard.csv", path)
-        shutil.copy(Path(__file__).with_name("own_learner.py"), path)
+        shutil.copy(FIXTURES / "own_learner.py", path)
         (path / "own_parts").mkdir(exist_ok=True)
         (path / "own_parts/settings.py").write_text("from .sizes import TREES\n")
         (path / "own_parts/sizes.py").write_text("TREES = 5\n")
@@ -78,25 +79,3 @@ class Folder:
         other = Folder(path)
         shutil.copytree(self.path, path, dirs_exist_ok=True)
         return other
-
-
-@pytest.fixture(scope="session")
-def new_folder(tmp_path_factory):
-    return lambda: Folder(tmp_path_factory.mktemp("run") / "my work")
-
-
-@pytest.fixture
-def folder(new_folder):
-    return new_folder()
-
-
-@pytest.fixture(scope="session")
-def undisturbed(new_folder):
-    folder = new_folder()
-    folder.run("table3", "--cores", "1")
-    return folder
-
-
-@pytest.fixture
-def finished(undisturbed, tmp_path):
-    return undisturbed.copy_to(tmp_path / "copy")

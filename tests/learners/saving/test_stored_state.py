@@ -8,10 +8,10 @@ import sys
 from collections import Counter
 from importlib import import_module
 from numbers import Real
-from pathlib import Path
 
 import numpy as np
 import pytest
+from folders import FIXTURES
 from numba.core.dispatcher import Dispatcher
 from sklearn.base import BaseEstimator
 from sklearn.datasets import make_multilabel_classification
@@ -34,7 +34,7 @@ COMPILED = [
     if isinstance(function, Dispatcher)
 ]
 #: Not settings that could be retuned: how many numbers a vector instruction holds, and the
-#: layout of a term's hash, which test_text.py pins.
+#: layout of a term's hash, which test_text_features.py pins.
 FIXED = {"LANES", "FIRST_CHARACTER_TERM", "_ROW_BITS", "_SPACE"}
 CONSTANTS = [
     pytest.param(module, name, id=f"{module.__name__.removeprefix('mlregret.learners.')}.{name}")
@@ -74,7 +74,7 @@ def models(tmp_path_factory):
         save_model(folder / name, make_method(name, random_state=0).fit(X, labels), {})
         files.append((folder / name, X[:3] + 0.25))
     for kind, text in ("table", None), ("text", ["body"]):
-        shutil.unpack_archive(Path(__file__).parent / f"data/format2/{kind}.tar.xz", folder)
+        shutil.unpack_archive(FIXTURES / f"format2/{kind}.tar.xz", folder)
         rows = load_dataset(folder / f"{kind}.csv", labels=list("pqrs"), text=text).X[:3]
         files += [(path, rows) for path in sorted(folder.glob(f"{kind}.*.model"))]
     return [(path, rows, *with_names_read(outputs, path, rows)) for path, rows in files]

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from folders import FIXTURES
 
 from mlregret import losses
 from mlregret.core.locations import PROJECT
@@ -26,7 +27,7 @@ DISTANCES = {
     "br_mlrules": (0.005, 0.02),
 }
 REFERENCE = {}
-for table in sorted((Path(__file__).parent / "data").glob("weka-*.csv")):
+for table in sorted(FIXTURES.glob("weka-*.csv")):
     for row in csv.DictReader(table.read_text().splitlines()):
         REFERENCE.setdefault((row["dataset"], int(row["seed"])), []).append(row)
 

@@ -127,7 +127,7 @@ def test_a_fixed_test_file(folder):
 
 
 def test_the_first_releases_example_beside_folders_named_like_our_profile(folder):
-    folder.config = yaml.safe_load((PROJECT / "tests/data/format1/orchard.yaml").read_text())
+    folder.config = yaml.safe_load((PROJECT / "tests/fixtures/format1/orchard.yaml").read_text())
     for shadow in ("default", "profiles/default"):
         (folder.path / shadow).mkdir(parents=True)
         (folder.path / shadow / "config.yaml").write_text("no-such-option: 1")
