@@ -71,7 +71,8 @@ def write_tables(table: pd.DataFrame, out: Path) -> None:
 def judge(targets: dict[str, Target], table: pd.DataFrame, missing: set[str]) -> pd.DataFrame:
     rows = []
     for work, target in targets.items():
-        ratio, figures = float("nan"), "not measured"
+        ratio = float("nan")
+        figures = "not measured"
         if missing.isdisjoint(target.tools):
             ratio, figures = target.outcome(*(table[table.tool == tool] for tool in target.tools))
         limit = target.at_least or target.at_most
@@ -81,7 +82,8 @@ def judge(targets: dict[str, Target], table: pd.DataFrame, missing: set[str]) ->
 
 def main() -> None:
     arguments = parse_arguments()
-    targets, out = chosen_targets(arguments), arguments.out
+    targets = chosen_targets(arguments)
+    out = arguments.out
     tools = {tool for target in targets.values() for tool in target.tools}
     if "weka" in tools and not weka.is_installed():
         print(f"Not installed, so left out: weka (needs a JDK and {weka.JAR}; set WEKA_JAR)")

@@ -22,7 +22,8 @@ LOSSES = losses.hamming, losses.subset, losses.f1, losses.log_loss
 
 def variants(train: Dataset) -> Iterator[tuple[str, JointModel]]:
     """The members are fitted once, and the layers again without each."""
-    model, outputs = JointModel(train.categories), {}
+    model = JointModel(train.categories)
+    outputs = {}
     data = model._training(*model._training_data(train.X, train.Y), None, None)
     for member in (kind() for kind in MEMBERS):
         start = time.process_time()

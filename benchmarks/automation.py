@@ -13,7 +13,8 @@ from benchmarks.hotels import read_hotels
 from mlregret import Dataset, Tagger
 from mlregret.experiment.datasets import fetch_and_read
 
-SPLITS, LEVEL = 50, 0.9
+SPLITS = 50
+LEVEL = 0.9
 
 
 def datasets() -> Iterator[tuple[str, Dataset]]:
@@ -30,7 +31,8 @@ def outcomes(data: Dataset, seed: int) -> Iterator[dict[str, object]]:
     tagger = Tagger.fit(train, seed=seed)
     for promise in ("auto", "precision", "recall"):
         table = tagger.predict(test, "hamming", **{promise: LEVEL})
-        given, true = table[data.label_names].to_numpy() == 1, test.Y == 1
+        given = table[data.label_names].to_numpy() == 1
+        true = test.Y == 1
         is_auto = (table.decision == "auto").to_numpy()
         successes = {
             "auto": (given == true).all(axis=1)[is_auto],

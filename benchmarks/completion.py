@@ -13,7 +13,9 @@ def measure(name: str) -> tuple[float, float]:
     data, training_rows = fetch_and_read(f"{name}_split")
     train, test = map(data.take, np.split(np.arange(len(data.Y)), [training_rows or 0]))
     distribution = JointModel(train.categories).fit(train.X, train.Y).predict_distribution(test.X)
-    labels, rng, values = test.Y.shape[1], np.random.default_rng(0), []
+    labels = test.Y.shape[1]
+    rng = np.random.default_rng(0)
+    values = []
     for _ in range(DRAWS):
         is_given = rng.random(test.Y.shape).argsort(axis=1) < labels // 2
         completed = distribution.given(np.where(is_given, test.Y, np.nan))

@@ -69,7 +69,8 @@ def _plain_stack(split: Split) -> Result:
     X, X_test = _preprocessed(split, scale=True)
     is_dense = isinstance(X, np.ndarray)
     if not is_dense:
-        X, X_test = sparse.csr_matrix(X), sparse.csr_matrix(X_test)
+        X = sparse.csr_matrix(X)
+        X_test = sparse.csr_matrix(X_test)
     Y = split.train.Y.astype(int)
     varying = Y.min(axis=0) != Y.max(axis=0)
     br = np.tile(Y[0], (X_test.shape[0], 1))

@@ -18,14 +18,16 @@ from mlregret.experiment.fold_fitting import fit_splits
 from mlregret.experiment.predictions import method_folds
 from mlregret.experiment.splits import dataset_splits
 
-SAMPLES, ROWS = 100, 1000
+SAMPLES = 100
+ROWS = 1000
 
 
 def independent(seed: int) -> Dataset:
     """A quarter are the paper's. In the rest, one direction of X moves all labels together."""
     if seed % 4 == 0:
         return PROBLEMS["independent"].sample(ROWS, "simulation", seed)
-    random, labels = np.random.default_rng(seed), 2 + seed % 5
+    random = np.random.default_rng(seed)
+    labels = 2 + seed % 5
     X = random.normal(size=(ROWS, 5))
     weights = random.normal(size=(5, 1)) + random.normal(scale=0.5, size=(5, labels))
     Y = random.random((ROWS, labels)) < expit(X @ weights * (seed % 4) / 2 - random.random(labels))

@@ -72,7 +72,8 @@ def all_jobs(scratch: Path, peers: Path, datasets: list[str], seed: int) -> Iter
 
 
 def _linear_and_text(scratch: Path, peers: Path) -> Iterator[Job]:
-    installing, in_peers = preparing("peers", peers), peers / "bin" / "python"
+    installing = preparing("peers", peers)
+    in_peers = peers / "bin" / "python"
     for name in _STANDARD_SPLITS:
         storing = preparing("matrices", scratch / name, f"{name}_split")
         for tool in ("br_linear", "libmultilabel", "napkinxc"):
@@ -121,7 +122,8 @@ def _joint_fits(kind: str, name: str, reading: Command, test: Path, need: Comman
     predict = _mlregret("predict", "model", test, "--loss", "subset", "--out", "predicted.csv")
     for cores in (1, 2):
         fit = _mlregret("fit", *reading, "--method", "joint", "--cores", cores, "--out", "model")
-        tool, needs = f"fit_{kind}_{cores}", (need, COMPILING)
+        tool = f"fit_{kind}_{cores}"
+        needs = (need, COMPILING)
         yield Job(tool, name, fit, needs, alone=True, afterwards=predict, outputs=("*.csv",))
 
 

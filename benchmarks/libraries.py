@@ -50,7 +50,8 @@ def library_network(X: sparse.csr_array, data: Training, passes: int, fold: int)
     """Train a network of the same size with scikit-learn, for as many passes."""
     kept = ~data.folds[fold]
     fitted = MLPClassifier((128,), max_iter=passes).fit(X[kept], data.Y[kept])
-    (hidden, output), (hidden_biases, output_biases) = fitted.coefs_, fitted.intercepts_
+    hidden, output = fitted.coefs_
+    hidden_biases, output_biases = fitted.intercepts_
     return network.Network(hidden, hidden_biases, output, output_biases)
 
 
@@ -69,7 +70,8 @@ def compare(folder: Path) -> None:
     for name in ("goemotions_split", "tmc2007_split"):
         fetch_and_read(name)
     measure(COMPILING, folder)
-    texts, few = RAW.absolute() / "goemotions-train.tsv", folder / "few.tsv"
+    texts = RAW.absolute() / "goemotions-train.tsv"
+    few = folder / "few.tsv"
     few.write_bytes(b"".join(texts.read_bytes().splitlines(keepends=True)[:7000]))
     many = folder / "many.tsv"
     many.write_bytes(texts.read_bytes() * 2)

@@ -47,7 +47,8 @@ def measure(
 def timed() -> Iterator[dict[str, Any]]:
     """Measures a block, without the imports before it. Fill the dict, then `report` it."""
     result: dict[str, Any] = {"cpu_s": 0.0}
-    before, start = _peak_mb(resource.RUSAGE_SELF), time.process_time()
+    before = _peak_mb(resource.RUSAGE_SELF)
+    start = time.process_time()
     yield result
     result["cpu_s"] = time.process_time() - start
     result["added_mb"] = _peak_mb(resource.RUSAGE_SELF) - before

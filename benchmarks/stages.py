@@ -41,7 +41,8 @@ def fit(method: str, path: Path) -> dict[str, Any]:
 def optimum(_: str, path: Path) -> dict[str, Any]:
     """Our SVM's objective over libsvm's, on the first label."""
     data = pickle.loads(path.read_bytes())
-    X, signs = minmax_scale(data.X), 2 * data.Y[:, 0] - 1
+    X = minmax_scale(data.X)
+    signs = 2 * data.Y[:, 0] - 1
 
     def objective(svm: Any) -> float:
         weights = svm.fit(X, signs).coef_[0]

@@ -22,7 +22,9 @@ def by_lightgbm(train: Dataset, test: Dataset) -> tuple[FloatMatrix, LabelMatrix
     """Fit each label at rate 0.05 on 60% of the columns, and stop early on a fifth of the rows."""
     settings = {"objective": "binary", "learning_rate": 0.05, "feature_fraction": 0.6}
     settings |= {"early_stopping_round": 50, "num_threads": 1, "verbose": -1}
-    X, cut, columns = train.X, len(train.Y) // 5, []
+    X = train.X
+    cut = len(train.Y) // 5
+    columns = []
     for y in train.Y.T:
         kept = lightgbm.Dataset(X[cut:], y[cut:], categorical_feature=list(train.categories))
         fit = lightgbm.train(settings, kept, 2000, [kept.create_valid(X[:cut], y[:cut])])

@@ -42,7 +42,8 @@ def seconds(work: Callable[[], object], times: int) -> float:
 
 if __name__ == "__main__":
     tool = {"tagger": by_tagger, "plain_tagger": by_scikit_learn}[sys.argv[1]]
-    (data, cut), path = fetch_and_read("goemotions_split"), Path("model")
+    data, cut = fetch_and_read("goemotions_split")
+    path = Path("model")
     with timed() as result:
         tag = tool(data.take(np.arange(int(sys.argv[2]))), path)
     texts = list(np.ravel(data.X)[cut:])

@@ -37,7 +37,8 @@ def _total(table: pd.DataFrame, column: str) -> float:
 
 
 def _quotient(first: pd.DataFrame, second: pd.DataFrame, column: str = "cpu_s") -> Outcome:
-    a, b = _total(first, column), _total(second, column)
+    a = _total(first, column)
+    b = _total(second, column)
     unit, digits = _UNITS[column.rpartition("_")[2]]
     return a / b, f"{a:.{digits}f} {unit} / {b:.{digits}f} {unit}"
 
@@ -47,7 +48,8 @@ def _faster_peer(ours: pd.DataFrame, *peers: pd.DataFrame) -> Outcome:
 
 
 def _worst(column: str, ours: pd.DataFrame, *peers: pd.DataFrame) -> Outcome:
-    own, best = ours.set_index("dataset")[column], pd.concat(peers).groupby("dataset")[column].min()
+    own = ours.set_index("dataset")[column]
+    best = pd.concat(peers).groupby("dataset")[column].min()
     worst = (own / best).idxmax()
     return own[worst] / best[worst], f"{own[worst]:.5g} / {best[worst]:.5g}, on {worst}"
 
@@ -94,7 +96,8 @@ def _speed_up(one: pd.DataFrame, two: pd.DataFrame) -> Outcome:
 _LINEAR = "br_linear", "libmultilabel", "napkinxc"
 _TABLES = "joint_tables", "lightgbm"
 _SMALL, _LARGE = (("tagger_" + size, "plain_tagger_" + size) for size in ("small", "large"))
-_ROWS, _LABELS = partial(_exponent, axis=0), partial(_exponent, axis=2)
+_ROWS = partial(_exponent, axis=0)
+_LABELS = partial(_exponent, axis=2)
 # fmt: off
 TARGETS = {
     "svm_weka": Target(

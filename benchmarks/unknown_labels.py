@@ -40,12 +40,14 @@ def half_hidden(train: Dataset, test: Dataset, random: np.random.Generator) -> d
 def new_tag(train: Dataset, test: Dataset, random: np.random.Generator) -> dict[str, float]:
     """Hide one of the six commonest labels on 90% of the rows, and score it and the others."""
     tag = random.choice(train.Y.sum(axis=0).argsort()[-6:])
-    others, known = np.arange(train.Y.shape[1]) != tag, random.random(len(train.Y)) < 0.1
+    others = np.arange(train.Y.shape[1]) != tag
+    known = random.random(len(train.Y)) < 0.1
     together = JointModel().fit(train.X, np.where(known[:, None] | others, train.Y, np.nan))
     few = train.take(np.flatnonzero(known))
     alone = JointModel().fit(few.X, few.Y[:, [tag]]).predict(test.X, "macro_f1")
     without = JointModel().fit(train.X, train.Y[:, others]).predict_proba(test.X)
-    truth, of_others = test.Y[:, [tag]], test.Y[:, others]
+    truth = test.Y[:, [tag]]
+    of_others = test.Y[:, others]
     return {
         "tag's F1": 1 - losses.macro_f1(truth, together.predict(test.X, "macro_f1")[:, [tag]]),
         "tag's F1, alone": 1 - losses.macro_f1(truth, alone),
@@ -57,10 +59,12 @@ def new_tag(train: Dataset, test: Dataset, random: np.random.Generator) -> dict[
 def tox21() -> Iterator[dict[str, float]]:
     """Yield each fold's macro AUC, of `joint` and of logistic regression on character n-grams."""
     table = pd.read_csv(fetch_files({"standard_split": "tox21"}).files[0])
-    texts, Y = table.smiles.to_numpy(), table.filter(regex="^(NR|SR)-").to_numpy()
+    texts = table.smiles.to_numpy()
+    Y = table.filter(regex="^(NR|SR)-").to_numpy()
     for kept, held in cross_validation(len(Y), 3, 1):
         grams = TfidfVectorizer(analyzer="char", ngram_range=(1, 5), lowercase=False, min_df=2)
-        X, new = grams.fit_transform(texts[kept]), grams.transform(texts[held])
+        X = grams.fit_transform(texts[kept])
+        new = grams.transform(texts[held])
         scores = {
             "joint": JointModel().fit(list(texts[kept]), Y[kept]).predict_proba(list(texts[held]))
         }

@@ -17,13 +17,16 @@ RANDOM = np.random.default_rng(100)
 def scored(X: Features, Y: LabelMatrix, test: Dataset) -> str:
     start = time.process_time()
     model = JointModel(test.categories).fit(X, Y)
-    seconds, p = time.process_time() - start, model.predict_proba(test.X)
-    hamming, log_loss = losses.hamming(test.Y, p > 0.5), losses.log_loss(test.Y, p)
+    seconds = time.process_time() - start
+    p = model.predict_proba(test.X)
+    hamming = losses.hamming(test.Y, p > 0.5)
+    log_loss = losses.log_loss(test.Y, p)
     return f"Hamming loss {hamming:.4f}, log loss {log_loss:.4f}, {seconds:.1f} s"
 
 
 def logistic(rows: int, signal: float, features: int = 5) -> Dataset:
-    X, weights = RANDOM.normal(size=(rows, features)), RANDOM.normal(size=(features, 3))
+    X = RANDOM.normal(size=(rows, features))
+    weights = RANDOM.normal(size=(features, 3))
     Y = signal * X @ weights / features**0.5 + RANDOM.logistic(size=(rows, 3)) > 0
     return Dataset(X, Y.astype(int), [], [])
 

@@ -19,7 +19,9 @@ from mlregret.experiment.datasets import fetch_and_read
 from mlregret.tagging.doubts import doubts_of, out_of_fold
 
 DATASETS = "scene", "medical", "emotions", "slashdot", "yeast"
-SHARE, REPEATS, TARGET = 0.05, 3, 1.3
+SHARE = 0.05
+REPEATS = 3
+TARGET = 1.3
 CLEANLAB = """
 import sys
 import numpy as np
@@ -43,7 +45,8 @@ def with_errors(Y: np.ndarray, random: np.random.Generator) -> np.ndarray:
 
 def cleanlab_doubts(python: str, Y: np.ndarray, marginals: np.ndarray) -> np.ndarray:
     with TemporaryDirectory() as folder:
-        given, quality = Path(folder, "given.npz"), Path(folder, "quality.npy")
+        given = Path(folder, "given.npz")
+        quality = Path(folder, "quality.npy")
         np.savez(given, Y=Y, marginals=marginals)
         subprocess.run([python, "-c", CLEANLAB, given, quality], check=True)
         return -np.load(quality)

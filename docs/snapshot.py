@@ -14,7 +14,9 @@ from mlregret.presentation.rendering import to_markdown
 from mlregret.storage.spreadsheets import read_records
 from mlregret.workflow.plan import Plan
 
-DOCS, README, RESULTS = Path("docs"), Path("README.md"), Path("results")
+DOCS = Path("docs")
+README = Path("README.md")
+RESULTS = Path("results")
 
 
 def write_pages() -> None:

@@ -8,9 +8,11 @@ from mlregret.workflow.job import Job
 
 
 def main(job: Job) -> None:
-    settings, (prepared,) = job.settings, job.input.prepared
+    settings = job.settings
+    (prepared,) = job.input.prepared
     (scores,) = read_with_diagnostics([job.input.table], [job.input.diagnostics])
-    Y, groups = dict(read_arrays(prepared, only=["Y"]))["Y"], read_rows_about(prepared)["groups"]
+    Y = dict(read_arrays(prepared, only=["Y"]))["Y"]
+    groups = read_rows_about(prepared)["groups"]
     content = label_section(scores, settings["methods"], Y, groups, settings["seed"])
     content["titles"] = dict(settings["titles"])
     write_text(job.output[0], render(content, TEMPLATES / "labels.html"))

@@ -21,8 +21,10 @@ from mlregret.workflow.messages import report
 
 
 def main(job: Job) -> None:
-    model, design = job.settings["model"], job.settings["design"]
-    limits, records = Limits(**job.context["limits"]), []
+    model = job.settings["model"]
+    design = job.settings["design"]
+    limits = Limits(**job.context["limits"])
+    records = []
 
     SHARED["vectors"] = Path(".snakemake", "mlregret", "vectors")
 

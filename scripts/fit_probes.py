@@ -8,7 +8,8 @@ from mlregret.workflow.job import Job
 
 
 def main(job: Job) -> None:
-    model, design = job.settings["model"], job.settings["design"]
+    model = job.settings["model"]
+    design = job.settings["design"]
     curves = zip(["curves"] * len(PROBLEMS), PROBLEMS, job.output.curves, strict=True)
     regions = "regions", job.settings["regions_of"], job.output.regions
     for probe, problem, path in [regions, *curves]:

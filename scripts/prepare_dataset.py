@@ -8,8 +8,10 @@ from mlregret.workflow.job import Job
 
 
 def main(job: Job) -> None:
-    reading, folds = job.settings["reading"], job.settings["folds"]
-    limits, source = Limits(**job.context["limits"]), reading.files[0]
+    reading = job.settings["reading"]
+    folds = job.settings["folds"]
+    limits = Limits(**job.context["limits"])
+    source = reading.files[0]
     data, test_start = reading.read(limits)
     check_dataset(data, source, folds, limits)
     about = describe(data, folds, test_start)

@@ -12,7 +12,8 @@ def main(job: Job) -> None:
         read_with_diagnostics(files[f"{study}_scores"], files[f"{study}_diagnostics"])
         for study in ("repeats", "variants", "by_row", "grouped")
     )
-    searching, judged = dict(job.settings["searching"]), job.settings["judged"]
+    searching = dict(job.settings["searching"])
+    judged = job.settings["judged"]
     tables = run_studies(repeated, variants, by_row + by_group, searching, judged)
     for name, table in tables.items():
         write_records(job.output.named[name], table)

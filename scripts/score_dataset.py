@@ -19,7 +19,8 @@ def count_folds(path: str) -> int:
 
 
 def main(job: Job) -> None:
-    settings, problem = job.settings, job.settings["problem"]
+    settings = job.settings
+    problem = job.settings["problem"]
     if problem:
         about: dict[str, Any] = {"label_names": PROBLEMS[problem].sample(1).label_names}
     else:

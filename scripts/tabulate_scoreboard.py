@@ -13,7 +13,9 @@ from mlregret.workflow.job import Job
 
 
 def main(job: Job) -> None:
-    settings, output, titles = job.settings, job.output, job.settings["titles"]
+    settings = job.settings
+    output = job.output
+    titles = job.settings["titles"]
     splits, folds = (list(map(read_scores, paths)) for paths in (job.input.splits, job.input.folds))
     write_all_records({"dependence": output.dependence}, splits + folds)
 

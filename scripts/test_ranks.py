@@ -8,8 +8,10 @@ from mlregret.workflow.job import Job
 
 
 def main(job: Job) -> None:
-    results, titles = list(map(read_scores, job.input.scores)), dict(job.settings["titles"])
-    cells, losses = summarise(results), results[0].losses
+    results = list(map(read_scores, job.input.scores))
+    titles = dict(job.settings["titles"])
+    cells = summarise(results)
+    losses = results[0].losses
     tests = [friedman_test(cells, loss) for loss in losses]
     write_records(job.output.friedman, tests, Friedman)
     pairs = [test for loss in losses for test in wilcoxon_tests(cells, loss)]

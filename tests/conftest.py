@@ -17,7 +17,9 @@ def one_thread():
 def server():
     """A loopback server. `replies[path]` lists the answers in turn, the last for ever: bytes, an
     HTTP status, "cut" for a transfer that breaks off, or "hang"."""
-    replies, requests, finished = {}, Counter(), threading.Event()
+    replies = {}
+    requests = Counter()
+    finished = threading.Event()
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
@@ -38,7 +40,8 @@ def server():
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as http:
-        http.replies, http.requests = replies, requests
+        http.replies = replies
+        http.requests = requests
         http.url = f"http://127.0.0.1:{http.server_port}"
         threading.Thread(target=http.serve_forever, args=(0.01,), daemon=True).start()
         yield http

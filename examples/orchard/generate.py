@@ -8,7 +8,8 @@ from scipy.special import expit
 
 TREES = 300
 random = np.random.default_rng(1)
-rain, age = random.normal(700, 150, TREES).round(), random.integers(2, 40, TREES)
+rain = random.normal(700, 150, TREES).round()
+age = random.integers(2, 40, TREES)
 soil = random.choice(["clay", "loam", "sand"], TREES)
 damp = (rain - 700) / 150 + (soil == "clay") - (soil == "sand")
 

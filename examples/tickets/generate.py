@@ -66,7 +66,9 @@ CASES = {
     "damaged|refund": 0.11,
     "damaged|delivery|refund": 0.05,
 }
-ROWS, WRONG_ROWS, VAGUE_SHARE = 600, 8, 0.25
+ROWS = 600
+WRONG_ROWS = 8
+VAGUE_SHARE = 0.25
 random = np.random.default_rng(1)
 
 

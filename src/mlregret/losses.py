@@ -62,7 +62,8 @@ __all__ = [
 ]
 
 # Pickles made by release 0.1 look for these names here.
-_mean_over_targets, _row_by_row = mean_over_targets, row_by_row
+_mean_over_targets = mean_over_targets
+_row_by_row = row_by_row
 BY_NAME = MEASURES
 
 
@@ -80,7 +81,8 @@ def threshold(scores: MatrixLike, thresholds: ArrayLike = 0.5) -> LabelMatrix:
     [[1, 0]]
     """
     thresholds = aligned(thresholds, scores, "thresholds")
-    scores, thresholds = as_matrix(scores, "scores"), np.asarray(thresholds, dtype=float)
+    scores = as_matrix(scores, "scores")
+    thresholds = np.asarray(thresholds, dtype=float)
     if thresholds.shape not in {(), scores.shape[1:]}:
         raise InputError(f"thresholds has shape {thresholds.shape} for {scores.shape[1]} targets")
     if np.isnan(scores).any() or np.isnan(thresholds).any():

@@ -20,7 +20,8 @@ from mlregret.data.sources.synthetic import PROBLEMS
 from mlregret.experiment.evaluation import GivenFold, score_dataset
 from mlregret.experiment.sampling_error import CROSS_VALIDATION_FACTOR
 
-HAMMING, SUBSET = resolve("hamming"), resolve("subset")
+HAMMING = resolve("hamming")
+SUBSET = resolve("subset")
 
 
 def folds_of(truth, predicted, parts):
@@ -58,7 +59,8 @@ def cross_validated_noise(random, groups):
 
 def noise_rates(groups, heeded, runs=400):
     """Per 100 runs: the interval covers the truth; all five equal methods stay; one is left."""
-    random, outcomes = np.random.default_rng(0), []
+    random = np.random.default_rng(0)
+    outcomes = []
     for _ in range(runs):
         truth, predictions, parts = cross_validated_noise(random, groups)
         scores = scored(truth, predictions, [HAMMING], parts, groups=groups if heeded else None)
@@ -88,7 +90,9 @@ def test_errors_that_ignore_groups_would_not_do():
 
 @pytest.mark.parametrize("fifth", ["e", "constant"])
 def test_equal_methods_stay_and_a_worse_one_goes(fifth):
-    random, kept, dropped = np.random.default_rng(0), 0, 0
+    random = np.random.default_rng(0)
+    kept = 0
+    dropped = 0
     equal = [*"abcd", fifth]
     rates = dict.fromkeys(equal, 0.2) | {"worse": 0.3}
     one_test_set = [np.arange(300)]
@@ -97,7 +101,8 @@ def test_equal_methods_stay_and_a_worse_one_goes(fifth):
         best = best_methods(
             scored(np.zeros((300, 3), int), wrong, [HAMMING], one_test_set), "hamming"
         )
-        kept, dropped = kept + ({*equal} <= {*best}), dropped + ("worse" not in best)
+        kept = kept + ({*equal} <= {*best})
+        dropped = dropped + ("worse" not in best)
     print(f"\nwith {fifth}: all equal methods kept, the worse dropped:", kept / 4, dropped / 4)
     assert kept / 4 >= 93 and dropped / 4 >= 95
 
@@ -105,7 +110,8 @@ def test_equal_methods_stay_and_a_worse_one_goes(fifth):
 def test_many_methods_do_not_hide_that_constant_is_beaten():
     """A gap of 2.9 standard errors is short of the 3.1 that all 28 pairs of eight would need."""
     wrong = np.repeat([[0, 1], [1, 0], [0, 0]], [121, 80, 799], axis=0)
-    good, bad = wrong[:, :1], wrong[:, 1:]
+    good = wrong[:, :1]
+    bad = wrong[:, 1:]
     assert stats.ttest_rel(bad, good).statistic == pytest.approx(2.9, abs=0.01)
     for name, stays in (("constant", False), ("another", True)):
         predictions = dict.fromkeys("abcdefg", good) | {name: bad}
@@ -124,9 +130,12 @@ def test_a_small_fold_widens_the_error():
 @pytest.mark.parametrize("name, size", [("micro_f1", 1), ("macro_f1", 1), ("macro_f1", 10)])
 def test_bootstrap_errors_are_the_spread_over_samples(name, size):
     """Within 15%, for one method and for a paired difference, by row and by group."""
-    random, loss, groups = np.random.default_rng(0), resolve(name), np.repeat(np.arange(180), size)
+    random = np.random.default_rng(0)
+    loss = resolve(name)
+    groups = np.repeat(np.arange(180), size)
     parts = np.array_split(np.arange(len(groups)), 3)
-    values, errors = [], []
+    values = []
+    errors = []
     for run in range(500):
         truth = random.random((180, 4)) < [0.5, 0.3, 0.2, 0.15]
         a = truth ^ (random.random(truth.shape) < 0.2)
@@ -165,7 +174,9 @@ def noisy_estimate(problem, random):
 
 @pytest.mark.parametrize("problem, least, most", [("independent", 0, 7), ("dependent", 95, 100)])
 def test_dependence_and_the_wrong_loss_cost_only_where_they_should(problem, least, most):
-    random, pays, costly = np.random.default_rng(0), 0, 0
+    random = np.random.default_rng(0)
+    pays = 0
+    costly = 0
     for _ in range(100):
         truth, estimate = noisy_estimate(problem, random)
         predictions = HAMMING.decode(estimate), SUBSET.decode(estimate)
@@ -178,7 +189,8 @@ def test_dependence_and_the_wrong_loss_cost_only_where_they_should(problem, leas
 
 
 def test_the_verdicts_of_dependence():
-    truth, wrong = np.zeros((60, 2), int), np.tile([[0, 0], [0, 1]], (30, 1))
+    truth = np.zeros((60, 2), int)
+    wrong = np.tile([[0, 0], [0, 1]], (30, 1))
     pairs = (wrong, truth), (truth, wrong), (wrong, wrong)
     found = [dependence_of(truth, *pair, "subset") for pair in pairs]
     assert [row.verdict for row in found] == ["pays", "costs", "no evidence"]
@@ -211,7 +223,8 @@ def test_friedmans_p_is_exact_for_few_data_sets():
 
 def test_friedmans_drawn_p_nears_chi_squares_for_many_data_sets():
     means = np.random.default_rng(0).random((40, 4)) + [0, 0, 0.1, 0.1]
-    test, expected = friedman_test(cells_of(means), "loss"), stats.friedmanchisquare(*means.T)
+    test = friedman_test(cells_of(means), "loss")
+    expected = stats.friedmanchisquare(*means.T)
     assert test.statistic == pytest.approx(expected.statistic)
     assert test.p_value == pytest.approx(expected.pvalue, abs=0.01)
 

@@ -20,7 +20,8 @@ LABELS = ["scab", "mildew", "canker"]
 
 def plain_hamming_loss(trees, train, test):
     X = pd.get_dummies(trees.drop(columns=LABELS))
-    X, Y = MinMaxScaler().fit(X.iloc[train]).transform(X), trees[LABELS].to_numpy()
+    X = MinMaxScaler().fit(X.iloc[train]).transform(X)
+    Y = trees[LABELS].to_numpy()
     return hamming_loss(
         Y[test], OneVsRestClassifier(SVC(kernel="linear")).fit(X[train], Y[train]).predict(X[test])
     )

@@ -116,7 +116,8 @@ def kept(mlregret, file, format):
 
 
 def test_kept_text_is_as_written_but_for_formulas(mlregret):
-    plain, formulas = ["  a ", "007", "-1e-5", "+.5", "-1,5", "", "null"], ["=1", "-1+1", "@a"]
+    plain = ["  a ", "007", "-1e-5", "+.5", "-1,5", "", "null"]
+    formulas = ["=1", "-1+1", "@a"]
     with Path("new.csv").open("w") as stream:
         csv.writer(stream).writerows([("id", "x"), *((cell, 1) for cell in plain + formulas)])
     assert kept(mlregret, "new.csv", "jsonl") == plain + formulas

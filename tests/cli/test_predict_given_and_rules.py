@@ -17,7 +17,8 @@ LABELS = ["a", "b", "c"]
 
 @pytest.fixture(scope="module")
 def models(tmp_path_factory):
-    folder, rng = tmp_path_factory.mktemp("models"), np.random.default_rng(0)
+    folder = tmp_path_factory.mktemp("models")
+    rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.random((60, 3)) < 0.3, columns=LABELS).astype(int)
     frame["topics"] = [";".join(frame.columns[row]) for row in frame.to_numpy(bool)]
     frame.assign(x=rng.normal(size=60)).to_csv(folder / "train.csv", index=False)
@@ -70,7 +71,8 @@ def test_a_file_with_no_given_label_gets_a_warning(models, capsys, content):
 
 @pytest.mark.parametrize("loss", ["hamming", "f1", "macro_f1"])
 def test_given_labels_that_break_a_rule_are_shown(models, capsys, loss):
-    content, flags = "x,a,b,c\n0,,,1\n0,0,1,0\n0,0,,1\n", ["--rules", "rules.yaml", "--top", "2"]
+    content = "x,a,b,c\n0,,,1\n0,0,1,0\n0,0,,1\n"
+    flags = ["--rules", "rules.yaml", "--top", "2"]
     output = predicted(models / "columns", "new.csv", content, *flags, "--loss", loss)
     assert output[LABELS].to_numpy().tolist() == [[1, 1, 1], [0, 1, 0], [0, 1, 1]]
     assert output.set_1[0] == '["a", "b", "c"]' and output.set_2.isna().all()

@@ -15,12 +15,14 @@ from mlregret.core.errors import InputError
 from mlregret.storage import receipts
 from mlregret.tagging.doubts import doubts_of
 
-NAN, TAGS = np.nan, ["=late", "<b>broken"]
+NAN = np.nan
+TAGS = ["=late", "<b>broken"]
 READING = "rows.csv", "--text", "body", "--tags", "tags"
 
 
 def estimate(truth, rules=None):
-    sets, table = np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), [[0.5, 0.1, 0.15, 0.25]] * len(truth)
+    sets = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
+    table = [[0.5, 0.1, 0.15, 0.25]] * len(truth)
     return Estimate(label_sets=sets, probabilities=np.array(table), truth=truth, rules=rules)
 
 

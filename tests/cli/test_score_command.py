@@ -143,7 +143,8 @@ def write_as_predict(path, kept, frame):
 @pytest.mark.parametrize("suffix", ["csv", "tsv", "jsonl"])
 @pytest.mark.parametrize("column", ["topics", "labels"])
 def test_what_predict_writes_is_scored_and_not_the_kept_truth(suffix, column):
-    tickets, path = TICKETS.rename(columns={"topics": column}), f"p.{suffix}"
+    tickets = TICKETS.rename(columns={"topics": column})
+    path = f"p.{suffix}"
     tickets.to_csv("tags.csv", index=False)
     kept = {"age": [str(20 + n % 7) for n in range(60)], **tickets.to_dict("list")}
     for frame, loss in ((GUESSES, "hamming"), (CHANCES - 3, "coverage"), (CHANCES, "log_loss")):

@@ -187,7 +187,8 @@ def test_a_group_column_is_no_feature(tmp_path):
 
 
 def test_joined_files_agree_on_their_categories(tmp_path):
-    train, test = tmp_path / "train.csv", tmp_path / "test.csv"
+    train = tmp_path / "train.csv"
+    test = tmp_path / "test.csv"
     train.write_text("a,y\nsand,1\nclay,0")
     test.write_text("Y;A\n1;Sand\n0;loam\n0;")
     data, start = load_together(train, test, labels="y")
@@ -204,7 +205,9 @@ WORDS = ["clay", "it's", "a b", "50% x", 'say "hi"', "p,q", "é|<", "=sum", "{se
 @pytest.mark.parametrize("form", ["mulan", "sparse", "meka", "gzip", "csv", "tsv", "semicolon"])
 def test_random_data_survive_every_format(tmp_path, form, seed):
     random = np.random.default_rng(seed)
-    n, d, m = random.integers(3, 12), random.integers(1, 4), random.integers(1, 4)
+    n = random.integers(3, 12)
+    d = random.integers(1, 4)
+    m = random.integers(1, 4)
     numbers = (
         random.normal(size=(n, d))
         * 10.0 ** random.integers(-9, 9, d)
@@ -217,10 +220,8 @@ def test_random_data_survive_every_format(tmp_path, form, seed):
     ]
     Y = random.integers(2, size=(n, m)).tolist()
     labels = [f"{word} {i}" for i, word in enumerate(random.choice(WORDS[:4] + WORDS[5:8], m))]
-    names, rows = (
-        [f"x{i}" for i in range(d + 1)] + labels,
-        [x + y for x, y in zip(X, Y, strict=True)],
-    )
+    names = [f"x{i}" for i in range(d + 1)] + labels
+    rows = [x + y for x, y in zip(X, Y, strict=True)]
 
     if form in ("csv", "tsv", "semicolon"):
         path = tmp_path / "d.csv"

@@ -64,7 +64,8 @@ def test_the_papers_methods_keep_their_choice_under_the_papers_losses():
     assert (svm.predict(X, loss="rank") == svm.predict(X)).all()
     assert (svm.predict(X, loss="coverage") == svm.decision_function(X)).all()
     votes = LabelPowerset(PairwiseSVM()).fit(X, Y)
-    estimate, mode = votes.estimate(X), votes.predict_distribution(X).joint_mode()
+    estimate = votes.estimate(X)
+    mode = votes.predict_distribution(X).joint_mode()
     for loss in ("hamming", "subset", "f1", "rank", "normalized_rank"):
         assert (votes.decode(estimate, loss) == votes.predict(X)).all()
         assert (LPMode(None).decode(estimate, loss) == mode).all()
@@ -82,7 +83,8 @@ def test_a_subclass_that_changes_the_features_shares_nothing(kind):
             return super().decision_function(X**2)
 
     features = np.random.default_rng(0).normal(size=(80, 2))
-    labels, parameters = abs(features) > 0.7, {"random_state": 0} if kind is MLRules else {}
+    labels = abs(features) > 0.7
+    parameters = {"random_state": 0} if kind is MLRules else {}
     expected = BinaryRelevance(kind(**parameters)).fit(features**2, labels).predict(features**2)
     model = BinaryRelevance(Squared(**parameters)).fit(features, labels)
     assert (model.predict(features) == expected).all()
@@ -151,7 +153,8 @@ def test_a_sampled_chain_treats_each_row_alone_and_keeps_its_mode(random_state):
     ],
 )
 def test_any_estimator_ranks_by_its_scores(estimator, scores):
-    ours, theirs = AnyEstimator(estimator).fit(X, Y), clone(estimator).fit(X, Y)
+    ours = AnyEstimator(estimator).fit(X, Y)
+    theirs = clone(estimator).fit(X, Y)
     assert (ours.predict(X, loss="rank") == scores(theirs)).all()
     assert (ours.predict(X, loss="f1") == theirs.predict(X)).all()
 
@@ -199,7 +202,8 @@ def test_predictions_keep_label_names(kind):
 
 @pytest.mark.parametrize("kind", RELEASED)
 def test_scorers_with_two_labels(kind):
-    two, parts = Y[:, :2], cross_validation(90, 2, 0)
+    two = Y[:, :2]
+    parts = cross_validation(90, 2, 0)
     grid = {"estimator__C": [1e-9, 1]}
     search = GridSearchCV(kind(LOGISTIC), grid, cv=parts, scoring="roc_auc", error_score="raise")
     scores = cross_val_predict(kind(LOGISTIC), X, two, cv=parts, method="predict_proba")
@@ -239,7 +243,8 @@ def test_a_weight_is_a_repeated_row(kind):
 @pytest.mark.parametrize("kind", WRAPPERS)
 @pytest.mark.parametrize("container", [list, np.array, pd.Series, pd.DataFrame])
 def test_a_learner_that_starts_from_text_or_named_columns(kind, container):
-    rows, labels = ["red apple", "red car", "green apple"] * 6, [[1, 1], [1, 0], [0, 1]] * 6
+    rows = ["red apple", "red car", "green apple"] * 6
+    labels = [[1, 1], [1, 0], [0, 1]] * 6
     if container is pd.DataFrame:
         rows = {"words": rows, "size": [1.0] * 18}
         first = make_column_transformer((OneHotEncoder(), ["words"]), (StandardScaler(), ["size"]))

@@ -73,7 +73,8 @@ def test_learners_nested_in_a_list():
 @pytest.mark.parametrize("groups", [None, np.arange(120) // 6])
 def test_tuning_is_a_search_within_the_training_rows(groups):
     split = next(dataset_splits(replace(DATA, groups=groups), 3, 1))
-    train, values = split.train, [0.01, 3, 1000]
+    train = split.train
+    values = [0.01, 3, 1000]
 
     def plain(C, rows):
         model = make_pipeline(MinMaxScaler(), OneVsRestClassifier(LogisticRegression(C=C)))

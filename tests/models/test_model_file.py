@@ -104,7 +104,8 @@ def test_a_newer_file(saved, old, new):
 
 
 def test_damaged_and_foreign_files(saved):
-    whole, weights = saved.read_bytes(), load_model(saved)["model"].estimators_[0].coef_
+    whole = saved.read_bytes()
+    weights = load_model(saved)["model"].estimators_[0].coef_
     altered = whole.replace(weights.tobytes(), (weights + 1).tobytes())
     write_archive(saved, {}, [("repeat1/fold1/truth", Y)])
     foreign = [b"", pickle.dumps({}), json.dumps({}).encode(), saved.read_bytes()]
@@ -118,7 +119,8 @@ def test_damaged_and_foreign_files(saved):
 
 @pytest.mark.parametrize("fault", ["unused", "compressed", "lying"])
 def test_a_large_array_takes_no_memory_unless_the_model_really_holds_it(saved, fault):
-    expected, array = load_model(saved).predict(X), io.BytesIO()
+    expected = load_model(saved).predict(X)
+    array = io.BytesIO()
     np.save(array, np.zeros(10**6))
     with zipfile.ZipFile(saved) as archive:
         members = {name: archive.read(name) for name in archive.namelist()}

@@ -127,7 +127,9 @@ def test_the_audit(built):
     not BROWSER, reason="no Chromium on PATH, so the report is not opened in a browser"
 )
 def test_the_report_in_a_browser(built):
-    report, requests, dialogs = (built.path / "results/report.html").as_uri(), [], []
+    report = (built.path / "results/report.html").as_uri()
+    requests = []
+    dialogs = []
     with sync_playwright() as playwright:
         offline = ["--host-resolver-rules=MAP * ~NOTFOUND", "--disable-quic"]
         page = playwright.chromium.launch(executable_path=BROWSER, args=offline).new_page(

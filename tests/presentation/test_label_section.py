@@ -32,7 +32,8 @@ def test_the_chance_of_a_rule_is_fishers_p_value():
 
 @pytest.mark.parametrize("unknown, copies", [(0, 1), (0.5, 1), (0, 5)])
 def test_independent_labels_seldom_give_a_rule(unknown, copies):
-    random, alarms = np.random.default_rng(0), 0
+    random = np.random.default_rng(0)
+    alarms = 0
     groups = np.arange(200).repeat(copies)
     for _ in range(200):
         Y = (random.random((200, 20)) < np.geomspace(0.02, 0.8, 20))[groups]
@@ -45,7 +46,8 @@ def test_independent_labels_seldom_give_a_rule(unknown, copies):
 @pytest.mark.parametrize("unknown", [0, 0.2])
 def test_a_hierarchy_is_found_without_what_follows_from_it(unknown):
     random = np.random.default_rng(0)
-    kind, (b, c, free) = random.integers(3, size=900), random.random((3, 900)) < 0.5
+    kind = random.integers(3, size=900)
+    b, c, free = random.random((3, 900)) < 0.5
     top = kind == 0
     Y = np.c_[top, kind == 1, kind == 2, top & b, top & b & c, free]
     Y = np.where(random.random(Y.shape) < unknown, np.nan, Y)
@@ -78,7 +80,8 @@ def test_the_curve_does_not_part_rows_of_equal_confidence():
 
 def test_uses_of_two_labels_that_exclude_each_other():
     truth = np.array([[1, 0]] * 6 + [[0, 1]] * 3 + [[np.nan, 1]])
-    sets, probabilities = np.array([[0, 1], [1, 0]]), np.tile([0.4, 0.6], (10, 1))
+    sets = np.array([[0, 1], [1, 0]])
+    probabilities = np.tile([0.4, 0.6], (10, 1))
     estimate = Estimate(label_sets=sets, probabilities=probabilities)
     fold = MethodFold(1, 1, np.arange(10), truth, estimate, estimator=PLAIN)
     uses = gather_uses([fold], np.array([True, False]))

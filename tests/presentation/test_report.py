@@ -23,7 +23,8 @@ from mlregret.presentation.tables import difference_table, measure_table
 RANDOM = np.random.default_rng(0)
 CHANCES = RANDOM.random((400, 3))
 TRUTH = 1 * (RANDOM.random((400, 3)) < CHANCES)
-GOOD, NOISE = 1 * (CHANCES > 0.5), RANDOM.integers(2, size=(400, 3))
+GOOD = 1 * (CHANCES > 0.5)
+NOISE = RANDOM.integers(2, size=(400, 3))
 
 
 def scored(losses, truth=TRUTH, **predictions):
@@ -35,7 +36,8 @@ def scored(losses, truth=TRUTH, **predictions):
 
 
 def test_f1_is_shown_as_f1_with_the_best_in_bold():
-    scores, titles = scored(["f1"], a=GOOD, b=NOISE), {"b": "B", "a": "A"}
+    scores = scored(["f1"], a=GOOD, b=NOISE)
+    titles = {"b": "B", "a": "A"}
     table = measure_table([scores], "f1", titles)
     f1 = f1_score(TRUTH, GOOD, average="samples", zero_division=1)
     assert to_csv(table).startswith("data set (F1 ↑),B,A\n")

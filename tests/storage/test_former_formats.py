@@ -56,7 +56,8 @@ def test_format_2_predictions_score_the_same(format2):
 
 
 def test_format_2_models_predict_as_they_did(format2):
-    X, models = load_dataset("rows.csv", tags="tags", text=["note"]).X, [*format2.glob("*.model")]
+    X = load_dataset("rows.csv", tags="tags", text=["note"]).X
+    models = [*format2.glob("*.model")]
     assert len(models) == 15
     for path in models:
         model = load_model(path)

@@ -22,7 +22,8 @@ def fitted(X, Y, learner=None):
 
 
 def count_rows(pipeline):
-    counts, predict = [], pipeline[-1].predict_proba
+    counts = []
+    predict = pipeline[-1].predict_proba
     pipeline[-1].predict_proba = lambda X: counts.append(X.shape[0]) or predict(X)
     return counts
 
@@ -49,7 +50,8 @@ def test_a_wide_table_takes_few_trials(form):
     X = np.zeros((400, 1000))
     X[:, [5, 500, 990, 991]] = random.integers(2, size=(400, 4))
     Y = np.c_[X[:, [5, 500, 990]] @ [4, 2, 1] > random.uniform(0, 7, 400), X[:, 991]]
-    pipeline, names = fitted(form(X), Y), [f"x{column}" for column in range(1000)]
+    pipeline = fitted(form(X), Y)
+    names = [f"x{column}" for column in range(1000)]
     counts = count_rows(pipeline)
     assert explain(pipeline, form(np.ones((1, 1000))), [[1, 0]], names) == [
         {0: ["x5", "x500", "x990"]}

@@ -41,7 +41,8 @@ GERMAN = "Wo ist meine invoice, und warum kommt sie in der Nacht?"
 def tickets(rows, seed):
     """Each tag follows its word, except where the text says "maybe"."""
     random = np.random.default_rng(seed)
-    has, is_vague = random.random((rows, 3)) < 0.4, random.random(rows) < 0.3
+    has = random.random((rows, 3)) < 0.4
+    is_vague = random.random(rows) < 0.3
     words = np.array([*CUES.values(), "maybe"])
     texts = [" ".join([*random.choice(FILLER, 8), *words[r]]) for r in np.c_[has, is_vague]]
     Y = np.where(is_vague[:, None], random.random((rows, 3)) < 0.4, has).astype(int)
@@ -85,7 +86,8 @@ def order_data(folder):
 
 
 def test_every_form_of_rows_gives_names(tagger):
-    text, tags = "why was my order crushed invoice", ["billing", "damaged"]
+    text = "why was my order crushed invoice"
+    tags = ["billing", "damaged"]
     row = {"id": 7, "Body": text}
     assert tagger.tag(text) == tagger.tag(row) == tags
     assert tagger.tag([text]) == tagger.tag([row]) == tagger.tag(pd.DataFrame([row])) == [tags]
@@ -98,7 +100,8 @@ def test_every_form_of_rows_gives_names(tagger):
 
 
 def test_values_are_read_as_a_files_cells(order_data, tmp_path):
-    tagger, frame = Tagger.fit(order_data, "br_logistic"), orders(60)
+    tagger = Tagger.fit(order_data, "br_logistic")
+    frame = orders(60)
     tagger.save(tmp_path / "model")
     expected = load_model(tmp_path / "model").predict_proba(order_data.X)
     as_texts = frame.astype(str).where(frame.notna(), "")
@@ -155,7 +158,8 @@ def test_given_labels_rules_and_costs(tagger):
 def test_auto_rows_are_right_under_each_loss(tagger, loss):
     test = tickets(500, 1)
     table = tagger.predict(test, loss, auto=0.9)
-    is_auto, labels = table.decision == "auto", table[list(CUES)].to_numpy()
+    is_auto = table.decision == "auto"
+    labels = table[list(CUES)].to_numpy()
     assert is_auto.mean() > 0.5 and (labels == test.Y).all(axis=1)[is_auto].mean() >= 0.9
     assert np.allclose(table.confidence, tagger.distribution(test).probability_of(labels))
 
@@ -192,7 +196,8 @@ def test_far_out_values_and_unseen_categories_are_unlike(order_data):
 
 @pytest.mark.parametrize(("blocks", "most"), [(1, 0.85e6), (5, 1.85e6)])
 def test_the_held_out_rows_take_little_room(tagger, tmp_path, blocks, most):
-    rows, truth = np.arange(2000), np.random.default_rng(0).random((2000, 300)) < 0.02
+    rows = np.arange(2000)
+    truth = np.random.default_rng(0).random((2000, 300)) < 0.02
     estimate = Estimate(
         label_sets=truth * 1,
         probabilities=np.full(2000, 0.5),
@@ -226,7 +231,8 @@ def test_the_command_writes_what_python_returns(tagger, folder):
     files = [str(folder / name) for name in ("tickets.model", "new.csv", "out.csv")]
     flags = ["--auto", "0.9", "--explain", "--top", "1"]
     assert main(["predict", *files[:2], "--out", files[2], *flags]) == 0
-    written, table = pd.read_csv(files[2]), tagger.predict(rows, auto=0.9, explain=True, top=1)
+    written = pd.read_csv(files[2])
+    table = tagger.predict(rows, auto=0.9, explain=True, top=1)
     added = ["confidence", "decision", "set_1", "probability_1", "why"]
     assert list(written) == list(table) == [*CUES, *added]
     pd.testing.assert_frame_equal(written.iloc[:, :5], table.iloc[:, :5])

@@ -70,7 +70,8 @@ def test_the_limits_of_a_cgroup_and_its_parents_in_either_version(tmp_path):
 @pytest.mark.parametrize("limit, is_warned", [(5 * 10**8, True), (10**9, False)])
 def test_fit_says_if_memory_is_short(tmp_path, monkeypatch, caplog, limit, is_warned):
     monkeypatch.setattr(memory, "cgroup_limits", lambda: [limit])
-    file, out = str(PROJECT / "examples/orchard/orchard.csv"), str(tmp_path / "m")
+    file = str(PROJECT / "examples/orchard/orchard.csv")
+    out = str(tmp_path / "m")
     options = parsed(fit, file, "--labels", "scab,mildew", "--method", "constant", "--out", out)
     with caplog.at_level(logging.INFO, "mlregret"):
         fit._fit(options, load_config())

@@ -23,7 +23,8 @@ def test_nothing_that_leaves_the_results_alone_reruns_anything(finished):
 
 
 def test_alpha_a_loss_and_a_decoder_refit_nothing(finished):
-    times, (before,) = finished.fit_times(), finished.files("scores/*.csv").values()
+    times = finished.fit_times()
+    (before,) = finished.files("scores/*.csv").values()
     finished.config.update(alpha=0.3, losses=["f1", "macro_f1"], methods=["br_svm", "mine", "mode"])
     finished.config["method_definitions"]["mode"] = {
         "type": "lp_mode",

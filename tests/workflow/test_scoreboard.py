@@ -39,7 +39,8 @@ def means(board, name):
 
 
 def test_each_published_figure_gets_ours(board):
-    rows, ours = table(board, "scoreboard"), means(board, "splits/medical_split")
+    rows = table(board, "scoreboard")
+    ours = means(board, "splits/medical_split")
     assert list(rows) == ["dataset", "measure", "published", "ours", "low", "high", "source"]
     assert rows.iloc[:, :3].to_numpy().tolist() == [
         ["medical", "hamming_loss", 0.0117],
@@ -57,7 +58,8 @@ def test_a_difference_has_the_direction_of_its_measure(board):
 
 
 def test_only_the_papers_data_sets_meet_printed_cells(board):
-    rows, ours = table(board, "scoreboard/benchmarks"), means(board, "folds/emotions")
+    rows = table(board, "scoreboard/benchmarks")
+    ours = means(board, "folds/emotions")
     assert list(rows["data set"]) == ["emotions", "emotions", "orchard", "orchard", "all"]
     assert list(rows["best printed"].dropna()) == [0.2049, 0.6846]
     wins = int(ours["hamming", "joint"] < 0.2049) + int(ours["subset", "joint"] < 0.6846)

@@ -12,7 +12,8 @@ from mlregret.workflow.worker import run_in_worker
 
 
 def test_jobs_that_start_and_end_at_once_all_succeed(monkeypatch):
-    read, delays = forkserver.read_signed, random.Random(0)
+    read = forkserver.read_signed
+    delays = random.Random(0)
 
     def read_late(pipe):  # so that two threads meet at one worker's exit status, in either order
         time.sleep(delays.uniform(0, 0.02))

@@ -7,8 +7,11 @@ from mlregret.analysis.differences import ROUNDING, interval, paired_difference
 from mlregret.experiment.evaluation import OTHER_LOSS
 from mlregret.experiment.scores import Scores
 
-JOINT, INDEPENDENT = "joint", "joint_independent"
-PAYS, COSTS, NO_EVIDENCE = "pays", "costs", "no evidence"
+JOINT = "joint"
+INDEPENDENT = "joint_independent"
+PAYS = "pays"
+COSTS = "costs"
+NO_EVIDENCE = "no evidence"
 
 
 class Dependence(NamedTuple):

@@ -20,7 +20,8 @@ class LabelScore(NamedTuple):
 
 
 def label_scores(scores: Scores) -> Iterator[LabelScore]:
-    repeats, diagnostics = scores.repeats, scores.diagnostics
+    repeats = scores.repeats
+    diagnostics = scores.diagnostics
     for method, by_loss in diagnostics.counts.items():
         for loss, counts in by_loss.items():
             for label, true, chosen, both in zip(diagnostics.labels, *counts, strict=True):

@@ -51,5 +51,6 @@ def standings(by_split: Mapping[str, Scores]) -> Iterator[Standing]:
     for row in figures[figures.dataset.isin(by_split.keys())].itertuples():
         loss, measure = PUBLISHED_MEASURES[row.measure]
         estimate, *ends = paired_difference([by_split[row.dataset]], {JOINT: 1}, loss)
-        ours, (low, high) = measure.shown(estimate), sorted(map(measure.shown, ends))
+        ours = measure.shown(estimate)
+        low, high = sorted(map(measure.shown, ends))
         yield Standing(row.dataset, row.measure, row.value, ours, low, high, row.source)

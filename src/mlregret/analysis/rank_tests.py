@@ -44,7 +44,8 @@ def friedman_test(cells: Sequence[Cell], loss: str) -> Friedman:
     ).T
     n, k = ranks.shape
     centred = ranks - (k + 1) / 2
-    spread, between = (centred**2).sum(), (centred.sum(axis=0) ** 2).sum()
+    spread = (centred**2).sum()
+    between = (centred.sum(axis=0) ** 2).sum()
     statistic = float((k - 1) * between / spread) if spread else 0.0
     q = stats.studentized_range.ppf(0.95, k, math.inf) / math.sqrt(2)
     difference = float(q * math.sqrt(k * (k + 1) / (6 * n)))
@@ -53,7 +54,8 @@ def friedman_test(cells: Sequence[Cell], loss: str) -> Friedman:
 
 def _share_as_extreme(centred: FloatMatrix) -> float:  # data sets by methods
     """Return the share of shuffles within each data set whose rank sums differ as much as ours."""
-    (n, k), sums = centred.shape, centred[:1]  # by symmetry, the first need not be shuffled
+    n, k = centred.shape
+    sums = centred[:1]  # by symmetry, the first need not be shuffled
     if math.factorial(k) ** (n - 1) <= ARRANGEMENTS:
         for row in centred[1:]:
             sums = (sums[:, None] + np.array(list(permutations(row)))).reshape(-1, k)

@@ -18,9 +18,11 @@ def find_rules(Y: LabelMatrix, groups: IntVector | None) -> tuple[Implications, 
 
     With independent labels, the chance of finding any rule is at most LEVEL.
     """
-    labels, counts = Y.shape[1], _pair_counts(Y)
+    labels = Y.shape[1]
+    counts = _pair_counts(Y)
     both, first_only, _, _ = counts
-    never_without, never_with = first_only == 0, both == 0
+    never_without = first_only == 0
+    never_with = both == 0
     if groups is not None:  # a group's rows are not independent evidence, so one stands for all
         counts = _pair_counts(Y[np.unique(groups, return_index=True)[1]])
     both, first_only, second_only, neither = counts
@@ -53,7 +55,8 @@ def _log_chance(drawn: IntMatrix, other_fits: IntMatrix, misfits: IntMatrix) -> 
 
 def _implied(label: int, implications: Implications) -> set[int]:
     """Return the label and all that follow from it."""
-    reached, pending = {label}, [label]
+    reached = {label}
+    pending = [label]
     while pending:
         new = implications[pending.pop()] - reached
         reached |= new
@@ -73,7 +76,8 @@ def _without_shortcuts(implies: BoolMatrix) -> Implications:
 
 def _without_inherited(excludes: BoolMatrix, implications: Implications) -> BoolMatrix:
     """Drop each exclusion that follows from one between the labels that its two imply."""
-    kept, implied = excludes.copy(), [_implied(label, implications) for label in implications]
+    kept = excludes.copy()
+    implied = [_implied(label, implications) for label in implications]
     for a, b in np.argwhere(np.triu(excludes)):
         kept[a, b] = kept[b, a] = False
         kept[a, b] = kept[b, a] = not any(kept[pair] for pair in product(implied[a], implied[b]))
@@ -82,7 +86,8 @@ def _without_inherited(excludes: BoolMatrix, implications: Implications) -> Bool
 
 def _cliques(excludes: BoolMatrix) -> list[list[int]]:
     """Cover the pairs, greedily, with lists whose labels all exclude each other."""
-    cliques, covered = [], np.zeros_like(excludes)
+    cliques = []
+    covered = np.zeros_like(excludes)
     for a, b in np.argwhere(np.triu(excludes)).tolist():
         if not covered[a, b]:
             clique = [a, b]

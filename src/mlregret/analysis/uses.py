@@ -36,7 +36,8 @@ def gather_uses(folds: Iterable[MethodFold], given: BoolVector | None) -> Uses:
     uses = Uses()
     for fold in folds:
         distribution = distribution_of(fold.estimator.as_read(fold.estimate, subset))
-        truth, predicted = fold.truth, fold.predict(subset)
+        truth = fold.truth
+        predicted = fold.predict(subset)
         whole = ~np.isnan(truth).any(axis=1)
         uses.confidence += distribution.probability_of(predicted)[whole].tolist()
         uses.right += (truth == predicted).all(axis=1)[whole].tolist()

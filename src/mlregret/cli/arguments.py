@@ -24,7 +24,9 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
     parser._negative_number_matcher = re.compile(r"-[\d.,]")
     tables = {"formats": ", ".join(READERS), "tag_formats": ", ".join(TAG_FORMS)}
     for name, option in _FLAGS.items():
-        flag, kind, help = name.replace("_", "-"), option.kind, str(option.help).format(**tables)
+        flag = name.replace("_", "-")
+        kind = option.kind
+        help = str(option.help).format(**tables)
         if kind == "boolean":
             add(f"--no-{flag}", dest=name, action="store_false", default=None, help=help)
             continue

@@ -114,7 +114,8 @@ def _overlay(options: argparse.Namespace, name: str) -> dict[str, Any]:
 
 def _may_be_large(plan: Plan, name: str) -> bool:
     """Say whether the data may pass a limit, going by a row's taking at least two bytes."""
-    files, limits = list(map(Path, plan.own_files(name))), plan.config["limits"]
+    files = list(map(Path, plan.own_files(name)))
+    limits = plan.config["limits"]
     rows = sum(file.stat().st_size for file in files) / 2
     is_text = all(file.suffix.lower() in (".csv", ".tsv", ".arff", ".xml") for file in files)
     return not is_text or rows > limits["label_sets"] or rows**2 > limits["dense_cells"]
@@ -123,7 +124,8 @@ def _may_be_large(plan: Plan, name: str) -> bool:
 def _suited_methods(plan: Plan, header: dict[str, Any]) -> list[str]:
     from mlregret.models.fitting import check_can_obey
 
-    about, limits = header["description"], Limits(**plan.config["limits"])
+    about = header["description"]
+    limits = Limits(**plan.config["limits"])
     find_own_modules()
     reasons = {}
     for name, method in plan.methods.items():

@@ -32,7 +32,8 @@ def _decode(options: argparse.Namespace) -> None:
     from mlregret.data.labels.rule_files import read_rules
     from mlregret.experiment.outside.label_files import read_as_written, read_probabilities
 
-    reading, keep = reading_options(options), kept_names(options)
+    reading = reading_options(options)
+    keep = kept_names(options)
     kept = read_as_written(options.file, keep, reading).verbatim(keep) if keep else {}
     reading["ignore"] = [*reading.get("ignore", ()), *keep]
     names, marginals = read_probabilities(options.file, reading)

@@ -49,7 +49,8 @@ def _fit(options: argparse.Namespace, config: Config) -> None:
     from mlregret.tagging.tagger import Tagger, check_data, model_named
 
     find_own_modules()
-    name, limits = options.method, Limits(**config["limits"])
+    name = options.method
+    limits = Limits(**config["limits"])
     model = model_named(name, config)
     data = load_dataset(options.file, **reading_options(options), limits=asdict(limits))
     about = check_data(model, data, limits, options.file)

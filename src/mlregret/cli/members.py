@@ -26,7 +26,8 @@ def with_members(overlay: Config, options: argparse.Namespace) -> Config:
         raise InputError(f"--finetune needs --encoder, such as {SUGGESTED_ENCODER}")
     if options.encoder and Path(options.encoder).is_dir():
         given["encoder"] = str(Path(options.encoder).absolute())
-    config, changed = load_config(overlay), {}
+    config = load_config(overlay)
+    changed = {}
     for name in config["methods"]:
         definition = config["method_definitions"][name]
         if Method.from_config(definition, config["alpha"]).kind.takes_members:

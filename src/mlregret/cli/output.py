@@ -59,9 +59,11 @@ class Writer:
     def __init__(
         self, options: argparse.Namespace, label_names: list[str], is_binary: bool
     ) -> None:
-        self._out, self._top = Path(options.out), options.top
+        self._out = Path(options.out)
+        self._top = options.top
         self._format = options.out_format or _FORMATS.get(self._out.suffix.lower(), "csv")
-        self._names, self._is_binary = label_names, is_binary
+        self._names = label_names
+        self._is_binary = is_binary
 
     def write(self, blocks: Iterable[tuple[Columns, FloatMatrix, Any]]) -> int:
         """Write blocks of kept columns, rows by labels, and a function that gives the estimate."""
@@ -72,7 +74,8 @@ class Writer:
 
     def write_columns(self, blocks: Iterable[tuple[Columns, FloatMatrix, Columns]]) -> int:
         """Write each block's kept columns, rows by labels, and further columns. Count the rows."""
-        is_json, rows = self._format == "jsonl", 0
+        is_json = self._format == "jsonl"
+        rows = 0
         _receipts().issue_from_now_on()
         with atomic(self._out) as stream:
             for kept, values, more in blocks:

@@ -17,7 +17,8 @@ _INPUTS = (
     *("configfile", "model", "file", "test", "truth", "predicted"),
     *("costs", "label_names", "xml", "rules"),
 )
-_STDIN, _STDOUT = ("-", "/dev/stdin"), ("-", "/dev/stdout")
+_STDIN = ("-", "/dev/stdin")
+_STDOUT = ("-", "/dev/stdout")
 _WRITE_FOLDERS = ("compare", "score")
 
 
@@ -37,7 +38,8 @@ def pipes_as_files(options: argparse.Namespace) -> Iterator[None]:
             source = sys.stdin.buffer if is_stdin else stack.enter_context(Path(name).open("rb"))
             if source.closed:
                 raise InputError("only one file can come from standard input")
-            copy, limits = temporary("stdin" if is_stdin else name), _limits(options)
+            copy = temporary("stdin" if is_stdin else name)
+            limits = _limits(options)
             with source, copy.open("wb") as stream:
                 while block := source.read(2**20):
                     stream.write(block)

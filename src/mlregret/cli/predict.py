@@ -40,7 +40,8 @@ def _predict(options: argparse.Namespace) -> None:
 
     find_own_modules()
     tagger = Tagger.load(options.model, options.trust, options.encoder)
-    names, loss = tagger.label_names, chosen_loss(options, tagger.label_names)
+    names = tagger.label_names
+    loss = chosen_loss(options, tagger.label_names)
     if options.rules:
         tagger = tagger.with_rules(options.rules)
     if options.probabilities and (options.loss or options.costs):
@@ -48,11 +49,9 @@ def _predict(options: argparse.Namespace) -> None:
         warn(f"--probabilities ignores {flag}; leave it out to get predictions for {loss.title}")
 
     asked = {field.name: getattr(options, field.name) for field in fields(Question)}
-    keep, given, reading = (
-        kept_names(options),
-        names if options.given else [],
-        reading_options(options),
-    )
+    keep = kept_names(options)
+    given = names if options.given else []
+    reading = reading_options(options)
     blocks = read_rows_and_labels(options.file, tagger.layout, keep, given, **reading)
     answers = tagger.answers(blocks, replace(Question(**asked), loss=loss), options.file)
     is_binary = loss.takes == "labels" and not options.probabilities

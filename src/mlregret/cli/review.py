@@ -59,7 +59,8 @@ def _review(options: argparse.Namespace, page: Path | None) -> None:
     data = load_dataset(options.file, **reading)
     if len(data.Y) < 10:
         raise InputError(f"{options.file}: review needs at least 10 rows, to judge each by others")
-    numbers, kept = list(range(1, len(data.Y) + 1)), Columns()
+    numbers = list(range(1, len(data.Y) + 1))
+    kept = Columns()
     if options.keep or options.item:
         numbers, kept = _numbers_and_kept(options, reading)
     model = JointModel(
@@ -79,7 +80,8 @@ def _review(options: argparse.Namespace, page: Path | None) -> None:
     Writer(options, [], is_binary=True).write_columns([(ranked, np.empty((len(order), 0)), {})])
     if page:
         write_text(page, review_page(Path(options.file).name, data, doubts, numbers, kept))
-    doubted, files = doubts.changes.any(axis=1).sum(), filter(None, (options.out, page))
+    doubted = doubts.changes.any(axis=1).sum()
+    files = filter(None, (options.out, page))
     say(f"would change {doubted:,} of {len(order):,} rows: {' and '.join(map(str, files))}")
 
 

@@ -65,7 +65,8 @@ def _score(
     from mlregret.experiment.scores import read_with_diagnostics, write_scores
 
     with TemporaryDirectory() as folder:
-        table, diagnostics = Path(folder, "scores.csv"), Path(folder, "diagnostics.json")
+        table = Path(folder, "scores.csv")
+        diagnostics = Path(folder, "diagnostics.json")
 
         def work() -> None:
             find_own_modules()

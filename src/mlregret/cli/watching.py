@@ -12,7 +12,9 @@ from mlregret.workflow.worker import run_in_worker
 
 
 def watch(about: str, work: Callable[[], object]) -> int:
-    display, activity, ended = Display(), Activity(about), threading.Event()
+    display = Display()
+    activity = Activity(about)
+    ended = threading.Event()
     forecast = 0.0
 
     def listen(message: Message) -> None:
@@ -25,7 +27,8 @@ def watch(about: str, work: Callable[[], object]) -> int:
 
     def show() -> None:
         while not ended.wait(display.interval):
-            elapsed, left = time.monotonic() - activity.started, activity.seconds_left(forecast)
+            elapsed = time.monotonic() - activity.started
+            left = activity.seconds_left(forecast)
             display.status(f"{activity}; about {duration(left)} left", elapsed / (elapsed + left))
 
     ticker = threading.Thread(target=show, daemon=True)

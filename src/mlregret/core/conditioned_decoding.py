@@ -24,11 +24,13 @@ _TUNED = WeakKeyDictionary()
 
 def decode_conditioned(loss: Loss, estimate: Estimate) -> FloatMatrix:
     """Return the best allowed prediction. Thresholds are tuned under the same rules."""
-    held_out, distribution = estimate.held_out, distribution_of(estimate)
+    held_out = estimate.held_out
+    distribution = distribution_of(estimate)
     assert isinstance(distribution, Conditioned)
     if not (isinstance(loss, Tuned) and held_out and held_out.has_probabilities):
         return best_conditioned(loss, distribution)
-    tuned, key = _TUNED.setdefault(held_out, {}), (loss, estimate.rules)
+    tuned = _TUNED.setdefault(held_out, {})
+    key = (loss, estimate.rules)
     if key not in tuned:
         # Held-out marginals of listed sets cannot be conditioned: they are not independent labels.
         is_alike = (held_out.probabilities is None) == (estimate.probabilities is None)
@@ -71,7 +73,8 @@ def _of_highest_gain(distribution: Conditioned, gains: FloatMatrix) -> LabelMatr
 
 
 def _best_of_all(loss: Loss, distribution: Conditioned) -> LabelMatrix:
-    sets, chosen = all_label_sets(distribution.labels), []
+    sets = all_label_sets(distribution.labels)
+    chosen = []
     if distribution.has_rest:
         losses = search._full_table(loss, distribution.labels)
     else:

@@ -26,14 +26,17 @@ def check_dataset(data: Dataset, source: str, folds: int, limits: Limits) -> Non
 
 def describe(data: Dataset, folds: int = 1, test_start: int | None = None) -> dict[str, Any]:
     """Return the sizes that tables, limits and forecasts need."""
-    rows, X = len(data.Y), data.X
+    rows = len(data.Y)
+    X = data.X
     if hasattr(X, "columns"):
         texts = X.select_dtypes(exclude="number")
         characters = sum(texts[name].str.len().sum() for name in texts)
         # A character starts about four n-grams.
-        cells, values = X.size + characters, X.size + 4 * characters
+        cells = X.size + characters
+        values = X.size + 4 * characters
     else:
-        cells, values = X.size, np.count_nonzero(X) if isinstance(X, np.ndarray) else X.nnz
+        cells = X.size
+        values = np.count_nonzero(X) if isinstance(X, np.ndarray) else X.nnz
     if data.folds is not None:
         folds = len(np.unique(data.folds))
     # With unknown labels, each label adds its rate among the rows where it is known.

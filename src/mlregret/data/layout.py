@@ -36,7 +36,8 @@ def layout_of(
 
 def expectations(layout: dict[str, Any]) -> dict[str, Any]:
     """Return the fields of `Request` that make a later file be read like the first."""
-    columns, labels = tuple(layout["columns"]), set(layout["label_columns"])
+    columns = tuple(layout["columns"])
+    labels = set(layout["label_columns"])
     unlabelled = tuple(name for name in columns if name not in labels)
     return {
         "features": tuple(layout["features"]),

@@ -55,7 +55,8 @@ def read_rows_and_labels(
     given = how_saved(options)
     inherited = {"header": layout["header"], "bags": layout["bags"], "keep": keep}
     request = replace(request_of(inherited | given), **expectations(layout), in_blocks=True)
-    keep, labels = request.keep, None
+    keep = request.keep
+    labels = None
     if names:
         labels = GivenLabels(
             names, layout["label_columns"], layout["features"], request_of(options)
@@ -92,13 +93,16 @@ def blocks_of(
     for table in tables:
         features = later_features(replace(table, mark=table.mark or mark), layout)
         layout = layout | {"day_first": features.day_first}
-        mark, gaps = features.mark, features.values != features.values
-        features, counts = features.renumbered(categories), gaps.sum(axis=0)
+        mark = features.mark
+        gaps = features.values != features.values
+        features = features.renumbered(categories)
+        counts = gaps.sum(axis=0)
         is_new = (features.values != features.values) != gaps
         lost = {int(i): dense(is_new[:, [i]]).ravel() for i in np.flatnonzero(is_new.sum(axis=0))}
         filled.update({i: len(table.lines) - int(counts[i]) for i in categories})
         unseen.update({i: int(rows.sum()) for i, rows in lost.items()})
-        kept, known = table.verbatim(keep), labels.read(table) if labels else None
+        kept = table.verbatim(keep)
+        known = labels.read(table) if labels else None
         for start in range(0, len(table.lines), size):
             rows = slice(start, start + size)
             yield Block(

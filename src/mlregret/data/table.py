@@ -82,7 +82,8 @@ class Table:
 
     def cells(self, position: int, verbatim: bool = False) -> tuple[list[str], IntVector]:
         """Return a column's texts, and each row's position among them. A missing cell is ""."""
-        column, values = self.columns[position], self.column(position)
+        column = self.columns[position]
+        values = self.column(position)
         if column.texts is None:
             distinct, codes = np.unique(values, return_inverse=True)
             return [number_text(value) for value in distinct.tolist()], codes
@@ -134,10 +135,12 @@ def without_mark(value: float) -> str:
 
 def stacked(blocks: Iterator[Table]) -> Table:
     """Join a reader's blocks. If there are several, they must be dense, with the same columns."""
-    first, second = next(blocks), next(blocks, None)
+    first = next(blocks)
+    second = next(blocks, None)
     if second is None:
         return first
-    columns, lines = list(first.columns), []
+    columns = list(first.columns)
+    lines = []
     values = np.empty((0, len(columns)))
     texts: dict[int, list[str]] = {}
     kept: dict[str, list[Any]] = {}

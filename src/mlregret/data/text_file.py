@@ -37,7 +37,9 @@ def _opener(path: Path) -> Any:
 
 class TextFile:
     def __init__(self, path: Path, encoding: str, limits: Limits) -> None:
-        self.path, self.encoding, self.limits = path, encoding, limits
+        self.path = path
+        self.encoding = encoding
+        self.limits = limits
         self.longest_row = _LONGEST_ROW if math.isinf(limits.file_mb) else 2**31 - 1
         with self._opened("rb") as stream:
             self.size = path.stat().st_size if without_gz(path) == path else 0

@@ -63,7 +63,8 @@ def fetch_and_read(name: str) -> tuple[Dataset, int | None]:
 
 def fetch_files(definition: dict[str, Any]) -> Reading:
     """Download a data set's files, outside the workflow."""
-    config, reading = load_config(), Reading.from_config(definition)
+    config = load_config()
+    reading = Reading.from_config(definition)
     with TemporaryDirectory() as notes:
         for source in reading.sources:
             fetch(source, mirrors(config), **config["download"], silent_hosts=Path(notes))

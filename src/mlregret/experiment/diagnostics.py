@@ -30,7 +30,8 @@ class Diagnostics:
 
 def label_counts(truth: LabelMatrix, prediction: LabelMatrix) -> IntMatrix:
     """Count how often each label is true, predicted, and both, where it is known: 3 by labels."""
-    true, chosen = truth == 1, (prediction == 1) & ~np.isnan(truth)
+    true = truth == 1
+    chosen = (prediction == 1) & ~np.isnan(truth)
     return np.array([cells.sum(axis=0) for cells in (true, chosen, true & chosen)])
 
 

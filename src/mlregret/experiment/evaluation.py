@@ -89,7 +89,8 @@ class _Tally:
         resampled = [loss for loss in losses if not (loss.is_mean or self.synthetic)]
         # A decoder's own progress would restart the estimate of the time left.
         with without_progress() if resampled else nullcontext():
-            truth, predictions = fold.truth, {loss.name: fold.predict(loss) for loss in losses}
+            truth = fold.truth
+            predictions = {loss.name: fold.predict(loss) for loss in losses}
         self.labels = truth.shape[1]
         self.whole.setdefault(fold.repeat, []).append(np.isnan(truth).sum(axis=1) == 0)
         results = {loss.name: _fold_loss(loss, fold, predictions[loss.name]) for loss in losses}

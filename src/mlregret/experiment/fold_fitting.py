@@ -17,7 +17,9 @@ def fit_splits(
     model: Model, splits: Iterable[Split], limits: Limits = DEFAULT_LIMITS, validate: bool = False
 ) -> Iterator[FoldOutput]:
     for split in splits:
-        train, test, start = split.train, split.test, time.process_time()
+        train = split.train
+        test = split.test
+        start = time.process_time()
         try:
             label_sets = len(distinct_label_sets(train.Y == 1)[0])
             model.check_size(label_sets, len(test.Y), limits, "the training rows")
@@ -29,5 +31,6 @@ def fit_splits(
                 f"repeat {split.repeat}, fold {split.fold}: {explain(error)}"
             ) from error
         times = {"fit_s": fitted - start, "predict_s": time.process_time() - fitted}
-        rows, truth = split.test_rows, compact_labels(test.Y)
+        rows = split.test_rows
+        truth = compact_labels(test.Y)
         yield FoldOutput(split.repeat, split.fold, rows, truth, estimate, chosen, times)

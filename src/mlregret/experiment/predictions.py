@@ -76,7 +76,8 @@ def read_predictions(paths: Iterable[StrPath]) -> Iterator[FoldOutput]:
             arrays: dict[str, Any] = {basename(name): array for name, array in members}
             inner = [name for name in arrays if name.startswith(_HELD_OUT)]
             held_out = {name.removeprefix(_HELD_OUT): arrays.pop(name) for name in inner}
-            rows, truth = arrays.pop("rows"), arrays.pop("truth")
+            rows = arrays.pop("rows")
+            truth = arrays.pop("truth")
             chosen = json.loads(str(arrays.pop("chosen", "{}")))
             if "rules" in arrays:
                 names, rules = json.loads(str(arrays["rules"]))

@@ -43,7 +43,8 @@ def write_prepared(
 
 def read_prepared(path: StrPath) -> tuple[Dataset, int | None]:
     """Return the data set, and the row at which a fixed test set starts."""
-    header, arrays = read_header(path), dict(read_arrays(path))
+    header = read_header(path)
+    arrays = dict(read_arrays(path))
     names = header["feature_names"]
     X: Any = arrays.get("X")
     if X is None:

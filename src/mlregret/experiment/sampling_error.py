@@ -36,7 +36,8 @@ def draws(units: IntVector, seed: Sequence[int], resamples: int) -> Iterator[Int
 
     The draws depend on the seed and the units alone, so methods are paired.
     """
-    random, count = np.random.default_rng(seed), units.max() + 1
+    random = np.random.default_rng(seed)
+    count = units.max() + 1
     return (random.poisson(size=count)[units] for _ in range(resamples))
 
 
@@ -66,13 +67,15 @@ def covariance(
         values = np.array([_resampled_means(folds) for folds in methods])
         return _products(values - values.mean(axis=1, keepdims=True), divisor)
 
-    weights, units = _weights(methods[0]), _units(methods[0], groups)
+    weights = _weights(methods[0])
+    units = _units(methods[0], groups)
     values = np.array([np.hstack([np.asarray(f.terms) for f in folds]) for folds in methods])
     centred = weights * (values - (weights * values).mean(axis=1, keepdims=True))
     if units is None:
         return _products(centred, len(weights))
     # Centring takes most from a large group's total. Bell and McCaffrey's factor gives it back.
-    shares, count = np.bincount(units, weights) / weights.sum(), units.max() + 1
+    shares = np.bincount(units, weights) / weights.sum()
+    count = units.max() + 1
     scale = np.sqrt((count - 1) / (1 - shares)) / len(weights)
     return _products(np.array([np.bincount(units, row) * scale for row in centred]), divisor)
 
@@ -84,7 +87,8 @@ def is_widened(folds: Sequence[FoldLoss], groups: IntVector | None) -> bool:
 
 def degrees_of_freedom(folds: Sequence[FoldLoss], groups: IntVector | None) -> float | None:
     """Return the effective number of rows or groups less one, or None if they are many."""
-    weights, units = _weights(folds), _units(folds, groups)
+    weights = _weights(folds)
+    units = _units(folds, groups)
     sizes = weights if units is None else np.bincount(units, weights)
     freedom = max(float(sizes.sum() ** 2 / (sizes**2).sum()) - 1, 1)
     return freedom if freedom <= _MANY else None

@@ -62,5 +62,6 @@ def dataset_splits(
         train, test = parts[fold - 1]
         learner_seed = derive_seed(seed, fold)
         if folds == 1 or not shuffled:
-            train, learner_seed = np.sort(train), whole_file_seed(seed)
+            train = np.sort(train)
+            learner_seed = whole_file_seed(seed)
         yield Split(repeat, fold, learner_seed, data.take(train), data.take(test), test)

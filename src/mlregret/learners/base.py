@@ -209,7 +209,8 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
             raise InputError("too few training rows or groups to hold some out")
         inner = type(self)(**self.get_params(deep=False))
         preprocessing, X = self._unprocessed or (None, X)
-        X_kept, X_held = take_rows(X, kept), take_rows(X, held)
+        X_kept = take_rows(X, kept)
+        X_held = take_rows(X, held)
         if preprocessing is not None:
             preprocessing = clone(preprocessing)
             X_kept = preprocessing.fit_transform(X_kept, Y[kept])
@@ -221,14 +222,16 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
     def _training_data(self, X: Features, y: MatrixLike) -> tuple[Matrix, LabelMatrix]:
         if y is None:
             raise InputError("fit requires y to be passed, but the target y is None")
-        X, Y = self._features(X, reset=True), checked_labels(y)
+        X = self._features(X, reset=True)
+        Y = checked_labels(y)
         check_consistent_length(X, Y)
         if Y.dtype.kind == "f" and not self._takes_unknown_labels:
             raise InputError(
                 f"{type(self).__name__} needs rows whose labels are all known, but Y has NaN; "
                 "use joint or a method that fits each label alone"
             )
-        self.label_names_, self.held_out_ = label_names(y), None
+        self.label_names_ = label_names(y)
+        self.held_out_ = None
         self.__dict__.pop("rules_", None)  # they were for the labels of the last fit
         # As in OneVsRestClassifier, the labels are the classes. But scorers take two classes for
         # a binary problem, so there each label lists its own, as in MultiOutputClassifier.
@@ -254,7 +257,8 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.sparse = learner is None
         if hasattr(learner, "__sklearn_tags__"):
             inputs = get_tags(learner).input_tags
-            tags.input_tags.sparse, tags.input_tags.allow_nan = inputs.sparse, inputs.allow_nan
+            tags.input_tags.sparse = inputs.sparse
+            tags.input_tags.allow_nan = inputs.allow_nan
         tags.target_tags.single_output = False
         tags.target_tags.multi_output = True
         tags.classifier_tags.multi_class = False

@@ -53,7 +53,8 @@ def _fit_known(
     if 0 < len(known) < len(y):
         fit_parameters.pop("_shared", None)  # which was made from all rows
         fit_parameters = {key: take_rows(weights, known) for key, weights in fit_parameters.items()}
-        X, y = take_rows(X, known), y[known]
+        X = take_rows(X, known)
+        y = y[known]
     return fit_unless_constant(learner, X, (y == 1).astype(np.int8), **fit_parameters)
 
 

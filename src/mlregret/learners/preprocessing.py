@@ -70,7 +70,8 @@ class Preprocessor(TransformerMixin, BaseEstimator):
             encoded = self._encoded(X)
             self.fill_ = self._means_and_modes(encoded)
             filled = _filled(encoded, self.fill_)
-            low, high = dense(filled.min(axis=0)).ravel(), dense(filled.max(axis=0)).ravel()
+            low = dense(filled.min(axis=0)).ravel()
+            high = dense(filled.max(axis=0)).ravel()
             # Dividing by infinity turns a constant column into 0, in test rows too.
             self.span_ = np.where(high > low, high - low, np.inf)
             # Shifting a sparse column with negative values would fill it. An SVM with a free
@@ -137,7 +138,8 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         return np.array(names, dtype=object)
 
     def _encoded(self, X: Matrix) -> Matrix:
-        blocks, has_many = [X[:, self.kept_]], False
+        blocks = [X[:, self.kept_]]
+        has_many = False
         for column, values in self.one_hot_.items():
             has_many |= (is_many := self.many_sparse and len(values) > 100)
             gap = 0 if is_many else np.nan
@@ -147,7 +149,8 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         return np.ascontiguousarray(np.hstack([dense(block) for block in blocks]))
 
     def _means_and_modes(self, encoded: Matrix) -> np.ndarray:
-        zeros, ones = np.zeros(encoded.shape[1]), np.ones(encoded.shape[1])
+        zeros = np.zeros(encoded.shape[1])
+        ones = np.ones(encoded.shape[1])
         with_zeros = _filled(encoded, zeros)
         missing = (_filled(encoded, ones) - with_zeros).sum(axis=0)
         fill = with_zeros.sum(axis=0) / np.maximum(encoded.shape[0] - missing, 1)

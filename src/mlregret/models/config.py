@@ -136,10 +136,8 @@ def _validate(config: Config) -> None:
             holder: Any = config
             for parent in parents:
                 holder = holder[parent]
-            value, wants_list = (
-                "no" if is_bare_no else error.instance,
-                error.validator_value == "array",
-            )
+            value = "no" if is_bare_no else error.instance
+            wants_list = error.validator_value == "array"
             holder[key] = [value] if wants_list else _with_numbers(value)
     errors = sorted(
         validator.iter_errors(config), key=lambda e: e.validator != "additionalProperties"

@@ -77,8 +77,10 @@ class Method:
 
     @classmethod
     def from_config(cls, definition: dict[str, Any], alpha: float | str) -> Self:
-        name, learner = definition["type"], definition.get("learner")
-        kind, grid = method_type(name, learner is not None), definition.get("grid", {})
+        name = definition["type"]
+        learner = definition.get("learner")
+        kind = method_type(name, learner is not None)
+        grid = definition.get("grid", {})
         if kind.takes_learner != (learner is not None):
             raise InputError(
                 f"type {name} {'needs a' if kind.takes_learner else 'takes no'} learner"

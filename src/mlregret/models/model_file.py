@@ -56,7 +56,8 @@ def read_model(
             if header["kind"] != _KIND:
                 raise ValueError(header["kind"])
             array = cache(partial(_array, archive))
-            unpack, about = Unpacker(array, str(path), trust).unpack, json.loads(header["about"])
+            unpack = Unpacker(array, str(path), trust).unpack
+            about = json.loads(header["about"])
             if with_parts:
                 about["parts"] = unpack(header.get("parts")) or {}
             return MethodPipeline(unpack(header["steps"])), about

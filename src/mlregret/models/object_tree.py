@@ -104,7 +104,9 @@ class Packer:
 class Unpacker:
     def __init__(self, array: Callable[[int], NDArray], source: str, trust: bool) -> None:
         """`array` reads an array by its number, so that one which nothing uses is never read."""
-        self.array, self.source, self.trust = array, source, trust
+        self.array = array
+        self.source = source
+        self.trust = trust
 
     def unpack(self, node: Any) -> Any:
         """Rebuild the value that `Packer.pack` turned into this node."""

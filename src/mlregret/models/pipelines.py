@@ -81,7 +81,8 @@ def with_estimators(value: object) -> Any:
 
 def _build_estimator(model: Model, seed: int | None) -> Any:
     """Build the type around its learner. Any `random_state` that is left open becomes `seed`."""
-    arguments, keywords = [], with_estimators(model.type_arguments)
+    arguments = []
+    keywords = with_estimators(model.type_arguments)
     if model.learner:
         learner = with_estimators({"learner": model.learner, "parameters": model.parameters})
         if not hasattr(learner, "predict"):

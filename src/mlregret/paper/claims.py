@@ -10,7 +10,10 @@ from mlregret.experiment.scores import Scores
 from mlregret.paper.printed import printed_cells
 from mlregret.paper.statements import CLAIMS, Claim, Condition
 
-HOLDS, UNCLEAR, REFUTED, NOT_RUN = "holds", "not distinguishable", "refuted", "not run"
+HOLDS = "holds"
+UNCLEAR = "not distinguishable"
+REFUTED = "refuted"
+NOT_RUN = "not run"
 
 
 class ClaimResult(NamedTuple):
@@ -60,7 +63,10 @@ def _judge(claim: Claim, results: dict[str, Scores]) -> tuple[Any, ...]:
                 lacking |= {m: None for m in condition.weights if not results[dataset].has(m)}
     if lacking:
         return f"needs {', '.join(lacking)}", NOT_RUN
-    parts, verdicts, in_range, tied = [], [], 0, 0
+    parts = []
+    verdicts = []
+    in_range = 0
+    tied = 0
     for condition in claim.conditions:
         scores = [results[dataset] for dataset in condition.datasets]
         interval = paired_difference(scores, condition.weights, condition.loss)

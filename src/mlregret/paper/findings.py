@@ -49,7 +49,8 @@ def _cells(comparison: pd.DataFrame) -> dict[str, Any]:
 
 
 def _ranks(ranks: pd.DataFrame, titles: Titles) -> dict[str, Any]:
-    cells, averages = ranks[ranks.dataset != "average"], ranks[ranks.dataset == "average"]
+    cells = ranks[ranks.dataset != "average"]
+    averages = ranks[ranks.dataset == "average"]
     rows = [
         [f"Table {r.table[-1]}", titles[r.method], two_decimals(r.ours), f"{r.paper:g}", r.note]
         for r in averages.itertuples()

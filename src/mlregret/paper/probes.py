@@ -25,7 +25,8 @@ def first_training_sample(problem: Problem, design: dict[str, Any]) -> Dataset:
 
 def probe_splits(probe: str, problem: str, design: dict[str, Any]) -> Iterator[Split]:
     """Yield one split with a grid to predict ("regions"), or a repeat per size ("curves")."""
-    known, seed = PROBLEMS[problem], design["seed"]
+    known = PROBLEMS[problem]
+    seed = design["seed"]
     if probe == "regions":
         axis = ((np.arange(GRID_SIDE) + 0.5) / GRID_SIDE * 2 - 1) * known.half_width
         points = np.stack(np.meshgrid(axis, axis), axis=-1).reshape(-1, 2)

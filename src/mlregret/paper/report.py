@@ -26,7 +26,8 @@ _CAPTIONS = {
 
 def paper_report(files: Mapping[str, Any], settings: Mapping[str, Any]) -> str:
     content = report_content(files, settings)
-    found, cells = findings(files, content["titles"]), summarise(content["results"])
+    found = findings(files, content["titles"])
+    cells = summarise(content["results"])
     compared = found.get("comparison", {}).get("by_cell", {})
     titles = {name: content["titles"][name] for name in settings["defined_order"]}
 

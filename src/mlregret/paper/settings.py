@@ -76,14 +76,16 @@ def audit_variants(config: Config) -> dict[str, Method]:
 
 
 def _changes(config: Config, name: str) -> list[str]:
-    ours, theirs = _method(config, name), _method(_PAPER, name)
+    ours = _method(config, name)
+    theirs = _method(_PAPER, name)
     if (ours.type, ours.model) != (theirs.type, theirs.model):
         return [f"The method {name} is redefined"]
     return _differences("", ours.decoding, theirs.decoding, list(theirs.decoding))
 
 
 def _dataset_changes(config: Config, name: str) -> list[str]:
-    ours, theirs = config["dataset_definitions"][name], _PAPER["dataset_definitions"][name]
+    ours = config["dataset_definitions"][name]
+    theirs = _PAPER["dataset_definitions"][name]
     if ours | {"optional": None} != theirs | {"optional": None}:
         return [f"The data set {name} is redefined"]
     if "synthetic" in ours:

@@ -11,7 +11,8 @@ REUTERS_LEAKS = (
 #: Two losses this near count as equal.
 EQUAL_WITHIN = 0.01
 #: Subset 0/1 loss above Bayes at which XOR counts as failed, and as nearly solved.
-XOR_FAILED, XOR_SOLVED = 0.25, 0.05
+XOR_FAILED = 0.25
+XOR_SOLVED = 0.05
 
 
 class Condition(NamedTuple):
@@ -40,7 +41,8 @@ def _pair(dataset: str, loss: str, first: str, second: str, **bounds: float) -> 
     return Condition((dataset,), loss, (first,), (second,), **bounds)
 
 
-_BR, _LP = ("br_svm", "br_mlrules"), ("lp_plus", "lp_psvm", "lp_svm")
+_BR = ("br_svm", "br_mlrules")
+_LP = ("lp_plus", "lp_psvm", "lp_svm")
 
 CLAIMS = [
     Claim(

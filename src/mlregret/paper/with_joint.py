@@ -14,7 +14,8 @@ def benchmarks_table(
     results: Sequence[Scores], titles: Titles, as_printed: Collection[str], leaking: Collection[str]
 ) -> TextTable:
     """Set `joint` beside the best others. `as_printed` names data sets split as in the paper."""
-    rows, below = [], []
+    rows = []
+    below = []
     for scores in results:
         for loss in RANKED_TABLES:
             ours = scores.mean(JOINT, loss)

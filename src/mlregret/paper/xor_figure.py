@@ -16,8 +16,10 @@ from mlregret.presentation.plotting import COLOURS, add_legend, panels, styles
 def xor_figure(
     methods: dict[str, Method], titles: dict[str, str], design: dict[str, Any]
 ) -> Figure:
-    problem, shown = PROBLEMS["xor"], synthetic_rows("figure1", titles)
-    sample, style = first_training_sample(problem, design), styles(range(4))
+    problem = PROBLEMS["xor"]
+    shown = synthetic_rows("figure1", titles)
+    sample = first_training_sample(problem, design)
+    style = styles(range(4))
     classes = sample.Y @ [2, 1]
     figure, (data_axes, *region_axes) = panels(1 + len(shown), 4, 2.6, 3.0)
     data_axes.set(title="Training data", ylabel="x₂")

@@ -19,7 +19,10 @@ def advice(scores: Scores, titles: Mapping[str, str]) -> list[str]:
 
 def dependence_sentence(scores: Scores) -> str:
     """Say what modelling dependence is worth, if `joint` and `joint_independent` were run."""
-    effects, unclear, unchanged, cannot_help = [], [], [], []
+    effects = []
+    unclear = []
+    unchanged = []
+    cannot_help = []
     for row in dependence(scores):
         measure = scores.measure(row.loss)
         if measure.marginals_suffice:
@@ -51,7 +54,8 @@ def overview(
     results: Sequence[Scores], tests: Sequence[Any], titles: Mapping[str, str]
 ) -> list[str]:
     """Say, for each Friedman test over several data sets, which method leads and how surely."""
-    cells, lines = summarise(results), []
+    cells = summarise(results)
+    lines = []
     for test in tests:
         averages = average_ranks(cells, test.loss)
         least = min(averages.values())
@@ -84,7 +88,8 @@ def _in_words(names: Sequence[str], conjunction: str = "and") -> str:
 def _best(scores: Scores, titles: Mapping[str, str]) -> Iterator[str]:
     unbeaten = []
     for loss in scores.losses if len(scores.methods) > 1 else ():
-        methods, measure = best_methods(scores, loss), scores.measure(loss).title
+        methods = best_methods(scores, loss)
+        measure = scores.measure(loss).title
         best, *alike = (titles[method] for method in methods)
         if CONSTANT in methods:
             unbeaten.append(measure)

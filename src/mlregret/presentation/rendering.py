@@ -79,7 +79,9 @@ def to_latex(table: TextTable) -> str:
     top = middle = bottom = r"\hline"
     packages = r"\usepackage[landscape,margin=1cm]{geometry}"
     if table.booktabs:
-        top, middle, bottom = r"\toprule", r"\midrule", r"\bottomrule"
+        top = r"\toprule"
+        middle = r"\midrule"
+        bottom = r"\bottomrule"
         # A page on which the table fits, however many methods and data sets it has.
         letters = sum(
             max(map(len, cells)) + 3 for cells in zip(table.header, *table.rows, strict=True)

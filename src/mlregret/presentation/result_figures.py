@@ -35,7 +35,8 @@ def tradeoff_figure(results: Sequence[Scores], titles: Mapping[str, str]) -> Fig
 
 def reliability_figure(results: Sequence[Scores], titles: Mapping[str, str]) -> Figure:
     """Plot how often a label is present against the probability that it was given."""
-    style, drawn = styles(titles), _distinct_curves(results, titles)
+    style = styles(titles)
+    drawn = _distinct_curves(results, titles)
     figure, all_axes = panels(len(results), 3, *((2.7, 2.7) if len(results) > 1 else (6, 4)))
     for axes, scores in zip(all_axes, results, strict=True):
         axes.axline((0, 0), slope=1, color="grey", linewidth=0.8, zorder=0)
@@ -74,7 +75,8 @@ def critical_difference_figure(
 ) -> Figure:
     """Draw Nemenyi's diagram, in which a bar joins methods whose ranks do not clearly differ."""
     methods = sorted(averages, key=averages.__getitem__)
-    ranks, k = [averages[method] for method in methods], len(methods)
+    ranks = [averages[method] for method in methods]
+    k = len(methods)
     reach = [max(r for r in ranks if r - start <= difference) for start in ranks]
     bars = [(ranks[reach.index(end)], end) for end in dict.fromkeys(reach)]
     bars = [(start, end) for start, end in bars if sum(start <= r <= end for r in ranks) > 1]
@@ -85,7 +87,8 @@ def critical_difference_figure(
     figure, (axes,) = panels(1, 1, 6.5, 0.8 + 0.22 * depth)
     for position, (method, rank) in enumerate(zip(methods, ranks, strict=True)):
         left = position < half
-        y, edge = 0.5 * len(bars) + 1 + (position if left else k - 1 - position), 1 if left else k
+        y = 0.5 * len(bars) + 1 + (position if left else k - 1 - position)
+        edge = 1 if left else k
         axes.plot([rank, rank, edge], [0, y, y], color="black", linewidth=0.8, clip_on=False)
         label = f"\u00a0{titles[method]} ({two_decimals(rank)})\u00a0"
         axes.text(edge, y, label, ha="right" if left else "left", va="center")

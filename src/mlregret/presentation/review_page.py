@@ -11,7 +11,9 @@ from mlregret.data.dataset import Dataset
 from mlregret.presentation.report import TEMPLATES, render
 from mlregret.tagging.doubts import Doubts
 
-_ENTRIES, _COPIES, _CELLS = 100, 10, 12  # the most that are shown
+_ENTRIES = 100
+_COPIES = 10
+_CELLS = 12  # the most that are shown
 
 
 def review_page(
@@ -60,7 +62,8 @@ def _cells(data: Dataset, row: int) -> dict[str, object]:
     texts: dict[str, object] = {}
     others: dict[str, object] = {}
     for column in present[(values[present] != 0) | is_nominal[present]].tolist():
-        name, value = data.feature_names[column], values[column]
+        name = data.feature_names[column]
+        value = values[column]
         if isinstance(value, str):
             texts[name] = value
         elif len(others) < _CELLS:

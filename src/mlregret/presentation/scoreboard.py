@@ -36,7 +36,8 @@ def published_table(standings: Sequence[Standing]) -> TextTable:
 def published_figure(standings: Sequence[Standing]) -> Figure:
     """Plot our results relative to the published figures, since the measures' scales differ."""
     figure = Figure((7.5, 1.5 + 0.28 * len(standings)), layout="constrained")
-    axes, places = figure.add_subplot(), range(len(standings))
+    axes = figure.add_subplot()
+    places = range(len(standings))
     axes.axvline(0, color="black", linewidth=0.8)
     for place, row in enumerate(standings):
         saving, low, high = row.saving
@@ -56,7 +57,8 @@ def published_figure(standings: Sequence[Standing]) -> Figure:
 
 
 def splits_table(results: Sequence[Scores], titles: Titles) -> TextTable:
-    methods, rows = (LINEAR, INDEPENDENT, JOINT), []
+    methods = (LINEAR, INDEPENDENT, JOINT)
+    rows = []
     for scores in results:
         for loss in scores.losses:
             measure = scores.measure(loss)

@@ -19,7 +19,8 @@ def measure_table(results: Sequence[Scores], loss: str, titles: Titles) -> TextT
     """Tabulate data sets by methods: mean ± standard error, the best in bold, and average ranks."""
     measure = results[0].measure(loss)
     cells = [cell for cell in summarise(results) if cell.loss == loss]
-    cell_at, averages = {cell[:2]: cell for cell in cells}, average_ranks(cells, loss)
+    cell_at = {cell[:2]: cell for cell in cells}
+    averages = average_ranks(cells, loss)
     grid = [[cell_at[scores.dataset, method] for method in titles] for scores in results]
     rows = [[row[0].dataset, *(_with_error(cell, measure) for cell in row)] for row in grid]
     return TextTable(
@@ -35,10 +36,12 @@ def ranked_table(scores: Scores, titles: Titles) -> TextTable:
     """Tabulate one data set's methods by its measures, with ranks."""
     cell_at = {cell[1:3]: cell for cell in summarise([scores])}
     methods = [method for method in titles if method in scores.methods]
-    rows, bold = [[titles[method]] for method in methods], set()
+    rows = [[titles[method]] for method in methods]
+    bold = set()
     bayes = ["Bayes (exact)"]
     for j, loss in enumerate(scores.losses, start=1):
-        measure, cells = scores.measure(loss), [cell_at[method, loss] for method in methods]
+        measure = scores.measure(loss)
+        cells = [cell_at[method, loss] for method in methods]
         for row, cell in zip(rows, cells, strict=True):
             row.append(f"{_with_error(cell, measure)} ({cell.rank:g})")
         bold |= {(i, j) for i in _best_positions(cells)}

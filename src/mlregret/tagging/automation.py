@@ -40,11 +40,15 @@ class Automation:
         promise: Promise,
         level: float,
     ) -> None:
-        self._model, self._loss, self._promise, self._level = model, loss, promise, level
+        self._model = model
+        self._loss = loss
+        self._promise = promise
+        self._level = level
         none = Trials(np.zeros(0), np.zeros(0, bool), np.zeros(0, int))
         trials = Trials(*map(np.concatenate, zip(none, *map(self._trials, held_out), strict=True)))
         cut = promise.find_cut(trials, level)
-        self._is_certified, self._cut = cut is not None, promise.safest_cut if cut is None else cut
+        self._is_certified = cut is not None
+        self._cut = promise.safest_cut if cut is None else cut
         rows = sum(len(block.groups) for block in held_out)
         if self._is_certified:
             share = (trials.probabilities >= self._cut).sum() / rows
@@ -87,7 +91,8 @@ class Automation:
         return distribution.probability_of(labels).clip(0, 1)
 
     def _trials(self, block: HeldOut) -> Trials:
-        model, truth = self._model, block.truth.toarray() == 1
+        model = self._model
+        truth = block.truth.toarray() == 1
         estimate = replace(block.estimate(), held_out=model.held_out_, rules=model.rules_)
         if self._promise.is_about_rows:
             labels, confidence = self._predicted(estimate)

@@ -27,9 +27,11 @@ def precision_cut(trials: Trials, level: float) -> float | None:
     top in case they promise too much.
     """
     order = np.argsort(-trials.probabilities, kind="stable")
-    probabilities, is_right = trials.probabilities[order], trials.is_right[order]
+    probabilities = trials.probabilities[order]
+    is_right = trials.is_right[order]
     ends = np.flatnonzero(np.diff(probabilities, append=-1))  # a cut cannot part equal values
-    counts, worth = ends + 1, _worth(trials.groups[order])[ends]
+    counts = ends + 1
+    worth = _worth(trials.groups[order])[ends]
     passes = _p_value(is_right.cumsum()[ends] / counts, worth, level) <= _RISK / 2
     could_pass = np.flatnonzero(level**worth <= _RISK / 2)
     if not len(could_pass):

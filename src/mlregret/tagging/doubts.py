@@ -38,8 +38,10 @@ def doubts_of(estimate: Estimate) -> tuple[FloatVector, IntMatrix]:
 
     Unknown labels in the truth take their likeliest values, and are never changed.
     """
-    distribution, truth = distribution_of(estimate), np.asarray(estimate.truth, dtype=float)
-    mode, is_unknown = distribution.mode(), np.isnan(truth)
+    distribution = distribution_of(estimate)
+    truth = np.asarray(estimate.truth, dtype=float)
+    mode = distribution.mode()
+    is_unknown = np.isnan(truth)
     own = distribution_of(replace(estimate, known=truth)).mode() if is_unknown.any() else truth
     likelihoods = [distribution.probability_of(sets == 1) for sets in (mode, own)]
     of_mode, of_own = np.log(np.maximum(likelihoods, np.finfo(float).tiny, dtype=float))
@@ -48,7 +50,8 @@ def doubts_of(estimate: Estimate) -> tuple[FloatVector, IntMatrix]:
 
 def find_doubts(model: JointModel, data: Dataset) -> Doubts:
     """Fit the model once, and score how improbable each row's labels are out of fold."""
-    scores, changes = np.zeros(len(data.Y)), np.zeros(data.Y.shape, dtype=np.int8)
+    scores = np.zeros(len(data.Y))
+    changes = np.zeros(data.Y.shape, dtype=np.int8)
     rules = data.rules_to_obey(with_file_rules=True) or None
     blocks = out_of_fold(model, data)
     for rows, _, estimate in blocks:

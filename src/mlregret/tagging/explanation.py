@@ -19,10 +19,13 @@ Part = tuple[int, str]
 #: A row's position, and the parts that are removed from it.
 Variant = tuple[int, tuple[Part, ...]]
 
-_REASONS, _TRIALS, _BLOCK_ROWS = 3, 48, 40
+_REASONS = 3
+_TRIALS = 48
+_BLOCK_ROWS = 40
 _ROUNDING = 1e-6  #: a smaller fall in probability is none
 # Each kana or ideograph is a word. \w would cut other scripts' words at their vowel marks.
-_UNSPACED, _PUNCTUATION = "\u3040-\u30ff\u3400-\u9fff", re.escape(punctuation + "‘’“”«»¿¡…–—、。，")
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+_PUNCTUATION = re.escape(punctuation + "‘’“”«»¿¡…–—、。，")
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\s{_PUNCTUATION}{_UNSPACED}]+(?:['’]\w+)*")
 
 

@@ -24,7 +24,8 @@ from mlregret.data.dataset import Dataset
 
 #: Each kana or ideograph is a word, as those scripts have no spaces.
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\d_\u3040-\u30ff\u3400-\u9fff]+")
-_MOST_WORDS, _MOST_COLUMNS = 25_000, 500
+_MOST_WORDS = 25_000
+_MOST_COLUMNS = 500
 _FEWEST_VALUES = 20  # that are not zero, for a column's range to mean something
 _RARE = 0.01  # what at most this share of training rows would show is unusual
 _NEW_WORDS = 1 / 3  # a smaller share of them is never unusual
@@ -44,7 +45,8 @@ class Familiar(NamedTuple):
 
     @classmethod
     def of(cls, data: Dataset) -> Self:
-        values, rows = _values(data.X), _words(data.X)
+        values = _values(data.X)
+        rows = _words(data.X)
         filled = np.ravel((values != 0).sum(axis=0))
         columns = np.argsort(-filled, kind="stable")[:_MOST_COLUMNS]
         columns = columns[filled[columns] >= _FEWEST_VALUES]
@@ -81,7 +83,8 @@ class Familiar(NamedTuple):
 
 def _closed_columns(values: Matrix, categories: Categories) -> tuple[IntVector, IntMatrix]:
     """Return `Familiar`'s `closed` and `unused`. A category of one row would be new without it."""
-    closed, unused = [], []
+    closed = []
+    unused = []
     nominal = sparse.csc_array(values[:, list(categories)])
     for place, (column, names) in enumerate(categories.items()):
         cells = dense(nominal[:, [place]]).ravel()

@@ -36,7 +36,8 @@ class HeldOut(NamedTuple):
 
 def sample_of(blocks: Iterable[OutOfFold]) -> list[HeldOut]:
     """Keep as many of the wholly labelled rows as there is room for. They come in random order."""
-    kept, room = [], _MOST_BYTES
+    kept = []
+    room = _MOST_BYTES
     for _, groups, estimate in blocks:
         rows = np.flatnonzero(~np.isnan(np.asarray(estimate.truth)).any(axis=1))
         while len(rows):

@@ -45,7 +45,8 @@ def read_rows(rows: Rows, layout: dict[str, Any], label_names: list[str]) -> lis
     if not label_names and (block := _plain_block(records, layout)):
         return [block]
     sources = tuple(source_columns(layout["features"], layout["columns"]))
-    request, labels = replace(Request(**expectations(layout)), features=sources), None
+    request = replace(Request(**expectations(layout)), features=sources)
+    labels = None
     if label_names:
         labels = GivenLabels(label_names, layout["label_columns"], layout["features"], Request())
         request = replace(request, keep=labels.columns)
@@ -61,9 +62,12 @@ def with_layout(data: Dataset) -> Dataset:
     """Return a `Dataset` that was built by hand as if it had been read from a file."""
     if data.layout:
         return data
-    X, categories, texts = data.X, dict(data.categories), {}
+    X = data.X
+    categories = dict(data.categories)
+    texts = {}
     if not _is_matrix(X):
-        frame, X = pd.DataFrame(X), np.zeros((len(data.Y), len(data.feature_names)))
+        frame = pd.DataFrame(X)
+        X = np.zeros((len(data.Y), len(data.feature_names)))
         for column, (_, cells) in enumerate(frame.items()):
             if cells.dtype == "category":
                 categories[column] = tuple(map(str, cells.cat.categories))
@@ -108,7 +112,8 @@ def _record(row: Any, layout: dict[str, Any]) -> Mapping[str, Any]:
 
 def _plain_block(records: Sequence[Mapping[str, Any]], layout: dict[str, Any]) -> Block | None:
     """Take plain texts, or plain numbers and known categories, directly, which is quicker."""
-    names, categories = layout["features"], layout["categories"]
+    names = layout["features"]
+    categories = layout["categories"]
     if layout["text"]:
         if layout["text"] != names or any(
             type(r.get(n)) is not str for r in records for n in names

@@ -30,7 +30,8 @@ def estimates_for(
         if (known := block.known) is not None:
             for rule, own in _broken(estimate.rules, known).items():
                 breaks[rule] += (rows + own + 1).tolist()
-            rows, all_cells = rows + len(known), all_cells + known.size
+            rows = rows + len(known)
+            all_cells = all_cells + known.size
             cells += (~np.isnan(known)).sum()
         yield estimate, block
     if all_cells:

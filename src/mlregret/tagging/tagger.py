@@ -66,7 +66,9 @@ class Tagger:
     """
 
     def __init__(self, pipeline: Pipeline, about: dict[str, Any], parts: dict[str, Any]) -> None:
-        self._pipeline, self._about, self._parts = pipeline, about, parts
+        self._pipeline = pipeline
+        self._about = about
+        self._parts = parts
         self._automations: dict[tuple[LossLike, str, float], Automation] = {}
 
     @property
@@ -101,9 +103,11 @@ class Tagger:
         """
         seeded = {} if seed is None else {"seed": seed}
         config = load_config((config or {}) | {"methods": [method]} | seeded)
-        model, data = model_named(method, config), with_layout(dataset)
+        model = model_named(method, config)
+        data = with_layout(dataset)
         model = replace(model, parameters=model.parameters | parameters)
-        limits, held_out = Limits(**config["limits"]), list[HeldOut]()
+        limits = Limits(**config["limits"])
+        held_out = list[HeldOut]()
         check_data(model, data, limits, "the data set")
         pipeline, chosen = fit_model(
             *(model, data, whole_file_seed(config["seed"]), limits, True, n_jobs),
@@ -134,7 +138,8 @@ class Tagger:
 
     def with_rules(self, rules: StrPath | Mapping[str, Any]) -> Self:
         """Return a tagger that also obeys a rules file, or the mapping that one would hold."""
-        pipeline, (name, model) = copy(self._pipeline), self._pipeline.steps[-1]
+        pipeline = copy(self._pipeline)
+        name, model = self._pipeline.steps[-1]
         model = copy(model).obey(LabelRules.from_names(read_rules(rules), self.label_names))
         pipeline.steps = [*pipeline.steps[:-1], (name, model)]
         return type(self)(pipeline, self._about, self._parts)
@@ -189,8 +194,12 @@ class Tagger:
         self, blocks: Iterable[Block], question: Question, source: StrPath
     ) -> Iterator[tuple[Columns, FloatMatrix, Columns]]:
         """Yield each block's kept columns, its rows by labels, and its further columns."""
-        model, names, loss = self._pipeline[-1], self.label_names, resolve(question.loss)
-        automation, rows, unlike = self._checked(question, loss), 0, 0
+        model = self._pipeline[-1]
+        names = self.label_names
+        loss = resolve(question.loss)
+        automation = self._checked(question, loss)
+        rows = 0
+        unlike = 0
         for estimate, block in estimates_for(self._pipeline, blocks, source):
             more: Columns = {}
             with without_progress():
@@ -199,7 +208,8 @@ class Tagger:
                     is_unlike = Familiar(*self._parts["familiar"]).is_unlike(block.X, block.unseen)
                     decision = np.where(is_safe & ~is_unlike, "auto", "review")
                     more = {"confidence": confidence.tolist(), "decision": decision.tolist()}
-                    rows, unlike = rows + len(values), unlike + is_unlike.sum()
+                    rows = rows + len(values)
+                    unlike = unlike + is_unlike.sum()
                 elif question.probabilities:
                     values = model.marginals_of(estimate)
                 else:
@@ -236,7 +246,8 @@ class Tagger:
             raise InputError(f"--{[*asked, 'explain'][0]} needs tags, not scores or probabilities")
         if not asked:
             return None
-        name, level = asked[0], getattr(question, asked[0])
+        name = asked[0]
+        level = getattr(question, asked[0])
         if len(asked) > 1 or not 0 < level < 1:
             raise InputError("give one of --auto, --precision and --recall, between 0 and 1")
         if not PROMISES[name].is_about_rows and loss is not resolve("hamming"):

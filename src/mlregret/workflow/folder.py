@@ -58,7 +58,8 @@ class ResultsFolder:
 
     def mark_outdated(self, current: Iterable[str], settings: str) -> list[str]:
         """Note which tables belong to these settings, and list the others beside them."""
-        record, tables = self.path / ".mlregret" / "tables.json", self.path / "tables"
+        record = self.path / ".mlregret" / "tables.json"
+        tables = self.path / "tables"
         made_under = json.loads(record.read_bytes()) if record.exists() else {}
         fresh = [path.name for path in map(Path, current) if path.parent == tables]
         if not fresh:

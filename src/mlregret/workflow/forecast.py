@@ -46,7 +46,8 @@ def resources(model: Model, data_file: str, share_of_repeat: float) -> dict[str,
 
 
 def megabytes(model: Model, about: dict[str, Any]) -> float:
-    rows, sets = about["instances"], about["label_sets"]
+    rows = about["instances"]
+    sets = about["label_sets"]
     cells = rows * (model.kind.bytes_per_row / 8 + 6 * about["cells_per_row"] + 8 * about["labels"])
     if model.kind.is_powerset:
         cells += 2 * rows * sets + 6 * sets**2

@@ -20,7 +20,8 @@ class LogHandler(LogHandlerBase):
         self._remarks: list[str] = []
 
     def emit(self, record: LogRecord) -> None:
-        kind, text = getattr(record, "mlregret", None), record.getMessage()
+        kind = getattr(record, "mlregret", None)
+        text = record.getMessage()
         if kind == "status":
             self.display.status(text, getattr(record, "share", 0))
         elif kind:
@@ -47,5 +48,6 @@ class LogHandler(LogHandlerBase):
             idle = [text for text in self._remarks if text.startswith(adapter.NOTHING_TO_DO)]
             for text in idle or self._remarks:
                 self.display.say(text)
-        self._errors, self._remarks = [], []
+        self._errors = []
+        self._remarks = []
         super().close()

@@ -18,7 +18,8 @@ def memory_warning(what: str, needed_mb: float) -> str | None:
 
 def cgroup_limits(root: Path = Path("/")) -> list[int]:
     """List the limits in bytes that a container or a cluster's scheduler has set, on Linux."""
-    limits, membership = [], root / "proc/self/cgroup"
+    limits = []
+    membership = root / "proc/self/cgroup"
     for line in membership.read_text().splitlines() if membership.exists() else ():
         _, controller, group = line.split(":", 2)
         file = "memory.limit_in_bytes" if controller else "memory.max"  # version 1 or 2

@@ -91,7 +91,8 @@ class Plan:
                 raise InputError(f"{path}: no such file (paths start from {Path.cwd()})")
 
     def _methods(self, names: Iterable[str]) -> dict[str, Method]:
-        defined, alpha = self.config["method_definitions"], self.config["alpha"]
+        defined = self.config["method_definitions"]
+        alpha = self.config["alpha"]
         return {name: Method.from_config(defined[name], alpha) for name in names}
 
     def path(self, relative: str) -> str:
@@ -142,8 +143,10 @@ class Plan:
 
     def scored_methods(self, dataset: str, study: str | None = None) -> dict[str, Method]:
         """Return the study's methods, each with its stored predictions: one file per job."""
-        methods, repeats = self.studies[study].methods, self.studies[study].repeats
-        folds, per_job = self.folds(dataset), self.config["folds_per_job"]
+        methods = self.studies[study].methods
+        repeats = self.studies[study].repeats
+        folds = self.folds(dataset)
+        per_job = self.config["folds_per_job"]
         # The files of the configured repeats are the same in every study.
         shared = min(repeats, self.config["repeats"]) * folds
         spans = _spans(0, shared, per_job or folds)

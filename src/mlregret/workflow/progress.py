@@ -35,11 +35,15 @@ class Activity:
 
     def hear(self, message: Message) -> None:
         if message.kind == "stage":
-            self.stage, self.step, self.stage_started = message, None, time.monotonic()
+            self.stage = message
+            self.step = None
+            self.stage_started = time.monotonic()
         elif message.kind == "progress":
             if not self.step or self.step.text != message.text or message.share < self.step.share:
-                self.step_started, self.first_share = time.monotonic(), message.share
-            self.step, self.step_heard = message, time.monotonic()
+                self.step_started = time.monotonic()
+                self.first_share = message.share
+            self.step = message
+            self.step_heard = time.monotonic()
 
     def __str__(self) -> str:
         step = self.step and f"{self.step.text} {self.step.share:.0%}"
@@ -62,7 +66,10 @@ class Progress:
     def __init__(
         self, plan: Plan, jobs: Sequence[PlannedJob] = (), cores: int = 1, is_local: bool = True
     ) -> None:
-        self._plan, self._jobs, self._cores, self._is_local = plan, jobs, cores, is_local
+        self._plan = plan
+        self._jobs = jobs
+        self._cores = cores
+        self._is_local = is_local
         self._started = time.monotonic()
         self._descriptions: dict[str, dict[str, Any]] = {}
         self._has_long_fits = False
@@ -76,11 +83,13 @@ class Progress:
 
     def status(self) -> tuple[str, float]:
         """Return a line of text, and the share of the run's time that has passed."""
-        pending, running = [job for job in self._jobs if not job.is_finished()], dict(self.running)
+        pending = [job for job in self._jobs if not job.is_finished()]
+        running = dict(self.running)
         forecasts = [(j.log, self._forecast(j)) for j in pending if j.log not in self.failed]
         left = [running[log].seconds_left(s) if log in running else s for log, s in forecasts]
         seconds = max([sum(left) / self._cores, *left])
-        done, total = len(self._jobs) - len(pending), len(self._jobs)
+        done = len(self._jobs) - len(pending)
+        total = len(self._jobs)
         text = f"{done} of {total} steps ({done / total:.0%}) done, about {duration(seconds)} left"
         elapsed = time.monotonic() - self._started
         activities = filter(None, map(str, running.values()))

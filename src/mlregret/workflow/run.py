@@ -52,7 +52,8 @@ class Run:
             stop(str(error))
         self.results = folder.ResultsFolder(self.plan.config["results"])
         self._progress = Progress(self.plan)
-        self._ended, self._announcing = threading.Event(), threading.Lock()
+        self._ended = threading.Event()
+        self._announcing = threading.Lock()
         self._is_interrupted = self._only_shows = False
 
     def start(self, engine: Engine) -> None:
@@ -129,7 +130,8 @@ class Run:
 
     def _check(self, jobs: list[PlannedJob]) -> None:
         """Refuse a run that would overwrite a user's file, or has bad data or a broken method."""
-        sources, defined = self.plan.sources, self.plan.config["method_definitions"]
+        sources = self.plan.sources
+        defined = self.plan.config["method_definitions"]
         outputs = [path for job in jobs for path in job.outputs if path not in sources]
         self.results.check_overwriting(outputs, [job.log for job in jobs if job.log])
         for path in {path for job in jobs for path in job.inputs} & sources.keys():
@@ -166,7 +168,8 @@ class Run:
             logger().info("" if hidden else text, extra={"mlregret": "status", "share": share})
 
     def _interrupt(self, *_: object) -> None:
-        is_first, self._is_interrupted = not self._is_interrupted, True
+        is_first = not self._is_interrupted
+        self._is_interrupted = True
         worker.stop_workers()
         if is_first:
             raise KeyboardInterrupt

@@ -76,7 +76,8 @@ def run_in_worker(
         process.start()
     theirs.close()
     lifeline.close()
-    failure, stage = None, ""
+    failure = None
+    stage = ""
     try:
         after_fork()
         # A learner's own subprocesses may hold the pipe open after the worker's death.
@@ -157,7 +158,8 @@ def _cause_of_death(code: int) -> str:
 class _Forwarder(logging.Handler):
     def __init__(self, pipe: Connection) -> None:
         super().__init__()
-        self._pipe, self._last_progress = pipe, 0.0
+        self._pipe = pipe
+        self._last_progress = 0.0
 
     def emit(self, record: logging.LogRecord) -> None:
         kind = getattr(record, "kind", "progress" if hasattr(record, "share") else "say")

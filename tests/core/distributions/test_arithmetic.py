@@ -21,7 +21,9 @@ def ingredients(m, kind="mixed", rows=12, seed=0):
     share = {"mixed": random.random((rows, 1)), "nearly listed": 1 - 1e-13, "independent": 0}
     listed *= share.get(kind, 1) / listed.sum(axis=1, keepdims=True)
     q = random.random((rows, m)) ** 2
-    q[0], q[1, 0], q[2, 0] = q[0].round(), 1, 0.5
+    q[0] = q[0].round()
+    q[1, 0] = 1
+    q[2, 0] = 0.5
     return sets, listed, None if kind == "listed" else q
 
 
@@ -72,7 +74,8 @@ def test_every_decoder_is_optimal(m, kind):
 def test_the_whole_interface_of_a_listed_distribution():
     sets, listed, q = ingredients(4)
     listed[0] = 0
-    p, (every, table) = mixture(sets, listed, q), brute_force(sets, listed, q)
+    p = mixture(sets, listed, q)
+    every, table = brute_force(sets, listed, q)
     assert p.support.tolist() == every.tolist()
     np.testing.assert_allclose(p.probabilities, table, atol=1e-15)
     assert p.is_independent().tolist() == [True] + [False] * 11
@@ -99,7 +102,8 @@ def test_most_probable_sets(k, kind):
 
 def test_risks_past_twelve_labels():
     sets, listed, q = ingredients(13, rows=4)
-    p, (every, table) = mixture(sets, listed, q), brute_force(sets, listed, q)
+    p = mixture(sets, listed, q)
+    every, table = brute_force(sets, listed, q)
     h = np.vstack([np.zeros(13, dtype=int), p.joint_mode()[1], sets[-1], np.ones(13, dtype=int)])
     exact = ["hamming", "subset", "f1", "jaccard", "log_loss", losses.costs(1, np.arange(13))]
     for loss in map(losses.resolve, exact):
@@ -110,7 +114,8 @@ def test_risks_past_twelve_labels():
 def test_f1_and_the_mode_among_a_thousand_labels():
     # With two groups of equal labels, the size of a set is a sum of two binomials.
     q = np.r_[np.full(10, 0.4), np.full(990, 0.02)]
-    few, many = np.arange(11)[:, None], np.arange(991)
+    few = np.arange(11)[:, None]
+    many = np.arange(991)
     joint = stats.binom.pmf(few, 10, 0.4) * stats.binom.pmf(many, 990, 0.02)
     p = LabelSetDistribution.of(Estimate(marginals=q[None]))
     assert p.optimal_prediction("f1").tolist() == [[1] * 10 + [0] * 990]
@@ -125,8 +130,10 @@ def test_f1_and_the_mode_among_a_thousand_labels():
 @pytest.mark.parametrize("kind", ["mixed", "independent", "listed"])
 def test_the_approximation_for_jaccard(kind):
     sets, listed, q = ingredients(9, kind, rows=100)
-    p, (every, table) = mixture(sets, listed, q), brute_force(sets, listed, q)
-    shared, sizes = every @ every.T, every.sum(axis=1)
+    p = mixture(sets, listed, q)
+    every, table = brute_force(sets, listed, q)
+    shared = every @ every.T
+    sizes = every.sum(axis=1)
     unions = sizes + sizes[:, None] - shared
     indices = table @ np.where(unions, shared / np.maximum(unions, 1), 1)
 

@@ -58,7 +58,8 @@ def case(labels, kind, conditions, rows=12):
     }[kind]
     allowed = np.ones(table.shape, bool)
     if "rules" in conditions:
-        estimate, allowed = replace(estimate, rules=rules_for(labels)), allowed & obeys(sets)
+        estimate = replace(estimate, rules=rules_for(labels))
+        allowed = allowed & obeys(sets)
     if "known" in conditions:
         known = np.where(rng.random(q.shape) < 0.4, rng.choice(sets[obeys(sets)], rows), np.nan)
         estimate = replace(estimate, known=known)
@@ -99,7 +100,8 @@ def test_conditioning_equals_brute_force(labels, kind, conditions):
 @pytest.mark.parametrize("name", ["micro_f1", "macro_f1"])
 def test_thresholds_are_tuned_on_conditioned_probabilities(name):
     estimate, sets, _, table = case(7, "mixed", "rules", rows=300)
-    rng, loss = np.random.default_rng(0), resolve(name)
+    rng = np.random.default_rng(0)
+    loss = resolve(name)
     truth = np.array([rng.choice(sets, p=row) for row in table])
     held_out = replace(estimate, rules=None, truth=truth)
     best = decode_conditioned(loss, replace(estimate, held_out=held_out))
@@ -172,7 +174,8 @@ def test_entangled_rules_are_refused(monkeypatch):
 
 def test_a_method_and_its_stored_predictions_obey(tmp_path):
     rng = np.random.default_rng(0)
-    X, Y = rng.normal(size=(60, 8)), rng.integers(2, size=(60, 6))
+    X = rng.normal(size=(60, 8))
+    Y = rng.integers(2, size=(60, 6))
     model = BinaryRelevance(LogisticRegression(), validate=True).fit(X, Y)
     assert not obeys(model.predict(X)).all()
     model.obey(rules_for(6))

@@ -41,7 +41,8 @@ def test_decoders_risks_and_ties_against_brute_force(loss, m):
         # Small whole weights make ties common.
         weights = random.integers(1, random.choice([3, 50]), size=(5, len(support)))
         p = LabelSetDistribution(support, weights / weights.sum(axis=1, keepdims=True))
-        found, first_regret = p.optimal_prediction(loss), p.regret(candidates[0], loss)
+        found = p.optimal_prediction(loss)
+        first_regret = p.regret(candidates[0], loss)
         for row, w in enumerate(weights.tolist()):
             terms = list(zip(support, w, strict=True))
             risks = [

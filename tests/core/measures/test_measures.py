@@ -21,7 +21,11 @@ from mlregret.core.messages import InputWarning
 def test_new_measures_equal_scikit_learns(seed):
     random = np.random.default_rng(seed)
     Y, H = (random.random((2, 60, 5)) < 0.3).astype(int)
-    Y[0], Y[1], H[1], Y[2:, seed], H[:, seed] = seed > 0, 0, 0, 0, 0
+    Y[0] = seed > 0
+    Y[1] = 0
+    H[1] = 0
+    Y[2:, seed] = 0
+    H[:, seed] = 0
     S = random.random((60, 5)).round(1)
     for name, prediction, expected in [
         ("jaccard", H, 1 - metrics.jaccard_score(Y, H, average="samples", zero_division=1)),
@@ -38,11 +42,16 @@ def test_new_measures_equal_scikit_learns(seed):
 @pytest.mark.filterwarnings("ignore:No positive class")
 @pytest.mark.parametrize("decimals", [0, 1, 9])
 def test_areas_and_calibration_equal_their_references_under_any_weights(decimals):
-    rows, random = calibrated(80, 6, seed=decimals), np.random.default_rng(0)
-    truth, scores = rows.truth, rows.marginals.round(decimals)
-    truth[:, 0], truth[:, 1], truth[:, 2] = 0, 1, np.arange(80) == 7
+    rows = calibrated(80, 6, seed=decimals)
+    random = np.random.default_rng(0)
+    truth = rows.truth
+    scores = rows.marginals.round(decimals)
+    truth[:, 0] = 0
+    truth[:, 1] = 1
+    truth[:, 2] = np.arange(80) == 7
     for weights in (np.ones(80, int), random.poisson(size=80) * (np.arange(80) != 7)):
-        Y, S = truth.repeat(weights, axis=0), scores.repeat(weights, axis=0)
+        Y = truth.repeat(weights, axis=0)
+        S = scores.repeat(weights, axis=0)
         both = np.ptp(Y, axis=0) > 0
         for loss, expected in [
             (losses.macro_auc, 1 - metrics.roc_auc_score(Y[:, both], S[:, both])),
@@ -67,7 +76,8 @@ def test_areas_with_no_true_label():
 )
 def test_tied_labels_share_the_top_places(name, k):
     random = np.random.default_rng(k)
-    Y, S = random.integers(2, size=(30, 4)), random.integers(3, size=(30, 4))
+    Y = random.integers(2, size=(30, 4))
+    S = random.integers(3, size=(30, 4))
     tops = [np.lexsort((np.tile(order, (30, 1)), -S))[:, :k] for order in permutations(range(4))]
     hits = np.mean([np.take_along_axis(Y, top, 1).sum(axis=1) for top in tops], axis=0)
     np.testing.assert_allclose(resolve(name).per_instance(Y, S), 1 - hits / k, atol=1e-12)
@@ -75,7 +85,8 @@ def test_tied_labels_share_the_top_places(name, k):
 
 def test_per_label_losses_decode_at_any_number_of_labels():
     random = np.random.default_rng(0)
-    p, (alarm, miss) = random.random((20, 300)), random.random((2, 300)) * 5
+    p = random.random((20, 300))
+    alarm, miss = random.random((2, 300)) * 5
     expected = (p > alarm / (alarm + miss)).tolist()
     assert losses.costs(alarm, miss).decode(Estimate(marginals=p)).tolist() == expected
     listed = LabelSetDistribution([[1] * 40, [0] * 39 + [1]], [0.3, 0.7])
@@ -122,7 +133,8 @@ def test_columns_are_matched_by_name():
 
 
 def test_a_loss_makes_a_scorer():
-    rows, tree = calibrated(40, 3), DecisionTreeClassifier(random_state=0)
+    rows = calibrated(40, 3)
+    tree = DecisionTreeClassifier(random_state=0)
     ours, theirs = map(metrics.make_scorer, (losses.hamming, metrics.hamming_loss))
     assert "hamming" in repr(ours)
     scores = [cross_val_score(tree, rows.marginals, rows.truth, scoring=s) for s in (ours, theirs)]
@@ -150,8 +162,10 @@ def test_pickles_and_copies():
 @pytest.mark.parametrize("name", ["micro_f1", "macro_f1"])
 @pytest.mark.parametrize("distort", [lambda p: p, lambda p: p**3], ids=["calibrated", "too low"])
 def test_thresholds_come_near_the_best_in_hindsight(name, distort):
-    held, test = calibrated(3000, 4), calibrated(20_000, 4, seed=1)
-    held, loss = replace(held, marginals=distort(held.marginals)), resolve(name)
+    held = calibrated(3000, 4)
+    test = calibrated(20_000, 4, seed=1)
+    held = replace(held, marginals=distort(held.marginals))
+    loss = resolve(name)
     found = loss(
         test.truth, loss.decode(Estimate(marginals=distort(test.marginals), held_out=held))
     )
@@ -160,7 +174,8 @@ def test_thresholds_come_near_the_best_in_hindsight(name, distort):
 
 
 def test_rare_labels_do_better_than_at_their_held_out_peak():
-    held, test = calibrated(300, 60, shift=-5), calibrated(10_000, 60, seed=1, shift=-5)
+    held = calibrated(300, 60, shift=-5)
+    test = calibrated(10_000, 60, seed=1, shift=-5)
     peaks = []
     for y, p in zip(held.truth.T, held.marginals.T, strict=True):
         order = p.argsort()[::-1]
@@ -170,7 +185,8 @@ def test_rare_labels_do_better_than_at_their_held_out_peak():
 
 
 def test_thresholds_are_chosen_once_and_their_lack_is_told_once(monkeypatch):
-    rows, calls = calibrated(20, 2), []
+    rows = calibrated(20, 2)
+    calls = []
     monkeypatch.setattr(thresholded_f1, "_threshold", lambda *_: calls.append(1) or 0.5)
     for block in (slice(10), slice(10, 20)):
         losses.micro_f1.decode(replace(rows, held_out=rows).take(block))

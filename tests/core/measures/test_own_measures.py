@@ -59,7 +59,8 @@ def named(monkeypatch):
 )
 def test_named_functions_of_vectors_or_matrices(function, twin, named):
     rows = replace(calibrated(40, 4), held_out=calibrated(100, 4, seed=1))
-    loss, twin = named(function), resolve(twin)
+    loss = named(function)
+    twin = resolve(twin)
     assert (loss.name.count("."), loss.is_mean) in {(1, twin.is_mean), (2, twin.is_mean)}
     prediction = loss.decode(rows)
     np.testing.assert_equal(prediction, twin.decode(rows))
@@ -75,12 +76,14 @@ def test_named_functions_of_vectors_or_matrices(function, twin, named):
     ],
 )
 def test_named_functions_decode_many_labels(function, named):
-    rows, loss = replace(calibrated(30, 50), held_out=calibrated(100, 50, seed=1)), named(function)
+    rows = replace(calibrated(30, 50), held_out=calibrated(100, 50, seed=1))
+    loss = named(function)
     assert loss(rows.truth, loss.decode(rows)) < 0.8 * loss(rows.truth, rows.marginals > 0.5)
 
 
 def test_a_named_measure_of_scores_gets_the_marginals():
-    rows, loss = calibrated(40, 4), resolve("sklearn.metrics.roc_auc_score")
+    rows = calibrated(40, 4)
+    loss = resolve("sklearn.metrics.roc_auc_score")
     expected = 1 - metrics.roc_auc_score(rows.truth, rows.marginals)
     assert loss(rows.truth, loss.decode(rows)) == pytest.approx(expected)
 
@@ -100,10 +103,12 @@ def test_a_function_that_names_an_axis_gets_matrices(named):
 def test_a_gain_that_is_undefined_without_a_hit(named):
     def f2(Y, H):
         with np.errstate(invalid="ignore"):
-            precision, recall = (Y * H).sum() / H.sum(), (Y * H).sum() / Y.sum()
+            precision = (Y * H).sum() / H.sum()
+            recall = (Y * H).sum() / Y.sum()
             return 5 * precision * recall / (4 * precision + recall)
 
-    rows, loss = calibrated(300, 4, shift=-3), named(f2)
+    rows = calibrated(300, 4, shift=-3)
+    loss = named(f2)
     rows = replace(rows, marginals=rows.marginals / 2)  # so that most rules predict nothing
     assert loss.is_gain
     best = max(f2(rows.truth, rows.marginals > t) for t in (0.02, 0.05, 0.1, 0.2))
@@ -153,7 +158,8 @@ def test_a_calibration_error_gets_probabilities_once_it_is_declared(named):
         named(ece)
     with pytest.warns(InputWarning, match="ece is not declared.*two 0/1 vectors"):
         resolve(ece)
-    loss, rows = named(losses.measure(ece, takes="probabilities")), calibrated(2000, 4)
+    loss = named(losses.measure(ece, takes="probabilities"))
+    rows = calibrated(2000, 4)
     estimates = rows, replace(rows, marginals=rows.marginals**2), Estimate(rows.marginals > 0.5)
     honest, distorted, bare = (loss(rows.truth, loss.decode(one)) for one in estimates)
     assert honest == ece(rows.truth, rows.marginals) < distorted
@@ -164,7 +170,8 @@ def test_a_calibration_error_gets_probabilities_once_it_is_declared(named):
 @pytest.mark.parametrize("takes, twin", [("scores", "coverage"), ("probabilities", "log_loss")])
 def test_a_declared_function_is_given_what_a_built_in_one_is(takes, twin, per_row):
     loss = losses.measure(lambda y, p: np.mean((y - p) ** 2), takes, per_row)
-    rows, twin = calibrated(20, 3), resolve(twin)
+    rows = calibrated(20, 3)
+    twin = resolve(twin)
     predicted = (rows.marginals > 0.5).astype(int)
     listed = Estimate(label_sets=np.eye(3), probabilities=np.tile([0.2, 0.3, 0.5], (20, 1)))
     for estimate in (rows, listed, Estimate(predicted, rows.marginals - 9), Estimate(predicted)):
@@ -190,7 +197,8 @@ def likelihood(y, p):
 
 
 def test_declared_measures_pickle():
-    truth, prediction = [[1, 0], [1, 1]], [[0, 0], [1, 1]]
+    truth = [[1, 0], [1, 1]]
+    prediction = [[0, 0], [1, 1]]
     wrapped = losses.measure(metrics.zero_one_loss)
     for loss in (worst_label, likelihood, resolve(f"{__name__}.worst_label"), wrapped):
         for copied in (pickle.loads(pickle.dumps(loss)), deepcopy(loss)):

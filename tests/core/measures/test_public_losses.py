@@ -30,7 +30,8 @@ def test_rank_loss_counts_pairs_and_half_ties():
 
 
 def test_missing_entries_are_left_out():
-    truth, prediction = [[1, NAN, 0], [NAN] * 3, [1, 1, 1]], [[0, 0, 0], [1, 1, 1], [1, 1, 1]]
+    truth = [[1, NAN, 0], [NAN] * 3, [1, 1, 1]]
+    prediction = [[0, 0, 0], [1, 1, 1], [1, 1, 1]]
     np.testing.assert_equal(losses.hamming.per_instance(truth, prediction), [0.5, NAN, 0])
     assert losses.hamming(truth, prediction) == 0.25
 

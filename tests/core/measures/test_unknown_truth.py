@@ -74,7 +74,8 @@ def test_a_users_measure_gets_whole_rows(per_row):
 
 @pytest.mark.parametrize("loss", [losses.micro_f1, losses.macro_f1])
 def test_unknown_held_out_cells_do_not_move_a_threshold(loss):
-    grid, truth = np.linspace(0, 1, 500)[:, None], Y[:, :1]
+    grid = np.linspace(0, 1, 500)[:, None]
+    truth = Y[:, :1]
     with_all, with_known = (
         loss.decode(Estimate(marginals=grid, held_out=Estimate(marginals=P[r, :1], truth=truth[r])))
         for r in (slice(None), KNOWN[:, 0])
@@ -97,7 +98,8 @@ def test_scores_count_the_rows_and_cells_that_were_used(tmp_path):
 @pytest.mark.parametrize("size", [1, 5], ids=["rows", "groups"])
 def test_intervals_cover_with_half_of_the_cells_unknown(size):
     """A group shares its labels and mistakes. Hamming loss is 0.2, and so is 1 - micro F1."""
-    random, covered = np.random.default_rng(0), []
+    random = np.random.default_rng(0)
+    covered = []
     groups = np.arange(100).repeat(size)
     for _ in range(300):
         truth, wrong = (random.random((100, 3))[groups] < share for share in (0.5, 0.2))

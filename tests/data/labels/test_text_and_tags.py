@@ -252,7 +252,8 @@ def test_implausible_tags_are_refused_unless_their_form_is_given(tmp_path, cells
 
 @pytest.mark.parametrize("tags", ["main,more", ["more", "main"]])
 def test_several_columns_of_tags(tmp_path, tags):
-    main, more = ["late fee", "fee", "", "Food, drink"], ["fee", "", "", "fee"]
+    main = ["late fee", "fee", "", "Food, drink"]
+    more = ["fee", "", "", "fee"]
     path = saved(tmp_path / "d.csv", main=main, x=[1, 2, 3, 5], more=more)
     definition = {"path": str(path), "tags": tags}
     config = load_config({"dataset_definitions": {"mine": definition}})

@@ -105,7 +105,8 @@ def test_a_config_may_have_a_bare_no():
 
 @pytest.mark.parametrize("learner", [LogisticRegression(), LinearSVM()])
 def test_each_label_learns_from_its_known_rows(learner):
-    data, weights = partial(), np.linspace(0.5, 2, 90)
+    data = partial()
+    weights = np.linspace(0.5, 2, 90)
     scores = BinaryRelevance(learner).fit(data.X, data.Y, weights).decision_function(data.X)
     for y, found in zip(data.Y.T, scores.T, strict=True):
         known = ~np.isnan(y)
@@ -121,7 +122,8 @@ def test_a_label_that_is_never_known_is_never_predicted(model):
 
 
 def test_the_constant_has_the_known_rates_and_keeps_dependence():
-    data, weights = partial(), np.linspace(0, 2, 90)
+    data = partial()
+    weights = np.linspace(0, 2, 90)
     rates = np.ma.average(np.ma.masked_invalid(data.Y), axis=0, weights=weights)
     assert_allclose(Constant().fit(data.X, data.Y, weights).predict_proba([[0] * 3])[0], rates)
     Y = [[1, 0, 0]] * 4 + [[0, 1, 0]] * 3 + [[0, 0, 1]] * 2 + [[0, N, 1]]

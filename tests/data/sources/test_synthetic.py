@@ -39,7 +39,9 @@ def test_each_decoder_is_poor_for_the_other_loss_on_dependent_data():
 @pytest.mark.parametrize("name", ["independent", "dependent"])
 def test_samples_follow_the_papers_formulas(name):
     data = PROBLEMS[name].sample(50_000, 1)
-    (y1, y2, _), x1, x2 = data.Y.T, data.X[:, 0], data.X[:, -1]
+    y1, y2, _ = data.Y.T
+    x1 = data.X[:, 0]
+    x2 = data.X[:, -1]
     logits = {
         "independent": [x1 + x2, -x1 + x2, x1 - x2],
         "dependent": [x1, -x1 - 2 * y1 + 1, x1 + 12 * y1 - 2 * y2 - 11],

@@ -24,7 +24,8 @@ LOGISTIC = LogisticRegression(max_iter=1000)
 
 @pytest.mark.parametrize("name", ["hamming", "subset", "f1", "jaccard", "micro_f1", "macro_f1"])
 def test_no_constant_beats_the_constant_on_the_training_rows(name):
-    loss, model = resolve(name), Constant().fit(X, Y)
+    loss = resolve(name)
+    model = Constant().fit(X, Y)
     least = min(loss(Y, np.tile(candidate, (80, 1))) for candidate in SETS)
     assert loss(Y, model.predict(X, loss=name)) == pytest.approx(least)
     assert model.predict_proba(TEST) == pytest.approx(np.tile(Y.mean(axis=0), (20, 1)))
@@ -43,7 +44,8 @@ def test_independent_labels_maximise_expected_f1():
 @pytest.mark.parametrize("container", [np.array, sparse.csr_array])
 @pytest.mark.parametrize("learner", [LOGISTIC, RidgeClassifier()])
 def test_the_chain_is_scikit_learns(learner, container):
-    train, test = container(X), container(TEST)
+    train = container(X)
+    test = container(TEST)
     ours = ClassifierChain(learner).fit(train, Y)
     theirs = multioutput.ClassifierChain(learner).fit(train, Y)
     assert (ours.predict(test) == theirs.predict(test)).all()

@@ -21,7 +21,8 @@ def problem(rows=200, features=60, labels=11):
 @pytest.mark.parametrize("C", [0.1, 3.0])
 def test_the_solver_finds_liblinears_optimum(C):
     X, Y = problem()
-    X, weights = normalize(X), np.arange(len(Y)) % 3.0
+    X = normalize(X)
+    weights = np.arange(len(Y)) % 3.0
     W, biases = solve_linear(X, Y, C, sample_weight=weights, tolerance=1e-5, max_passes=1000)
     for label, y in enumerate(Y.T):
         peer = LinearSVC(C=C, tol=1e-9, dual=False).fit(X, y, weights)

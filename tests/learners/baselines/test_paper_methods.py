@@ -134,7 +134,8 @@ def test_chain_against_the_product_rule(m):
     chain = ProbabilisticClassifierChain(LogisticRegression(max_iter=500), random_state=0).fit(
         features, labels
     )
-    sets, test = all_label_sets(m), features[:70]
+    sets = all_label_sets(m)
+    test = features[:70]
     joint = np.ones((len(test), len(sets)))
     for row, x in enumerate(test):
         for label, classifier in enumerate(chain.estimators_):

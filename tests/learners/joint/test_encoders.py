@@ -35,7 +35,8 @@ def saved(path, fitted):
 
 
 def test_vectors_are_the_mean_over_a_texts_own_tokens(tiny):
-    texts, found = ["w1 w2 w3 w4", "w5", "", "\ud83d"], encoder.Encoder(tiny)
+    texts = ["w1 w2 w3 w4", "w5", "", "\ud83d"]
+    found = encoder.Encoder(tiny)
     tokenizer, network, *_ = found.pretrained()
     for text, vector in zip(texts[:3], found.encode(texts), strict=False):
         states = network(**tokenizer(text, return_tensors="pt")).last_hidden_state
@@ -87,7 +88,9 @@ def test_a_model_refuses_another_encoder(tmp_path):
 
 
 def test_a_run_encodes_each_text_once(tiny, tmp_path, monkeypatch):
-    expected, seen, tokens = encoder.Encoder(tiny).encode(TEXTS), [], encoder.Encoder.tokens
+    expected = encoder.Encoder(tiny).encode(TEXTS)
+    seen = []
+    tokens = encoder.Encoder.tokens
     monkeypatch.setitem(SHARED, "vectors", tmp_path)
     monkeypatch.setattr(encoder.Encoder, "tokens", lambda e, t: seen.extend(t) or tokens(e, t))
     encoder.Encoder(tiny).encode(TEXTS[:80])

@@ -28,7 +28,8 @@ def model():
 
 @pytest.mark.parametrize("loss", [losses.hamming, losses.subset, losses.f1], ids=lambda x: x.name)
 def test_every_set_is_possible_and_decoding_equals_brute_force(model, loss):
-    X, sets = correlated(50, seed=2)[0], all_label_sets(5)
+    X = correlated(50, seed=2)[0]
+    sets = all_label_sets(5)
     p = model.predict_distribution(X).probabilities
     assert p.shape == (50, 32) and (p > 0).all()
     np.testing.assert_allclose(p.sum(axis=1), 1)
@@ -46,8 +47,10 @@ def test_probabilities_are_calibrated(model):
 
 @pytest.mark.parametrize("name", ["independent", "dependent", "xor"])
 def test_the_risk_is_near_the_bayes_risk(name):
-    problem, regrets = PROBLEMS[name], []
-    X, sets = problem.lattice(16), problem.label_sets
+    problem = PROBLEMS[name]
+    regrets = []
+    X = problem.lattice(16)
+    sets = problem.label_sets
     p = problem.probabilities(X)
     for sample in range(4):
         data = problem.sample(1000, "test", sample)
@@ -97,7 +100,8 @@ def test_twenty_rows_with_gaps_categories_and_constant_labels():
 def test_similar_rows_in_one_group_do_not_pass_for_signal():
     random = np.random.default_rng(0)
     groups = np.arange(80).repeat(5)
-    X, Y = random.normal(size=(80, 8))[groups], random.integers(2, size=(80, 3))[groups]
+    X = random.normal(size=(80, 8))[groups]
+    Y = random.integers(2, size=(80, 3))[groups]
     X += random.normal(scale=0.35, size=X.shape)  # too much for them to pass for copies
 
     def held_out_loss(groups):
@@ -117,7 +121,8 @@ def test_more_label_sets_than_the_powerset_methods_take():
 
 def test_the_kernel_holds_out_a_group_as_a_refit_without_it_would():
     X, Y = correlated(60)
-    groups, member = np.arange(60) // 3, kernel.KernelRidge()
+    groups = np.arange(60) // 3
+    member = kernel.KernelRidge()
     data = JointModel()._training(X, Y, None, groups)
     evidence = member.fit_held_out(data)
     gram = np.exp(-euclidean_distances(data.rows.scaled) / member.spread**0.5)

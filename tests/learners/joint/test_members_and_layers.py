@@ -36,9 +36,11 @@ def label_outputs(evidence):
 
 @pytest.mark.parametrize("kind", MEMBERS)
 def test_each_member_learns_and_holds_rows_out(kind):
-    (X, Y), (new, truth) = planes(600, 0), planes(300, 1)
+    X, Y = planes(600, 0)
+    new, truth = planes(300, 1)
     Y[:, 2] = np.random.default_rng(2).integers(2, size=600)
-    data, member = JointModel()._training(X, Y, None, None), kind()
+    data = JointModel()._training(X, Y, None, None)
+    member = kind()
     (held_out,) = label_outputs(member.fit_held_out(data))
     scaler = data.rows.scaler
     (outputs,) = label_outputs(member.evidence(Views(new, scaler.transform(new), scaler)))
@@ -58,7 +60,8 @@ def test_the_label_layer_recovers_the_true_log_odds_and_ignores_noise():
 
 def test_the_set_layer_learns_that_labels_exclude_each_other():
     random = np.random.default_rng(0)
-    X, Y = random.normal(size=(600, 2)), np.eye(3)[random.integers(3, size=600)]
+    X = random.normal(size=(600, 2))
+    Y = np.eye(3)[random.integers(3, size=600)]
     p = JointModel().fit(X, Y).predict_distribution(X[:50])
     assert p.probabilities[:, p.support.sum(axis=1) == 1].sum(axis=1).min() > 0.95
 
@@ -91,7 +94,8 @@ def padded(rows, seed):
 
 
 def test_a_member_from_outside_is_fitted_saved_and_loaded(tmp_path):
-    (texts, Y), (new, truth) = padded(200, 0), padded(50, 1)
+    texts, Y = padded(200, 0)
+    new, truth = padded(50, 1)
     assert losses.hamming(truth, JointModel().fit(texts, Y).predict(new)) > 0.3
     steps = [("preprocess", "passthrough"), ("model", JointModel(extra_members=[Lengths()]))]
     fitted = MethodPipeline(steps).fit(texts, Y)
@@ -102,7 +106,8 @@ def test_a_member_from_outside_is_fitted_saved_and_loaded(tmp_path):
 
 
 def test_a_member_may_speak_of_some_training_rows_only():
-    (texts, Y), (new, truth) = padded(200, 0), padded(50, 1)
+    texts, Y = padded(200, 0)
+    new, truth = padded(50, 1)
     fitted = JointModel(extra_members=[LengthsOfSome()]).fit(texts, Y)
     np.testing.assert_array_equal(fitted.predict(new), truth)
 
@@ -157,7 +162,8 @@ def test_any_classifier_is_a_member(monkeypatch, classifier):
 
 def test_a_pipeline_gets_the_raw_texts(monkeypatch):
     monkeypatch.setattr(joint, "MEMBERS", [])
-    texts, Y = ["red apple", "Red apple"] * 30, [[0, 1], [1, 1]] * 30
+    texts = ["red apple", "Red apple"] * 30
+    Y = [[0, 1], [1, 1]] * 30
     cased = make_pipeline(CountVectorizer(lowercase=False), MultinomialNB())
     assert JointModel(extra_members=[cased]).fit(texts, Y).predict(texts).tolist() == Y
 

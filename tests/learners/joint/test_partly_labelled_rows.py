@@ -39,14 +39,16 @@ def test_each_member_learns_from_partial_rows(kind):
 
 
 def test_an_unknown_label_is_not_a_no():
-    (X, Y, _), (new, _, p) = problem(1500, 0), problem(500, 1)
+    X, Y, _ = problem(1500, 0)
+    new, _, p = problem(500, 1)
     errors = JointModel().fit(X, Y).predict_proba(new) - p
     assert abs(errors).mean() < 0.05 and abs(errors.mean()) < 0.02
 
 
 def test_dependence_is_learnt_though_no_row_is_whole():
     random = np.random.default_rng(0)
-    X, Y = random.normal(size=(900, 2)), np.tile(random.integers(2, size=(900, 1)), 4).astype(float)
+    X = random.normal(size=(900, 2))
+    Y = np.tile(random.integers(2, size=(900, 1)), 4).astype(float)
     Y[np.arange(900), random.integers(4, size=900)] = np.nan
     p = JointModel().fit(X, Y).predict_distribution(X[:20])
     assert p.probabilities[:, [0, -1]].sum(axis=1).min() > 0.9
@@ -54,7 +56,8 @@ def test_dependence_is_learnt_though_no_row_is_whole():
 
 def test_a_new_tag_is_learnt_beside_labels_that_keep_their_dependence():
     random = np.random.default_rng(0)
-    X, twins = random.normal(size=(1300, 2)), random.integers(2, size=(1000, 1))
+    X = random.normal(size=(1300, 2))
+    twins = random.integers(2, size=(1000, 1))
     Y = np.column_stack([twins, twins, np.where(np.arange(1000) < 100, X[:1000, 0] > 0, np.nan)])
     fitted = JointModel().fit(X[:1000], Y)
     assert (fitted.predict(X[1000:], loss="subset")[:, 2] == (X[1000:, 0] > 0)).mean() > 0.93
@@ -70,7 +73,8 @@ def test_a_label_or_a_row_may_be_wholly_unknown():
 
 
 def test_agreement_with_the_known_labels_equals_brute_force():
-    Y, sets = problem(300, 0)[1], all_label_sets(3)
+    Y = problem(300, 0)[1]
+    sets = all_label_sets(3)
     chosen = np.random.default_rng(0).integers(-1, 8, size=(300, 5))
     expected = ((sets[chosen] == Y[:, None]) | np.isnan(Y[:, None])).all(axis=2) & (chosen >= 0)
     np.testing.assert_array_equal(agreements(chosen, as_csr(sets), Y), expected)
@@ -78,7 +82,8 @@ def test_agreement_with_the_known_labels_equals_brute_force():
 
 def test_a_large_hierarchy_that_the_rows_obey_leaves_the_marginals_alone():
     random = np.random.default_rng(0)
-    X, Y = random.normal(size=(400, 3)), random.random((400, 13)) < 0.5
+    X = random.normal(size=(400, 3))
+    Y = random.random((400, 13)) < 0.5
     for child in range(1, 13):
         Y[:, child] &= Y[:, (child - 1) // 3]
     implies = {child: [(child - 1) // 3] for child in range(1, 13)}

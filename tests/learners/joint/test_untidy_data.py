@@ -42,7 +42,8 @@ def test_repeating_rows_changes_little(times, noise):
 def test_texts_that_differ_in_case_and_punctuation_are_copies():
     random = np.random.default_rng(0)
     words = random.choice([f"w{n}" for n in range(30)], size=(200, 6))
-    texts, Y = list(map(" ".join, words)), random.integers(2, size=(200, 3))
+    texts = list(map(" ".join, words))
+    Y = random.integers(2, size=(200, 3))
     twice = texts[:100] + [f"{text.upper()}!" for text in texts[:100]]
     assert log_loss_after(twice, np.tile(Y[:100], (2, 1)), texts[100:], Y[100:]) < 1.05 * np.log(2)
 
@@ -56,14 +57,16 @@ def test_copies_that_recur_are_recognised():
 def test_a_kernel_gives_a_new_copy_its_output_without_the_rows_that_it_copies(kind):
     X, Y, _ = logistic(200, 0, features=8)
     X[150:] = X[:50]
-    data, member = JointModel()._training(X, Y, np.linspace(1, 3, 200), None), kind()
+    data = JointModel()._training(X, Y, np.linspace(1, 3, 200), None)
+    member = kind()
     held_out = member.fit_held_out(data).shares["kernel"]
     np.testing.assert_allclose(member.evidence(data.rows).shares["kernel"], held_out, atol=1e-3)
 
 
 def test_rows_that_are_equal_by_chance_are_no_copies():
     random = np.random.default_rng(0)
-    X, p = random.integers(8, size=(800, 1)), random.random((8, 3))
+    X = random.integers(8, size=(800, 1))
+    p = random.random((8, 3))
     fitted = JointModel({0: tuple("abcdefgh")}).fit(X, random.random((800, 3)) < p[X[:, 0]])
     assert abs(fitted.predict_proba(np.arange(8)[:, None]) - p).mean() < 0.05
 
@@ -80,14 +83,16 @@ def test_an_outlier_leaves_the_other_rows_scale_alone(outlier):
 
 def test_many_categories_stay_sparse():
     X = np.column_stack([np.arange(400) % 200, np.arange(400)]).astype(float)
-    X[0, 0], scaler = np.nan, Scaler()
+    X[0, 0] = np.nan
+    scaler = Scaler()
     scaler.fit_transform(X, {0: tuple(map(str, range(200)))})
     encoded = scaler.preprocessor.transform(X)
     assert sparse.issparse(encoded) and encoded.nnz <= 2 * len(X)
 
 
 def test_few_rows_do_as_well_as_logistic_regression():
-    gaps, (new, _, p) = [], logistic(500, 99, 0.5)
+    gaps = []
+    new, _, p = logistic(500, 99, 0.5)
     for X, Y, _ in (logistic(50, seed, 0.5) for seed in range(10)):
         fits = (make_method(name).fit(X, Y) for name in ("joint", "br_logistic"))
         gaps.append(np.subtract(*(abs(fit.predict(new) - p).mean() for fit in fits)))
@@ -111,15 +116,12 @@ def test_boosting_is_left_out_of_a_wide_table_on_which_it_is_worse():
 
 def test_the_local_kernel_is_kernel_ridge_on_the_nearest_rows_of_other_groups():
     X, Y, _ = logistic(200, 0)
-    data, member = (
-        JointModel()._training(X, Y, None, np.arange(200) // 2),
-        local_kernel.LocalKernel(),
-    )
-    found, distances = (
-        member.fit_held_out(data).shares["kernel"],
-        euclidean_distances(data.rows.scaled),
-    )
-    gram, near = np.exp(-distances / member.spread**0.5), 2 + distances[0, 2:].argsort()[:48]
+    data = JointModel()._training(X, Y, None, np.arange(200) // 2)
+    member = local_kernel.LocalKernel()
+    found = member.fit_held_out(data).shares["kernel"]
+    distances = euclidean_distances(data.rows.scaled)
+    gram = np.exp(-distances / member.spread**0.5)
+    near = 2 + distances[0, 2:].argsort()[:48]
     ridge = ReferenceRidge(alpha=0.1, kernel="precomputed")
     ridge.fit(gram[np.ix_(near, near)], Y[near] - Y.mean(axis=0))
     np.testing.assert_allclose(
@@ -148,7 +150,8 @@ def test_another_models_probabilities_are_recalibrated_and_used():
 
 def test_useless_evidence_costs_under_one_percent():
     X, Y, _ = logistic(500, 0)
-    names, noise = ([*"wxyz", "pa", "pb", "pc"], [*"abc"]), logistic(1500, 1)[2]
+    names = ([*"wxyz", "pa", "pb", "pc"], [*"abc"])
+    noise = logistic(1500, 1)[2]
     fitted = JointModel(evidence="p", names=names).fit(np.hstack([X, noise[:500]]), Y)
     found = losses.log_loss(TRUTH, fitted.predict_proba(np.hstack([NEW, noise[500:]])))
     assert found < 1.01 * log_loss_after(X, Y)
@@ -156,7 +159,8 @@ def test_useless_evidence_costs_under_one_percent():
 
 def test_evidence_that_saw_the_labels_gets_a_warning():
     X, Y, p = logistic(200, 0)
-    table, labels = with_evidence(X, 0.6 * Y + 0.4 * p), pd.DataFrame(Y, columns=[*"abc"])
+    table = with_evidence(X, 0.6 * Y + 0.4 * p)
+    labels = pd.DataFrame(Y, columns=[*"abc"])
     with pytest.warns(InputWarning, match="look fitted to these same rows"):
         JointModel(evidence="p_").fit(table, labels)
     with pytest.raises(InputError, match="no column 'q_a'"):

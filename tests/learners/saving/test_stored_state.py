@@ -68,7 +68,8 @@ def with_names_read(function, *arguments):
 @pytest.fixture(scope="module")
 def models(tmp_path_factory):
     """Files of this format and of format 2, each with rows, its outputs and the names it reads."""
-    folder, files = tmp_path_factory.mktemp("models"), []
+    folder = tmp_path_factory.mktemp("models")
+    files = []
     for name in ("joint", "br_svm", "cc", "pcc", "mlknn", "lp_plus", "lp_plus_platt"):
         labels = Y if name == "pcc" else Y[:, -4:]
         save_model(folder / name, make_method(name, random_state=0).fit(X, labels), {})
@@ -114,7 +115,8 @@ def test_an_attribute_may_be_renamed_and_an_undeclared_one_is_not_saved(tmp_path
     @stored("renamed_in_a_test", "total_")
     class Before(BaseEstimator):
         def fit(self, X, y):
-            self.total_, self.scratch_ = X.sum(), lambda: None
+            self.total_ = X.sum()
+            self.scratch_ = lambda: None
             return self
 
     path = saved(tmp_path / "m", Before())

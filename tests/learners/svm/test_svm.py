@@ -31,7 +31,8 @@ def test_outputs_and_votes_are_libsvms(either_solver, container, classes, featur
     X, y = make_blobs(120, features, centers=classes, cluster_std=5, random_state=0)
     X /= 10
     reference = SVC(kernel="linear", decision_function_shape="ovo").fit(X, y)
-    expected, X = reference.decision_function(X), container(X)
+    expected = reference.decision_function(X)
+    X = container(X)
     machines = fit_machines(X, y, 1, svm.gram_matrix(X), np.ones(120))
     outputs = np.vstack(list(machines.outputs(X)))
     upper = outputs[:, *np.triu_indices(classes, 1)]
@@ -63,7 +64,8 @@ def test_sigmoids_on_overlapping_classes_are_logistic_regression(calibration):
 
 
 def test_on_separable_classes_the_converged_sigmoid_is_optimal():
-    outputs, y = np.array([1, 2, 3, -1, -2, -3.0]), np.repeat([0, 1], 3)
+    outputs = np.array([1, 2, 3, -1, -2, -3.0])
+    y = np.repeat([0, 1], 3)
 
     def objective(slope):
         return (
@@ -81,7 +83,8 @@ def couple(pairwise, counts, tolerance=1e-3):
 
 def test_a_rows_coupling_does_not_depend_on_the_other_rows(monkeypatch):
     logits = np.random.default_rng(0).normal(size=(300, 11, 11))
-    pairwise, counts = expit(logits - logits.transpose(0, 2, 1)), np.arange(1, 12)
+    pairwise = expit(logits - logits.transpose(0, 2, 1))
+    counts = np.arange(1, 12)
     alone = np.vstack([couple(row[None], counts) for row in pairwise])
     monkeypatch.setattr(coupling, "_TERMS_A_CALL", 1)
     assert (couple(pairwise, counts) == alone).all()
@@ -96,7 +99,8 @@ def test_consistent_pairwise_probabilities_are_recovered():
 
 def test_coupling_maximises_the_weighted_likelihood():
     logits = np.random.default_rng(1).normal(size=(4, 4))
-    pairwise, counts = expit(logits - logits.T), np.array([1, 5, 20, 3])
+    pairwise = expit(logits - logits.T)
+    counts = np.array([1, 5, 20, 3])
 
     def deviance(theta):
         fitted = expit(theta[:, None] - theta)
@@ -192,7 +196,8 @@ def test_sums_over_opponents_hold_from_the_floor_to_certainty(classes):
     random = np.random.default_rng(0)
     size = classes + -classes % 4
     p = 10 ** random.uniform(-17, 0, (size, LANES))
-    p[:, 0], p[:, 1] = 1e-17, 1
+    p[:, 0] = 1e-17
+    p[:, 1] = 1
     weights = np.pad(np.tril(random.uniform(1, 1e6, (classes, classes)), -1), (0, size - classes))
     single = np.float32(_SCALE * p)
     sums = np.empty_like(single)

@@ -44,10 +44,12 @@ def by_scikit_learn(train, test):
 @pytest.mark.parametrize("block", [60, 2**17])
 def test_equals_scikit_learn_up_to_the_order_of_columns(block, monkeypatch):
     monkeypatch.setattr(text_terms, "_BLOCK_CHARACTERS", block)
-    train, test = corpus(0, 80), [*corpus(1, 40), "unheard goodness", "zzz"]
+    train = corpus(0, 80)
+    test = [*corpus(1, 40), "unheard goodness", "zzz"]
     X = TextFeatures().fit(train).transform(test)
     assert (X.format, X.dtype, X.indices.dtype) == ("csr", np.float32, np.int32)
-    ours, theirs = X.toarray(), by_scikit_learn(train, test)
+    ours = X.toarray()
+    theirs = by_scikit_learn(train, test)
     np.testing.assert_allclose(np.sort(ours), np.sort(theirs), atol=1e-6)
     np.testing.assert_allclose(ours @ ours.T, theirs @ theirs.T, atol=1e-5)
 
@@ -76,7 +78,8 @@ def test_vowel_marks_stay_in_their_word():
 
 def test_a_book_is_counted_in_pieces(monkeypatch):
     texts = corpus(3, 50)
-    features, book = TextFeatures().fit(texts), [" ".join(texts * 60)]
+    features = TextFeatures().fit(texts)
+    book = [" ".join(texts * 60)]
     whole = features.transform(book)
     monkeypatch.setattr(text_terms, "_PIECE_CHARACTERS", 10_000)
     assert (whole * features.transform(book)).sum() == pytest.approx(1, abs=1e-3)
@@ -92,7 +95,8 @@ def test_the_commonest_terms_are_kept(monkeypatch):
 
 def test_terms_keep_their_words():
     texts = corpus(5, 60)
-    features, lowered = TextFeatures().fit(texts), [" ".join(t.lower().split()) for t in texts]
+    features = TextFeatures().fit(texts)
+    lowered = [" ".join(t.lower().split()) for t in texts]
     names = features.get_feature_names_out(["body"])
     columns = dict(zip(names, features.transform(texts).toarray().T > 0, strict=True))
     assert len(columns) == len(features.terms_)

@@ -49,11 +49,13 @@ class Distribution:
     ) -> None:
         self.label_sets = label_sets
         self.listed: Any = listed  # an array if `is_dense`, and otherwise in CSR form
-        self.rows, self.labels = listed.shape[0], label_sets.shape[1]
+        self.rows = listed.shape[0]
+        self.labels = label_sets.shape[1]
         self.sizes = label_sets.sum(axis=1, dtype=int)  # of the label sets
         self.is_dense = isinstance(listed, np.ndarray)
         self.has_rest = rest_marginals is not None
-        self.rest, self.rest_marginals = np.zeros(self.rows), np.zeros((self.rows, self.labels))
+        self.rest = np.zeros(self.rows)
+        self.rest_marginals = np.zeros((self.rows, self.labels))
         if rest_marginals is not None:
             self.rest = np.maximum(1 - listed.sum(axis=1), 0)
             self.rest_marginals = rest_marginals.clip(0, 1)
@@ -90,8 +92,10 @@ class Distribution:
         """Return the distributions of some rows."""
         part = copy(self)
         vars(part).pop("table", None)
-        part.listed, part.rest = self.listed[rows], self.rest[rows]
-        part.rest_marginals, part.rows = self.rest_marginals[rows], len(part.rest)
+        part.listed = self.listed[rows]
+        part.rest = self.rest[rows]
+        part.rest_marginals = self.rest_marginals[rows]
+        part.rows = len(part.rest)
         return part
 
     def given(self, known: FloatMatrix) -> "Distribution":
@@ -163,7 +167,8 @@ class Distribution:
         """Return one row's listed sets and some draws from its rest, with their probabilities."""
         one = self.take(slice(row, row + 1))
         entries = one.entries()
-        sets, masses = self.label_sets[entries.col], entries.data
+        sets = self.label_sets[entries.col]
+        masses = entries.data
         if not self.rest[row]:
             return sets, masses
         if 2**self.labels <= draws:

@@ -25,7 +25,8 @@ class Conditioned(Distribution):
     def __init__(
         self, prior: Distribution, rules: LabelRules | None, known: FloatMatrix | None
     ) -> None:
-        self.prior, self.rules = prior, rules or LabelRules(("",) * prior.labels)
+        self.prior = prior
+        self.rules = rules or LabelRules(("",) * prior.labels)
         self.known = np.full((prior.rows, prior.labels), np.nan) if known is None else known
         self.flipped = in_conflict(self.rules, self.known)
         given = prior if known is None else prior.given(known)
@@ -40,8 +41,10 @@ class Conditioned(Distribution):
 
     def take(self, rows: slice | np.ndarray) -> Self:
         part = super().take(rows)
-        part.prior, part.known = self.prior.take(rows), self.known[rows]
-        part.flipped, part.logs = self.flipped[rows], self.logs[rows]
+        part.prior = self.prior.take(rows)
+        part.known = self.known[rows]
+        part.flipped = self.flipped[rows]
+        part.logs = self.logs[rows]
         return part
 
     def allows(self, label_sets: LabelMatrix) -> BoolVector:
@@ -51,7 +54,8 @@ class Conditioned(Distribution):
 
     def allows_each(self, all_sets: LabelMatrix) -> BoolMatrix:
         """Return `allows` as rows by all 2^m label sets, which are in lexicographic order."""
-        bits, numbers = 1 << np.arange(self.labels)[::-1, None], np.arange(len(all_sets))
+        bits = 1 << np.arange(self.labels)[::-1, None]
+        numbers = np.arange(len(all_sets))
         has_known = numbers & (~np.isnan(self.known) @ bits) == (self.known == 1) @ bits
         return has_known & self.rules.allow(all_sets)[numbers ^ (self.flipped @ bits)]
 

@@ -46,7 +46,8 @@ class LabelSetDistribution:
     def of(cls, estimate: Estimate) -> Self:
         """Return the distribution that a fitted method estimated."""
         distribution = cls.__new__(cls)
-        distribution._single, distribution._batch = False, distribution_of(estimate)
+        distribution._single = False
+        distribution._batch = distribution_of(estimate)
         return distribution
 
     @property
@@ -74,11 +75,14 @@ class LabelSetDistribution:
         """
         cells = as_matrix(self._per_row(known, "known"), "known")
         as_labels(np.where(np.isnan(cells), 0, cells), "known, apart from NaN,")
-        batch, rules, result = self._batch, None, copy(self)
+        batch = self._batch
+        rules = None
+        result = copy(self)
         if isinstance(batch, Conditioned):
             if (cells == 1 - batch.known).any():
                 raise InputError("known contradicts the labels that were given before")
-            rules, cells = batch.rules, np.fmax(cells, batch.known)
+            rules = batch.rules
+            cells = np.fmax(cells, batch.known)
             batch = batch.prior
         result._batch = Conditioned(batch, rules, cells)
         return result
@@ -126,7 +130,8 @@ class LabelSetDistribution:
         return losses_against(resolve(loss), self.support, self._per_row(prediction))
 
     def _per_row(self, prediction: ArrayLike, name: str = "prediction") -> FloatMatrix:
-        given, shape = np.shape(prediction), (self._batch.rows, self._batch.labels)
+        given = np.shape(prediction)
+        shape = (self._batch.rows, self._batch.labels)
         if given not in {shape[1:], shape}:
             raise InputError(f"{name} has shape {given}, not {shape[1:]} or {shape}")
         return np.broadcast_to(prediction, shape)
@@ -136,7 +141,8 @@ class LabelSetDistribution:
 
     # The keys of a pickle's state are a stored format.
     def __getstate__(self) -> dict[str, Any]:
-        batch, state = self._batch, dict[str, Any](_single=self._single)
+        batch = self._batch
+        state = dict[str, Any](_single=self._single)
         if isinstance(batch, Conditioned):
             state["_conditions"] = batch.rules, batch.known
             batch = batch.prior

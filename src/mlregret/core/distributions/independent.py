@@ -70,13 +70,15 @@ def likeliest_sets(q: FloatMatrix, k: int) -> LabelMatrix:
     present, absent = logarithms(q)
     prices = np.abs(present - absent)
     rows = np.arange(len(q))[:, None]
-    sets, totals = (q > 0.5 + TIE)[:, None, :], np.zeros((len(q), 1))
+    sets = (q > 0.5 + TIE)[:, None, :]
+    totals = np.zeros((len(q), 1))
     # Each differs from the mode only within the k - 1 labels that are cheapest to flip.
     for label in prices.argsort(axis=1, kind="stable").T[: k - 1, :, None]:
         flipped = sets ^ (np.arange(q.shape[1]) == label)[:, None, :]
         totals = np.hstack([totals, totals + prices[rows, label]])
         kept = totals.argsort(axis=1, kind="stable")[:, :k]
-        sets, totals = np.hstack([sets, flipped])[rows, kept], totals[rows, kept]
+        sets = np.hstack([sets, flipped])[rows, kept]
+        totals = totals[rows, kept]
     return sets.astype(np.int8)
 
 

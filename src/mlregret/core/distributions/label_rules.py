@@ -36,7 +36,8 @@ class LabelRules:
         if not isinstance(mapping, Mapping):
             raise InputError(f"rules must be a mapping with the keys {', '.join(_EXAMPLES)}")
         names = tuple(map(str, label_names))
-        position, rules = {name: i for i, name in enumerate(names)}, []
+        position = {name: i for i, name in enumerate(names)}
+        rules = []
         for kind, entry in mapping.items():
             if kind not in _EXAMPLES:
                 raise InputError(
@@ -93,7 +94,8 @@ class LabelRules:
                 yield absent[list(labels)].min(axis=0)
 
     def _text(self, rule: Rule) -> str:
-        kind, names = rule[0], [f"'{self.names[label]}'" for label in rule[1]]
+        kind = rule[0]
+        names = [f"'{self.names[label]}'" for label in rule[1]]
         if kind == "implies":
             return " implies ".join(names)
         are_many = len(names) == len(self.names) > 5

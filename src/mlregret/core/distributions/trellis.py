@@ -32,7 +32,8 @@ class Trellis:
 
     def never_present(self) -> list[int]:
         """Return the labels that no allowed set has."""
-        never, can_finish = [], np.array([True, False])
+        never = []
+        can_finish = np.array([True, False])
         for label, moves in zip(self.order[::-1], self.moves[::-1], strict=True):
             never += [] if can_finish[moves[:, 1]].any() else [label]
             can_finish = np.append(can_finish[moves].any(axis=1), False)
@@ -54,8 +55,10 @@ class Trellis:
             yield np.ascontiguousarray(scores[start : start + step].transpose(1, 2, 0))
 
     def _marginals(self, scores: FloatArray) -> tuple[FloatVector, FloatMatrix]:
-        rows, shares = scores.shape[2], []
-        dead_end, totals = np.full((1, rows), IMPOSSIBLE), np.zeros((1, rows))
+        rows = scores.shape[2]
+        shares = []
+        dead_end = np.full((1, rows), IMPOSSIBLE)
+        totals = np.zeros((1, rows))
         for label, moves in zip(self.order[::-1], self.moves[::-1], strict=True):
             onward = np.vstack([totals, dead_end])[moves] + scores[label]
             highest = onward.max(axis=1, keepdims=True)
@@ -63,7 +66,8 @@ class Trellis:
             total = weights.sum(axis=1, keepdims=True)
             shares.append(weights / total)
             totals = (highest + np.log(total))[:, 0]
-        marginals, reached = np.empty((len(scores), rows)), np.ones((1, rows))
+        marginals = np.empty((len(scores), rows))
+        reached = np.ones((1, rows))
         for label, moves in zip(self.order, self.moves, strict=True):
             flows = reached[:, None] * shares.pop()
             marginals[label] = flows[:, 1].sum(axis=0)
@@ -73,7 +77,8 @@ class Trellis:
         return totals[0], marginals.T
 
     def _best(self, scores: FloatArray, k: int) -> LabelMatrix:
-        rows, choices = scores.shape[2], []
+        rows = scores.shape[2]
+        choices = []
         dead_end = np.full((1, rows, k), IMPOSSIBLE)
         tops = np.where(np.arange(k), dead_end, 0)  # states by rows by k
         for label, moves in zip(self.order[::-1], self.moves[::-1], strict=True):
@@ -81,11 +86,13 @@ class Trellis:
             onward = np.concatenate([onward[:, 0], onward[:, 1]], axis=2)
             choices.append((-onward).argsort(axis=2, kind="stable")[:, :, :k])
             tops = np.take_along_axis(onward, choices[-1], axis=2)
-        state, place = np.zeros((rows, k), dtype=int), np.arange(k) * (tops[0] > IMPOSSIBLE / 2)
+        state = np.zeros((rows, k), dtype=int)
+        place = np.arange(k) * (tops[0] > IMPOSSIBLE / 2)
         sets = np.empty((rows, k, len(scores)), dtype=np.int8)
         for label, moves in zip(self.order, self.moves, strict=True):
             value, place = np.divmod(choices.pop()[state, np.arange(rows)[:, None], place], k)
-            sets[:, :, label], state = value, moves[state, value]
+            sets[:, :, label] = value
+            state = moves[state, value]
         return sets
 
 
@@ -101,7 +108,8 @@ def _related_together(rules: Sequence[Rule], labels: int) -> list[int]:
     groups = sorted((own for kind, own in rules if kind == "at_least_one"), key=len)
     children = {child for child, _ in implications}
     starts = [label for group in (*groups, range(labels)) for label in group]
-    waiting, order = sorted(starts, key=children.__contains__)[::-1], dict[int, None]()
+    waiting = sorted(starts, key=children.__contains__)[::-1]
+    order = dict[int, None]()
     while waiting:
         if (label := waiting.pop()) not in order:
             order[label] = None
@@ -111,11 +119,13 @@ def _related_together(rules: Sequence[Rule], labels: int) -> list[int]:
 
 def _demands(rules: Sequence[Rule], labels: int) -> list[list[tuple[int, int]]]:
     """Return for each label, if absent and if present, the labels that must be absent, present."""
-    below, above = [1 << i for i in range(labels)], [1 << i for i in range(labels)]
+    below = [1 << i for i in range(labels)]
+    above = [1 << i for i in range(labels)]
     rivals = [0] * labels
     for kind, own in rules:
         if kind == "implies":
-            lower, upper = below[own[0]], above[own[1]]
+            lower = below[own[0]]
+            upper = above[own[1]]
             for label in _bits(lower):
                 above[label] |= upper
             for label in _bits(upper):
@@ -134,21 +144,27 @@ def _bits(mask: int) -> Iterator[int]:
 
 
 def _layers(rules: Sequence[Rule], order: list[int]) -> Iterator[IntMatrix]:
-    demands, later, count = _demands(rules, len(order)), (1 << len(order)) - 1, 0
+    demands = _demands(rules, len(order))
+    later = (1 << len(order)) - 1
+    count = 0
     groups = [sum(1 << i for i in own) for kind, own in rules if kind == "at_least_one"]
     states: dict[State, int] = {(0, 0, (1 << len(groups)) - 1): 0}
     for label in order:
         later ^= 1 << label
         met = sum(1 << i for i, group in enumerate(groups) if group >> label & 1)
         over = sum(1 << i for i, group in enumerate(groups) if not group & later)
-        moves, following = np.full((len(states), 2), -1), dict[State, int]()
+        moves = np.full((len(states), 2), -1)
+        following = dict[State, int]()
         for (absent, present, lacking), number in states.items():
             for value, (off, on) in enumerate(demands[label]):
-                off, on, unmet = off | absent, on | present, lacking & ~(met * value)
+                off = off | absent
+                on = on | present
+                unmet = lacking & ~(met * value)
                 if not (off & on or unmet & over):
                     state = off & later, on & later, unmet
                     moves[number, value] = following.setdefault(state, len(following))
-        states, count = following, count + len(following)
+        states = following
+        count = count + len(following)
         if count > MAX_STATES:
             raise InputError(
                 f"the rules are too entangled: following them takes over {MAX_STATES:,} states. "

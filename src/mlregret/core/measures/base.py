@@ -73,7 +73,8 @@ class Loss:
         truth, prediction = self._matrices(truth, prediction)
         if not np.isnan(truth).any():
             return self._of_rows(truth, prediction)
-        values, rows = np.full(len(truth), np.nan), self.usable_rows(truth)
+        values = np.full(len(truth), np.nan)
+        rows = self.usable_rows(truth)
         if rows.any():
             values[rows] = self._of_usable(truth[rows], prediction[rows])
         return values
@@ -104,7 +105,8 @@ class Loss:
     def _of_usable(self, truth: FloatMatrix, prediction: FloatMatrix) -> FloatVector:
         if not self.on_known_part:
             return self._of_rows(truth, prediction)
-        known, values = ~np.isnan(truth), np.empty(len(truth))
+        known = ~np.isnan(truth)
+        values = np.empty(len(truth))
         counts = known.sum(axis=1)
         # Rows with equally many known labels make a matrix of their own.
         for count in np.unique(counts):
@@ -136,7 +138,8 @@ class Loss:
         has_table = not distribution.has_rest or distribution.labels <= MAX_SEARCHED_LABELS
         risks = []
         for block in distribution.blocks(len(distribution.support) if has_table else 0):
-            own, predictions = predictions[: block.rows], predictions[block.rows :]
+            own = predictions[: block.rows]
+            predictions = predictions[block.rows :]
             if has_table:
                 risks.append((block.table * losses_against(self, block.support, own)).sum(axis=1))
             else:

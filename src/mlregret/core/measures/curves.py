@@ -29,13 +29,15 @@ class _Curves:
         cells = [m.reshape(1, -1) if pooled else m.T for m in (rows, truth, scores)]
         order = (-cells[2]).argsort(axis=1)
         rows, truth, scores = (np.take_along_axis(m, order, axis=1) for m in cells)
-        self.count, length = (~np.isnan(truth)).any(axis=1).sum(), truth.shape[1]
+        self.count = (~np.isnan(truth)).any(axis=1).sum()
+        length = truth.shape[1]
         starts_tie = np.ones(truth.shape, dtype=bool)
         starts_tie[:, 1:] = scores[:, 1:] != scores[:, :-1]
         ties = np.append(np.flatnonzero(starts_tie), truth.size)
         true = np.flatnonzero(truth == 1)
         tie = ties.searchsorted(true, side="right")
-        self.curve, self.true_rows = true // length, rows[truth == 1].astype(int)
+        self.curve = true // length
+        self.true_rows = rows[truth == 1].astype(int)
         self._false_rows = rows[truth == 0].astype(int)
         # For each true cell: where its curve starts, its tie starts and ends, and its curve ends.
         start = self.curve * length

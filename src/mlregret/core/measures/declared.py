@@ -96,7 +96,8 @@ class _Call:
     is_gain: bool
 
     def __call__(self, truth: FloatMatrix, prediction: FloatMatrix) -> FloatVector:
-        truth, prediction = truth.astype(int), prediction.astype(self.prediction_type)
+        truth = truth.astype(int)
+        prediction = prediction.astype(self.prediction_type)
         if self.per_row:
             return checked_finite(self.name, partial(_map_rows, self._loss), truth, prediction)
         return np.array(self._loss(truth, prediction))
@@ -111,7 +112,8 @@ class _Call:
     def __reduce__(self) -> tuple[type, tuple]:
         # Pickle finds a function by its name. Under a decorator that name leads to the Loss, so
         # give it the whole path.
-        function, path = self.function, f"{self.name}._of_rows.function"
+        function = self.function
+        path = f"{self.name}._of_rows.function"
         with suppress(AttributeError, KeyError):
             if attrgetter(path)(sys.modules[function.__module__]) is function:
                 function.__qualname__ = path

@@ -17,20 +17,25 @@ def maximise_f1(distribution: Distribution) -> LabelMatrix:
 
 
 def _maximise_block(distribution: Distribution) -> LabelMatrix:
-    rows, labels = distribution.rows, distribution.labels
+    rows = distribution.rows
+    labels = distribution.labels
     # By Jensen's inequality, k labels with c expected hits reach at most 2 c / (c + k).
     hits = np.sort(distribution.marginals(), axis=1)[:, ::-1].cumsum(axis=1)
     bounds = 2 * hits / (hits + np.arange(1, labels + 1))
     best_f = distribution.probability_of_no_label()
-    best_gains, best_size = np.zeros((rows, labels)), np.zeros((rows, 1), dtype=int)
+    best_gains = np.zeros((rows, labels))
+    best_size = np.zeros((rows, 1), dtype=int)
     for k, means in enumerate(distribution.marginals_over_size(), 1):
         gains = 2 * means
         f = np.partition(gains, -k, axis=1)[:, -k:].sum(axis=1)
         wins = f > best_f + TIE
         if (tied := ~wins & (f >= best_f - TIE)).any():
-            new, old = _top(gains[tied], k), _top(best_gains[tied], best_size[tied])
+            new = _top(gains[tied], k)
+            old = _top(best_gains[tied], best_size[tied])
             wins[tied] = new[np.arange(len(new)), (new != old).argmax(axis=1)] == 0
-        best_f[wins], best_gains[wins], best_size[wins] = f[wins], gains[wins], k
+        best_f[wins] = f[wins]
+        best_gains[wins] = gains[wins]
+        best_size[wins] = k
         # The margin allows for single-precision probabilities that do not quite sum to 1.
         if k < labels and (bounds[:, k] < best_f - 1e-3).all():
             break

@@ -41,7 +41,8 @@ def _best_prefix(distribution: Distribution) -> LabelMatrix:
 
 def _of_prefixes(distribution: Distribution, order: IntMatrix, longest: int) -> FloatMatrix:
     """Return the expected index of each row's first 0, 1, ..., `longest` labels in `order`."""
-    k, listed = np.arange(1, longest + 1), distribution.entries()
+    k = np.arange(1, longest + 1)
+    listed = distribution.entries()
     is_true = distribution.label_sets[listed.col[:, None], order[listed.row, :longest]]
     hits = is_true.cumsum(axis=1, dtype=np.int32)
     unions = distribution.sizes[listed.col, None] + k - hits

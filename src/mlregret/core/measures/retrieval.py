@@ -23,7 +23,9 @@ def precision_at(k: int) -> Loss:
     """
     if k < 1:
         raise InputError(f"precision at k needs k of at least 1, not {k}")
-    name, of_rows, title = f"precision_at_{k}", partial(_missed_places, k), f"precision at {k}"
+    name = f"precision_at_{k}"
+    of_rows = partial(_missed_places, k)
+    title = f"precision at {k}"
     return TopPlaces(name, of_rows, True, False, title=title, is_gain=True, on_known_part=True)
 
 

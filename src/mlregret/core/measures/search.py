@@ -52,7 +52,8 @@ def best_of_listed(loss: RowLoss, distribution: Distribution) -> LabelMatrix:
 
 def _best_on_draws(loss: RowLoss, distribution: Distribution) -> LabelMatrix:
     """Judge the mode, the F1 maximiser and the marginals cut at THRESHOLDS, on DRAWS sets."""
-    best, marginals = distribution.mode(), distribution.marginals()
+    best = distribution.mode()
+    marginals = distribution.marginals()
     for_f1 = maximise_f1(distribution)
     for row in range(len(best)):
         progress(f"decoding for {loss.name}", row, len(best))
@@ -61,7 +62,8 @@ def _best_on_draws(loss: RowLoss, distribution: Distribution) -> LabelMatrix:
         if len(sets) > DRAWS:
             quantiles = (np.arange(DRAWS) + 0.5) / DRAWS
             drawn, counts = np.unique(masses.cumsum().searchsorted(quantiles), return_counts=True)
-            sets, masses = sets[drawn], counts / DRAWS
+            sets = sets[drawn]
+            masses = counts / DRAWS
         best[row] = _best_for_row(loss, candidates, sets, masses)
     return best
 

@@ -54,13 +54,15 @@ class Tuned(Loss):
 
 class MicroF1(Tuned):
     def _tune(self, held_out: Estimate) -> float:
-        truth, marginals = np.asarray(held_out.truth), np.asarray(marginals_of(held_out))
+        truth = np.asarray(held_out.truth)
+        marginals = np.asarray(marginals_of(held_out))
         return _threshold(truth.ravel(), marginals.ravel())
 
 
 class MacroF1(Tuned):
     def _tune(self, held_out: Estimate) -> FloatVector:
-        truth, marginals = np.asarray(held_out.truth), np.asarray(marginals_of(held_out))
+        truth = np.asarray(held_out.truth)
+        marginals = np.asarray(marginals_of(held_out))
         return np.array(list(map(_threshold, truth.T, marginals.T)))
 
 
@@ -71,7 +73,8 @@ def _threshold(truth: IntVector, probabilities: FloatVector) -> float:
     the truth: the plain peak would chase a rare label's few rows.
     """
     known = ~np.isnan(truth)
-    truth, probabilities = truth[known], probabilities[known]
+    truth = truth[known]
+    probabilities = probabilities[known]
     if not truth.any():
         return 0.5  # F1 is 1 for a label that is neither true nor predicted
     p = probabilities.astype(float).clip(1e-9, 1 - 1e-9)
@@ -112,7 +115,9 @@ def _micro(*counts: FloatArray) -> FloatArray:
 
 def outcomes(truth: LabelMatrix, prediction: LabelMatrix) -> list[BoolMatrix]:
     """Mark the hits, the false alarms and the misses, of the labels that have a known cell."""
-    true, false, chosen = truth == 1, truth == 0, prediction == 1
+    true = truth == 1
+    false = truth == 0
+    chosen = prediction == 1
     judged = (true | false).any(axis=0)
     return [cells[:, judged] for cells in (true & chosen, false & chosen, true & ~chosen)]
 

@@ -82,7 +82,9 @@ def first_features(table: Table, positions: list[int], request: Request) -> Feat
             raise InputError(f"{table.path}, column '{column.name}': {column.problem}")
     mark = table.mark or cells.evident_mark(chain(*(texts for texts, _ in undecided.values())))
 
-    changed, categories, texts = {}, {}, {}
+    changed = {}
+    categories = {}
+    texts = {}
     for index, position in enumerate(positions):
         column = table.columns[position]
         if position in text:
@@ -134,7 +136,9 @@ def _with_compounds(
 
 def later_features(table: Table, layout: dict[str, Any]) -> Features:
     """Make a later file's features, of the kinds in `layout`, but with its own categories."""
-    names, text, nominal = layout["features"], set(layout["text"]), layout["categories"]
+    names = layout["features"]
+    text = set(layout["text"])
+    nominal = layout["categories"]
     if table.open_ended and layout["open_ended"]:
         table = with_columns(table, names)
     day_first = dict(layout.get("day_first", {}))
@@ -152,7 +156,9 @@ def later_features(table: Table, layout: dict[str, Any]) -> Features:
         if table.columns[position].texts is not None and name not in text and name not in nominal
     }
     mark = table.mark or cells.evident_mark(chain(*(texts for texts, _ in written.values())))
-    changed, categories, texts = {}, {}, {}
+    changed = {}
+    categories = {}
+    texts = {}
     for index, (name, position) in enumerate(zip(names, positions, strict=True)):
         column = table.columns[position]
         if name in text:

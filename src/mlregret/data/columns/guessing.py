@@ -23,7 +23,8 @@ def is_prose(texts: Sequence[str], codes: IntVector) -> bool:
     sample = [texts[code] for code in filled[:: len(filled) // _SAMPLE + 1]]
     if not sample:
         return False
-    words, distinct = median(map(_words, sample)), len(set(sample))
+    words = median(map(_words, sample))
+    distinct = len(set(sample))
     varied = 2 * distinct > len(sample)
     if words >= 3:
         return words >= 6 or distinct > 100 or (varied and distinct >= 5)

@@ -17,7 +17,9 @@ class GivenLabels:
     def __init__(
         self, names: list[str], label_columns: list[str], features: list[str], request: Request
     ) -> None:
-        self.names, self.request, self.strangers = names, request, set[str]()
+        self.names = names
+        self.request = request
+        self.strangers = set[str]()
         self.trained_on = label_columns
         self.features = set(features)
         are_tags = None in matches(label_columns, names)
@@ -42,12 +44,14 @@ class GivenLabels:
             if i is not None and table.names[i] not in self.features
         }
         known = np.full((len(table.lines), len(self.names)), np.nan)
-        blank, unknown = self.request.blank or "unknown", self.request.unknown
+        blank = self.request.blank or "unknown"
+        unknown = self.request.unknown
         known[:, list(found)] = label_matrix(table, list(found.values()), blank, unknown)
         return known
 
     def _from_tags(self, table: Table, columns: list[str]) -> FloatMatrix:
-        form, unknown = self.request.tag_format, self.request.unknown
+        form = self.request.tag_format
+        unknown = self.request.unknown
         tagged = read_tags(table, columns, form, self.names, blank="unknown", unknown=unknown)
         tags = sorted(tagged.vocabulary())
         label = dict(zip(tags, matches(self.names, tags), strict=True))

@@ -38,7 +38,8 @@ def hierarchy_rules(
 
 def rules_among(rules: dict[str, Any], names: Sequence[str], kept: Sequence[str]) -> dict[str, Any]:
     """Check rules about `names`, and return what they say about the `kept` ones alone."""
-    checked, dropped = LabelRules.from_names(rules, names), set(names) - set(kept)
+    checked = LabelRules.from_names(rules, names)
+    dropped = set(names) - set(kept)
     if not dropped:
         return rules if checked else {}
     implies: dict[str, set[str]] = defaultdict(set)

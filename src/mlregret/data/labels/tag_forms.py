@@ -86,7 +86,8 @@ def settled_form(cells: Sequence[str], known: Collection[str], one_each: bool) -
             return TAG_FORMS[name]
     whole = _SHARP.sub("", "\0".join(cells))
     marks = [_separated(name, mark, known) for name, mark in _MARKS.items() if mark in whole]
-    space, single = TAG_FORMS["space"], TAG_FORMS["single"]
+    space = TAG_FORMS["space"]
+    single = TAG_FORMS["single"]
     possible = [*marks, space, single] if " " in whole else [*marks, single]
     tags = {form: [tag for cell in cells for tag, _ in form.read(cell)] for form in possible}
     share = {form: sum(t in known for t in tags[form]) / (len(tags[form]) or 1) for form in tags}

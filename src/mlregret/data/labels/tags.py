@@ -73,10 +73,12 @@ def read_tags(
         )
     if columns is None:
         raise InputError(f"{table.path}: name its column of tags with --tags")
-    positions, known = tag_columns(table, columns), set(known)
+    positions = tag_columns(table, columns)
+    known = set(known)
     written = [table.cells(position) for position in positions]
     texts = [text for own, _ in written for text in own]
-    unjudged, is_spread = marked(texts, unknown), bool(item or positions[1:])
+    unjudged = marked(texts, unknown)
+    is_spread = bool(item or positions[1:])
     filled = [text for text in present(texts) if text not in unjudged]
     if tag_format:
         form = named_form(tag_format, filled, known)

@@ -25,7 +25,8 @@ _DOCUMENT_COST = 5
 
 def _read(path: Path, request: Request) -> Iterator[Table]:
     file = request.text_file(path)
-    nesting, values = Nesting(request), _document(file, request)
+    nesting = Nesting(request)
+    values = _document(file, request)
     document = None if values is None else list(enumerate(values, 1))
     if values is None:
         file.check_rows()

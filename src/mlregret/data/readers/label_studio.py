@@ -20,7 +20,8 @@ def task_rows(
 ) -> list[tuple[int, Any]]:
     """Number the tasks, and keep their data and `named` fields. Annotations become tags."""
     wanted = {"data", *(name.partition(".")[0] for name in named)}
-    rows, disputed = [], 0
+    rows = []
+    disputed = 0
     for number, task in enumerate(tasks, 1):
         row = {key: value for key, value in task.items() if key in wanted}
         if "annotations" in row and not keeps_all:

@@ -43,12 +43,16 @@ def _read(path: Path, request: Request) -> Iterator[Table]:
     file.check_rows(header_lines=first[0] if counts else 0)
     rest = chain([] if counts else [first], numbered)
     rows = ((n, line) for n, line in rest if line.strip() or (counts and line.strip("\n")))
-    parts, total, lowest, highest = [], 0, _MOST_FEATURES, 0
+    parts = []
+    total = 0
+    lowest = _MOST_FEATURES
+    highest = 0
     while block := list(islice(rows, block_rows(200))):
         parts.append(_parsed(file, block))
         if request.in_blocks:
             used = parts[-1][0].indices
-            lowest, highest = used.min(initial=lowest), used.max(initial=highest)
+            lowest = used.min(initial=lowest)
+            highest = used.max(initial=highest)
         total += len(block)
         if request.in_blocks:
             yield _table(file, parts, 0)

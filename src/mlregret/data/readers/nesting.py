@@ -23,7 +23,8 @@ class Nesting:
     ) -> Iterator[tuple[str, Any]]:
         """Yield each column's name and value. `fields` gives an object's items, or else None."""
         for key, value in items:
-            name, inner = prefix + key, fields(value)
+            name = prefix + key
+            inner = fields(value)
             is_named = inner is not None and folded(name) in self.named
             opens = inner is not None and (
                 self._holds_named(folded(name)) or (self._opens_all and not is_named)

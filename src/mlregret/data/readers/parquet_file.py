@@ -16,7 +16,8 @@ from mlregret.data.table import Table
 
 
 def _read(path: Path, request: Request) -> Iterator[Table]:
-    parquet, limits = optional_module(path, "pyarrow.parquet", "parquet"), request.file_limits
+    parquet = optional_module(path, "pyarrow.parquet", "parquet")
+    limits = request.file_limits
     with refusing_damage(path, "Parquet"), path.open("rb") as stream:
         file = parquet.ParquetFile(stream)
         described = file.schema_arrow.pandas_metadata or {}
@@ -25,7 +26,8 @@ def _read(path: Path, request: Request) -> Iterator[Table]:
         names = [name for name, _ in _columns(file.schema_arrow.empty_table(), nesting)]
         if request.landmarks:
             request = replace(request, ignore=(*request.ignore, *index))
-        header, rows = chosen_columns(path, names, request), file.metadata.num_rows
+        header = chosen_columns(path, names, request)
+        rows = file.metadata.num_rows
         groups = list(map(file.metadata.row_group, range(file.num_row_groups)))
         limits.check_size(sum(group.total_byte_size for group in groups), path)
         # Each number in a list counts as a cell.
@@ -33,7 +35,8 @@ def _read(path: Path, request: Request) -> Iterator[Table]:
         width = max(values // max(rows, 1) - len(names), 0) + len(header.used)
         limits.check_table(rows, width, path)
         used = [names[i] for i in header.used]
-        size, done = block_rows(max(width, len(names))), 0
+        size = block_rows(max(width, len(names)))
+        done = 0
         _check_unpacked_size(path, file, used, size, request)
         for batch in file.iter_batches(size, columns=used):
             arrays = dict(_columns(batch, nesting))

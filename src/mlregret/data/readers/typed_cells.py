@@ -24,7 +24,8 @@ def typed_table(
     columns: list[Column] = []
     values = np.empty((len(lines), sum(bool(header.names[i]) for i in header.used)), order="F")
     for position, own in zip(header.used, cells, strict=True):
-        name, as_text = header.names[position], position in header.as_text
+        name = header.names[position]
+        as_text = position in header.as_text
         if not name:
             if any(map(text_of, own)):
                 raise InputError(f"{path}: column {position + 1} has values but no name")

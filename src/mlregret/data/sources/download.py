@@ -84,10 +84,12 @@ def _failures(source: Source, url: str, timeout: float, attempts: int) -> list[s
     from urllib3.util import Retry
 
     # Mounted on a session, Retry would not see a transfer that breaks off, nor a wrong checksum.
-    retry, reasons = Retry(attempts - 1, backoff_factor=0.25), []
+    retry = Retry(attempts - 1, backoff_factor=0.25)
+    reasons = []
     with suppress(MaxRetryError):
         while True:
-            response, wait = None, 0.0
+            response = None
+            wait = 0.0
             try:
                 with _request(source, url, timeout) as response:
                     _save(source, response)
@@ -138,7 +140,8 @@ def _save(source: Source, response: "Response") -> None:
     if not response.ok:
         remark = ", the proxy wants a login" if response.status_code == 407 else ""
         raise _Failure(f"HTTP {response.status_code}{remark}")
-    digest, size = hashlib.sha256(), response.raw.length_remaining
+    digest = hashlib.sha256()
+    size = response.raw.length_remaining
     with atomic(source.path) as stream:
         try:
             for chunk in response.iter_content(2**16):

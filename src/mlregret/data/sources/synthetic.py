@@ -49,7 +49,8 @@ class Problem:
         No two share a coordinate, so a boundary along an axis is resolved far more finely than
         by a square grid.
         """
-        step, count = 1, 1
+        step = 1
+        count = 1
         for _ in range(order - 2):
             step, count = count, step + count
         cells = np.arange(count)[:, None] * np.array([1, step]) % count

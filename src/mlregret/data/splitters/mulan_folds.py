@@ -4,7 +4,8 @@ import numpy as np
 
 from mlregret.core.arrays import IntVector
 
-_MULTIPLIER, _MASK = 0x5DEECE66D, 2**48 - 1
+_MULTIPLIER = 0x5DEECE66D
+_MASK = 2**48 - 1
 
 
 class JavaRandom:
@@ -25,7 +26,8 @@ class JavaRandom:
 
 
 def shuffled(count: int, seed: int) -> IntVector:
-    random, order = JavaRandom(seed), list(range(count))
+    random = JavaRandom(seed)
+    order = list(range(count))
     for j in range(count - 1, 0, -1):
         other = random.next_int(j + 1)
         order[j], order[other] = order[other], order[j]

@@ -73,7 +73,8 @@ def read_probabilities(path: StrPath, options: dict[str, Any]) -> tuple[list[str
 
 def read_predicted(path: StrPath, truth: Labels, options: dict[str, Any]) -> Labels:
     """Read a prediction of the truth's labels. Against tags it may lack some, and add others."""
-    whole, given = _read(path, truth.names, options), request_of(options)
+    whole = _read(path, truth.names, options)
+    given = request_of(options)
     table = predicted_columns(whole)
     places = zip(truth.names, matches(table.names, truth.names), strict=True)
     found = {name: i for name, i in places if i is not None and not _is_text(table, i)}
@@ -84,7 +85,8 @@ def read_predicted(path: StrPath, truth: Labels, options: dict[str, Any]) -> Lab
         return _labels(table, truth.names, given)._replace(columns=whole.names)
     names = truth.names if truth.tag_columns is None else list(found)
     positions = table.positions(names, "labels")
-    values, taken = _numbers(table, positions), {*positions, *matches(table.names, truth.columns)}
+    values = _numbers(table, positions)
+    taken = {*positions, *matches(table.names, truth.columns)}
     others = [i for i in range(len(table.columns)) if i not in taken]
     alike = [i for i in others if not _is_id_or_text(table, i) and _is_like(table, i, values)]
     extra = [] if truth.tag_columns is None else _beside(table, alike, min(positions))
@@ -115,7 +117,8 @@ def _read(path: StrPath, wanted: Sequence[str], options: dict[str, Any]) -> Tabl
 
 
 def _labels(table: Table, listed: list[str], given: Request) -> Labels:
-    path, wanted = table.path, listed or list(given.labels)
+    path = table.path
+    wanted = listed or list(given.labels)
     if not wanted and not given.tags:
         xml = given.xml or xml_beside(path)
         wanted = xml_labels(Path(xml)) if xml else table.own_labels()
@@ -264,7 +267,8 @@ def _is_text(table: Table, position: int) -> bool:
 
 
 def _is_id_or_text(table: Table, position: int) -> bool:
-    column, values = table.columns[position], table.column(position)
+    column = table.columns[position]
+    values = table.column(position)
     if column.texts is not None:
         return _is_text(table, position)
     distinct = len(np.unique(values)) == len(values)

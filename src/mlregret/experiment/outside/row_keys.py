@@ -21,11 +21,13 @@ def row_order(path: str, shared: Shared, rows: int, ignored: Collection[str]) ->
     """
     ignored = set(map(folded, ignored))
     keys = [n for n, (a, b) in shared.items() if len(set(a)) == rows and set(a) == set(b)]
-    order, how = np.arange(rows), "position"
+    order = np.arange(rows)
+    how = "position"
     if keys:
         key = min(keys, key=lambda name: (folded(name) in ignored, not ID_NAME.search(name)))
         row_of = {cell: row for row, cell in enumerate(shared[key][1])}
-        order, how = np.array([row_of[cell] for cell in shared[key][0]]), f"'{key}'"
+        order = np.array([row_of[cell] for cell in shared[key][0]])
+        how = f"'{key}'"
     for name, (true, own) in shared.items():
         differing = [row for row in range(rows) if true[row] != own[order[row]]]
         if differing and _identifies_rows(name, true, own):

@@ -52,7 +52,8 @@ def score_files(
         costs(*read_costs(costs_path, labels)) if loss == "cost" and costs_path else resolve(loss)
         for loss in losses
     ]
-    true, methods = _values_of(truth, labels), {}
+    true = _values_of(truth, labels)
+    methods = {}
     for method, path in predicted.items():
         estimate = _estimate(path, _values_of(files[path], labels), measures)
         methods[method] = [GivenFold(true, estimate, np.arange(len(true)))]
@@ -68,14 +69,17 @@ def score_files(
 def _aligned(path: str, truth_path: str, truth: Labels, options: Mapping[str, Any]) -> Labels:
     """Read a file of predictions, and put its rows in the truth's order."""
     shared = {key: options[key] for key in OPTIONS.keys() & options if OPTIONS[key].for_predictions}
-    file, rows = read_predicted(path, truth, shared), len(truth.values)
+    file = read_predicted(path, truth, shared)
+    rows = len(truth.values)
     if len(file.values) != rows:
         raise InputError(f"{path} has {len(file.values):,} rows, but {truth_path} {rows:,}")
-    true_tags, own_tags = truth.tag_columns or [], file.tag_columns or []
+    true_tags = truth.tag_columns or []
+    own_tags = file.tag_columns or []
     taken = matches(truth.columns, [*truth.names, *file.names, *true_tags, *own_tags])
     common = set(matches(truth.columns, file.columns)) - set(taken)
     names = [n for i, n in enumerate(truth.columns) if i in common and options.get("header", True)]
-    true, own = _columns(truth_path, names, options), _columns(path, names, shared)
+    true = _columns(truth_path, names, options)
+    own = _columns(path, names, shared)
     pairs = {name: (true[name], own[name]) for name in true if name in own}
     order = row_order(path, pairs, rows, request_of({"ignore": options.get("ignore")}).ignore)
     file = file._replace(values=file.values[order])

@@ -34,7 +34,8 @@ class AnyEstimator(LearnerWrapper):
     def _fit(self, X: Features, Y: LabelMatrix, sample_weight: Weights, groups: Groups) -> None:
         parameters = weight_parameters(self.estimator, sample_weight)
         varying = Y.min(axis=0) < Y.max(axis=0)
-        self.first_row_, self.learned_ = Y[0].copy(), np.ones_like(varying)
+        self.first_row_ = Y[0].copy()
+        self.learned_ = np.ones_like(varying)
         # Unlike clone, this takes an estimator whose constructor changes its parameters.
         self.estimator_ = deepcopy(self.estimator)
         try:
@@ -42,7 +43,8 @@ class AnyEstimator(LearnerWrapper):
         except ValueError:
             if varying.all():
                 raise
-            self.learned_, self.estimator_ = varying, deepcopy(self.estimator)
+            self.learned_ = varying
+            self.estimator_ = deepcopy(self.estimator)
             if varying.any():
                 self.estimator_.fit(X, Y[:, varying].astype(int), **parameters)
 
@@ -57,7 +59,8 @@ class AnyEstimator(LearnerWrapper):
     def _choose(self, X: Features) -> LabelMatrix:
         predicted = np.tile(self.first_row_, (row_count(X), 1))
         if self.learned_.any():
-            output, shape = output_of(self.estimator_, "predict", X), (row_count(X), self._width())
+            output = output_of(self.estimator_, "predict", X)
+            shape = (row_count(X), self._width())
             output = as_labels(output[:, None] if output.ndim == 1 else output, "the prediction")
             if output.shape != shape:
                 raise InputError(f"the prediction has shape {output.shape}, not {shape}")

@@ -91,18 +91,22 @@ class Constant(MultiLabelClassifier):
 
 def _filled(Y: LabelMatrix, weights: FloatVector) -> tuple[LabelMatrix, FloatVector]:
     """Return whole rows and their weights, in which each label has exactly its known rate."""
-    random, labels = np.random.default_rng(0), Y.shape[1]
+    random = np.random.default_rng(0)
+    labels = Y.shape[1]
     rates = weights @ (Y == 1) / np.maximum(weights @ ~np.isnan(Y), np.finfo(float).tiny)
     # Each label has a spare row, to split the row at which its rate is reached into a 1 and a 0.
     spare_rows = len(Y) + np.arange(labels)
-    Y, weights = np.pad(Y, [(0, labels), (0, 0)]), np.pad(weights, (0, labels))
+    Y = np.pad(Y, [(0, labels), (0, 0)])
+    weights = np.pad(weights, (0, labels))
     for label in np.flatnonzero(np.isnan(Y).any(axis=0)):
         rows = random.permutation(np.flatnonzero(np.isnan(Y[:, label])))
         totals = weights[rows].cumsum()
         wanted = min(rates[label], 1) * totals[-1]
-        last, spare = totals.searchsorted(wanted), spare_rows[label]
+        last = totals.searchsorted(wanted)
+        spare = spare_rows[label]
         Y[rows, label] = np.arange(len(rows)) <= last
-        Y[spare], weights[spare] = Y[rows[last]], totals[last] - wanted
+        Y[spare] = Y[rows[last]]
+        weights[spare] = totals[last] - wanted
         Y[spare, label] = 0
         weights[rows[last]] -= weights[spare]
     return Y[weights > 0].astype(np.int8), weights[weights > 0]

@@ -72,9 +72,11 @@ class LinearRelevance(RawFeatureClassifier):
         self.scaler_: Scaler = Scaler()
         X = self.scaler_.fit_transform(X, self.categories)
         weights, biases = solve_linear(X, Y, self.C, sample_weight=sample_weight, seed=self._seed())
-        has_zero, has_one = (Y == 0).any(axis=0), (Y == 1).any(axis=0)
+        has_zero = (Y == 0).any(axis=0)
+        has_one = (Y == 1).any(axis=0)
         constant = ~(has_zero & has_one)
-        weights[:, constant], biases[constant] = 0, 2.0 * has_one[constant] - 1
+        weights[:, constant] = 0
+        biases[constant] = 2.0 * has_one[constant] - 1
         self.weights_: FloatMatrix = weights
         self.biases_: FloatVector = biases
 

@@ -53,7 +53,9 @@ class MLkNN(MultiLabelClassifier):
             raise InputError("MLkNN takes no sample_weight; leave it out, or choose another method")
         if self.k < 1 or self.smoothing <= 0:
             raise InputError("k must be at least 1, and smoothing must be positive")
-        self.rows_, self.labels_, self.k_ = X.astype(float), Y, min(self.k, len(Y) - 1)
+        self.rows_ = X.astype(float)
+        self.labels_ = Y
+        self.k_ = min(self.k, len(Y) - 1)
         seen = np.zeros((2, self.k_ + 1, Y.shape[1]))
         np.add.at(seen, (Y, self._counts(X, training=True), np.arange(Y.shape[1])), 1)
         totals = seen.sum(axis=1, keepdims=True)
@@ -67,7 +69,8 @@ class MLkNN(MultiLabelClassifier):
     def _counts(self, X: Matrix, training: bool = False) -> IntMatrix:
         """Count, by row and label, the neighbours with that label. No row is its own neighbour."""
         counts = np.zeros((X.shape[0], self.labels_.shape[1]), dtype=int)
-        step, labels = max(1, _BLOCK_CELLS // len(self.labels_)), self.labels_.astype(np.int32)
+        step = max(1, _BLOCK_CELLS // len(self.labels_))
+        labels = self.labels_.astype(np.int32)
         for start in range(0, len(counts) if self.k_ else 0, step):
             progress("finding neighbours", start, len(counts))
             rows = slice(start, start + step)
@@ -76,7 +79,8 @@ class MLkNN(MultiLabelClassifier):
             if training:
                 np.fill_diagonal(distances[:, start:], np.inf)
             furthest = np.partition(distances, self.k_ - 1)[:, [self.k_ - 1]]
-            nearer, level = distances < furthest, distances == furthest
+            nearer = distances < furthest
+            level = distances == furthest
             room = self.k_ - nearer.sum(axis=1, keepdims=True)
             chosen = nearer | (level & (level.cumsum(axis=1, dtype=np.int32) <= room))
             counts[rows] = sparse.csr_array(chosen) @ labels

@@ -55,13 +55,15 @@ class RAkEL(LearnerWrapper):
     def _fit(self, X: Features, Y: LabelMatrix, sample_weight: Weights, groups: Groups) -> None:
         if self.k < 1:
             raise InputError(f"k must be at least 1, not {self.k}")
-        self.subsets_, self.members_ = self._draw_subsets(Y.shape[1]), []
+        self.subsets_ = self._draw_subsets(Y.shape[1])
+        self.members_ = []
         for subset in self.subsets_:
             self.members_.append(LabelPowerset(self.estimator).fit(X, Y[:, subset], sample_weight))
             progress("fitting label subsets", len(self.members_), len(self.subsets_))
 
     def _draw_subsets(self, labels: int) -> IntMatrix:
-        random, k = np.random.default_rng(self._seed()), min(self.k, labels)
+        random = np.random.default_rng(self._seed())
+        k = min(self.k, labels)
         cover = np.resize(random.permutation(labels), (-(-labels // k), k))
         subsets = {tuple(sorted(subset)) for subset in cover}
         while len(subsets) < min(self.n_models or 2 * labels, comb(labels, k)):

@@ -19,7 +19,9 @@ from mlregret.learners.delegation import fit_labels, probability_of_one, weight_
 from mlregret.learners.inputs import Groups, Weights, is_raw
 from mlregret.learners.saving.stored import stored
 
-_MAX_ENUMERATED_LABELS, _MAX_PREFIXES, _SAMPLES = 10, 2**18, 1000
+_MAX_ENUMERATED_LABELS = 10
+_MAX_PREFIXES = 2**18
+_SAMPLES = 1000
 _BLOCK_ROWS = 64
 _BLOCK_CELLS = 2**22
 
@@ -53,10 +55,12 @@ class ChainModel(LearnerWrapper):
         # steps that make the features.
         if isinstance(learner, Pipeline) and len(learner) > 1 and _needs_features(learner, X):
             learner, self.transformer_ = learner[-1], clone(learner[:-1]).fit(X, Y)
-        X, parameters = self._matrix(X), weight_parameters(learner, sample_weight)
+        X = self._matrix(X)
+        parameters = weight_parameters(learner, sample_weight)
         inputs = (with_labels(X, Y[:, :label]) for label in range(Y.shape[1]))
         self.estimators_ = fit_labels(learner, inputs, Y, self.n_jobs, **parameters)
-        self.max_enumerated_, self.max_prefixes_ = _MAX_ENUMERATED_LABELS, _MAX_PREFIXES
+        self.max_enumerated_ = _MAX_ENUMERATED_LABELS
+        self.max_prefixes_ = _MAX_PREFIXES
         self.samples_ = _SAMPLES
 
     def _search(self, X: Matrix, strict: bool = True) -> LabelMatrix:

@@ -53,7 +53,8 @@ class ProbabilisticClassifierChain(ChainModel):
         self.n_jobs = n_jobs
 
     def _estimate(self, X: Features) -> Estimate:
-        modes, leaves = [], []
+        modes = []
+        leaves = []
         for block in self._blocks(X):
             modes.append(self._search(block))
             leaves.append(self._leaves(block, modes[-1]))

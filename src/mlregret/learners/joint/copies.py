@@ -21,7 +21,8 @@ _NEIGHBOURS = 30
 _MAX_REPEATS = 25  # rows that recur more often, on average, are sure to recur in new rows too
 #: A near copy is within one of these shares of the distance to a row's thirtieth neighbour: the
 #: largest within which there are _EXCESS times as many pairs as chance would give.
-_RATIOS, _EXCESS = np.geomspace(0.001, 0.3, 25), 6
+_RATIOS = np.geomspace(0.001, 0.3, 25)
+_EXCESS = 6
 
 
 def number_copies(rows: Views, seed: int) -> IntVector:
@@ -31,7 +32,8 @@ def number_copies(rows: Views, seed: int) -> IntVector:
         return np.arange(count)
     words = [" ".join(re.findall(r"\w+", text.lower())) or text for text in rows.texts]
     _, firsts, exact = np.unique(rows.keys_with(words), return_index=True, return_inverse=True)
-    random, width = np.random.default_rng([seed, 0, 3]), rows.scaled.shape[1]
+    random = np.random.default_rng([seed, 0, 3])
+    width = rows.scaled.shape[1]
     sketch = product(rows.scaled, random.standard_normal((width, _SKETCH_WIDTH), np.float32))
     # Two partitions, since a cut may fall between two copies.
     search = partial(_near_pairs, sketch[firsts])
@@ -58,7 +60,8 @@ def _recur_by_chance(rows: Views) -> bool:
 
 def _near_pairs(sketch: FloatMatrix, first_column: int) -> IntMatrix:
     """Return pairs of near copies, as two rows of row numbers."""
-    parts, pairs = [np.arange(len(sketch))], [np.empty((2, 0), int)]
+    parts = [np.arange(len(sketch))]
+    pairs = [np.empty((2, 0), int)]
     while len(parts[0]) > _PART_ROWS:
         values = sketch[:, (first_column := first_column + 1) % _SKETCH_WIDTH]
         parts = [half for p in parts for half in np.array_split(p[values[p].argsort()], 2)]

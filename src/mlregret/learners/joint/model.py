@@ -51,7 +51,8 @@ from mlregret.learners.saving.stored import stored
 from mlregret.learners.threads import in_threads
 
 #: The layers have few weights, so they learn from a sample of rows: at most these, but 2000 rows.
-_LABEL_LAYER_CELLS, _SET_LAYER_ROWS = 4_000_000, 10_000
+_LABEL_LAYER_CELLS = 4_000_000
+_SET_LAYER_ROWS = 10_000
 _BLOCK_ROWS = 2000
 
 
@@ -142,7 +143,8 @@ class JointModel(RawFeatureClassifier):
         # BLAS rounds differently for each number of its own threads.
         with parallel_config("threading", n_jobs=self.n_jobs or 1), threadpool_limits(1):
             data = self._training(X, Y, sample_weight, groups)
-            self.members_, outputs = [], []
+            self.members_ = []
+            outputs = []
             for member in members:
                 if member.suits(data):
                     self.members_.append(member)
@@ -181,16 +183,20 @@ class JointModel(RawFeatureClassifier):
             )
 
         data = prepare(X, Y, weights, groups, fit_scaler, self._seed())
-        self.scaler_, self.scarce_ = data.rows.scaler, data.scarce
+        self.scaler_ = data.rows.scaler
+        self.scarce_ = data.scarce
         self.label_sets_, self.commonest_ = distinct_label_sets(data.sets.astype(np.int8).toarray())
         return data
 
     def _fit_layers(self, data: Training, held_out: Evidence) -> None:
-        task, count = "weighing the members", max(2000, _LABEL_LAYER_CELLS // data.Y.shape[1])
+        task = "weighing the members"
+        count = max(2000, _LABEL_LAYER_CELLS // data.Y.shape[1])
         progress(task, 0, 2)
         sample = _usable_rows(held_out, data.seed)[:count]
-        rows, few = np.sort(sample), sample[:_SET_LAYER_ROWS]
-        Y, weights = data.Y[rows], data.weights[rows]
+        rows = np.sort(sample)
+        few = sample[:_SET_LAYER_ROWS]
+        Y = data.Y[rows]
+        weights = data.weights[rows]
         self.label_layer_ = LabelLayer().fit(held_out.take(rows), Y, weights, shares_of(data.Y))
         progress(task, 1, 2)
         evidence = held_out.take(few)
@@ -217,7 +223,8 @@ class JointModel(RawFeatureClassifier):
             listed, rest = self._mixture(Evidence.pooled(m.evidence(part) for m in self.members_))
             return self.copy_layer_.mixed(listed, part) if self.copy_layer_ else listed, rest
 
-        rows, blocks = Views(X, self.scaler_.transform(X), self.scaler_), _blocks(row_count(X))
+        rows = Views(X, self.scaler_.transform(X), self.scaler_)
+        blocks = _blocks(row_count(X))
         listed, rest = zip(*in_threads("predicting", mixture, blocks), strict=True)
         return self._as_estimate(sparse.vstack(listed, format="csr"), np.vstack(rest))
 
@@ -245,7 +252,8 @@ class JointModel(RawFeatureClassifier):
         """Keep only the label sets that some row lists, for there may be as many as rows."""
         used, indices = np.unique(self.commonest_[listed.indices], return_inverse=True)
         parts = listed.data, indices.astype(np.int32), listed.indptr
-        sets, listed = self.label_sets_[used], sparse.csr_array(parts, (listed.shape[0], len(used)))
+        sets = self.label_sets_[used]
+        listed = sparse.csr_array(parts, (listed.shape[0], len(used)))
         if len(self.scarce_):
             sets, listed = with_independent(sets, listed, self.scarce_, rest_marginals)
         return Estimate(

@@ -24,10 +24,12 @@ def product(X: sparse.csr_array, right: Matrix) -> FloatMatrix:
     multiply: Any
     if sparse.issparse(right):
         right = as_csr(right)
-        multiply, parts = _times_sparse, [right.data, right.indices, right.indptr]
+        multiply = _times_sparse
+        parts = [right.data, right.indices, right.indptr]
     else:
         kind = np.int8 if right.dtype == np.int8 else np.float32
-        multiply, parts = _times_dense, [np.require(right, kind, ["C", "W"])]
+        multiply = _times_dense
+        parts = [np.require(right, kind, ["C", "W"])]
     step = max(1, len(out) * WORK_PER_CALL // max(1, X.nnz * out.shape[1]))
     for start in range(0, len(out), step):
         rows = out[start : start + step]
@@ -78,13 +80,19 @@ def add_row(
     """Add one sparse row times `right` to `out`, four values at a time to spare memory traffic."""
     whole = stop - (stop - start) % 4
     for k in range(start, whole, 4):
-        a, b, c, d = data[k], data[k + 1], data[k + 2], data[k + 3]
-        p, q = np.uint32(indices[k]), np.uint32(indices[k + 1])
-        r, s = np.uint32(indices[k + 2]), np.uint32(indices[k + 3])
+        a = data[k]
+        b = data[k + 1]
+        c = data[k + 2]
+        d = data[k + 3]
+        p = np.uint32(indices[k])
+        q = np.uint32(indices[k + 1])
+        r = np.uint32(indices[k + 2])
+        s = np.uint32(indices[k + 3])
         for j in range(len(out)):
             out[j] += a * right[p, j] + b * right[q, j] + c * right[r, j] + d * right[s, j]
     for k in range(whole, stop):
-        a, p = data[k], np.uint32(indices[k])
+        a = data[k]
+        p = np.uint32(indices[k])
         for j in range(len(out)):
             out[j] += a * right[p, j]
 
@@ -117,6 +125,7 @@ def _times_sparse(
 ) -> None:
     for row in range(len(out)):
         for k in range(indptr[row], indptr[row + 1]):
-            value, inner = data[k], indices[k]
+            value = data[k]
+            inner = indices[k]
             for at in range(np.uint32(starts[inner]), np.uint32(starts[inner + 1])):
                 out[row, np.uint32(columns[at])] += value * values[at]

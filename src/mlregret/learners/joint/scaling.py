@@ -70,7 +70,8 @@ class Scaler:
             return self.transform(X)
         self.preprocessor = Preprocessor(categories, scale=False, many_sparse=True)
         encoded = self.preprocessor.fit_transform(X)
-        self.text_weight, self.limit = float(np.sqrt(_TEXT)), _LIMIT
+        self.text_weight = float(np.sqrt(_TEXT))
+        self.limit = _LIMIT
         self._choose_columns(encoded, ignored)
         self._measure(self._table(encoded))
         rows = self._scaled(encoded)
@@ -100,7 +101,8 @@ class Scaler:
         nominal = {*(encoder.categories or {}), *encoder.levels_}
         start = len(encoder.kept_)
         self.first_text = start + sum(map(len, encoder.one_hot_.values()))
-        gaps, counts = np.zeros(self.first_text), np.zeros(self.first_text)
+        gaps = np.zeros(self.first_text)
+        counts = np.zeros(self.first_text)
         for block in map(sparse.csr_array, _blocks(encoded[:, : self.first_text])):
             gaps += np.bincount(block.indices, np.isnan(block.data), self.first_text)
             counts += np.bincount(block.indices, block.data == 1, self.first_text)
@@ -145,8 +147,11 @@ class Scaler:
             total += np.bincount(block.indices, sizes, width)
             signed += np.bincount(block.indices, block.data > 0, width)
         self.varying = np.flatnonzero(present)
-        present, total, signed = present[self.varying], total[self.varying], signed[self.varying]
-        self.width, self.terms = len(present), present <= rows / 2
+        present = present[self.varying]
+        total = total[self.varying]
+        signed = signed[self.varying]
+        self.width = len(present)
+        self.terms = present <= rows / 2
         # The mean deviation of a normal variable is 0.8 standard deviations.
         self.spread = total / present / 0.8 * np.where(signed, 1, -1)
         self.weight = np.where(self.terms, 2.0, 1.0)

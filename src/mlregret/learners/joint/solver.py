@@ -31,7 +31,8 @@ def solve_linear(
     square of the projected gradient, over the dual variables that move, is below `tolerance`.
     `variances`, features by labels, divide each weight's penalty.
     """
-    X, labels = as_csr(X), Y.shape[1]
+    X = as_csr(X)
+    labels = Y.shape[1]
     costs = C * (np.ones(len(Y)) if sample_weight is None else sample_weight)
     # A padding label or an unknown one has sign 0, and never moves.
     signs = np.zeros((len(Y), labels + -labels % LANES), np.int8)
@@ -45,7 +46,8 @@ def solve_linear(
         )
         lengths = product(squares_of(X), variances)
     state = signs, costs, variances, lengths, duals, weights
-    random, rows = np.random.default_rng(seed), np.flatnonzero(costs)
+    random = np.random.default_rng(seed)
+    rows = np.flatnonzero(costs)
     calls = 1 + (X.nnz + len(Y)) * signs.shape[1] // WORK_PER_CALL
     for done in range(max_passes):
         violation, moved = np.sum(
@@ -76,11 +78,15 @@ def _visit(
     W: FloatMatrix,  # features and the bias, by labels
 ) -> tuple[float, int]:
     """Take each row's exact step for every label. Return the squared gradients' sum and count."""
-    zero, labels, bias = np.float32(0), W.shape[1], len(W) - 1
+    zero = np.float32(0)
+    labels = W.shape[1]
+    bias = len(W) - 1
     steps = np.empty(labels, np.float32)
-    violation, moved = 0.0, 0
+    violation = 0.0
+    moved = 0
     for row in order:
-        start, stop = indptr[row], indptr[row + 1]
+        start = indptr[row]
+        stop = indptr[row + 1]
         ridge = np.float32(0.5 / costs[row])
         length = zero
         for k in range(np.uint32(start), np.uint32(stop)):
@@ -88,9 +94,11 @@ def _visit(
         for j in range(labels):
             steps[j] = W[bias, j]
         add_row(data, indices, start, stop, W, steps)
-        squares, count = zero, np.int32(0)
+        squares = zero
+        count = np.int32(0)
         for j in range(labels):
-            sign, dual = np.float32(signs[row, j]), duals[row, j]
+            sign = np.float32(signs[row, j])
+            dual = duals[row, j]
             curvature = ridge + np.float32(1) + (length if lengths is None else lengths[row, j])
             step = max((sign * (sign - steps[j]) - ridge * dual) / curvature, -dual)
             duals[row, j] = dual + step
@@ -104,7 +112,8 @@ def _visit(
         for j in range(labels):
             W[bias, j] += steps[j]
         for k in range(start, stop):
-            value, feature = data[k], np.uint32(indices[k])
+            value = data[k]
+            feature = np.uint32(indices[k])
             for j in range(labels):
                 scale = value if variances is None else value * variances[feature, j]
                 W[feature, j] += scale * steps[j]

@@ -44,7 +44,8 @@ def sort_columns(X: Matrix) -> SortedColumns:
     starts = entries.indptr + np.arange(len(features) + 1)
     for column in map(slice, starts[:-1], starts[1:]):
         order = np.argsort(values[column], kind="stable")
-        rows[column], values[column] = rows[column][order], values[column][order]
+        rows[column] = rows[column][order]
+        values[column] = values[column][order]
     return SortedColumns(np.ascontiguousarray(features), starts.astype(np.uint64), rows, values)
 
 
@@ -56,7 +57,9 @@ def grow_rule(
     Returns the conditions, and which of all rows they cover.
     """
     conditions: list[Condition] = []
-    covered, score, finished = np.ones(len(g), dtype=bool), 0.0, False
+    covered = np.ones(len(g), dtype=bool)
+    score = 0.0
+    finished = False
     while not finished:
         more, score, finished = _extend(
             columns, sample, covered, g, h, newton, score, _ENTRIES_A_CALL
@@ -78,8 +81,11 @@ def _extend(
 ) -> tuple[list[Condition], float, bool]:
     """Add conditions and narrow `covered`. Pause after so many `entries`, to let Ctrl-C in."""
     n = len(g)
-    g, h, active = np.append(g, 0.0), np.append(h, 0.0), np.append(sample & covered, True)
-    remaining, space = columns, _like(columns)
+    g = np.append(g, 0.0)
+    h = np.append(h, 0.0)
+    active = np.append(sample & covered, True)
+    remaining = columns
+    space = _like(columns)
     conditions: list[Condition] = []
     while entries > 0:
         remaining = _thin_out(remaining, active, space)
@@ -109,17 +115,22 @@ def _thin_out(columns: SortedColumns, active: BoolVector, space: SortedColumns) 
     features, starts, rows, values = columns
     kept_features, kept_starts, kept_rows, kept_values = space
     # Unsigned positions spare numba's test for negative indices.
-    count, kept, start = 0, np.uint64(0), starts[0]
+    count = 0
+    kept = np.uint64(0)
+    start = starts[0]
     for column in range(len(features)):
-        first, end = kept, starts[column + 1]
+        first = kept
+        end = starts[column + 1]
         for entry in range(start, end):
             # No branch: half of the rows go at random, which no processor can predict.
             row = rows[entry]
-            kept_rows[kept], kept_values[kept] = row, values[entry]
+            kept_rows[kept] = row
+            kept_values[kept] = values[entry]
             kept += np.uint64(active[row])
         start = end
         if kept - first > 1:
-            kept_features[count], kept_starts[count + 1] = features[column], kept
+            kept_features[count] = features[column]
+            kept_starts[count + 1] = kept
             count += 1
         else:
             kept = first
@@ -138,39 +149,57 @@ def _best_condition(
     """Return (score, feature, at_least, threshold), with feature -1 if nothing beats `best`."""
     features, starts, rows, values = columns
     zeros = len(g) - 1
-    count, total_g, total_h = 0, 0.0, 0.0
+    count = 0
+    total_g = 0.0
+    total_h = 0.0
     for row in range(zeros):
         count += active[row]
-        total_g, total_h = total_g + g[row] * active[row], total_h + h[row] * active[row]
+        total_g = total_g + g[row] * active[row]
+        total_h = total_h + h[row] * active[row]
 
-    feature, at_least, threshold = -1, False, 0.0
+    feature = -1
+    at_least = False
+    threshold = 0.0
     for column in range(len(features)):
-        start, end = starts[column], starts[column + 1]
+        start = starts[column]
+        end = starts[column + 1]
         has_zeros = count >= end - start
         g[zeros] = h[zeros] = 0.0
         if has_zeros:
-            zero_g, zero_h = total_g, total_h
+            zero_g = total_g
+            zero_h = total_h
             for entry in range(start, end):
-                zero_g, zero_h = zero_g - g[rows[entry]], zero_h - h[rows[entry]]
-            g[zeros], h[zeros] = zero_g, zero_h
-        G, H = total_g, total_h
+                zero_g = zero_g - g[rows[entry]]
+                zero_h = zero_h - h[rows[entry]]
+            g[zeros] = zero_g
+            h[zeros] = zero_h
+        G = total_g
+        H = total_h
         while np.isnan(values[end - _ONE]):
             end -= _ONE
-            G, H = G - g[rows[end]], H - h[rows[end]]
+            G = G - g[rows[end]]
+            H = H - h[rows[end]]
 
         below_g = below_h = 0.0
         previous = np.inf
         for entry in range(start, end):
-            row, value = rows[entry], values[entry]
+            row = rows[entry]
+            value = values[entry]
             if row == zeros and not has_zeros:
                 continue
             if _beats(below_g, below_h, newton, best) and value > previous:
                 best = _score(below_g, below_h, newton)
-                feature, at_least, threshold = features[column], False, _between(value, previous)
+                feature = features[column]
+                at_least = False
+                threshold = _between(value, previous)
             if _beats(G - below_g, H - below_h, newton, best) and value > previous:
                 best = _score(G - below_g, H - below_h, newton)
-                feature, at_least, threshold = features[column], True, _between(previous, value)
-            below_g, below_h, previous = below_g + g[row], below_h + h[row], value
+                feature = features[column]
+                at_least = True
+                threshold = _between(previous, value)
+            below_g = below_g + g[row]
+            below_h = below_h + h[row]
+            previous = value
     return best, feature, at_least, threshold
 
 

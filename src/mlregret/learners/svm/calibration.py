@@ -15,10 +15,12 @@ from mlregret.learners.svm.machines import PairMachines, fit_machines
 from mlregret.learners.svm.sigmoids import apply_sigmoids, fit_sigmoids
 
 _INNER_FOLDS = 5
-_TOLERANCE, _MAX_ITERATIONS = 1e-3, 100_000  # at which Hastie-Tibshirani coupling stops
+_TOLERANCE = 1e-3
+_MAX_ITERATIONS = 100_000  # at which Hastie-Tibshirani coupling stops
 _SCALE = 2.0**30  # keeps its products of four sums of probabilities within single precision
 # The least probability of a class, and within a pair. They keep 0/0 out where a sigmoid saturates.
-_FLOOR, _PAIR_FLOOR = 1e-15, 1e-7
+_FLOOR = 1e-15
+_PAIR_FLOOR = 1e-7
 
 
 @stored("weka_calibration", "sigmoids", "counts", "limits")
@@ -83,7 +85,8 @@ class PlattCalibration:
                 fits.append(_InnerFit(machines, seen, held, np.searchsorted(seen, y[held])))
                 outputs[np.ix_(held, seen)] = machines.own_outputs(X[held], fits[-1].y)
         self.sigmoids = fit_sigmoids(outputs, y, weights, "platt")
-        self.pair_floor, self.floor = _PAIR_FLOOR, _FLOOR
+        self.pair_floor = _PAIR_FLOOR
+        self.floor = _FLOOR
         self.exponent = self._likeliest_exponent(X, weights, fits) if fits else 1.0
 
     def evidence(self, outputs: FloatArray) -> FloatMatrix:

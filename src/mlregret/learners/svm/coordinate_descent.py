@@ -24,8 +24,11 @@ def coordinate_descent(
     stored = X.data, X.indices.astype(np.uint32), X.indptr.astype(np.uint64)
     lengths = X.multiply(X).sum(axis=1)
     stiffness = (lengths.mean() or 1.0) / 10
-    alpha, weights, intercept = np.zeros(len(signs)), np.zeros(X.shape[1]), 0.0
-    rows, random = np.arange(len(signs)), np.random.default_rng(0)
+    alpha = np.zeros(len(signs))
+    weights = np.zeros(X.shape[1])
+    intercept = 0.0
+    rows = np.arange(len(signs))
+    random = np.random.default_rng(0)
     for check in range(_MAX_CHECKS):
         # About three full sweeps' work lies between two checks, and less at first.
         for _ in range(min(1 + 3 * len(signs) // (len(rows) + 1), 1 + 2 * check, 50)):
@@ -70,7 +73,8 @@ def _sweep(
         best = alpha[row] + (1 - signs[row] * output) / (lengths[row] + stiffness)
         best = min(max(best, 0.0), costs[row])
         if best != alpha[row]:
-            change, alpha[row] = signs[row] * (best - alpha[row]), best
+            change = signs[row] * (best - alpha[row])
+            alpha[row] = best
             imbalance += change
             for at in range(starts[row], starts[row + 1]):
                 weights[columns[at]] += change * values[at]

@@ -21,9 +21,11 @@ def couple(wins: FloatMatrix, counts: FloatVector, limits: Limits) -> FloatMatri
     """Return Hastie and Tibshirani's class probabilities. No row depends on another."""
     # Each pair once. Classes of weight 0 fill the last group of four.
     weights = np.pad(np.tril(_pair_weights(counts)).astype(np.float32), (0, -len(counts) % 4))
-    probabilities, iterations = np.empty_like(wins), np.zeros(len(wins), np.int64)
+    probabilities = np.empty_like(wins)
+    iterations = np.zeros(len(wins), np.int64)
     won, p = np.ones((2, len(counts), LANES))
-    rows, taken = np.full(LANES, -1), 0
+    rows = np.full(LANES, -1)
+    taken = 0
     steps = 1 + _TERMS_A_CALL // (weights.size * LANES)
     while taken < len(wins) or rows.max() >= 0:
         progress("Coupling probabilities", taken, len(wins))
@@ -68,20 +70,25 @@ def _iterate(
     tolerance, max_iterations, floor, scale = limits
     classes, width = p.shape
     single = np.full((len(weights), width), scale, np.float32)
-    sums, moved, total = np.empty_like(single), np.empty(width), np.empty(width)
+    sums = np.empty_like(single)
+    moved = np.empty(width)
+    total = np.empty(width)
     for _ in range(steps):
         for r in range(width):
             if rows[r] < 0 and taken < len(wins):
                 for i in range(classes):
-                    won[i, r], p[i, r] = wins[taken, i], 1 / classes
-                rows[r], taken = taken, taken + 1
+                    won[i, r] = wins[taken, i]
+                    p[i, r] = 1 / classes
+                rows[r] = taken
+                taken = taken + 1
         if rows.max() < 0:
             break
         for i in range(classes):
             for r in range(width):
                 single[i, r] = scale * p[i, r]
         _sum_over_opponents(weights, single, sums)
-        moved[:], total[:] = 0, 0
+        moved[:] = 0
+        total[:] = 0
         for i in range(classes):
             for r in range(width):
                 updated = max(won[i, r] / (scale * sums[i, r]), floor)
@@ -108,22 +115,33 @@ def _sum_over_opponents(weights: FloatMatrix, p: FloatMatrix, sums: FloatMatrix)
     Only the weights below the diagonal are given. Divisions would be nearly all of coupling's
     cost, so four fractions share one. Single precision is ample for the tolerance.
     """
-    zero, one = repeated(0), repeated(1)
+    zero = repeated(0)
+    one = repeated(1)
     for i in range(len(p)):
         store(sums, i, zero)
     for j in range(0, len(p), 4):
-        p0, p1, p2, p3 = load(p, j), load(p, j + 1), load(p, j + 2), load(p, j + 3)
+        p0 = load(p, j)
+        p1 = load(p, j + 1)
+        p2 = load(p, j + 2)
+        p3 = load(p, j + 3)
         s0 = s1 = s2 = s3 = zero
         for i in range(j + 1, len(p)):
             own = load(p, i)
-            a, b, c, d = own + p0, own + p1, own + p2, own + p3
+            a = own + p0
+            b = own + p1
+            c = own + p2
+            d = own + p3
             shared = one / ((a * b) * (c * d))
-            over_ab, over_cd = shared * (c * d), shared * (a * b)
+            over_ab = shared * (c * d)
+            over_cd = shared * (a * b)
             t0 = over_ab * (b * repeated(weights[i, j]))
             t1 = over_ab * (a * repeated(weights[i, j + 1]))
             t2 = over_cd * (d * repeated(weights[i, j + 2]))
             t3 = over_cd * (c * repeated(weights[i, j + 3]))
-            s0, s1, s2, s3 = s0 + t0, s1 + t1, s2 + t2, s3 + t3
+            s0 = s0 + t0
+            s1 = s1 + t1
+            s2 = s2 + t2
+            s3 = s3 + t3
             store(sums, i, load(sums, i) + ((t0 + t1) + (t2 + t3)))
         store(sums, j, load(sums, j) + s0)
         store(sums, j + 1, load(sums, j + 1) + s1)

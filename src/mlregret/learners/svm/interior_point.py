@@ -23,7 +23,8 @@ def interior_point(
     penalty = np.append(np.ones(X.shape[1]), 0)
     weights = np.zeros(Z.shape[1])
     # Row 0: alpha, and the margin beyond 1. Row 1: C - alpha, and the hinge loss.
-    duals, slacks = np.tile(costs / 2, (2, 1)), np.full((2, len(signs)), 2.0)
+    duals = np.tile(costs / 2, (2, 1))
+    slacks = np.full((2, len(signs)), 2.0)
     infeasible = 1.0
     for _ in range(_MAX_STEPS):
         products = duals * slacks
@@ -57,7 +58,10 @@ class _NewtonSystem:
         duals: FloatMatrix,  # 2 by rows
         slacks: FloatMatrix,  # 2 by rows
     ) -> None:
-        self.Z, self.signs, self.duals, self.slacks = Z, signs, duals, slacks
+        self.Z = Z
+        self.signs = signs
+        self.duals = duals
+        self.slacks = slacks
         self.weight_error = penalty * weights - (signs * duals[0]) @ Z
         self.margin_error = signs * (Z @ weights) + slacks[1] - slacks[0] - 1
         self.curvature = 1 / (slacks / duals).sum(axis=0)

@@ -32,7 +32,8 @@ def inner_products(X: Matrix, Z: Any) -> FloatMatrix:
     if not (sparse.issparse(X) and sparse.issparse(Z)):
         return np.ascontiguousarray(X @ Z.T)
     # In blocks, because a nearly full product is much larger in sparse form.
-    products, columns = np.empty((X.shape[0], Z.shape[0])), Z.T.tocsr()
+    products = np.empty((X.shape[0], Z.shape[0]))
+    columns = Z.T.tocsr()
     for start in range(0, X.shape[0], 512):
         (X[start : start + 512] @ columns).toarray(out=products[start : start + 512])
     return products
@@ -66,7 +67,8 @@ def solve(X: Matrix, y: IntVector, C: float, gram: FloatMatrix | None, weights: 
 def _solve_many_rows(X: Any, signs: FloatVector, costs: FloatVector) -> tuple[FloatVector, float]:
     """Return the weights and intercept of libsvm's problem, in a time about linear in the rows."""
     rows, features = X.shape
-    solver, centre = coordinate_descent, np.zeros(features)
+    solver = coordinate_descent
+    centre = np.zeros(features)
     stored = X.nnz if sparse.issparse(X) else np.count_nonzero(X)
     if features <= 100 or stored > rows * features / 4:
         # The intercept is free, so centring moves nothing else, and both solvers gain from it.
@@ -121,7 +123,8 @@ class LinearSVM(BinaryLearner):
         if gram is None:
             check_scalar(self.C, "C", Real, min_val=0, include_boundaries="neither")
             coefficients, intercept = _solve_many_rows(X, 2.0 * y - 1, self.C * weights)
-            self.coef_, self.intercept_ = coefficients[None], np.array([intercept])
+            self.coef_ = coefficients[None]
+            self.intercept_ = np.array([intercept])
         else:
             machine = solve(X, y, self.C, gram, weights)
             self.coef_ = dense(machine.dual_coef_) @ X[machine.support_]

@@ -56,7 +56,8 @@ def fit_machines(
 ) -> PairMachines:
     """Fit a machine for each pair of classes. y must hold every class from 0 to k - 1."""
     solution = solve(X, y, C, gram, row_weights)
-    classes, vector_classes = len(solution.classes_), y[solution.support_]
+    classes = len(solution.classes_)
+    vector_classes = y[solution.support_]
     # libsvm lists each vector's k - 1 opponents in order, skipping its own class.
     weights = np.zeros((len(vector_classes), classes))
     opponents = np.arange(classes) != vector_classes[:, None]
@@ -64,7 +65,8 @@ def fit_machines(
     upper = np.zeros((classes, classes))
     # scikit-learn flips libsvm's sign when there are two classes.
     upper[np.triu_indices(classes, 1)] = solution.intercept_ * (-1 if classes == 2 else 1)
-    vectors, features = X[solution.support_], X.shape[1]
+    vectors = X[solution.support_]
+    features = X.shape[1]
     if classes * features >= len(weights):
         return PairMachines(vectors, solution.support_, vector_classes, weights, upper - upper.T)
     # With few features, it is cheaper to sum each class's vectors once and for all.
@@ -81,11 +83,13 @@ def most_votes(outputs: FloatArray) -> IntVector:
     for row in range(len(outputs)):
         most = -1
         for i in range(outputs.shape[1]):
-            against, votes = outputs[row, i], 0
+            against = outputs[row, i]
+            votes = 0
             for j in range(len(against)):
                 votes += (against[j] > 0) | ((against[j] == 0) & (i < j))
             if votes > most:
-                winners[row], most = i, votes
+                winners[row] = i
+                most = votes
     return winners
 
 

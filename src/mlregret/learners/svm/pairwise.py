@@ -78,7 +78,8 @@ class PairwiseSVM(BaseLearner):
     def predict_with_proba(self, X: Matrix) -> tuple[Classes, FloatMatrix]:
         """Return what `predict` and `predict_proba` give, from one pass over the machines."""
         X = self._features(X)
-        winners, evidence = [], []
+        winners = []
+        evidence = []
         for outputs in self._machines.outputs(X):
             winners.append(most_votes(outputs))
             evidence.append(self._calibration.evidence(outputs))

@@ -30,7 +30,9 @@ def fit_sigmoids(
     order = np.argsort(y, kind="stable")
     by_class = np.ascontiguousarray(own_outputs[order].T)
     starts = np.concatenate([[0], np.bincount(y).cumsum()])
-    weights, classes, kind = weights[order], len(by_class), CALIBRATIONS.index(calibration)
+    weights = weights[order]
+    classes = len(by_class)
+    kind = CALIBRATIONS.index(calibration)
     slopes, offsets = np.zeros((2, classes, classes))
     for i in range(classes):
         progress("Fitting sigmoids", i, classes)
@@ -60,11 +62,13 @@ def _fit_later_pairs(
 ) -> None:
     """Fill in the sigmoids of class i against each later class."""
     for j in range(i + 1, len(by_class)):
-        of_i, of_j = slice(starts[i], starts[i + 1]), slice(starts[j], starts[j + 1])
+        of_i = slice(starts[i], starts[i + 1])
+        of_j = slice(starts[j], starts[j + 1])
         outputs = np.concatenate((by_class[j, of_i], -by_class[i, of_j]))
         slope, offset = _fit_pair(outputs, weights[of_i], weights[of_j], calibration)
         slopes[i, j] = slopes[j, i] = slope
-        offsets[i, j], offsets[j, i] = offset, -offset
+        offsets[i, j] = offset
+        offsets[j, i] = -offset
 
 
 @njit(cache=True)
@@ -72,10 +76,13 @@ def _fit_pair(
     outputs: FloatVector, positive: FloatVector, negative: FloatVector, calibration: int
 ) -> tuple[float, float]:
     """Fit one slope and offset. `positive` weighs the first outputs, and `negative` the rest."""
-    rows, positives, negatives = len(outputs), positive.sum(), negative.sum()
+    rows = len(outputs)
+    positives = positive.sum()
+    negatives = negative.sum()
     weights = np.concatenate((positive, negative))
     base_rate = math.log((positives + 1) / (negatives + 1))
-    mean, deviation = outputs.mean(), outputs.std() * math.sqrt(rows / (rows - 1))
+    mean = outputs.mean()
+    deviation = outputs.std() * math.sqrt(rows / (rows - 1))
     if deviation < 1e-12:
         return 0.0, base_rate if calibration == _PLATT else math.log(positives / negatives)
     targets = np.empty(rows)
@@ -97,7 +104,9 @@ def _fit_pair(
 def _log_loss(sample: _Sample, slope: float, offset: float) -> tuple[float, float, float]:
     """Return the penalised log loss, and its derivatives by slope and by offset."""
     z, targets, weights = sample
-    value, by_slope, by_offset = _RIDGE * slope * slope, 2 * _RIDGE * slope, 0.0
+    value = _RIDGE * slope * slope
+    by_slope = 2 * _RIDGE * slope
+    by_offset = 0.0
     for row in range(len(z)):
         logit = slope * z[row] + offset
         tail = math.exp(-abs(logit))
@@ -121,7 +130,8 @@ def _backtrack(
         after = _log_loss(sample, at[0] + da, at[1] + db)
         if after[0] <= loss[0] + _ARMIJO * (loss[1] * da + loss[2] * db):
             return da, db, after
-        da, db = da / 2, db / 2
+        da = da / 2
+        db = db / 2
     return 0.0, 0.0, loss
 
 
@@ -129,18 +139,24 @@ def _backtrack(
 def _early_stopped_bfgs(sample: _Sample, b: float) -> tuple[float, float]:
     """Fit a slope and an offset by BFGS. Like WEKA's, it halts early on a separable pair."""
     a = 0.0
-    haa, hab, hbb = 1.0, 0.0, 1.0  # the inverse Hessian's estimate
+    haa = 1.0
+    hab = 0.0
+    hbb = 1.0  # the inverse Hessian's estimate
     loss = _log_loss(sample, a, b)
     for _ in range(_MAX_ITERATIONS):
         direction = -(haa * loss[1] + hab * loss[2]), -(hab * loss[1] + hbb * loss[2])
         da, db, after = _backtrack(sample, (a, b), loss, direction)
-        ga, gb = after[1] - loss[1], after[2] - loss[2]
-        a, b, loss = a + da, b + db, after
+        ga = after[1] - loss[1]
+        gb = after[2] - loss[2]
+        a = a + da
+        b = b + db
+        loss = after
         curvature = da * ga + db * gb
         tiny_step = abs(da) < 1e-6 * max(abs(a), 1.0) and abs(db) < 1e-6 * max(abs(b), 1.0)
         if tiny_step or abs(curvature) < 2e-8:
             break
-        ua, ub = haa * ga + hab * gb, hab * ga + hbb * gb
+        ua = haa * ga + hab * gb
+        ub = hab * ga + hbb * gb
         stretch = 1 + (ga * ua + gb * ub) / curvature
         haa += (stretch * da * da - 2 * da * ua) / curvature
         hab += (stretch * da * db - da * ub - db * ua) / curvature
@@ -153,18 +169,23 @@ def _newton(sample: _Sample, b: float) -> tuple[float, float]:
     a = 0.0
     loss = _log_loss(sample, a, b)
     for _ in range(_MAX_ITERATIONS):
-        haa, hab, hbb = 2 * _RIDGE, 0.0, 1e-14
+        haa = 2 * _RIDGE
+        hab = 0.0
+        hbb = 1e-14
         for row, value in enumerate(sample[0]):
             tail = math.exp(-abs(a * value + b))
             variance = sample[2][row] * tail / (1 + tail) ** 2
-            haa, hab, hbb = haa + variance * value**2, hab + variance * value, hbb + variance
+            haa = haa + variance * value**2
+            hab = hab + variance * value
+            hbb = hbb + variance
         determinant = haa * hbb - hab * hab
         direction = (
             (hab * loss[2] - hbb * loss[1]) / determinant,
             (hab * loss[1] - haa * loss[2]) / determinant,
         )
         da, db, loss = _backtrack(sample, (a, b), loss, direction)
-        a, b = a + da, b + db
+        a = a + da
+        b = b + db
         if max(abs(da), abs(db)) < 1e-6:
             break
     return a, b

@@ -62,7 +62,8 @@ class TextFeatures(TransformerMixin, BaseEstimator):
         self.max_terms = max_terms
 
     def fit(self, X: Iterable[object], y: object = None) -> Self:
-        texts, tallies = as_texts(X), []
+        texts = as_texts(X)
+        tallies = []
         for tally in in_threads("counting terms", _tally, list(blocks_of(texts))):
             tallies.append(tally)
             if sum(len(terms) for terms, _ in tallies) > 2 * _MAX_COUNTED_TERMS:
@@ -72,8 +73,10 @@ class TextFeatures(TransformerMixin, BaseEstimator):
         terms, rows = _commonest(terms[kept], rows[kept], self.max_terms)
         if not len(terms):
             # Learners refuse a matrix with no column.
-            terms, rows = np.zeros(1, dtype=np.uint64), np.zeros(1, dtype=int)
-        self.terms_, self.spellings_ = terms, "\n".join(spell_terms(terms, texts))
+            terms = np.zeros(1, dtype=np.uint64)
+            rows = np.zeros(1, dtype=int)
+        self.terms_ = terms
+        self.spellings_ = "\n".join(spell_terms(terms, texts))
         self.idf_ = (np.log((1 + len(texts)) / (1 + rows)) + 1).astype(np.float32)
         return self
 
@@ -94,7 +97,8 @@ class TextFeatures(TransformerMixin, BaseEstimator):
         distinct, repeats = runs(terms)
         columns = self.terms_.searchsorted(distinct).clip(max=len(self.terms_) - 1).astype(np.int32)
         known = (self.terms_[columns] == distinct).repeat(repeats)
-        columns, rows = columns.repeat(repeats)[known], rows[known]
+        columns = columns.repeat(repeats)[known]
+        rows = rows[known]
         values = (1 + np.log(counts[known])) * self.idf_[columns]
         first = columns.searchsorted(self.terms_.searchsorted(np.uint64(FIRST_CHARACTER_TERM)))
         parts = slice(first), slice(first, None)

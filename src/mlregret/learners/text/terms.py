@@ -34,11 +34,13 @@ class _Occurrences(NamedTuple):
 
 def blocks_of(texts: Sequence[str]) -> Iterator[Sequence[str]]:
     """Yield consecutive texts, few enough for `count_terms`. A long text is a block of its own."""
-    start, size = 0, 0
+    start = 0
+    size = 0
     for row, text in enumerate(texts):
         if size and size + len(text) > _BLOCK_CHARACTERS:
             yield texts[start:row]
-            start, size = row, 0
+            start = row
+            size = 0
         size += len(text) + (_BLOCK_CHARACTERS >> _ROW_BITS)
     yield texts[start:]
 
@@ -58,7 +60,9 @@ def count_terms(texts: Sequence[str]) -> tuple[IntVector, IntVector, IntVector]:
 
 def spell_terms(terms: IntVector, texts: Sequence[str]) -> list[str]:
     """Return each term's characters, as they stand in one of the texts that has it."""
-    index, spellings, is_spelt = pd.Index(terms), [""] * len(terms), np.zeros(len(terms), bool)
+    index = pd.Index(terms)
+    spellings = [""] * len(terms)
+    is_spelt = np.zeros(len(terms), bool)
     for piece in (piece for block in blocks_of(texts) for piece in _pieces(block)):
         joined = _joined([" ".join(text.split()) for text in _normalised(piece)])
         for found in _occurrences(joined):
@@ -105,7 +109,8 @@ def _occurrences(joined: str) -> Iterator[_Occurrences]:
     present = np.flatnonzero(np.bincount(codes))
     kind_of = np.zeros(present[-1] + 1, dtype=np.int8)
     kind_of[present] = list(map(_kind, present.tolist()))
-    kinds, rows = kind_of[codes], (codes == ord("\n")).cumsum()
+    kinds = kind_of[codes]
+    rows = (codes == ord("\n")).cumsum()
     codes = np.where(kinds == _SPACE, ord(" "), codes).astype(np.uint64) + 1  # 0 would hash to 0
     yield from _words(codes, kinds, rows)
     yield from _characters(codes, kinds)
@@ -119,7 +124,8 @@ def _words(codes: IntVector, kinds: IntVector, rows: IntVector) -> Iterator[_Occ
     lengths = np.diff(starts, append=len(visible))
     places = (np.arange(len(visible)) - starts.repeat(lengths)).astype(np.uint64)
     words = mixed(np.add.reduceat(mixed(mixed(codes[visible]) + places), starts))
-    firsts, lasts = visible[starts], visible[starts] + lengths - 1
+    firsts = visible[starts]
+    lasts = visible[starts] + lengths - 1
     yield _Occurrences(words >> 17, firsts, lasts)
     left = np.flatnonzero(rows[firsts[1:]] == rows[firsts[:-1]])
     pairs = mixed(mixed(words[left]) + words[left + 1])
@@ -129,7 +135,8 @@ def _words(codes: IntVector, kinds: IntVector, rows: IntVector) -> Iterator[_Occ
 def _characters(codes: IntVector, kinds: IntVector) -> Iterator[_Occurrences]:
     """Yield the runs of 2 to 5 characters within a word that has a space at each end."""
     visible = kinds != _SPACE
-    hashes, inside = mixed(codes), np.ones(len(codes) - 1, dtype=bool)
+    hashes = mixed(codes)
+    inside = np.ones(len(codes) - 1, dtype=bool)
     for last in range(1, 5):
         hashes = mixed(hashes[:-1] + codes[last:])
         firsts = np.flatnonzero(inside if last > 1 else visible[:-1] | visible[1:])

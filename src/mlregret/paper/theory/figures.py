@@ -52,7 +52,8 @@ def extremal_figure(extremal: pd.DataFrame) -> Figure:
 
 def suprema_figure(suprema: pd.DataFrame) -> Figure:
     figure, all_axes = panels(2, 2, 4, 2.7)
-    bound, true = {"linestyle": "-", "color": COLOURS[1]}, {"marker": "o", "color": COLOURS[0]}
+    bound = {"linestyle": "-", "color": COLOURS[1]}
+    true = {"marker": "o", "color": COLOURS[0]}
     for axes, (name, rows) in zip(all_axes, suprema.groupby("proposition"), strict=True):
         axes.plot(rows.labels, rows.bound, **bound | {"linestyle": ":"})
         axes.plot(rows.labels[rows.applies], rows.bound[rows.applies], **bound)
@@ -70,7 +71,8 @@ def suprema_figure(suprema: pd.DataFrame) -> Figure:
 
 
 def regret_figure(regrets: pd.DataFrame, titles: Mapping[str, str]) -> Figure:
-    problems, style = regrets.dataset.unique(), styles(titles)
+    problems = regrets.dataset.unique()
+    style = styles(titles)
     figure, all_axes = panels(2 * len(problems), 2, 4, 2.3)
     groups = regrets.groupby(["dataset", "loss"], sort=False)
     for axes, ((problem, loss), curves) in zip(all_axes, groups, strict=True):

@@ -43,7 +43,8 @@ def random_distributions(
 def independent_distributions(
     labels: int, count: int, random: np.random.Generator
 ) -> LabelSetDistribution:
-    marginals, sets = random.random((count, 1, labels)), all_label_sets(labels)
+    marginals = random.random((count, 1, labels))
+    sets = all_label_sets(labels)
     return LabelSetDistribution(sets, np.where(sets, marginals, 1 - marginals).prod(axis=2))
 
 

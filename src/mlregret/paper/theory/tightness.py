@@ -84,7 +84,8 @@ class Supremum(NamedTuple):
 
 def compare_supremum(stated: RegretBound, labels: int) -> Supremum:
     value = supremum(labels, stated.loss, "hamming" if stated.loss == "subset" else "subset")
-    bound, applies = stated.bound(labels), labels >= stated.least_labels
+    bound = stated.bound(labels)
+    applies = labels >= stated.least_labels
     tight = math.isclose(value, bound, abs_tol=1e-7)
     return Supremum(stated.proposition, labels, value, bound, applies, tight)
 

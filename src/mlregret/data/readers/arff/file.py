@@ -103,7 +103,8 @@ def _matrix(rows: list[Row], width: int) -> Matrix:
 
 def _unpacked(file: TextFile, table: Table, position: int, bag: Attribute, how: str) -> Table:
     """Rewrite each bag as one wide row ("flatten"), or as one row per instance ("rows")."""
-    reader, texts = RowReader(file, bag.inner), table.columns[position].texts or ()
+    reader = RowReader(file, bag.inner)
+    texts = table.columns[position].texts or ()
     instances: list[Row] = []
     sizes = []
     for row, code in enumerate(table.column(position)):

@@ -40,7 +40,8 @@ def read_header(file: TextFile, lines: Iterator[tuple[int, str]]) -> tuple[str, 
         if not without_comment(line):
             continue
         keyword, *others = line.split(maxsplit=1)
-        keyword, rest = without_comment(keyword).lower(), "".join(others).strip()
+        keyword = without_comment(keyword).lower()
+        rest = "".join(others).strip()
         if keyword == "@relation":
             relation = unquoted(without_comment(rest))
         elif keyword == "@attribute":
@@ -65,7 +66,8 @@ def _attribute(file: TextFile, number: int, declaration: str) -> Attribute:
     parts = _NAME_AND_TYPE.match(declaration)
     if not parts:
         raise file.error("@attribute needs a name and a type", number)
-    name, kind = unquoted(parts[1]), without_comment(parts[2])
+    name = unquoted(parts[1])
+    kind = without_comment(parts[2])
     if kind.startswith("{"):
         values = [unquoted(value) for value in _NOMINAL_VALUE.findall(kind[1:-1])]
         if not kind.endswith("}") or not values or len(set(values)) < len(values):

@@ -32,7 +32,8 @@ class RowReader:
     """Reads rows one at a time, so that dense and sparse ones can mix and errors have a line."""
 
     def __init__(self, file: TextFile, attributes: list[Attribute]) -> None:
-        self._file, self._attributes = file, attributes
+        self._file = file
+        self._attributes = attributes
         #: Each text attribute's values with their positions. Undeclared ones grow as rows come.
         self.positions = [
             {} if a.kind == "hierarchical" else {value: i for i, value in enumerate(a.values)}

@@ -51,7 +51,8 @@ def _read(usual_separator: str, path: Path, request: Request) -> Iterator[Table]
     if len(header.names) == 1 and not all(len(row) > 1 and not row[-1] for row in rows[:5] or [[]]):
         separator = "\t" if usual_separator == "\t" else _NO_SEPARATOR
     if file.size > 2 * file.limits.dense_cells:  # or it is as quick to find out by reading
-        count, width = file.line_count() - header.line, len(header.used)
+        count = file.line_count() - header.line
+        width = len(header.used)
         file.limits.check_dense(count, width, str(path), "Save it as sparse ARFF")
 
     numeric = set(header.used) - header.as_text
@@ -64,7 +65,8 @@ def _read(usual_separator: str, path: Path, request: Request) -> Iterator[Table]
     if request.mark and request.separator == separator:
         usual_mark = request.mark
     as_text = set(header.as_text)
-    checker, last_row = RowChecker(file, separator, header, top[header.line - 1]), 0
+    checker = RowChecker(file, separator, header, top[header.line - 1])
+    last_row = 0
     for block, lines in checker.blocks():
         content = block.replace(b"\0", b" ")  # pandas would end a cell at a NUL
         columns = _parsed(content, separator, header, as_text, mark)
@@ -75,7 +77,8 @@ def _read(usual_separator: str, path: Path, request: Request) -> Iterator[Table]
             cells = (c.texts or () for c in table.columns if c.name in undecided)
             mark = evident_mark(cell.strip() for texts in cells for cell in texts[:100])
             as_text = set(header.as_text) if mark else as_text
-        kept, last_row = _with_leading_spaces(content, separator, header), lines[-1]
+        kept = _with_leading_spaces(content, separator, header)
+        last_row = lines[-1]
         yield replace(table, separator=separator, mark=mark, usual_mark=usual_mark, kept=kept)
     report_skipped(path, checker.repeats, checker.empty if request.in_blocks else [], last_row)
 

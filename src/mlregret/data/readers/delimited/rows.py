@@ -56,8 +56,11 @@ class RowChecker:
     """Hands out the rows below a header, and refuses any that does not have as many cells."""
 
     def __init__(self, file: TextFile, separator: str, header: Header, header_text: str) -> None:
-        self._file, self._separator, self._width = file, separator, len(header.names)
-        self._header, self._header_line = header, header.line
+        self._file = file
+        self._separator = separator
+        self._width = len(header.names)
+        self._header = header
+        self._header_line = header.line
         self._header_text = header_text.strip().encode() if header.line else b'"'
         self._line = header.line
         #: The lines that were skipped as the header again, or as empty.
@@ -85,9 +88,11 @@ class RowChecker:
         if b'"' in block or 0 in lengths or self._header_text in block:
             return 0
         is_separator = np.frombuffer(block, np.uint8) == ord(self._separator)
-        starts, expected = np.cumsum([0, *lengths[:-1]]), self._width - 1
+        starts = np.cumsum([0, *lengths[:-1]])
+        expected = self._width - 1
         # Sums in a small type are eight times as fast. The total shows if one has wrapped around.
-        small_type, total = np.min_scalar_type(expected), np.count_nonzero(is_separator)
+        small_type = np.min_scalar_type(expected)
+        total = np.count_nonzero(is_separator)
         sums = np.add.reduceat(is_separator.view(np.uint8), starts, dtype=small_type)
         return len(starts) if (sums == expected).all() and total == expected * len(starts) else 0
 

@@ -77,7 +77,8 @@ def _rows(
     path: Path, sheet: Any, header: Header, copies: set[tuple[int, int]], request: Request
 ) -> Iterator[tuple[int, list[Any]]]:
     """Yield each row's line and values. The cells in `copies` repeat the one above them."""
-    width, last_row = len(header.names), header.line
+    width = len(header.names)
+    last_row = header.line
     repeats: list[int] = []
     empty: list[int] = []
     above = [None] * width

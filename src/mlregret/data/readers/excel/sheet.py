@@ -35,7 +35,8 @@ def merged_copies(path: Path, sheet_xml: IO[bytes], header: Header) -> set[tuple
 
 def _hidden_facts(sheet_xml: IO[bytes]) -> tuple[list[str], list[str]]:
     """Return the merged ranges, such as B2:B4, and the cells whose formula has no stored value."""
-    merged, uncomputed = [], []
+    merged = []
+    uncomputed = []
     for _, element in iterparse(sheet_xml):
         kind = element.tag.rpartition("}")[2]
         if kind == "mergeCell" and ":" in element.get("ref"):

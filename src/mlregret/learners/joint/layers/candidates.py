@@ -32,11 +32,14 @@ def choose_candidates(
     scanned: int,
 ) -> Candidates:
     """Choose each row's `limit` likeliest sets, among the `scanned` commonest and the voted for."""
-    rows, shape = np.arange(len(odds))[:, None], (len(odds), min(limit, len(counts)))
+    rows = np.arange(len(odds))[:, None]
+    shape = (len(odds), min(limit, len(counts)))
     votes = list(evidence.votes.values()) or [as_csr((len(odds), len(counts)))]
     shares = list(evidence.set_shares.values()) or [np.zeros((len(odds), 0), np.float32)]
-    all_votes, widest = as_csr(sum(votes[1:], votes[0])), max(shares, key=np.size)
-    chosen, logs = np.full(shape, -1, np.int32), np.full(shape, -1e4)
+    all_votes = as_csr(sum(votes[1:], votes[0]))
+    widest = max(shares, key=np.size)
+    chosen = np.full(shape, -1, np.int32)
+    logs = np.full(shape, -1e4)
     _choose(
         odds,
         -np.logaddexp(0, odds).sum(axis=1),
@@ -73,12 +76,17 @@ def _choose(
 
     Limits are on counts, not places, so that a row's own set gains nothing from that row.
     """
-    (labels, starts), (votes, voted, indptr) = sets, all_votes
-    (counts, own, own_counts), (unscanned, unfitted), (chosen, logs) = all_counts, limits, found
+    labels, starts = sets
+    votes, voted, indptr = all_votes
+    counts, own, own_counts = all_counts
+    unscanned, unfitted = limits
+    chosen, logs = found
     tally = np.zeros(len(counts), np.float32)
-    merits, scanned = np.empty(chosen.shape[1]), (counts > unscanned).sum()
+    merits = np.empty(chosen.shape[1])
+    scanned = (counts > unscanned).sum()
     for row in range(len(odds)):
-        first, last = indptr[row], indptr[row + 1]
+        first = indptr[row]
+        last = indptr[row + 1]
         for at in range(first, last):
             tally[voted[at]] = votes[at]
         merits[:] = -1.0
@@ -95,9 +103,12 @@ def _choose(
                 continue
             k = len(merits) - 1
             while k and merits[k - 1] < merit:
-                merits[k], chosen[row, k] = merits[k - 1], chosen[row, k - 1]
+                merits[k] = merits[k - 1]
+                chosen[row, k] = chosen[row, k - 1]
                 logs[row, k] = logs[row, k - 1]
                 k -= 1
-            merits[k], chosen[row, k], logs[row, k] = merit, s, log
+            merits[k] = merit
+            chosen[row, k] = s
+            logs[row, k] = log
         for at in range(first, last):
             tally[voted[at]] = 0

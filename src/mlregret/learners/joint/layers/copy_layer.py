@@ -15,7 +15,8 @@ from mlregret.learners.saving.stored import stored
 
 _MAX_REPEATS = 5
 #: The concentrations that are tried, and the likeliest one before any copies are seen.
-_CONCENTRATIONS, _USUAL = np.logspace(-2, 3, 26), 0.05
+_CONCENTRATIONS = np.logspace(-2, 3, 26)
+_USUAL = 0.05
 
 
 @stored("joint_copy_layer", "keys", "counts", "concentration")

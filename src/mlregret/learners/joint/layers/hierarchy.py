@@ -32,14 +32,16 @@ def shaped_for_hierarchy(estimate: Estimate, rules: LabelRules) -> Estimate:
         q[child] = np.minimum(q[child], q[parent] * (1 - 1e-4))
     given_parent = q.copy()
     given_parent[children] /= q[parents]
-    odds, log_absent = logit(given_parent), np.log1p(-given_parent)
+    odds = logit(given_parent)
+    log_absent = np.log1p(-given_parent)
     np.add.at(odds, parents, log_absent[children])
     if is_product:
         return replace(estimate, marginals=expit(odds.T))
     log_obeying = -np.logaddexp(0, odds).sum(axis=0) - np.delete(log_absent, children, 0).sum(
         axis=0
     )
-    listed, obeying = estimate.listed(), np.exp(log_obeying)
+    listed = estimate.listed()
+    obeying = np.exp(log_obeying)
     weights = listed.sum(axis=1)
     factors = obeying / (weights * obeying + 1 - weights)
     masses = listed.data * factors.repeat(np.diff(listed.indptr))

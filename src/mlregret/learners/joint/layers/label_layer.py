@@ -18,10 +18,14 @@ _FREE = 4
 _SHARED_PENALTY = 0.3
 #: Prior variances of a label's departure from the shared weights: of its bias, of each weight
 #: relative to its size, and of one factor on all the members.
-_OWN_BIAS, _OWN_WEIGHT, _OWN_FACTOR = 1 / 3, 1 / 15, 1 / 30
+_OWN_BIAS = 1 / 3
+_OWN_WEIGHT = 1 / 15
+_OWN_FACTOR = 1 / 30
 #: The log odds per margin of a member alone, its largest share, and the gain in log-likelihood
 #: over it at which that share is halved.
-_PLAIN_SLOPE, _PLAIN_SHARE, _CLEAR_GAIN = 1.6, 0.75, 12
+_PLAIN_SLOPE = 1.6
+_PLAIN_SHARE = 0.75
+_CLEAR_GAIN = 12
 _BLOCK_CELLS = 30_000
 
 
@@ -39,7 +43,8 @@ class LabelLayer:
         self, evidence: Evidence, Y: LabelMatrix, weights: FloatVector, prior: FloatVector
     ) -> Self:
         """Fit on held-out evidence. `prior` is each label's frequency in all training rows."""
-        self.prior, self.max_log_odds = logit(prior).astype(np.float32), MAX_LOG_ODDS
+        self.prior = logit(prior).astype(np.float32)
+        self.max_log_odds = MAX_LOG_ODDS
         features = self._features(evidence)
         centre = features.mean(axis=(0, 2), dtype=float).astype(np.float32)
         centre[0] = 0
@@ -80,8 +85,10 @@ class LabelLayer:
 
     def _features(self, evidence: Evidence) -> FloatArray:
         """Return labels by features by rows. An output gives two, so that its link can bend."""
-        margins, outputs = evidence.margins.values(), evidence.shares.values()
-        share, of_members = evidence.mean_share(), []  # which speaks where a member is silent
+        margins = evidence.margins.values()
+        outputs = evidence.shares.values()
+        share = evidence.mean_share()
+        of_members = []  # which speaks where a member is silent
         for values in (np.where(np.isnan(m), 2 * share - 1, m) for m in margins):
             of_members += [values, values.clip(-1, 1)]
         for values in (np.where(np.isnan(o), share, o) for o in outputs):
@@ -105,7 +112,8 @@ def _shared_weights(rows: _Rows, start: FloatVector) -> FloatVector:
     No member may weigh below 0: where there is no signal, an output fitted without a row is
     anti-correlated with that row's label, and a negative weight would learn that.
     """
-    weights, labels = start.copy(), len(rows.truth)
+    weights = start.copy()
+    labels = len(rows.truth)
     lowest = np.where(np.arange(len(start)) < _FREE, -np.inf, 0)
     centre = start * (np.arange(len(start)) == 0)
     for _ in range(25):
@@ -138,7 +146,8 @@ def _own_weights(rows: _Rows, shared: FloatVector) -> FloatMatrix:
 def _derivatives(rows: _Rows, weights: FloatMatrix) -> tuple[FloatMatrix, FloatArray]:
     """Return each label's gradient and negative Hessian of the log-likelihood."""
     features, truth, row_weights = rows
-    slopes, curvatures = np.empty(weights.shape), np.empty((*weights.shape, weights.shape[1]))
+    slopes = np.empty(weights.shape)
+    curvatures = np.empty((*weights.shape, weights.shape[1]))
     step = max(1, _BLOCK_CELLS // truth.shape[1])
     for start in range(0, len(features), step):
         labels = slice(start, start + step)

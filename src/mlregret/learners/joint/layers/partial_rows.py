@@ -9,7 +9,8 @@ from mlregret.learners.joint.products import as_csr, product
 from mlregret.learners.joint.solver import solve_linear
 
 #: A label that is known on under this share of the rows on which the best-known one is, is scarce.
-_SCARCE, _MAX_SCARCE = 0.4, 3
+_SCARCE = 0.4
+_MAX_SCARCE = 3
 _BLOCK_ROWS = 200
 
 
@@ -26,7 +27,8 @@ def completed(Y: LabelMatrix, scarce: IntVector, seed: int) -> LabelMatrix:
     The features have no part in it, or a row's labels would leak into its neighbours' guesses.
     Scarce labels become 0.
     """
-    is_unknown, labels = np.isnan(Y), Y.shape[1]
+    is_unknown = np.isnan(Y)
+    labels = Y.shape[1]
     if not is_unknown.any():
         return Y
     X = as_csr(sparse.hstack([as_csr(Y == 1), as_csr(is_unknown * 0.3)]))
@@ -39,7 +41,8 @@ def completed(Y: LabelMatrix, scarce: IntVector, seed: int) -> LabelMatrix:
 
 def agreements(chosen: IntMatrix, sets: sparse.csr_array, Y: LabelMatrix) -> BoolMatrix:
     """Tell which of each row's chosen label sets agree with all its known labels."""
-    signs, parts = np.nan_to_num(2.0 * Y - 1), []
+    signs = np.nan_to_num(2.0 * Y - 1)
+    parts = []
     for start in range(0, len(Y), _BLOCK_ROWS):
         own = chosen[start : start + _BLOCK_ROWS]
         cells = sets[own.ravel()].tocoo()
@@ -56,7 +59,8 @@ def with_independent(
     variants = sets.repeat(len(values), axis=0)
     variants[:, scarce] = np.tile(values, (len(sets), 1))
     variants, places = distinct_label_sets(variants)
-    entries, p = listed.tocoo(), marginals[:, None, scarce].astype(float)
+    entries = listed.tocoo()
+    p = marginals[:, None, scarce].astype(float)
     masses = entries.data[:, None] * np.where(values, p, 1 - p).prod(axis=2)[entries.row]
     cells = entries.row.repeat(len(values)), places.reshape(-1, len(values))[entries.col].ravel()
     return variants, sparse.csr_array((masses.ravel(), cells), (len(marginals), len(variants)))

@@ -33,10 +33,15 @@ class SetLayer:
 
     def fit(self, odds: FloatMatrix, evidence: Evidence, data: Training, rows: IntVector) -> Self:
         """Fit on the held-out log odds and evidence of the training rows numbered `rows`."""
-        self.max_candidates, self.max_scanned = _MAX_CANDIDATES, _MAX_SCANNED
-        self.least_rest, self.max_log_odds = _LEAST_REST, MAX_LOG_ODDS
-        self.sets, self.counts = data.sets, data.counts
-        Y, weights, own = data.Y[rows], data.weights[rows], data.own_sets(rows)
+        self.max_candidates = _MAX_CANDIDATES
+        self.max_scanned = _MAX_SCANNED
+        self.least_rest = _LEAST_REST
+        self.max_log_odds = MAX_LOG_ODDS
+        self.sets = data.sets
+        self.counts = data.counts
+        Y = data.Y[rows]
+        weights = data.weights[rows]
+        own = data.own_sets(rows)
         if len(data.scarce):
             Y[:, data.scarce] = np.nan
         found = self._candidates(odds, evidence, own)
@@ -65,7 +70,8 @@ class SetLayer:
         if not self.is_used:
             return sparse.csr_array(shape), expit(odds)
         found = self._candidates(odds, evidence, own)
-        features, listed = self._features(found, odds), found.sets >= 0
+        features = self._features(found, odds)
+        listed = found.sets >= 0
         scores = sum(features[:, k] * weight for k, weight in enumerate(self.weights))
         rest = (_rest_features(found, odds) * self.rest_weights).sum(axis=1)
         scores = np.column_stack([np.where(listed, scores, -np.inf), rest])
@@ -88,7 +94,8 @@ class SetLayer:
         """Describe the candidates, as rows by features by candidates."""
         sizes = np.diff(self.sets.indptr)[found.sets]
         p = expit(odds)
-        mean, variance = p.sum(axis=1, keepdims=True), (p * (1 - p)).sum(axis=1, keepdims=True)
+        mean = p.sum(axis=1, keepdims=True)
+        variance = (p * (1 - p)).sum(axis=1, keepdims=True)
         features = (
             found.log_independent,
             np.log(found.counts + 0.5),
@@ -121,10 +128,13 @@ def _rest_features(found: Candidates, odds: FloatMatrix) -> FloatMatrix:
 
 def _recalibration(odds: FloatMatrix, Y: LabelMatrix, weights: FloatVector) -> FloatVector:
     """Fit the slope and intercept of a logistic regression on the log odds, held near 1 and 0."""
-    line, cell_weights, Y = np.array([1.0, 0.0]), weights[:, None] * ~np.isnan(Y), np.nan_to_num(Y)
+    line = np.array([1.0, 0.0])
+    cell_weights = weights[:, None] * ~np.isnan(Y)
+    Y = np.nan_to_num(Y)
     for _ in range(4):
         p = expit(line[0] * odds + line[1])
-        errors, spread = (Y - p) * cell_weights, p * (1 - p) * cell_weights
+        errors = (Y - p) * cell_weights
+        spread = p * (1 - p) * cell_weights
         slope = np.array([np.vdot(errors, odds), errors.sum()]) - _REST_PENALTY * (line - [1, 0])
         mixed = np.vdot(spread, odds)
         curvature = np.array([[np.vdot(spread, odds**2), mixed], [mixed, spread.sum()]])

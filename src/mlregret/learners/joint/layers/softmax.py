@@ -21,7 +21,8 @@ class Softmax:
         found: Candidates,
         agrees: BoolMatrix,  # whether each candidate agrees with its row's known labels
     ) -> None:
-        listed, logs = found.sets >= 0, found.log_independent
+        listed = found.sets >= 0
+        logs = found.log_independent
         # The spread among the likely candidates is what sets the curvature.
         likely = 0.8 * np.exp(logs - logsumexp(logs, axis=1, keepdims=True))
         likely = ((likely + 0.2 / logs.shape[1]) * listed).astype(np.float32)
@@ -38,7 +39,8 @@ class Softmax:
         # The start, to which the penalty pulls, is close to independent labels.
         split = self.split = len(self.scale)
         self.start = np.zeros(split + len(self.rest_scale))
-        self.start[0], self.start[split + 1] = self.scale[0], self.rest_scale[1]
+        self.start[0] = self.scale[0]
+        self.start[split + 1] = self.rest_scale[1]
         self.start[split] = self.rest_centre[1] - self.centre[0]
         self.best = self.start
         #: For each row, the probability that its label set came from the rest.
@@ -50,15 +52,19 @@ class Softmax:
         `log_rest` is the log probability of each row's known labels within the rest. The first
         `rising` features may not weigh below 0, for the same reason as in the label layer.
         """
-        split, count, pulls = self.split, len(weights), np.empty(len(weights))
+        split = self.split
+        count = len(weights)
+        pulls = np.empty(len(weights))
         penalties = np.where(np.arange(len(self.start)) == split, 0.05, _PENALTY)
 
         def objective(theta: FloatVector) -> tuple[float, FloatVector]:
-            own, rest = theta[:split].astype(np.float32), self.rest_features @ theta[split:]
+            own = theta[:split].astype(np.float32)
+            rest = self.rest_features @ theta[split:]
             value, slopes = _likelihood(
                 own, rest, self.rows, log_rest, weights, self.rest_shares, pulls
             )
-            away, slopes = theta - self.start, np.r_[slopes, pulls @ self.rest_features]
+            away = theta - self.start
+            slopes = np.r_[slopes, pulls @ self.rest_features]
             loss = float(penalties @ away**2 / 2 - value)
             return loss / count, (penalties * away - slopes) / count
 
@@ -92,10 +98,13 @@ def _likelihood(
 ) -> tuple[float, FloatVector]:
     """Return the log-likelihood and its gradient. `pulls` gets that in each row's rest score."""
     features, sizes, agrees = rows
-    total, gradient, scores = 0.0, np.zeros(len(theta)), np.empty(features.shape[2], np.float32)
+    total = 0.0
+    gradient = np.zeros(len(theta))
+    scores = np.empty(features.shape[2], np.float32)
     posterior = np.empty_like(scores)
     for row in range(len(features)):
-        size, top = sizes[row], rest_scores[row]
+        size = sizes[row]
+        top = rest_scores[row]
         scores[:] = 0
         for d in range(len(theta)):
             for k in range(size):

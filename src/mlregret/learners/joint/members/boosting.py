@@ -16,12 +16,16 @@ from mlregret.learners.threads import in_threads
 if TYPE_CHECKING:  # a model of text alone should not wait for the import
     import lightgbm
 
-_LEAST_ROWS, _LEAST_POSITIVES = 60, 10
-_MAX_COLUMNS, _MAX_LABELS = 1000, 60
+_LEAST_ROWS = 60
+_LEAST_POSITIVES = 10
+_MAX_COLUMNS = 1000
+_MAX_LABELS = 60
 #: On a table with more columns times labels, a trial decides whether boosting is worth its time.
 _SMALL = 400
-_TRIED_LABELS, _TRIED_ROUNDS = 4, 150  # an even number of labels keeps two cores busy
-_MAX_ROUNDS, _PATIENCE = 400, 10
+_TRIED_LABELS = 4
+_TRIED_ROUNDS = 150  # an even number of labels keeps two cores busy
+_MAX_ROUNDS = 400
+_PATIENCE = 10
 _FOLDS = 3
 _SURE = 4  # the log odds that count as a margin of 1
 _SETTINGS = {
@@ -58,7 +62,8 @@ class Boosting:
         return ranking_error(odds, data.Y) < ranking_error(others, data.Y)
 
     def fit_held_out(self, data: Training) -> Evidence:
-        labels, folds = _learnable_labels(data), data.folds_of(_FOLDS)
+        labels = _learnable_labels(data)
+        folds = data.folds_of(_FOLDS)
         self.models, odds = _boost(data, labels, folds, _MAX_ROUNDS)
         self.sure = _SURE
         return Evidence(margins={"boosting": odds / self.sure})
@@ -87,7 +92,8 @@ def _boost(
     """Fit these labels without each fold. Return the models, and their held-out log odds."""
     import lightgbm
 
-    X, rows = _table(data.rows), len(data.Y)
+    X = _table(data.rows)
+    rows = len(data.Y)
     settings = _SETTINGS | {
         "seed": data.seed % 2**31,
         "num_leaves": int(np.clip(rows**0.5 / 6, 4, 31)),

@@ -30,7 +30,8 @@ class ClassifierMember:
         return True
 
     def fit_held_out(self, data: Training) -> Evidence:
-        tags, scaler = get_tags(self.estimator), data.rows.scaler
+        tags = get_tags(self.estimator)
+        scaler = data.rows.scaler
         self.takes_raw = isinstance(self.estimator, Pipeline) or scaler.saw_plain_numbers()
         self.takes_sparse = tags.input_tags.sparse
         seeds = [key for key, value in self.estimator.get_params().items() if value is None]
@@ -38,10 +39,12 @@ class ClassifierMember:
         seeded = clone(self.estimator).set_params(**dict.fromkeys(seeds, data.seed))
         takes_matrix = tags.classifier_tags.multi_label and not np.isnan(data.Y).any()
         takes_matrix |= not tags.target_tags.single_output
-        X, weights = self._features(data.rows), data.weights if np.ptp(data.weights) else None
+        X = self._features(data.rows)
+        weights = data.weights if np.ptp(data.weights) else None
 
         def fit_without(held: BoolVector) -> MultiLabelClassifier:
-            kept, method = np.flatnonzero(~held), AnyEstimator if takes_matrix else BinaryRelevance
+            kept = np.flatnonzero(~held)
+            method = AnyEstimator if takes_matrix else BinaryRelevance
             return method(seeded).fit(take_rows(X, kept), data.Y[kept], take_rows(weights, kept))
 
         self.fits = list(in_threads(f"fitting {type(seeded).__name__}", fit_without, data.folds))

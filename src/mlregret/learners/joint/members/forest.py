@@ -14,8 +14,10 @@ from mlregret.learners.threads import in_threads
 
 _TREES = 64, 150  # the fewest and the most
 _TREES_TIMES_ROWS = 150_000
-_BAG_SHARE, _MAX_BAG = 0.7, 20_000
-_NARROW, _MAX_NARROW_BAG = 100, 6000  # trees on so few columns gain little from more rows
+_BAG_SHARE = 0.7
+_MAX_BAG = 20_000
+_NARROW = 100
+_MAX_NARROW_BAG = 6000  # trees on so few columns gain little from more rows
 _MAX_CELLS = 80_000_000  # of the table of codes, a byte each
 _MAX_TARGETS = 16  # more labels are projected at random onto so many
 
@@ -31,14 +33,17 @@ class Forest:
         return bool(data.rows.scaler.width) or not data.is_large
 
     def fit_held_out(self, data: Training) -> Evidence:
-        (rows, labels), groups = data.Y.shape, data.groups
-        self.sets, self.scarce = data.sets, data.scarce
+        rows, labels = data.Y.shape
+        groups = data.groups
+        self.sets = data.sets
+        self.scarce = data.scarce
         X = data.rows.table if data.is_large else data.rows.scaled
         sparse_labels = data.sets[data.position]
         self.columns = _telling_columns(X, sparse_labels, max(100, _MAX_CELLS // rows))
         X = columns_of(X, self.columns)
         self.steps = np.maximum(abs(X).max(axis=0).toarray(), 1e-30) / 127
-        codes, trials = self._codes(X), int(np.clip(2 * np.sqrt(X.shape[1]), 2, 64))
+        codes = self._codes(X)
+        trials = int(np.clip(2 * np.sqrt(X.shape[1]), 2, 64))
 
         max_bag = _MAX_NARROW_BAG if data.rows.numbers.shape[1] <= _NARROW else _MAX_BAG
 
@@ -50,7 +55,8 @@ class Forest:
             mixing = np.eye(labels, labels + -labels % 4)
             if labels > _MAX_TARGETS:
                 mixing = random.standard_normal((labels, _MAX_TARGETS))
-            targets, seed = product(sparse_labels, mixing), int(random.integers(2**62))
+            targets = product(sparse_labels, mixing)
+            seed = int(random.integers(2**62))
             nodes, voters = grow(
                 codes, X.indices, X.indptr, targets, data.position, bag, trials, seed
             )
@@ -58,7 +64,8 @@ class Forest:
 
         trees = range(np.clip(_TREES_TIMES_ROWS // rows, *_TREES))
         nodes, voters, leaves = zip(*in_threads("growing trees", fit_tree, trees), strict=True)
-        self.nodes, self.voters = np.concatenate(nodes), np.concatenate(voters)
+        self.nodes = np.concatenate(nodes)
+        self.voters = np.concatenate(voters)
         self.roots = np.cumsum([0, *map(len, nodes)])
         self.first_voters = np.cumsum([0, *map(len, voters)])
         return self._counted(np.column_stack(leaves))
@@ -91,7 +98,8 @@ def _telling_columns(X: sparse.csr_array, Y: sparse.csr_array, limit: int) -> In
     """Return the indices of the `limit` columns that correlate most with the labels."""
     if X.shape[1] <= limit:
         return np.arange(X.shape[1])
-    sums, scores = X.sum(axis=0), np.zeros(X.shape[1])
+    sums = X.sum(axis=0)
+    scores = np.zeros(X.shape[1])
     for rows in as_csr(Y.T):
         share = rows.sum() / X.shape[0]
         scores += (X[rows.indices].sum(axis=0) - share * sums) ** 2 / (share + 1e-3)

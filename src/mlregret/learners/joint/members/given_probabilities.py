@@ -17,7 +17,8 @@ _SURE = 4  # the log odds that count as a margin of 1
 
 def columns_with_prefix(prefix: str, features: Sequence[str], labels: Sequence[str]) -> list[int]:
     """Return the position of the feature `<prefix><label>` for each label."""
-    wanted, features = [f"{prefix}{label}" for label in labels], list(features)
+    wanted = [f"{prefix}{label}" for label in labels]
+    features = list(features)
     if not wanted:
         raise InputError("evidence needs the names of the columns and labels: pass DataFrames")
     if absent := [name for name in wanted if name not in features]:
@@ -30,7 +31,8 @@ class GivenProbabilities:
     """It fits nothing, so the training rows' probabilities must already be out of fold."""
 
     def __init__(self, columns: list[int]) -> None:
-        self.columns, self.sure = columns, _SURE
+        self.columns = columns
+        self.sure = _SURE
 
     def suits(self, data: Training) -> bool:
         return True

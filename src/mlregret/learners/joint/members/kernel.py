@@ -29,18 +29,22 @@ class KernelRidge:
         return not data.is_large
 
     def fit_held_out(self, data: Training) -> Evidence:
-        X, self.labels = data.rows.scaled, data.Y.shape[1]
+        X = data.rows.scaled
+        self.labels = data.Y.shape[1]
         sets = (data.counts > max(1, count_past(data.counts, _MAX_SETS))).sum()
         is_set = data.position[:, None] == np.arange(sets)
         targets = np.hstack([data.Y, is_set], dtype=np.float32)
         self.centres = X
         self.spread = spread_of(X)
-        gram, is_known = self._kernel(X), ~np.isnan(targets)
+        gram = self._kernel(X)
+        is_known = ~np.isnan(targets)
         penalties = penalties_of(data.weights)
         np.fill_diagonal(gram, 1 + penalties)
-        totals, counts = data.weights @ np.nan_to_num(targets), data.weights @ is_known
+        totals = data.weights @ np.nan_to_num(targets)
+        counts = data.weights @ is_known
         self.mean = (totals / (counts + 1e-9)).astype(np.float32)
-        self.coefficients, outputs = np.zeros_like(targets), np.full_like(targets, np.nan)
+        self.coefficients = np.zeros_like(targets)
+        outputs = np.full_like(targets, np.nan)
         # Targets that are known on the same rows share a fit.
         masks, which = distinct_label_sets(is_known.T)
         for number, known in enumerate(masks):
@@ -70,7 +74,8 @@ class KernelRidge:
 
     def _kernel(self, X: sparse.csr_array) -> FloatMatrix:
         """Return the similarity of each row to each centre."""
-        lengths, (tiles, own_lengths) = squared_lengths(X)[:, None], self._tiles
+        lengths = squared_lengths(X)[:, None]
+        tiles, own_lengths = self._tiles
         values = np.empty((X.shape[0], len(own_lengths)), np.float32)
 
         def fill(start: int) -> None:
@@ -87,7 +92,8 @@ class KernelRidge:
         """Return the centres as columns, in tiles by their first, and their squared lengths."""
         count, columns = self.centres.shape
         is_dense = self.centres.nnz > 0.15 * count * columns
-        step, tiles = _TILE if is_dense else 8 * _TILE, {}
+        step = _TILE if is_dense else 8 * _TILE
+        tiles = {}
         for start in range(0, count, step):
             tile = as_csr(self.centres[start : start + step].T)
             tiles[start] = tile.toarray() if is_dense else tile

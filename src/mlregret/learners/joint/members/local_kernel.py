@@ -15,9 +15,11 @@ from mlregret.learners.threads import in_threads
 
 _NEIGHBOURS = 48
 #: Neighbours are sought in a cell: a cluster of about so many rows, and the rows around it.
-_CLUSTER_ROWS, _CELL_ROWS = 1000, 3000
+_CLUSTER_ROWS = 1000
+_CELL_ROWS = 3000
 #: A column that fewer rows have a value in, such as a rare category, is not worth its time.
-_MAX_COLUMNS, _LEAST_FILLED = 1024, 0.003
+_MAX_COLUMNS = 1024
+_LEAST_FILLED = 0.003
 _BLOCK_ROWS = 128
 
 
@@ -37,8 +39,11 @@ class LocalKernel:
         count = np.clip((filled >= _LEAST_FILLED).sum(), 1, _MAX_COLUMNS)
         self.columns = commonest_columns(data.rows.table, count)
         X = self.centres = columns_of(data.rows.table, self.columns)
-        self.penalties, self.spread = penalties_of(data.weights), spread_of(X)
-        self.position, self.sets, self.scarce = data.position, data.sets, data.scarce
+        self.penalties = penalties_of(data.weights)
+        self.spread = spread_of(X)
+        self.position = data.position
+        self.sets = data.sets
+        self.scarce = data.scarce
         self.mean = np.float32(
             np.bincount(data.position, data.weights) @ data.sets / data.weights.sum()
         )
@@ -52,7 +57,8 @@ class LocalKernel:
         return self._evidence(columns_of(rows.scaled, self.columns), keys, self.keys)
 
     def _make_cells(self, seed: int) -> None:
-        X, count = self.centres, -(-self.centres.shape[0] // _CLUSTER_ROWS)
+        X = self.centres
+        count = -(-self.centres.shape[0] // _CLUSTER_ROWS)
         sample = X[np.random.default_rng(seed).permutation(X.shape[0])[: 50 * count]].toarray()
         clusters = KMeans(count, init="random", n_init=1, max_iter=10, random_state=seed)
         self.centroids = clusters.fit(sample).cluster_centers_
@@ -80,9 +86,11 @@ class LocalKernel:
         weights = np.empty(found.shape, np.float32)
 
         def fill(number: int) -> None:
-            cell, own = self.cells[number], np.flatnonzero(nearest == number)
+            cell = self.cells[number]
+            own = np.flatnonzero(nearest == number)
             points = self.centres[cell].toarray()
-            by_column, lengths = points.T.copy(), np.square(points).sum(axis=1)
+            by_column = points.T.copy()
+            lengths = np.square(points).sum(axis=1)
             for rows in np.array_split(own, -(-len(own) // _BLOCK_ROWS)):
                 offsets = lengths - 2 * product(X[rows], by_column)
                 if marks is not None and training_marks is not None:
@@ -99,7 +107,8 @@ class LocalKernel:
     def _solve(self, around: FloatMatrix, penalties: FloatMatrix) -> FloatMatrix:
         """Return the neighbours' weights. `around` is rows by neighbours by their displacement."""
         inner = around @ around.transpose(0, 2, 1) / np.float32(self.spread)
-        lengths, own = np.einsum("nkk->nk", inner), np.arange(self.neighbours)
+        lengths = np.einsum("nkk->nk", inner)
+        own = np.arange(self.neighbours)
         gram = np.exp(-np.sqrt(np.maximum(lengths[:, :, None] + lengths[:, None] - 2 * inner, 0)))
         gram[:, own, own] = 1 + penalties
         return np.linalg.solve(gram, np.exp(-np.sqrt(lengths))[..., None])[..., 0]

@@ -32,7 +32,8 @@ _UNITS = 128
 _CEILING = 16  # on a unit's output, so that no weight can grow exponentially
 _RATE = 0.4
 _OUTPUT_RATE = 0.03  # of the output weights, relative to that
-_KEPT_INPUTS, _KEPT_UNITS = 0.7, 0.6
+_KEPT_INPUTS = 0.7
+_KEPT_UNITS = 0.6
 _PASSES = 3, 8  # the fewest and the most
 _MAX_WORK = 8 * 10**9  # multiplications in the forward passes of one fit, past the fewest passes
 _NOISE = 2**16  # random numbers for dropout, which each visit reads from a random start
@@ -61,7 +62,8 @@ class Networks:
 
     def fit_held_out(self, data: Training) -> Evidence:
         self.columns = commonest_columns(data.rows.scaled, np.clip(2 * len(data.Y), *_COLUMNS))
-        self.ceiling, self.sure = _CEILING, _SURE
+        self.ceiling = _CEILING
+        self.sure = _SURE
         X = columns_of(data.rows.scaled, self.columns)
         work = (X.nnz + len(data.Y) * (20 + data.Y.shape[1] / 4)) * _UNITS
         fit_fold = partial(_fit_fold, X, data, int(np.clip(_MAX_WORK / work, *_PASSES)))
@@ -79,10 +81,13 @@ class Networks:
 
 def _fit_fold(X: sparse.csr_array, data: Training, passes: int, fold: int) -> Network:
     """Train a network on the rows that the fold does not hold out."""
-    held, labels = data.folds[fold], data.Y.shape[1]
-    random, rows = np.random.default_rng([data.seed, fold]), np.flatnonzero(~held)
+    held = data.folds[fold]
+    labels = data.Y.shape[1]
+    random = np.random.default_rng([data.seed, fold])
+    rows = np.flatnonzero(~held)
     padded = np.pad(data.Y, [(0, 0), (0, -labels % LANES)])
-    Y, share = np.nan_to_num(padded, nan=-1).astype(np.int8, order="C"), shares_of(padded[rows])
+    Y = np.nan_to_num(padded, nan=-1).astype(np.int8, order="C")
+    share = shares_of(padded[rows])
     spread = max(0.05, X.shape[1] ** -0.5)
     network = Network(
         (random.random((X.shape[1], _UNITS), np.float32) - 0.5) * (spread * 12**0.5),
@@ -104,7 +109,8 @@ def _fit_fold(X: sparse.csr_array, data: Training, passes: int, fold: int) -> Ne
             visited = order[part], rates[part], starts[part]
             _visit(X.data, X.indices, X.indptr, Y, *visited, noise, *network[:4])
     hidden, steps = quantised(network.hidden)
-    output, biases = network.output[:, :labels].copy(), network.output_biases[:labels]
+    output = network.output[:, :labels].copy()
+    biases = network.output_biases[:labels]
     return Network(hidden, network.hidden_biases, output, biases, steps)
 
 
@@ -124,19 +130,29 @@ def _visit(
     output_biases: FloatVector,
 ) -> None:
     """Take a step on the log loss of each row in `order`, with dropout of inputs and units."""
-    single, (width, labels) = np.float32, output.shape
-    inputs, columns = np.empty(len(hidden) + 1, single), np.empty(len(hidden) + 1, np.int32)
-    outputs, units = np.empty(width + 1, single), np.empty(width + 1, np.int32)
-    sums, back, steps = np.empty(width, single), np.empty(width, single), np.empty(labels, single)
+    single = np.float32
+    width, labels = output.shape
+    inputs = np.empty(len(hidden) + 1, single)
+    columns = np.empty(len(hidden) + 1, np.int32)
+    outputs = np.empty(width + 1, single)
+    units = np.empty(width + 1, np.int32)
+    sums = np.empty(width, single)
+    back = np.empty(width, single)
+    steps = np.empty(labels, single)
     for visit, row in enumerate(order):
-        draw, kept, active, length = starts[visit], 0, 0, single(0)
+        draw = starts[visit]
+        kept = 0
+        active = 0
+        length = single(0)
         for k in range(indptr[row], indptr[row + 1]):
-            inputs[kept], columns[kept] = data[k] * single(1 / _KEPT_INPUTS), indices[k]
+            inputs[kept] = data[k] * single(1 / _KEPT_INPUTS)
+            columns[kept] = indices[k]
             length += data[k] * data[k]
             draw += 1
             kept += noise[draw & _NOISE - 1] < _KEPT_INPUTS
         for j in range(width):
-            sums[j], back[j] = hidden_biases[j], 0
+            sums[j] = hidden_biases[j]
+            back[j] = 0
         add_row(inputs, columns, 0, kept, hidden, sums)
         for j in range(width):
             outputs[active] = min(sums[j], single(_CEILING)) * single(1 / _KEPT_UNITS)
@@ -151,7 +167,9 @@ def _visit(
             steps[j] = rate * (Y[row, j] - _logistic(steps[j])) * (Y[row, j] >= 0)
             output_biases[j] += single(0.1) * steps[j]
         for k in range(active):
-            unit, value, total = np.uint32(units[k]), outputs[k] * single(_OUTPUT_RATE), single(0)
+            unit = np.uint32(units[k])
+            value = outputs[k] * single(_OUTPUT_RATE)
+            total = single(0)
             for j in range(labels):
                 total += output[unit, j] * steps[j]
                 output[unit, j] += value * steps[j]
@@ -159,7 +177,8 @@ def _visit(
         for j in range(width):
             hidden_biases[j] += single(0.05) * back[j]
         for k in range(kept):
-            value, column = inputs[k], np.uint32(columns[k])
+            value = inputs[k]
+            column = np.uint32(columns[k])
             for j in range(width):
                 hidden[column, j] += value * back[j]
 
@@ -167,7 +186,8 @@ def _visit(
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy", inline="always")
 def _logistic(odds: np.float32) -> np.float32:
     """Return the logistic function, with (1 - x / 256)^256 for exp(-x) so that it vectorises."""
-    one, limit = np.float32(1), np.float32(20)
+    one = np.float32(1)
+    limit = np.float32(20)
     power = one - max(min(odds, limit), -limit) / np.float32(256)
     for _ in range(8):
         power *= power

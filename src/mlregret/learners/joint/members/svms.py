@@ -38,7 +38,8 @@ class SVMs:
         return True
 
     def fit_held_out(self, data: Training) -> Evidence:
-        Y, cost = data.Y, _C * min(1, MANY_ROWS / len(data.Y)) ** 0.5
+        Y = data.Y
+        cost = _C * min(1, MANY_ROWS / len(data.Y)) ** 0.5
         self.columns = commonest_columns(data.rows.scaled, _MAX_WEIGHTS // Y.shape[1])
         X = columns_of(data.rows.scaled, self.columns)
         margins = np.empty(Y.shape, np.float32)
@@ -80,7 +81,8 @@ def _variances(X: sparse.csr_array, Y: LabelMatrix, kept: BoolVector) -> FloatMa
     A column that most rows have a value in gets 1.
     """
     present = sparse.csr_array((np.ones_like(X.data), X.indices, X.indptr), shape=X.shape)
-    counted, share = kept.astype(np.float32), shares_of(Y[kept]).astype(np.float32)
+    counted = kept.astype(np.float32)
+    share = shares_of(Y[kept]).astype(np.float32)
     rows = counted @ present
     hits, unknown = (product(as_csr(cells.T & kept), present).T for cells in (Y == 1, np.isnan(Y)))
     misses = rows[:, None] - hits - unknown

@@ -29,22 +29,31 @@ def grow(
 ) -> tuple[IntMatrix, IntVector]:
     """Grow a tree on the rows in `bag`. Return its nodes, and the sets that its leaves vote for."""
     state = np.full(1, seed, np.uint64)
-    nodes, voters = np.zeros((2 * len(bag), 3), np.int32), np.empty(len(bag), np.int32)
-    total, above = np.empty(targets.shape[1], np.float32), np.empty(len(bag) + 1, np.uint32)
-    pending, made, voted = [(0, 0, len(bag))], 1, 0
+    nodes = np.zeros((2 * len(bag), 3), np.int32)
+    voters = np.empty(len(bag), np.int32)
+    total = np.empty(targets.shape[1], np.float32)
+    above = np.empty(len(bag) + 1, np.uint32)
+    pending = [(0, 0, len(bag))]
+    made = 1
+    voted = 0
     while pending:
         node, start, stop = pending.pop()
-        rows, pure, column, cut = bag[start:stop], True, -1, 0
+        rows = bag[start:stop]
+        pure = True
+        column = -1
+        cut = 0
         for row in rows:
             pure &= position[row] == position[rows[0]]
         if not pure:
             column, cut = _split(codes, indices, indptr, targets, rows, trials, state, total, above)
         if column < 0:
             count = 1 if pure else min(len(rows), _MAX_VOTERS)
-            nodes[node, 0], nodes[node, 2] = -1, 16 * voted + count
+            nodes[node, 0] = -1
+            nodes[node, 2] = 16 * voted + count
             for k in range(count):
                 other = k + _draw(state, len(rows) - k)
-                voters[voted + k], rows[other] = position[rows[other]], rows[k]
+                voters[voted + k] = position[rows[other]]
+                rows[other] = rows[k]
             voted += count
             continue
         left = 0
@@ -52,7 +61,9 @@ def grow(
             if codes[column, rows[at]] <= cut:
                 rows[at], rows[left] = rows[left], rows[at]
                 left += 1
-        nodes[node, 0], nodes[node, 1], nodes[node, 2] = column, cut, made
+        nodes[node, 0] = column
+        nodes[node, 1] = cut
+        nodes[node, 2] = made
         pending.append((made, start, start + left))
         pending.append((made + 1, start + left, stop))
         made += 2
@@ -78,14 +89,18 @@ def _split(
     for row in rows:
         for j in range(len(total)):
             total[j] += targets[row, j]
-    best, best_column, best_cut, tried = -1.0, -1, 0, 0
+    best = -1.0
+    best_column = -1
+    best_cut = 0
+    tried = 0
     for _ in range(3 * trials):
         # Most columns of a sparse table are 0 throughout a node, so a row's own value names one.
         row = rows[_draw(state, size)]
         if indptr[row] == indptr[row + 1]:
             continue
         column = np.uint32(indices[indptr[row] + _draw(state, indptr[row + 1] - indptr[row])])
-        a, b = np.int64(codes[column, row]), np.int64(codes[column, rows[_draw(state, size)]])
+        a = np.int64(codes[column, row])
+        b = np.int64(codes[column, rows[_draw(state, size)]])
         cut = 0 if a > 0 else -1
         if b != 0 and a != b:
             cut = int(min(a, b) + _draw(state, abs(a - b)))
@@ -97,7 +112,9 @@ def _split(
             continue
         gain = _gain(targets, above, count, np.float32(count / size), total)
         if gain > best:
-            best, best_column, best_cut = float(gain), int(np.int64(column)), cut
+            best = float(gain)
+            best_column = int(np.int64(column))
+            best_cut = cut
         tried += 1
         if tried == min(trials, 2 * size):
             break
@@ -131,18 +148,19 @@ def _draw(state: IntVector, bound: int | np.integer) -> np.int64:
 @njit(cache=True, nogil=True)
 def descend(nodes: IntMatrix, codes: IntMatrix, wanted: BoolVector) -> IntVector:
     """Return each wanted row's ballot, and 0 for the others."""
-    ballots, rows = np.zeros(len(wanted), np.int32), np.flatnonzero(wanted).astype(np.uint32)
-    places, active = np.zeros(len(rows), np.uint32), len(rows)
+    ballots = np.zeros(len(wanted), np.int32)
+    rows = np.flatnonzero(wanted).astype(np.uint32)
+    places = np.zeros(len(rows), np.uint32)
+    active = len(rows)
     while active:  # all rows step together, so that their reads from memory overlap
         kept = 0
         for at in range(active):
-            row, node = rows[at], nodes[places[at]]
+            row = rows[at]
+            node = nodes[places[at]]
             is_inner = node[0] >= 0
             ballots[row] = node[2]
-            rows[kept], places[kept] = (
-                row,
-                node[2] + (codes[np.uint32(max(node[0], 0)), row] > node[1]),
-            )
+            rows[kept] = row
+            places[kept] = node[2] + (codes[np.uint32(max(node[0], 0)), row] > node[1])
             kept += is_inner
         active = kept
     return ballots
@@ -154,12 +172,16 @@ def count_votes(ballots: IntMatrix, voters: IntVector, first_voters: IntVector, 
     most = 0
     for ballot in ballots.flat:
         most += ballot % 16
-    data, indices = np.empty(most, np.float32), np.empty(most, np.int32)
-    indptr, tally, end = np.zeros(len(ballots) + 1, np.int32), np.zeros(sets), 0
+    data = np.empty(most, np.float32)
+    indices = np.empty(most, np.int32)
+    indptr = np.zeros(len(ballots) + 1, np.int32)
+    tally = np.zeros(sets)
+    end = 0
     for row in range(len(ballots)):
         trees = 0
         for tree, ballot in enumerate(ballots[row]):
-            first, count = first_voters[tree] + ballot // 16, ballot % 16
+            first = first_voters[tree] + ballot // 16
+            count = ballot % 16
             trees += count > 0
             for voter in voters[first : first + count]:
                 if tally[voter] == 0:
@@ -167,6 +189,7 @@ def count_votes(ballots: IntMatrix, voters: IntVector, first_voters: IntVector, 
                     end += 1
                 tally[voter] += 1 / count
         for at in range(indptr[row], end):
-            data[at], tally[indices[at]] = tally[indices[at]] / trees, 0
+            data[at] = tally[indices[at]] / trees
+            tally[indices[at]] = 0
         indptr[row + 1] = end
     return data[:end].copy(), indices[:end].copy(), indptr

@@ -22,7 +22,8 @@ class EncodedText:
     """It also tells how near a text is to each label's name, which needs no training row."""
 
     def __init__(self, encoder: Encoder, label_names: list[str] | None) -> None:
-        self.encoder, self.label_names = encoder, label_names
+        self.encoder = encoder
+        self.label_names = label_names
 
     def suits(self, data: Training) -> bool:
         return True
@@ -30,11 +31,13 @@ class EncodedText:
     def fit_held_out(self, data: Training) -> Evidence:
         if not data.rows.texts:
             raise InputError("an encoder needs a column of text; name one with --text")
-        vectors, self.scaler = normalize(self.encoder.encode(data.rows.texts)), Scaler()
+        vectors = normalize(self.encoder.encode(data.rows.texts))
+        self.scaler = Scaler()
         scaled = self.scaler.fit_transform(vectors, None)
         data = replace(data, rows=Views(vectors, scaled, self.scaler, data.rows))
         self.members = [m for m in (SVMs(), Networks(), KernelRidge()) if m.suits(data)]
-        self.names, self.usual = None, vectors.mean(axis=0)
+        self.names = None
+        self.usual = vectors.mean(axis=0)
         if self.label_names:
             words = [name.replace("_", " ") for name in self.label_names]
             self.names = normalize(self.encoder.encode(words))

@@ -43,7 +43,8 @@ class Encoder:
     def __init__(self, name: str) -> None:
         self.name = str(Path(name).resolve()) if Path(name).is_dir() else name
         pretrained = _load(self.name, None)
-        self.revision, self.digest = pretrained.revision, pretrained.digest
+        self.revision = pretrained.revision
+        self.digest = pretrained.digest
         self.max_tokens = min(_MAX_TOKENS, pretrained.tokenizer.model_max_length)
         self.names_symbols = True
 
@@ -81,7 +82,8 @@ class Encoder:
         if not (folder := SHARED.get("vectors")):
             return self.encode_with(self.pretrained().network, distinct.tolist())[places]
         folder.mkdir(parents=True, exist_ok=True)
-        path, keys = folder / f"{self.digest}.npz", pd.util.hash_array(distinct)
+        path = folder / f"{self.digest}.npz"
+        keys = pd.util.hash_array(distinct)
         with path.with_suffix(".lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             known = dict(zip(*np.load(path).values(), strict=True)) if path.exists() else {}
@@ -97,7 +99,8 @@ class Encoder:
         import torch
 
         torch.set_num_threads(effective_n_jobs(None))
-        tokens, vectors = self.tokens(texts), dict[int, FloatMatrix]()
+        tokens = self.tokens(texts)
+        vectors = dict[int, FloatMatrix]()
         with torch.inference_mode():
             for rows in _batches_of_one_length(tokens):
                 progress("encoding texts", len(vectors), len(tokens))
@@ -111,7 +114,8 @@ def mean_vectors(network: "Module", tokens: list[list[int]]) -> "Tensor":
     import torch
     from torch.nn.utils.rnn import pad_sequence
 
-    device, rows = next(network.parameters()).device, [torch.tensor(row or [0]) for row in tokens]
+    device = next(network.parameters()).device
+    rows = [torch.tensor(row or [0]) for row in tokens]
     ids = pad_sequence(rows, batch_first=True).to(device)
     mask = pad_sequence([torch.ones_like(row) for row in rows], batch_first=True).to(device)
     vectors = network(input_ids=ids, attention_mask=mask).last_hidden_state

@@ -20,12 +20,15 @@ from mlregret.learners.saving.stored import stored
 if TYPE_CHECKING:
     from torch.nn import ModuleDict
 
-_FOLDS, _HELD_OUT_ROWS = 7, 900
+_FOLDS = 7
+_HELD_OUT_ROWS = 900
 _BATCH_ROWS = 32
 #: Passes over the rows: enough for so many steps, within these bounds.
-_STEPS, _PASSES = 500, (2, 12)
+_STEPS = 500
+_PASSES = (2, 12)
 #: Peak learning rates. The encoder's is for 384 dimensions, and falls as their square.
-_RATE, _HEAD_RATE = 2e-4, 3e-3
+_RATE = 2e-4
+_HEAD_RATE = 3e-3
 _SURE = 4  # the log odds that count as a margin of 1
 Weights = dict[str, FloatArray]
 
@@ -35,17 +38,22 @@ class FineTuned:
     """Only as many folds are fitted as the layers need. New rows get the mean of their weights."""
 
     def __init__(self, encoder: Encoder) -> None:
-        self.encoder, self.sure = encoder, _SURE
+        self.encoder = encoder
+        self.sure = _SURE
 
     def suits(self, data: Training) -> bool:
         return True
 
     def fit_held_out(self, data: Training) -> Evidence:
-        texts, fits = np.array(data.rows.texts, object), []
+        texts = np.array(data.rows.texts, object)
+        fits = []
         folds = data.folds_of(_FOLDS)[: -(-_HELD_OUT_ROWS * _FOLDS // len(texts))]
-        tokens, odds = self.encoder.tokens(data.rows.texts), np.full(data.Y.shape, np.nan)
+        tokens = self.encoder.tokens(data.rows.texts)
+        odds = np.full(data.Y.shape, np.nan)
         batches = [_batches(tokens, np.flatnonzero(~held), data.seed) for held in folds]
-        self._done, self._steps, self._started = 0, sum(map(len, batches)), time.monotonic()
+        self._done = 0
+        self._steps = sum(map(len, batches))
+        self._started = time.monotonic()
         for held, own in zip(folds, batches, strict=True):
             fits.append(self._train(data, tokens, own))
             odds[held] = self._log_odds(self._network(fits[-1]), texts[held].tolist())
@@ -80,10 +88,12 @@ class FineTuned:
         import torch
         from transformers import get_linear_schedule_with_warmup
 
-        width, prior = self.encoder.encode(["a"]).shape[1], logit(shares_of(data.Y))
+        width = self.encoder.encode(["a"]).shape[1]
+        prior = logit(shares_of(data.Y))
         network = self._network({"head.weight": np.zeros((len(prior), width)), "head.bias": prior})
         cell_weights = data.weights[:, None] * ~np.isnan(data.Y)
-        body, head = network["body"], network["head"]
+        body = network["body"]
+        head = network["head"]
         body.get_input_embeddings().requires_grad_(False)  # most tokens are never seen
         rates = (body, _RATE * min(1, 384 / width) ** 2), (head, _HEAD_RATE)
         groups = [{"params": part.parameters(), "lr": rate} for part, rate in rates]
@@ -95,10 +105,8 @@ class FineTuned:
             network.train()
             for rows in batches:
                 odds = head(mean_vectors(body, [tokens[row] for row in rows]))
-                truth, weights = (
-                    odds.new_tensor(data.Y[rows] == 1),
-                    odds.new_tensor(cell_weights[rows]),
-                )
+                truth = odds.new_tensor(data.Y[rows] == 1)
+                weights = odds.new_tensor(cell_weights[rows])
                 torch.nn.functional.binary_cross_entropy_with_logits(
                     odds, truth, weights
                 ).backward()
@@ -120,8 +128,10 @@ class FineTuned:
 
 def _batches(tokens: list[list[int]], rows: IntVector, seed: int) -> list[IntVector]:
     """Return all passes' batches. A batch's texts are about equally long, so little is padded."""
-    random, lengths = np.random.default_rng(seed), np.array([len(tokens[row]) for row in rows])
-    count, batches = -(-len(rows) // _BATCH_ROWS), []
+    random = np.random.default_rng(seed)
+    lengths = np.array([len(tokens[row]) for row in rows])
+    count = -(-len(rows) // _BATCH_ROWS)
+    batches = []
     for _ in range(int(np.clip(np.ceil(_STEPS / count), *_PASSES))):
         order = np.argsort(lengths * random.uniform(0.9, 1.1, len(rows)))
         parts = np.array_split(rows[order], count)
