@@ -150,7 +150,7 @@ def test_bags(tmp_path):
     rows = load(tmp_path, BAGS, "d.arff", bags="rows", ignore="id")
     assert values(rows) == [[1, 2], [3, 4], [5, 6], [7, 8]]
     assert (rows.Y.ravel().tolist(), rows.groups.tolist()) == ([1, 1, 0, 0], [0, 0, 1, 1])
-    with pytest.raises(InputError, match="--bags"):
+    with pytest.raises(InputError, match="`bags="):
         load(tmp_path, BAGS, "d.arff")
 
 

@@ -79,12 +79,12 @@ def test_a_learner_of_ones_own_needs_trust(tmp_path, monkeypatch):
     save_model(tmp_path / "m", pipeline, {})
     assert (load_model(tmp_path / "m", trust=True).predict(X) == pipeline.predict(X)).all()
     monkeypatch.setattr(pickle, "loads", pytest.fail)
-    with pytest.raises(InputError, match=r"DecisionTreeClassifier.*--trust.*trust=True"):
+    with pytest.raises(InputError, match=r"DecisionTreeClassifier.*`trust=True`"):
         load_model(tmp_path / "m")
 
 
 def test_a_loss_that_would_be_imported_needs_trust(saved):
-    with pytest.raises(InputError, match=r"mine\.loss.*--trust"):
+    with pytest.raises(InputError, match=r"mine\.loss.*`trust=True`"):
         load_model(rewritten(saved, b'"hamming"', b'"mine.loss"'))
 
 

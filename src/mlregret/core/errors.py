@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+from mlregret.core.messages import with_flags
+
 
 class InputError(ValueError):
     """A file, setting or argument cannot be used. The message says which, and what to do."""
@@ -19,7 +21,9 @@ def suggestion(word: str, known: Iterable[str]) -> str:
 
 
 def explain(error: Exception) -> str:
-    """Return the error's cause, for a message of one line."""
+    """Return the error's cause, for a command's message of one line."""
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+    if isinstance(error, InputError):
+        return with_flags(str(error))
+    return f"{type(error).__name__}: {error}"

@@ -30,7 +30,7 @@ class Limits:
         if texts > self.text_cells:
             raise InputError(
                 f"{what}: it is past the limit of {self.text_cells:,.0f} cells of text. Leave out "
-                "IDs with --ignore, or raise limits.text_cells in the config."
+                "IDs with `ignore=`, or raise limits.text_cells in the config."
             )
 
     def check_dense(self, rows: int, columns: int, what: str, remedy: str) -> None:
@@ -45,8 +45,8 @@ class Limits:
         if count > self.label_sets:
             raise InputError(
                 f"{what}: {count:,} distinct label sets is past the limit of {self.label_sets:,} "
-                "for one-vs-one LP. Run BR alone (--methods br_svm,br_mlrules, or methods: "
-                "[br_svm, br_mlrules] in the config), or raise limits.label_sets in the config."
+                "for one-vs-one LP. Run BR alone (the methods br_svm and "
+                "br_mlrules), or raise limits.label_sets in the config."
             )
 
 

@@ -1,11 +1,17 @@
-"""What the library tells its user. The commands and the workflow decide how it is shown."""
+"""What the library tells its user. The commands and the workflow decide how it is shown.
+
+A message names an option as Python has it, in backticks: `ignore=`, or `blank='no'` with a value.
+A command shows these as its flags, --ignore and --blank no.
+"""
 
 import logging
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 LOGGER = logging.getLogger("mlregret")
+_KEYWORD = re.compile(r"`([a-z_]+)=([^`]*)`")
 
 
 class InputWarning(UserWarning):
@@ -18,6 +24,7 @@ def say(message: str) -> None:
 
 
 def warn(message: str) -> None:
+    """Warn that the input was used, but may not be what its owner meant."""
     warnings.warn(message, InputWarning, stacklevel=3)
 
 
@@ -35,3 +42,20 @@ def without_progress() -> Iterator[None]:
         yield
     finally:
         LOGGER.setLevel(level)
+
+
+def with_flags(message: str) -> str:
+    """Return the message with each keyword written as a command's flag.
+
+    >>> with_flags("give `tag_format='pipe'`, `header=False` or `ignore=`")
+    'give --tag-format pipe, --no-header or --ignore'
+    """
+    return _KEYWORD.sub(_as_flag, message)
+
+
+def _as_flag(keyword: re.Match[str]) -> str:
+    name = keyword[1].replace("_", "-")
+    value = keyword[2].strip("'")
+    if value == "False":
+        return f"--no-{name}"
+    return f"--{name}" if value in ("", "True") else f"--{name} {value}"

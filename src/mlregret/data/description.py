@@ -21,7 +21,9 @@ def check_dataset(data: Dataset, source: str, folds: int, limits: Limits) -> Non
         sizes = {column: len(values) for column, values in data.categories.items()}
         widest = data.feature_names[max(sizes, key=sizes.__getitem__)]
         width = data.X.shape[1] + sum(size - 1 for size in sizes.values() if size > 2)
-        limits.check_dense(len(data.Y), width, f"{source}, one-hot encoded", f"--ignore '{widest}'")
+        limits.check_dense(
+            len(data.Y), width, f"{source}, one-hot encoded", f"Leave out '{widest}' with `ignore=`"
+        )
 
 
 def describe(data: Dataset, folds: int = 1, test_start: int | None = None) -> dict[str, Any]:

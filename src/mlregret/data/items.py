@@ -47,5 +47,7 @@ def first_rows(table: Table, request: Request) -> Table:
         cells = table.row_texts(position)
         for row in np.flatnonzero((cells != cells[first[items]]) & (cells != "")).tolist():
             problem = f"it differs from line {table.lines[first[items[row]]]}, of the same item"
-            raise table.error(row, position, f"{problem}; correct it, or --ignore the column")
+            raise table.error(
+                row, position, f"{problem}; correct it, or name the column under `ignore=`"
+            )
     return replace(table, values=table.values[first], lines=table.lines[first])

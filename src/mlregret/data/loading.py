@@ -105,7 +105,7 @@ def load_together(
     path, *others = map(Path, [*training, *filter(None, [test])])
     request = request_of(options)
     if request.item and not request.tags:
-        raise InputError("--item needs --tags, the column that has each row's tag")
+        raise InputError("`item=` needs `tags=`, the column that has each row's tag")
     listed = listed_labels(request.label_names, request.encoding)
     reader = reader_for(path, request.format)
     parents: dict[str, str] = {}
@@ -202,8 +202,8 @@ def load_together(
 
 def _no_labels(path: Path) -> InputError:
     return InputError(
-        f"{path}: nothing says which columns are labels; name them with --labels a,b,c, or one "
-        "column that lists them with --tags"
+        f"{path}: nothing says which columns are labels; name them with `labels='a,b,c'`, or one "
+        "column that lists them with `tags=`"
     )
 
 
@@ -228,7 +228,7 @@ def _without_rare_labels(
 ) -> tuple[list[str], LabelMatrix]:
     common = np.flatnonzero(counts >= fewest)
     if not len(common):
-        raise InputError(f"{path}: no label is on {fewest} rows or more; lower --min-count")
+        raise InputError(f"{path}: no label is on {fewest} rows or more; lower `min_count=`")
     if rare := len(names) - len(common):
         say(f"{path}: {rare:,} labels with fewer than {fewest} training rows are left out")
     return [names[label] for label in common], Y[:, common]
@@ -261,5 +261,5 @@ def _folds(training: list[Table], column: str | None, rows: int) -> IntVector | 
         return None
     folds = [key for table in training for key in keys(table, column, "fold")]
     if len(folds) < rows:
-        raise InputError("give either --fold-column or a test file")
+        raise InputError("give either `fold_column=` or a test file")
     return _numbered(folds, value_order(set(folds)))

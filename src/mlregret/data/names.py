@@ -57,5 +57,7 @@ def check_distinct(path: Path, names: Iterable[str]) -> None:
     for name, count in Counter(names).items():
         if count > 1:
             is_value = name.replace(".", "", 1).isdecimal()
-            remedy = "if that row is data, give --no-header" if is_value else "rename one of them"
+            remedy = (
+                "if that row is data, give `header=False`" if is_value else "rename one of them"
+            )
             raise InputError(f"{path}: duplicate column name '{name}'; {remedy}")

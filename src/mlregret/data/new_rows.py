@@ -68,7 +68,7 @@ def read_rows_and_labels(
     encoding = layout["encoding"]
     if "encoding" not in given and request.format == layout["format"] and encoding != "utf-8":
         # Most encodings take any bytes, so a wrong one would garble the text with no error.
-        warn(f"{path}: read as {encoding}, like the training file; if it is not, give --encoding")
+        warn(f"{path}: read as {encoding}, like the training file; if it is not, give `encoding=`")
         request = replace(request, encoding=encoding)
     size = block_rows(1 if layout["sparse"] else len(layout["features"]))
     yield from blocks_of(read_blocks(path, request), layout, keep, labels, size)

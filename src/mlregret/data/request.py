@@ -41,7 +41,9 @@ class Request(ReadingOptions):
             if isinstance(option.kind, tuple) and getattr(self, name) not in (None, *option.kind):
                 raise InputError(f"{name} must be {' or '.join(map(repr, option.kind))}")
         if self.labels and self.tags:
-            raise InputError("give either --labels, a column for each, or --tags, which lists them")
+            raise InputError(
+                "give either `labels=`, a column for each, or `tags=`, which lists them"
+            )
 
     @property
     def tag_names(self) -> tuple[str, ...]:

@@ -107,7 +107,7 @@ class TextFile:
                 yield stream
         except UnicodeError as error:
             raise self.error(
-                f"not {self.encoding} text; name its encoding with --encoding, such as utf-8, "
+                f"not {self.encoding} text; name its encoding with `encoding=`, such as utf-8, "
                 "cp1252 or utf-16"
             ) from error
         except LookupError as error:

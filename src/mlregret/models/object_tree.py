@@ -160,7 +160,7 @@ class Unpacker:
         if not (found := _declared_as(name, ours=False)):
             raise InputError(
                 f"{self.source} holds a {module}.{qualified_name}. Import its module, {module}, "
-                "before you load the model. With --trust (in Python, trust=True) it is imported "
+                "before you load the model. With `trust=True` it is imported "
                 "for you, if Python can find it."
             )
         return sorted(found, key=lambda kind: kind.__module__ == module)[-1]
@@ -188,7 +188,7 @@ class Unpacker:
         if not self.trust:
             raise InputError(
                 f"{self.source} holds {what}, which is not built in, so loading it runs code. If "
-                "you trust whoever made the file, pass --trust (in Python, trust=True)."
+                "you trust whoever made the file, pass `trust=True`."
             )
 
 

@@ -11,7 +11,7 @@ from logging import ERROR, INFO
 from pathlib import Path
 from typing import Any, NoReturn
 
-from mlregret.core.errors import InputError
+from mlregret.core.errors import InputError, explain
 from mlregret.core.names import fingerprint
 from mlregret.experiment.datasets import RAW
 from mlregret.models.config import Config, load_config
@@ -49,7 +49,7 @@ class Run:
         try:
             self.plan = Plan(load_config(overlay))
         except InputError as error:
-            stop(str(error))
+            stop(explain(error))
         self.results = folder.ResultsFolder(self.plan.config["results"])
         self._progress = Progress(self.plan)
         self._ended = threading.Event()
@@ -64,7 +64,7 @@ class Run:
             self._lock = folder.lock()
             self._check(jobs)
         except InputError as error:
-            stop(str(error))
+            stop(explain(error))
         shutil.rmtree(NOTES, ignore_errors=True)
         for parent in {Path(path).parent for job in jobs for path in job.outputs}:
             # Left by a job that was killed while writing.

@@ -23,7 +23,7 @@ import psutil
 
 from mlregret.core.errors import Unavailable, explain
 from mlregret.core.locations import keep_compiled_code_in_cache
-from mlregret.core.messages import LOGGER, InputWarning
+from mlregret.core.messages import LOGGER, InputWarning, with_flags
 from mlregret.workflow.messages import Message, report
 
 _SECONDS_BETWEEN_PROGRESS = 0.2
@@ -167,7 +167,8 @@ class _Forwarder(logging.Handler):
             if time.monotonic() < self._last_progress + _SECONDS_BETWEEN_PROGRESS:
                 return
             self._last_progress = time.monotonic()
-        self._pipe.send(Message(kind, record.getMessage(), getattr(record, "share", 0.0)))
+        text = with_flags(record.getMessage())
+        self._pipe.send(Message(kind, text, getattr(record, "share", 0.0)))
 
 
 def _work(

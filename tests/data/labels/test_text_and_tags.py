@@ -112,7 +112,7 @@ def test_each_form_of_tags(tmp_path, caplog, write, said):
     rows = [["b", "a"], ["é"], [], ["a", "é"], ["b"]]
     data = tagged(tmp_path, [*map(write, rows), ""], blank="no")
     assert (data.label_names, tag_sets(data)) == (["a", "b", "é"], [*map(set, rows), set()])
-    assert said in caplog.text and "--tag-format" in caplog.text
+    assert said in caplog.text and "`tag_format=`" in caplog.text
 
 
 @pytest.mark.parametrize("write", ["|".join, ";".join, repr, json.dumps, r_vector])
@@ -149,7 +149,7 @@ def test_an_accent_is_one_tag_however_it_is_encoded(tmp_path):
         (["[a]", "[b]", "a|b"], {}, "'a|b' on line 4 is not a list"),
         (['{"a": 1}', '{"a": 0.7}'], {}, "line 3 gives 'a' the value 0.7"),
         (["0", "5"], {"label_names": ["a", "b"]}, "do not cover the tag '5'"),
-        (["a", "b"], {"min_count": 2}, "lower --min-count"),
+        (["a", "b"], {"min_count": 2}, "lower `min_count=`"),
         (["a"], {"tag_format": "dots"}, "choose from pipe"),
         (["[1, 0, 1]", "[0, 0, 1]", "[1, 1]"], {}, "line 4 has 2 truth values"),
         (["[1, 0, 1]", "[0, null, 1]"], {}, "line 3 lacks a value"),
@@ -240,13 +240,13 @@ def test_a_hierarchy_is_not_cut(tmp_path):
         (["WAHR", "FALSCH"], "only truth values", "single"),
         (["11", "100", "1"], "strings of 0 and 1", "single"),
         (["0", "1"], "only truth values", "single"),
-        (["011", "100"], "0 and 1, such as '011'. Give --tag-format digits", "single"),
+        (["011", "100"], "0 and 1, such as '011'. Give `tag_format='digits'`", "single"),
     ],
 )
 def test_implausible_tags_are_refused_unless_their_form_is_given(tmp_path, cells, example, form):
     with pytest.raises(InputError) as refusal:
         tagged(tmp_path, cells)
-    assert example in str(refusal.value) and str(refusal.value).endswith(f"--tag-format {form}")
+    assert example in str(refusal.value) and str(refusal.value).endswith(f"`tag_format='{form}'`")
     assert tagged(tmp_path, cells, tag_format=form).Y.any(axis=1).all()
 
 
@@ -269,7 +269,7 @@ def test_a_column_whose_name_has_a_comma_is_one_column(tmp_path):
 
 
 def test_label_columns_are_no_tags(tmp_path):
-    with pytest.raises(InputError, match="only truth values.*--labels"):
+    with pytest.raises(InputError, match="only truth values.*`labels=`"):
         load_dataset(saved(tmp_path / "d.csv", x="57", a="01", b="11"), tags="a,b")
 
 
@@ -318,7 +318,7 @@ def test_marks_in_a_label_column(tmp_path, cells, blank):
 @pytest.mark.parametrize(
     "cells, blank, message",
     [
-        (["x", ""], None, "give --blank no"),
+        (["x", ""], None, "give `blank='no'`"),
         (["x", "✓"], "no", "not binary: 'x'"),
         (["1", "NA"], "no", "not binary: 'NA'"),
         (["-1", ""], "no", "-1 beside 0"),

@@ -76,11 +76,11 @@ def test_marks_in_a_column_of_tags(tmp_path, cells, options, Y):
 
 
 def test_what_is_not_declared_gets_a_message(tmp_path):
-    with pytest.raises(InputError, match=r"--blank no.*--blank unknown"):
+    with pytest.raises(InputError, match=r"`blank='no'`.*`blank='unknown'`"):
         columns(tmp_path, ["1,", "0,1"])
-    with pytest.raises(InputError, match=r"'NA'.*--unknown"):
+    with pytest.raises(InputError, match=r"'NA'.*`unknown=`"):
         columns(tmp_path, ["1,NA", "0,1"], blank="unknown")
-    with pytest.warns(InputWarning, match=r"lack the key 'b'.*--blank unknown"):
+    with pytest.warns(InputWarning, match=r"lack the key 'b'.*`blank='unknown'`"):
         tagged(tmp_path, [{"a": 1, "b": 0}, {"a": 0}])
     with pytest.warns(InputWarning, match="'b' is known in no training row"):
         columns(tmp_path, ["1,", "0,"], blank="unknown")

@@ -29,18 +29,18 @@ HEAD = "@relation r\n@attribute a numeric\n@attribute y {0,1}\n@data\n"
         ("d.csv", "a,y\n1,", "line 2, column 'y'.*missing"),
         ("d.csv", "a,b\n1,0", "no header with the labels y"),
         ("d.csv", "a,a,y\n1,1,0", "duplicate.*'a'"),
-        ("d.csv", "1,1,y\n1,1,0", "duplicate.*'1'.*--no-header"),
+        ("d.csv", "1,1,y\n1,1,0", "duplicate.*'1'.*`header=False`"),
         pytest.param("d.csv", "a," * 200_000 + "y\n1", "more than 200,000 columns", id="wide"),
         ("d.csv", "a,,y\n1,1,0", "column 2 has values but no name"),
         ("d.csv", "y\n1\n0", "no features"),
-        ("d.csv", "a;y\n1,234;0", "'1,234' on line 2.*--decimal"),
-        ("d.csv", "a;y\n1.234;0", "'1.234' on line 2.*--decimal"),
+        ("d.csv", "a;y\n1,234;0", "'1,234' on line 2.*`decimal="),
+        ("d.csv", "a;y\n1.234;0", "'1.234' on line 2.*`decimal="),
         ("d.csv", "a;y\n1,5;0\n2.5;1", "'2.5' on line 3"),
         ("d.csv", "a,y\n1,0\nabout 2,1", "column 'a': 'about 2' on line 3"),
         ("d.csv", "a,y\n12%,0\n5%,1", "'12%' on line 2"),
         ("d.csv", "a,y\n01/03/2020,0", "line 2.*day or the month first.*2024-12-31"),
         ("d.csv", "a,y\nclay,0\nClay,1", "'Clay' on line 3.*case"),
-        ("d.csv", "a,y\nforêt,0".encode("cp1252"), "--encoding"),
+        ("d.csv", "a,y\nforêt,0".encode("cp1252"), "`encoding=`"),
         ("d.csv.gz", gzip.compress(b"a,y\n1,0\n" * 99, mtime=0)[:-9], "cut off"),
         ("d.csv", "a,y\nclay,0\nclay.,1", "'clay.' on line 3"),
         ("d.xlsx", "PK", "cannot be read as an Excel workbook"),
@@ -65,7 +65,7 @@ HEAD = "@relation r\n@attribute a numeric\n@attribute y {0,1}\n@data\n"
         ("d.arff", HEAD + "1,2", "line 5.*'y'"),
         ("d.arff", HEAD + "1,?", "line 5, column 'y'.*missing"),
         ("d.arff", HEAD.replace(" a ", " y ") + "1,0", "duplicate.*'y'"),
-        ("d.arff", HEAD.replace("numeric", "string") + "x,0", "'a'.*--ignore"),
+        ("d.arff", HEAD.replace("numeric", "string") + "x,0", "'a'.*`ignore=`"),
         ("d.arff", HEAD.replace(" y ", " yy ") + "1,0", "no column 'y'.*did you mean 'yy'"),
     ],
 )
@@ -98,7 +98,7 @@ def test_refusal(tmp_path, name, content, message):
 )
 def test_labels_are_never_guessed(tmp_path, name, content):
     (tmp_path / name).write_text(content)
-    with pytest.raises(InputError, match="--labels"):
+    with pytest.raises(InputError, match="`labels="):
         load_dataset(tmp_path / name)
 
 
@@ -124,7 +124,7 @@ def test_limits_refuse_and_can_be_raised(tmp_path, name, head, limit, enough):
 
 def test_only_different_texts_count_towards_their_limit(tmp_path):
     (tmp_path / "d.csv").write_text("id,soil,y\n" + "".join(f"k{i},clay,1\n" for i in range(99)))
-    with pytest.raises(InputError, match="--ignore, or raise limits.text_cells"):
+    with pytest.raises(InputError, match="`ignore=`, or raise limits.text_cells"):
         load_dataset(tmp_path / "d.csv", "y", limits={"text_cells": 50})
     assert len(load_dataset(tmp_path / "d.csv", "y", ignore="id", limits={"text_cells": 1}).Y) == 99
 
@@ -141,7 +141,7 @@ def test_checks_before_fitting(tmp_path):
     data = load_dataset(tmp_path / "d.csv", "y,z")
     with pytest.raises(InputError, match=r"d.csv: fewer rows \(3\) than folds \(4\)"):
         check_dataset(data, "d.csv", 4, Limits())
-    with pytest.raises(InputError, match="--ignore 'id'"):
+    with pytest.raises(InputError, match="'id' with `ignore=`"):
         check_dataset(data, "d.csv", 3, Limits(dense_cells=8))
     check_dataset(data, "d.csv", 3, Limits(dense_cells=9, label_sets=1))
 

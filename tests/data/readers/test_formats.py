@@ -129,7 +129,7 @@ def test_new_rows_are_told_what_they_lack_and_what_is_new(tmp_path, layout):
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
 def test_an_encoding_is_named_or_inherited_and_never_guessed(tmp_path, layout, encoding):
     TABLE.to_csv(path := tmp_path / "other.csv", encoding=encoding)
-    with pytest.raises(InputError, match="--encoding"):
+    with pytest.raises(InputError, match="`encoding=`"):
         new_rows(path, layout)
     check_features(new_rows(path, layout, encoding=encoding)[0])
     own = load_dataset(path, **OPTIONS, encoding=encoding).layout
@@ -146,7 +146,7 @@ def test_a_table_with_no_header(tmp_path):
     (new := tmp_path / "new.tsv").write_text("\n".join(texts))
     assert new_rows(new, data.layout)[0]["1"].tolist() == texts
     new.write_text("first;0\nsecond;1\nthird;2\n")
-    with pytest.warns(InputWarning, match="if ';' divides it, give --format csv"):
+    with pytest.warns(InputWarning, match="if ';' divides it, give `format='csv'`"):
         new_rows(new, data.layout)
     assert new_rows(new, data.layout, format="csv")[0]["1"].tolist() == ["first", "second", "third"]
     new.write_text('"first\nsecond"\nthird\n')

@@ -67,7 +67,7 @@ def test_folds_from_a_column():
 @pytest.mark.parametrize(
     "name, fields, message",
     [
-        ("column", {}, "fold-column"),
+        ("column", {}, "`fold_column=`"),
         ("column", {"folds": np.zeros(300)}, "one value"),
         ("stratified", {"groups": np.arange(300) % 2}, "2 groups are too few"),
     ],

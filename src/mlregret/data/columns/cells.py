@@ -24,7 +24,7 @@ _SPACES = " \u00a0\u202f'’"
 _EITHER_WAY = re.compile(r"[+\-−]?[1-9]\d{0,2}[.,]\d{3}")
 #: Dates, times, money, percentages and amounts with a unit.
 _DECORATED_NUMBER = re.compile(r"[('=\"]*[+\-−]?[$€£¥]? ?[+\-−]?\d|[A-Za-z]{3,9}\.? \d+, \d{4}")
-REMEDY = "; correct it, or name the column under --nominal, --text or --ignore"
+REMEDY = "; correct it, or name the column under `nominal=`, `text=` or `ignore=`"
 
 
 class BadCell(Exception):
@@ -155,7 +155,9 @@ def _meanings(
     if mark is None:
         for text in filter(_EITHER_WAY.fullmatch, filled):
             if not usual_mark or usual_mark not in text:
-                raise BadCell(text, "may be a decimal or thousands; give --decimal . or ,")
+                raise BadCell(
+                    text, "may be a decimal or thousands; give `decimal='.'` or `decimal=','`"
+                )
     meanings = {text: number(text, mark or usual_mark or ".") for text in filled}
     others = _without_meaning(meanings)
     if set(meanings.values()) <= {None, 0, 1} and all(t.lower() in _TRUTH_WORDS for t in others):

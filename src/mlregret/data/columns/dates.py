@@ -56,7 +56,7 @@ def _date(text: str, day_first: bool | None) -> datetime:
     if date := _YEAR_LAST.fullmatch(text):
         if day_first is None and int(date[1]) != int(date[2]):
             why = "is a date with the day or the month first; write dates as 2024-12-31"
-            raise BadCell(text, f"{why}, or name the column under --nominal or --ignore")
+            raise BadCell(text, f"{why}, or name the column under `nominal=` or `ignore=`")
         day, month = date.group(1, 2) if day_first else date.group(2, 1)
         text = f"{date[3]}-{month:0>2}-{day:0>2}{date[4] or ''}"
     elif not _UNAMBIGUOUS.fullmatch(text):

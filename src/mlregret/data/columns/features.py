@@ -113,7 +113,7 @@ def first_features(table: Table, positions: list[int], request: Request) -> Feat
         if not chosen and is_id(names[index], values[:, index], index in categories):
             warn(
                 f"{table.path}: column '{names[index]}' looks like an ID, and is used as a "
-                "feature; leave it out with --ignore"
+                "feature; leave it out with `ignore=`"
             )
     return Features(names, values, categories, texts, mark, day_first)
 

@@ -10,7 +10,9 @@ from mlregret.data.columns.cells import loosely, truth_value
 from mlregret.data.table import Table
 
 _TICKS = {"x", "×", "✓", "✔", "✅"}
-BLANK_REMEDY = "if a blank means no, give --blank no; if it means not known, give --blank unknown"
+BLANK_REMEDY = (
+    "if a blank means no, give `blank='no'`; if it means not known, give `blank='unknown'`"
+)
 
 
 def marked(texts: Sequence[str], unknown: Sequence[str]) -> set[str]:
@@ -50,13 +52,13 @@ def label_matrix(
             if not (text := table.row_texts(position)[row]):
                 raise table.error(row, position, f"the label is missing; {BLANK_REMEDY}")
             problem = f"not binary: {text[:40]!r} is not 0/1, true/false or yes/no"
-            remedy = "if that means not known, name it under --unknown"
+            remedy = "if that means not known, name it under `unknown=`"
             problem = f"the label is {'missing (?)' if text == '?' else problem}; {remedy}"
             raise table.error(row, position, problem)
         Y[:, label] = values
     if (Y < 0).any() and not Y.all():
         row, label = np.argwhere(Y < 0)[0]
         problem = "the label is not binary: -1 beside 0 may mean 'no' or 'not scored'"
-        remedy = "use 0/1 or -1/+1 throughout, or give --unknown -1"
+        remedy = "use 0/1 or -1/+1 throughout, or give `unknown=-1`"
         raise table.error(row, positions[label], f"{problem}; {remedy}")
     return Y.clip(0) if np.isnan(Y).any() else Y > 0

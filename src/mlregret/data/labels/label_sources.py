@@ -82,7 +82,7 @@ def meka_labels(path: Path, relation: str, names: list[str]) -> list[str]:
     if moved := re.search(rf"attribute\.(Remove|Reorder|(?:{adding})\b)", filters):
         raise InputError(
             f"{path}: WEKA's {moved[1]} filter has moved the columns, so -C {count} no longer "
-            "says which are labels; name them with --labels a,b,c"
+            "says which are labels; name them with `labels='a,b,c'`"
         )
     if not 0 < abs(count) <= len(names):
         raise InputError(f"{path}: -C {count} does not fit its {len(names)} attributes")

@@ -24,18 +24,18 @@ def implausibility(
         return None
     are_numbered = set(counts) <= {"0", "1"} and (known or not one_each)
     if len(new) == len(counts) and None not in label_values(new, None) and not are_numbered:
-        return f"they are only truth values, such as {new[0]!r}. Name such columns under --labels"
+        return f"they are only truth values, such as {new[0]!r}. Name such columns under `labels=`"
     lengths = set(map(len, counts))
     is_one_length = len(lengths) == 1 or (one_each and max(lengths) > 2)  # Excel makes 11 of 011
     if is_one_length and max(lengths) > 1 and not "".join(counts).strip("01"):
-        return f"they are strings of 0 and 1, such as {new[0]!r}. Give --tag-format digits"
+        return f"they are strings of 0 and 1, such as {new[0]!r}. Give `tag_format='digits'`"
     for tag in filter(_is_unbalanced, new):
-        return f"{tag[:40]!r} has an unbalanced bracket or quote. Correct it, or give --tag-format"
+        return f"{tag[:40]!r} has an unbalanced bracket or quote. Correct it, or give `tag_format=`"
     once = [tag for tag in new if counts[tag] == 1]
     if min(rows, len(once)) >= _ENOUGH_ROWS and len(once) >= _NEARLY_ALL * len(counts):
         return (
             f"{len(once):,} of {len(counts):,} are seen only once, such as {once[0][:40]!r}. "
-            "Check the column's name, or give its separator as --tag-format"
+            "Check the column's name, or give its separator as `tag_format=`"
         )
     return None
 

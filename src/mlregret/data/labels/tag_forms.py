@@ -66,7 +66,7 @@ def named_form(name: str, cells: Sequence[str], known: Collection[str]) -> TagFo
         return TAG_FORMS.get(name, TAG_FORMS["space"])
     if name.isalpha() and name not in _MARKS and not any(name in cell for cell in cells):
         choices = ", ".join(TAG_FORMS)
-        raise InputError(f"unknown --tag-format '{name}'; choose from {choices}, or a separator")
+        raise InputError(f"`tag_format='{name}'` is unknown; choose from {choices}, or a separator")
     return _separated(name, _MARKS.get(name, name.replace(r"\t", "\t").replace(r"\n", "\n")), known)
 
 

@@ -36,7 +36,7 @@ def literal(cell: str) -> Any:
 def read_list(cell: str) -> Tags:
     if not LIST.fullmatch(cell):
         if re.search(r"^[\[{]|[|;,]", cell):
-            raise BadCell(cell, "is not a list like the others; correct it, or give --tag-format")
+            raise BadCell(cell, "is not a list like the others; correct it, or give `tag_format=`")
         return named([cell])
     unwrapped = re.sub(r"(?s)^\w+\((.*?)(?:,\s*dtype=[^,]*)?\)$", r"\1", cell)  # array([1])
     return _listed(cell, _without_numpy(unwrapped)[1:-1])

@@ -72,7 +72,7 @@ def read_tags(
             [[(tag, 1) for tag in tags] for tags in sets], codes, np.zeros(len(sets), bool)
         )
     if columns is None:
-        raise InputError(f"{table.path}: name its column of tags with --tags")
+        raise InputError(f"{table.path}: name its column of tags with `tags=`")
     positions = tag_columns(table, columns)
     known = set(known)
     written = [table.cells(position) for position in positions]
@@ -103,10 +103,10 @@ def read_tags(
         if description != _INDICATORS and (
             why := implausibility(*tagged.counts(), known, is_spread or form.name == "single")
         ):
-            raise InputError(f"{reading}, but {why}. To keep them, give --tag-format {form.name}")
+            raise InputError(f"{reading}, but {why}. To keep them, give `tag_format='{form.name}'`")
         blanks = sorted(set(texts) - {"", *filled, *unjudged})
         note = f", and {listing(blanks)} as no tags" if blanks else ""
-        say(f"{reading}{note} (--tag-format changes that)")
+        say(f"{reading}{note} (`tag_format=` changes that)")
     return tagged
 
 
@@ -159,7 +159,7 @@ def _judged(cells: dict[str, Tags], blank: str | None, unknown: Sequence[str]) -
             if meaning[word] in (None, -1):
                 value = word if is_number(word) else repr(word)
                 problem = f"gives '{tag}' the value {value}, not 0/1 or true/false"
-                raise BadCell(text, f"{problem}; if that means not known, name it under --unknown")
+                raise BadCell(text, f"{problem}; if that means not known, name it under `unknown=`")
     return {
         text: [(tag, meaning[word] or 0) for tag, word in tags if tag]
         for text, tags in cells.items()
@@ -188,7 +188,7 @@ def _as_indicators(
     for text, row in lists.items():
         if text in strays:
             raise BadCell(
-                text, "holds more than the 0/1 or true/false that the others hold; see --unknown"
+                text, "holds more than the 0/1 or true/false that the others hold; see `unknown=`"
             )
         if len(row) != usual:
             raise BadCell(text, f"has {len(row)} truth values, where most cells have {usual}")
@@ -196,7 +196,7 @@ def _as_indicators(
             raise BadCell(text, f"lacks a value; {BLANK_REMEDY}")
         if 0 in meaning.values() and -1 in map(meaning.get, row):
             raise BadCell(
-                text, "has -1, which beside 0 may mean 'no' or 'not scored' (--unknown -1)"
+                text, "has -1, which beside 0 may mean 'no' or 'not scored' (`unknown=-1`)"
             )
     return {
         text: [(str(i), "no" if meaning[word] == -1 else word) for i, word in enumerate(row)]
@@ -223,7 +223,7 @@ def tag_matrix(
         parts.append(sparse.csr_array(arrays, shape=(len(had), len(names)))[file.codes])
     Y = sparse.vstack(parts, format="csr")
     common = np.flatnonzero(Y.sum(axis=0) >= fewest)
-    limits.check_dense(Y.shape[0], len(common), f"{path}, labels", "Give a --min-count")
+    limits.check_dense(Y.shape[0], len(common), f"{path}, labels", "Give `min_count=`")
     if len(common) < len(names):
         say(f"{path}: {len(names) - len(common):,} tags with fewer than {fewest} rows are left out")
     Y = Y[:, common].toarray()

@@ -43,7 +43,7 @@ def reader_for(path: Path, name: str | None, otherwise: str = CSV.name) -> Reade
         if suffix in reader.suffixes or (name and name.lower() == reader.name):
             return reader
     if name:
-        raise InputError(f"{path}: unknown --format '{name}'; choose from {', '.join(READERS)}")
+        raise InputError(f"{path}: `format='{name}'` is unknown; choose from {', '.join(READERS)}")
     return next((r for r in READERS.values() if r.recognises(start)), READERS[otherwise])
 
 
@@ -54,7 +54,7 @@ def read_blocks(path: Path, request: Request) -> Iterator[Table]:
         sources = tuple(source_columns(features, whole))
         request = replace(request, features=sources, namings=(whole, unlabelled, sources))
     if request.bags and not reader.takes_bags and not request.features:
-        raise InputError(f"{path}: --bags is for relational ARFF")
+        raise InputError(f"{path}: `bags=` is for relational ARFF")
     rows = texts = 0
     totals = Totals()
     for table in reader.read(path, request):

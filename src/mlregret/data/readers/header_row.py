@@ -66,8 +66,8 @@ def find_header(path: Path, readings: dict[Any, Rows], request: Request) -> tupl
             raise InputError(
                 f"{path}: no header with the {'labels' if request.labels else 'columns'} "
                 f"{', '.join(wanted[:10])}; line {line} starts "
-                f"{listing([name[:30] for name in names], 5)}. See also --no-header, --format "
-                "and --encoding"
+                f"{listing([name[:30] for name in names], 5)}. See also `header=False`, `format=` "
+                "and `encoding=`"
             )
     key = max(readings, key=lambda key: _regularity(readings[key]))
     rows = readings[key]

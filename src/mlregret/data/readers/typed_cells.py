@@ -41,7 +41,7 @@ def typed_table(
             own = list(map(codes.__getitem__, own))
             column = Column(name, tuple(codes))
             if kinds & _NESTED:
-                problem = "it holds lists or objects; name it under --tags, --text or --ignore"
+                problem = "it holds lists or objects; name it under `tags=`, `text=` or `ignore=`"
                 column = Column(name, tuple(codes), problem, declared=True)
         try:
             values[:, len(columns)] = np.asarray(own, dtype=float)

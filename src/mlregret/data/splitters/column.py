@@ -11,7 +11,7 @@ class ColumnSplitter:
     def split(self, data: Dataset, folds: int, seed: int) -> Folds:
         """Split by the fold column, whatever `folds`, `seed` and the groups are."""
         if data.folds is None:
-            raise InputError("folds from a column need its name: --fold-column, or fold_column")
+            raise InputError("folds from a column need its name: `fold_column=`")
         if len(np.unique(data.folds)) < 2:
             raise InputError("the fold column has one value, which leaves no rows to train on")
         return by_number(data.folds)

@@ -166,7 +166,7 @@ class JointModel(RawFeatureClassifier):
             if self.finetune:
                 yield FineTuned(encoder)
         elif self.finetune:
-            raise InputError("finetune needs an encoder; name one with --encoder")
+            raise InputError("finetune needs an encoder; name one with `encoder=`")
         yield from map(_as_member, self.extra_members)
 
     def _evidence_columns(self) -> list[int]:

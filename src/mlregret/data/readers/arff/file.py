@@ -25,7 +25,7 @@ from mlregret.data.text_file import TextFile
 def _read(path: Path, request: Request) -> Iterator[Table]:
     file = request.text_file(path)
     if (request.nominal or request.decimal) and not request.features:
-        raise file.error("--nominal and --decimal are for CSV; ARFF declares its own types")
+        raise file.error("`nominal=` and `decimal=` are for CSV; ARFF declares its own types")
     lines = enumerate(file.lines(), start=1)
     relation, attributes = read_header(file, lines)
     names = [attribute.name for attribute in attributes]
@@ -38,7 +38,7 @@ def _read(path: Path, request: Request) -> Iterator[Table]:
     ]
     relational = [i for i, attribute in enumerate(attributes) if attribute.kind == "relational"]
     if request.bags and not relational and not request.in_blocks:
-        raise file.error("--bags is for a file with a relational attribute, and this has none")
+        raise file.error("`bags=` is for a file with a relational attribute, and this has none")
     tree = next((a for a in attributes if a.kind == "hierarchical"), None)
     texts = ((number, text) for number, line in lines if (text := without_comment(line)))
     size = block_rows(len(names)) if request.in_blocks else None
@@ -71,10 +71,10 @@ def _table(
 
 def _columns(attributes: list[Attribute], reader: RowReader) -> list[Column]:
     problems = {
-        "relational": "it holds bags of instances; choose --bags flatten or --bags rows",
-        "string": "a string attribute that is not prose needs --text, --tags or --ignore",
-        "date": "a date attribute cannot be a feature; --ignore it or convert it",
-        "hierarchical": "a hierarchy of labels cannot be a feature; --ignore it",
+        "relational": "it holds bags of instances; choose `bags='flatten'` or `bags='rows'`",
+        "string": "a string attribute that is not prose needs `text=`, `tags=` or `ignore=`",
+        "date": "a date attribute cannot be a feature; convert it, or name it under `ignore=`",
+        "hierarchical": "a hierarchy of labels cannot be a feature; name it under `ignore=`",
     }
     return [
         Column(

@@ -136,7 +136,9 @@ def _by_tabs(file: TextFile, readings: dict[str, Rows], width: int) -> dict[str,
     """Keep the reading by tabs, as in training, lest commas make a table of one text column."""
     fitting = [mark for mark, rows in readings.items() if {len(row) for _, row in rows} == {width}]
     if fitting and "\t" not in fitting and len(readings["\t"]) > 2:
-        warn(f"{file.path}: each line is one cell; if '{fitting[0]}' divides it, give --format csv")
+        warn(
+            f"{file.path}: each line is one cell; if '{fitting[0]}' divides it, give `format='csv'`"
+        )
     return {"\t": readings["\t"]}
 
 

@@ -60,7 +60,7 @@ def _chosen_sheet(path: Path, book: Any, request: Request) -> tuple[Any, Header]
     if len(titles) > 1 and tops and not request.sheet:
         wanted = request.landmarks or request.hints
         best = max(tops, key=lambda s: (best_row({s: tops[s]}, wanted)[0], s is book.active))
-        say(f"{path}: of the sheets {listing(titles)}, '{best.title}' is read (see --sheet)")
+        say(f"{path}: of the sheets {listing(titles)}, '{best.title}' is read (see `sheet=`)")
         tops = {best: tops[best]}
     return find_header(path, tops, request)
 

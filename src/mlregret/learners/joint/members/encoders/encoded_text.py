@@ -30,7 +30,7 @@ class EncodedText:
 
     def fit_held_out(self, data: Training) -> Evidence:
         if not data.rows.texts:
-            raise InputError("an encoder needs a column of text; name one with --text")
+            raise InputError("an encoder needs a column of text; name one with `text=`")
         vectors = normalize(self.encoder.encode(data.rows.texts))
         self.scaler = Scaler()
         scaled = self.scaler.fit_transform(vectors, None)

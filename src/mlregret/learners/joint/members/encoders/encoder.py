@@ -146,7 +146,7 @@ def _load(name: str, revision: str | None) -> Pretrained:
     except Exception as error:
         raise InputError(
             f"cannot load the encoder {name} ({str(error).splitlines()[0]}). Check its name on "
-            "huggingface.co. Offline, download it elsewhere and give its folder to --encoder. "
+            "huggingface.co. Offline, download it elsewhere and give its folder to `encoder=`. "
             "An encoder that needs code of its own is never run."
         ) from error
     digest = hashlib.sha256(repr(sorted(tokenizer.get_vocab().items())).encode())
