@@ -5,6 +5,7 @@
 
 import warnings
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -30,7 +31,8 @@ def outcomes(data: Dataset, seed: int) -> Iterator[dict[str, object]]:
     train, test = map(data.take, np.split(rows, [2 * len(rows) // 3]))
     tagger = Tagger.fit(train, seed=seed)
     for promise in ("auto", "precision", "recall"):
-        table = tagger.predict(test, "hamming", **{promise: LEVEL})
+        asked: dict[str, Any] = {promise: LEVEL}
+        table = tagger.predict(test, **asked)
         given = table[data.label_names].to_numpy() == 1
         true = test.Y == 1
         is_auto = (table.decision == "auto").to_numpy()

@@ -5,7 +5,6 @@ PEERS_PYTHON has cleanlab, like the interpreter that `python -m benchmarks.prepa
 
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,7 +15,7 @@ from sklearn.metrics import average_precision_score
 from mlregret import JointModel
 from mlregret.core.distributions.estimate import distribution_of
 from mlregret.experiment.datasets import fetch_and_read
-from mlregret.tagging.doubts import doubts_of, out_of_fold
+from mlregret.tagging.doubts import doubts_of
 
 DATASETS = "scene", "medical", "emotions", "slashdot", "yeast"
 SHARE = 0.05
@@ -55,13 +54,12 @@ def cleanlab_doubts(python: str, Y: np.ndarray, marginals: np.ndarray) -> np.nda
 def average_precisions(python: str, name: str, seed: int) -> dict[str, float]:
     data = fetch_and_read(name)[0]
     Y = with_errors(data.Y, np.random.default_rng(seed))
-    blocks = out_of_fold(JointModel(data.categories), replace(data, Y=Y))
-    rows = np.concatenate([block.rows for block in blocks])
-    marginals = np.vstack(
-        [distribution_of(block.estimate).marginals().clip(0, 1) for block in blocks]
-    )
+    held_out = JointModel(data.categories).fit_held_out(data.X, Y, groups=data.groups)
+    rows = held_out.rows
+    estimate = held_out.estimate(rows)
+    marginals = distribution_of(estimate).marginals().clip(0, 1)
     scores = {
-        "review": np.concatenate([doubts_of(block.estimate)[0] for block in blocks]),
+        "review": doubts_of(estimate)[0],
         "cleanlab": cleanlab_doubts(python, Y[rows], marginals),
     }
     is_wrong = (Y != data.Y).any(axis=1)[rows]

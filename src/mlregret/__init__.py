@@ -27,6 +27,7 @@ _MODULE_OF = {
     "load_dataset": "mlregret.data.loading",
     "load_model": "mlregret.models.model_file",
     "make_method": "mlregret.models.building",
+    "review": "mlregret.tagging.review",
 }
 __all__ = [
     "BinaryRelevance",
@@ -45,6 +46,7 @@ __all__ = [
     "load_model",
     "losses",
     "make_method",
+    "review",
 ]
 
 sys.meta_path.append(FormerModules())
@@ -65,6 +67,7 @@ if TYPE_CHECKING:
     from mlregret.learners.svm.pairwise import PairwiseSVM
     from mlregret.models.building import make_method
     from mlregret.models.model_file import load_model
+    from mlregret.tagging.review import review
     from mlregret.tagging.tagger import Tagger
 else:
 

@@ -96,7 +96,7 @@ def test_what_cannot_be_saved_leaves_the_old_file(saved):
 
 
 @pytest.mark.parametrize(
-    "old, new", [(b'"format_version": 3', b'"format_version": 99'), (b"binary_relevance", b"next")]
+    "old, new", [(b'"format_version": 4', b'"format_version": 99'), (b"binary_relevance", b"next")]
 )
 def test_a_newer_file(saved, old, new):
     with pytest.raises(InputError, match="Upgrade"):

@@ -5,66 +5,15 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 import pytest
+from made_up_rows import CUES, GERMAN, orders, tickets
 
 from mlregret import Dataset, InputError, Tagger, load_dataset, load_model, losses
 from mlregret.cli.main import main
 from mlregret.core.distributions.estimate import Estimate
-from mlregret.learners.joint.model import OutOfFold
 from mlregret.models.model_file import save_model
 from mlregret.tagging.familiar import Familiar
-from mlregret.tagging.held_out import sample_of
 from mlregret.tagging.memory_rows import read_rows
-
-CUES = {"billing": "invoice", "damaged": "crushed", "login": "password"}
-FILLER = [
-    "where",
-    "is",
-    "my",
-    "the",
-    "order",
-    "please",
-    "help",
-    "today",
-    "thanks",
-    "again",
-    "why",
-    "was",
-    "it",
-    "so",
-    "late",
-    "now",
-    "in",
-]
-GERMAN = "Wo ist meine invoice, und warum kommt sie in der Nacht?"
-
-
-def tickets(rows, seed):
-    """Each tag follows its word, except where the text says "maybe"."""
-    random = np.random.default_rng(seed)
-    has = random.random((rows, 3)) < 0.4
-    is_vague = random.random(rows) < 0.3
-    words = np.array([*CUES.values(), "maybe"])
-    texts = [" ".join([*random.choice(FILLER, 8), *words[r]]) for r in np.c_[has, is_vague]]
-    Y = np.where(is_vague[:, None], random.random((rows, 3)) < 0.4, has).astype(int)
-    return Dataset(texts, Y, list(CUES), ["body"])
-
-
-def orders(rows):
-    random = np.random.default_rng(0)
-    frame = pd.DataFrame(
-        {
-            "amount": random.normal(size=rows).round(3),
-            "shop": random.choice(["north", "south", "web", None], rows),
-            "code": random.choice(["01", "02"], rows),
-            "opened": pd.Timestamp("2024-01-01") + pd.to_timedelta(np.arange(rows), "D"),
-            "vector": random.random((rows, 2)).round(2).tolist(),
-            "title": random.choice(FILLER, rows),
-            "body": tickets(rows, 0).X,
-        }
-    )
-    frame["big"], frame["online"] = (frame.amount > 0) * 1, (frame.shop == "web") * 1
-    frame.loc[3, ["amount", "opened", "title"]] = None
-    return frame
+from mlregret.tagging.reference import Reference
 
 
 @pytest.fixture(scope="module")
@@ -95,7 +44,7 @@ def test_every_form_of_rows_gives_names(tagger):
     table = tagger.probabilities(pd.Series([text, None], index=["a", "b"]))
     assert list(table.index) == ["a", "b"] and list(table) == list(CUES)
     assert np.allclose(tagger.distribution(text).marginals(), table[:1])
-    with pytest.raises(InputError, match="no column 'body'"):
+    with pytest.raises(InputError, match="row 1 has no column 'body'"):
         tagger.tag({"subject": text})
 
 
@@ -206,8 +155,8 @@ def test_the_held_out_rows_take_little_room(tagger, tmp_path, blocks, most):
         rest_marginals=truth / 2,
         truth=truth * 1,
     )
-    kept = sample_of([OutOfFold(rows, rows, estimate)] * blocks)
-    for name, parts in ("with", {"held_out": list(map(tuple, kept))}), ("without", {}):
+    kept = Reference.sample_of([(rows, estimate)] * blocks)
+    for name, parts in ("with", {"reference": kept}), ("without", {}):
         save_model(tmp_path / name, tagger._pipeline, {}, parts)
     assert (
         most / 2 < (tmp_path / "with").stat().st_size - (tmp_path / "without").stat().st_size < most

@@ -22,6 +22,7 @@ from mlregret.workflow.progress import LONG_S
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the command's arguments to its parser."""
     methods = ", ".join(load_config()["method_definitions"])
     add = parser.add_argument
     add("file", metavar="FILE")
@@ -35,6 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    """Check the arguments, and then fit and save while showing the progress."""
     seed = {} if options.seed is None else {"seed": options.seed}
     overlay = read_overlay(options.configfile) | {"methods": [options.method]} | seed
     config = load_config(with_members(overlay, options))
@@ -46,7 +48,8 @@ def run(options: argparse.Namespace) -> int:
 
 def _fit(options: argparse.Namespace, config: Config) -> None:
     from mlregret.data.loading import load_dataset
-    from mlregret.tagging.tagger import Tagger, check_data, model_named
+    from mlregret.tagging.fitting import check_data, model_named
+    from mlregret.tagging.tagger import Tagger
 
     find_own_modules()
     name = options.method

@@ -11,6 +11,7 @@ SUGGESTED_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 def add_members(parser: argparse.ArgumentParser) -> None:
+    """Add --encoder, --finetune and --evidence to a command."""
     add = parser.add_argument_group("more members for the joint model").add_argument
     add("--encoder", metavar="NAME_OR_FOLDER", help=f"of text, such as {SUGGESTED_ENCODER}")
     add("--finetune", action="store_true", help="also train that encoder on the labels")

@@ -24,6 +24,7 @@ _SIGNED_NUMBER = re.compile(r"[+-][.,]?\d[\d.,]*([eE][+-]?\d+)?%? *")
 
 
 def add_output(parser: argparse.ArgumentParser) -> None:
+    """Add the flags that say where predictions go, and what goes with them."""
     add = parser.add_argument
     add("--out", metavar="FILE", required=True, help="a .csv, .tsv or .jsonl file; - for stdout")
     add("--out-format", choices=("csv", "tsv", "jsonl"), help="default: by the suffix, else csv")
@@ -34,6 +35,7 @@ def add_output(parser: argparse.ArgumentParser) -> None:
 
 
 def check_output(options: argparse.Namespace, inputs: Iterable[str | None]) -> None:
+    """Refuse an --out that is of another format, is an input, or is not ours to overwrite."""
     out = Path(options.out)
     if out.suffix.lower() in _OTHER_FORMATS or out.is_dir():
         raise InputError(f"--out {out}: give a file that ends in .csv, .tsv or .jsonl")
@@ -48,6 +50,7 @@ def check_output(options: argparse.Namespace, inputs: Iterable[str | None]) -> N
 
 
 def kept_names(options: argparse.Namespace) -> list[str]:
+    """Return the columns that all the --keep flags name."""
     return [name for names in options.keep for name in split_names(names)]
 
 
@@ -56,6 +59,8 @@ def _receipts() -> Receipts:
 
 
 class Writer:
+    """Writes blocks of predictions to --out, whole or not at all."""
+
     def __init__(
         self, options: argparse.Namespace, label_names: list[str], is_binary: bool
     ) -> None:

@@ -1,7 +1,7 @@
 """`mlregret predict`: a saved model on new rows, in blocks."""
 
 import argparse
-from dataclasses import fields, replace
+from dataclasses import fields
 from functools import partial
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from mlregret.core.names import find_own_modules
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the command's arguments to its parser."""
     add = parser.add_argument
     add("model", metavar="MODEL")
     add("file", metavar="FILE", help="with the training file's feature columns, by name")
@@ -30,13 +31,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    """Check the output's name, and then predict while showing the progress."""
     check_output(options, [options.model, options.file, options.costs, options.rules])
     return watch(Path(options.file).name, partial(_predict, options))
 
 
 def _predict(options: argparse.Namespace) -> None:
     from mlregret.data.new_rows import read_rows_and_labels
-    from mlregret.tagging.tagger import Question, Tagger
+    from mlregret.tagging.question import Question
+    from mlregret.tagging.tagger import Tagger
 
     find_own_modules()
     tagger = Tagger.load(options.model, options.trust, options.encoder)
@@ -49,11 +52,12 @@ def _predict(options: argparse.Namespace) -> None:
         warn(f"--probabilities ignores {flag}; leave it out to get predictions for {loss.title}")
 
     asked = {field.name: getattr(options, field.name) for field in fields(Question)}
+    asked["loss"] = loss
     keep = kept_names(options)
     given = names if options.given else []
     reading = reading_options(options)
     blocks = read_rows_and_labels(options.file, tagger.layout, keep, given, **reading)
-    answers = tagger.answers(blocks, replace(Question(**asked), loss=loss), options.file)
+    answers = tagger.answers(blocks, Question(**asked), options.file)
     is_binary = loss.takes == "labels" and not options.probabilities
     rows = Writer(options, names, is_binary).write_columns(answers)
     what = "probabilities" if options.probabilities else f"predictions for {loss.title}"

@@ -4,6 +4,7 @@ import hashlib
 
 
 def derive_seed(*names: str | int) -> int:
+    """Return a 32-bit seed that depends on these names and on nothing else."""
     digest = hashlib.sha256("/".join(map(str, names)).encode()).digest()
     return int.from_bytes(digest[:4], "big")
 
@@ -14,4 +15,5 @@ def repeat_seed(seed: int, repeat: int) -> int:
 
 
 def whole_file_seed(seed: int) -> int:
+    """Return the learner's seed for a fit on all of a file's rows, given the config's seed."""
     return derive_seed(seed, 1)

@@ -41,12 +41,14 @@ class Dataset:
     file_rules: dict[str, Any] | None = field(default=None, repr=False)
 
     def rules_to_obey(self, with_file_rules: bool) -> LabelRules:
+        """Return the user's rules, perhaps together with those of the file's hierarchy."""
         own = LabelRules.from_names(self.rules or {}, self.label_names)
         if with_file_rules and self.file_rules:
             return own.joined(LabelRules.from_names(self.file_rules, self.label_names))
         return own
 
     def take(self, rows: IntVector) -> Self:
+        """Return the data set of the rows with these positions."""
         groups = None if self.groups is None else self.groups[rows]
         folds = None if self.folds is None else self.folds[rows]
         X = self.X.iloc[rows].reset_index(drop=True) if hasattr(self.X, "iloc") else self.X[rows]

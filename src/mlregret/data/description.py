@@ -11,6 +11,7 @@ from mlregret.data.dataset import Dataset
 
 
 def check_dataset(data: Dataset, source: str, folds: int, limits: Limits) -> None:
+    """Refuse data with too few rows, with no known label, or too wide once encoded."""
     units = "rows" if data.groups is None else "groups"
     count = len(data.Y) if data.groups is None else len(np.unique(data.groups))
     if count < folds:

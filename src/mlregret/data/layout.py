@@ -15,10 +15,12 @@ from mlregret.data.table import Table
 def layout_of(
     table: Table, request: Request, features: Features, label_columns: list[str]
 ) -> dict[str, Any]:
+    """Return the layout of the table that these features were made from."""
     names = features.names
     return {
         "features": names,
         "text": [names[column] for column in features.texts],
+        "text_lists": [names[i] for i in features.texts if _holds_lists(table, names[i])],
         "categories": {names[i]: list(values) for i, values in features.categories.items()},
         "sparse": not isinstance(features.values, np.ndarray),
         "open_ended": table.open_ended,
@@ -32,6 +34,11 @@ def layout_of(
         "mark": features.mark,
         "day_first": features.day_first,
     }
+
+
+def _holds_lists(table: Table, name: str) -> bool:
+    column = table.columns[table.names.index(name)]
+    return column.declared and column.problem is not None
 
 
 def expectations(layout: dict[str, Any]) -> dict[str, Any]:

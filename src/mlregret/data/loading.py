@@ -1,6 +1,5 @@
-"""From files to a Dataset."""
+"""From files or a DataFrame to a Dataset."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,20 +8,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mlregret.core.arrays import IntVector, LabelMatrix
+from mlregret.core.arrays import IntVector
 from mlregret.core.errors import InputError
-from mlregret.core.messages import say, warn
 from mlregret.data.columns.cells import category_order, value_order
 from mlregret.data.columns.features import first_features, joined, later_features
 from mlregret.data.dataset import Dataset
 from mlregret.data.items import first_rows, keys
-from mlregret.data.labels.label_columns import label_matrix
 from mlregret.data.labels.label_sources import listed_labels, xml_beside, xml_labels, xml_parents
-from mlregret.data.labels.rule_files import hierarchy_rules, read_rules, rules_among, warn_of_broken
-from mlregret.data.labels.tags import Tagged, read_tags, tag_columns, tag_matrix
+from mlregret.data.labels.reading import has_tags, read_labels
+from mlregret.data.labels.tags import tag_columns
 from mlregret.data.layout import expectations, layout_of
-from mlregret.data.names import find_columns, folded, listing, matches
-from mlregret.data.readers import read_table, reader_for
+from mlregret.data.names import find_columns, matches
+from mlregret.data.readers import Source, as_source, format_of, read_table, reader_for
+from mlregret.data.readers.frame import IN_MEMORY
 from mlregret.data.request import Request, request_of
 from mlregret.data.table import Table, with_columns
 from mlregret.storage.atomic import StrPath
@@ -31,7 +29,7 @@ Names = Sequence[str] | str
 
 
 def load_dataset(
-    path: StrPath,
+    path: Source,
     labels: Names | None = None,
     *,
     tags: Names | None = None,
@@ -56,11 +54,11 @@ def load_dataset(
     unknown: Sequence[str | float] | str = (),
     rules: StrPath | Mapping[str, Any] | None = None,
 ) -> Dataset:
-    """Read an ARFF, CSV, TSV, JSON, fastText, LIBSVM, MATLAB, Parquet or Excel file.
+    """Read labelled rows from a DataFrame, or from a file such as CSV, JSON, Parquet or ARFF.
 
     Parameters
     ----------
-    path : the file; its suffix or else its content gives the format
+    path : a DataFrame, or a file, whose suffix or else its content gives the format
     labels : the label columns' names
         By default those of Mulan's XML beside an ARFF file, or else of MEKA's -C.
     tags : in place of `labels`, the column that lists each row's labels, or several
@@ -95,109 +93,88 @@ def load_dataset(
 
 
 def load_together(
-    paths: Sequence[StrPath] | StrPath, test: StrPath | None = None, **options: Any
+    sources: Sequence[Source] | Source, test: Source | None = None, **options: Any
 ) -> tuple[Dataset, int | None]:
-    """Read `paths` and then `test` as one data set. Also return the first test row's number.
+    """Read `sources` and then `test` as one data set. Also return the first test row's number.
 
-    The first file settles what each column is. The options are those of `load_dataset`.
+    The first source settles what each column is. The options are those of `load_dataset`.
     """
-    training = [paths] if isinstance(paths, str | os.PathLike) else paths
-    path, *others = map(Path, [*training, *filter(None, [test])])
+    training = list(sources) if isinstance(sources, list | tuple) else [sources]
+    first_source, *others = map(as_source, training if test is None else [*training, test])
     request = request_of(options)
     if request.item and not request.tags:
         raise InputError("`item=` needs `tags=`, the column that has each row's tag")
     listed = listed_labels(request.label_names, request.encoding)
-    reader = reader_for(path, request.format)
-    parents: dict[str, str] = {}
-    if not request.labels and not request.tags:
-        if xml := request.xml or xml_beside(path):
-            request = replace(request, labels=tuple(xml_labels(Path(xml))))
-            parents = xml_parents(Path(xml))
-        elif not reader.names_labels:
-            request = replace(request, labels=tuple(listed))
-            if not listed:
-                raise _no_labels(path)
-    first_request = replace(request, format=reader.name)
-    first = read_table(path, first_request)
-    tables = [first]
-    if first.open_ended:
-        tables += [read_table(other, request) for other in others]
-        names = sorted({n for table in tables for n in table.names}, key=lambda n: (len(n), n))
-        first = with_columns(first, names) if others else first
-    has_tags = bool(request.tags) or first.own_tags is not None
-    if request.tags:
-        positions = sorted(tag_columns(first, request.tags))
-    else:
-        positions = sorted(first.positions(request.labels or first.own_labels(), "labels"))
-    if not positions and not has_tags:
-        raise _no_labels(path)
-    columns = [first.columns[position].name for position in positions]
-    chosen = _feature_columns(first, request, positions)
-    item = first.positions([request.item] if request.item else [], "item")
-    tables[0] = first.only(sorted(set(range(len(first.columns))) - set(chosen) | set(item)))
-    features = [first_features(first_rows(first, request), chosen, request)]
-    layout = layout_of(first, first_request, features[0], columns)
-    later = replace(request, **expectations(layout), labels=() if has_tags else tuple(columns))
-    tables += [read_table(other, later) for other in others[len(tables) - 1 :]]
-    features += [later_features(first_rows(table, request), layout) for table in tables[1:]]
-    whole = joined(features)
+    request, parents = _with_implied_labels(first_source, request, listed)
+    first_request = replace(request, format=format_of(first_source, request.format))
+    first = read_table(first_source, first_request)
 
-    marks = request.blank, request.unknown
-    if has_tags:
-        tagged: list[Tagged] = []
-        for table in tables:
-            known = set(listed).union(*(earlier.vocabulary() for earlier in tagged))
-            tagged.append(
-                read_tags(table, columns, request.tag_format, known, request.item, *marks)
-            )
-        tables = [first_rows(table, request) for table in tables]
-        names, Y = tag_matrix(path, tagged, listed, request.min_count or 0, request.limits)
-        all_names = listed or sorted(set().union(*(file.vocabulary() for file in tagged)))
-    else:
-        names = all_names = (
-            listed if listed and set(map(folded, listed)) != set(map(folded, columns)) else columns
-        )
-        if len(names) != len(columns):
-            raise InputError(f"{path}: {len(columns)} labels, but {len(names)} label names")
-        request.limits.check_dense(len(first.lines), len(names), f"{path}, labels", "Use fewer")
-        Y = np.vstack([label_matrix(t, t.positions(columns, "labels"), *marks) for t in tables])
-    test_start = len(Y) - len(tables[-1].lines) if test else None
-    counts = np.nansum(Y[:test_start], axis=0)
-    if test and has_tags:
-        unseen = np.flatnonzero((Y[test_start:] == 1).any(axis=0) & (counts == 0))
-        which = f": {listing([names[label] for label in unseen])}" if len(unseen) else ""
-        say(f"{test}: {len(unseen):,} of its tags were never seen in training{which}")
-    if request.min_count:
-        names, Y = _without_rare_labels(path, names, Y, counts, request.min_count)
+    # In a format such as LIBSVM, only all the files together say which columns there are.
+    later: list[Table] = []
+    if first.open_ended and others:
+        later = [read_table(other, request) for other in others]
+        names = {name for table in (first, *later) for name in table.names}
+        first = with_columns(first, sorted(names, key=lambda name: (len(name), name)))
+
+    label_positions = _label_positions(first, request)
+    label_columns = [first.names[position] for position in label_positions]
+    feature_positions = _feature_columns(first, request, label_positions)
+    tables = [_without_features(first, feature_positions, request)]  # before they are overwritten
+    features = [first_features(first_rows(first, request), feature_positions, request)]
+
+    layout = layout_of(first, first_request, features[0], label_columns)
+    wanted = () if has_tags(first, request) else tuple(label_columns)
+    later_request = replace(request, **expectations(layout), labels=wanted)
+    later = later or [read_table(other, later_request) for other in others]
+    features += [later_features(first_rows(table, request), layout) for table in later]
+    whole = joined(features)
+    tables += later
+
+    labels = read_labels(tables, label_columns, request, listed, has_test=test is not None)
+    tables = [first_rows(table, request) for table in tables]
     if whole.texts:
-        request.limits.check_dense(
-            len(Y), len(whole.names), f"{path}, with text", "Use fewer columns"
-        )
-    unknown = np.isnan(Y)
-    if unknown.any():
-        say(f"{path}: {unknown.sum():,} labels in {unknown.any(axis=1).sum():,} rows are unknown")
-    if never := [names[label] for label in np.flatnonzero(unknown[:test_start].all(axis=0))]:
-        warn(f"{path}: {listing(never)} is known in no training row, so it cannot be learned")
-    rules = file_rules = None
-    if request.rules:
-        rules = rules_among(read_rules(request.rules), all_names, names)
-    if parents := parents or first.parents:
-        file_rules = rules_among(hierarchy_rules(parents, columns, all_names), all_names, names)
+        what = f"{first.path}, with text"
+        request.limits.check_dense(len(labels.Y), len(whole.names), what, "Use fewer columns")
+    rules, file_rules = labels.rules(request.rules, parents or first.parents, label_columns)
     data = Dataset(
         X=whole.matrix(),
-        Y=np.ascontiguousarray(Y, dtype=float if unknown.any() else int),
-        label_names=names,
+        Y=labels.Y,
+        label_names=labels.names,
         feature_names=whole.names,
         categories=whole.categories,
         groups=_groups(tables, request),
-        folds=_folds(tables[: len(training)], request.fold_column, len(Y)),
-        layout=layout_of(first, first_request, whole, columns),
-        rules=rules or None,
-        file_rules=file_rules or None,
+        folds=_folds(tables[: len(training)], request.fold_column, len(labels.Y)),
+        layout=layout_of(first, first_request, whole, label_columns),
+        rules=rules,
+        file_rules=file_rules,
     )
-    for own in filter(None, (rules, file_rules)):
-        warn_of_broken(path, own, names, Y[:test_start])
-    return data, test_start
+    return data, labels.test_start
+
+
+def _with_implied_labels(
+    source: Source, request: Request, listed: list[str]
+) -> tuple[Request, dict[str, str]]:
+    """Name the label columns where the user did not. Also return each nested label's parent."""
+    if request.labels or request.tags:
+        return request, {}
+    path = source if isinstance(source, Path) else None
+    if xml := request.xml or (path and xml_beside(path)):
+        return replace(request, labels=tuple(xml_labels(Path(xml)))), xml_parents(Path(xml))
+    if path and reader_for(path, request.format).names_labels:
+        return request, {}
+    if not listed:
+        raise _no_labels(path or IN_MEMORY)
+    return replace(request, labels=tuple(listed)), {}
+
+
+def _label_positions(table: Table, request: Request) -> list[int]:
+    """Find the columns of tags, or else the label columns, in the file's order."""
+    if request.tags:
+        return sorted(tag_columns(table, request.tags))
+    positions = table.positions(request.labels or table.own_labels(), "labels")
+    if not positions and not has_tags(table, request):
+        raise _no_labels(table.path)
+    return sorted(positions)
 
 
 def _no_labels(path: Path) -> InputError:
@@ -207,7 +184,15 @@ def _no_labels(path: Path) -> InputError:
     )
 
 
+def _without_features(table: Table, features: list[int], request: Request) -> Table:
+    """Copy the columns that are no features, and that of the items even if it is one."""
+    others = set(range(len(table.columns))) - set(features)
+    others.update(table.positions([request.item] if request.item else [], "item"))
+    return table.only(sorted(others))
+
+
 def _feature_columns(table: Table, request: Request, labels: list[int]) -> list[int]:
+    """Find the columns that no option gives another part."""
     header = table.header or table.names
     ignored = {
         header[i] for i in find_columns(table.path, header, request.ignore, "ignored columns")
@@ -223,18 +208,8 @@ def _feature_columns(table: Table, request: Request, labels: list[int]) -> list[
     return features
 
 
-def _without_rare_labels(
-    path: Path, names: list[str], Y: LabelMatrix, counts: IntVector, fewest: int
-) -> tuple[list[str], LabelMatrix]:
-    common = np.flatnonzero(counts >= fewest)
-    if not len(common):
-        raise InputError(f"{path}: no label is on {fewest} rows or more; lower `min_count=`")
-    if rare := len(names) - len(common):
-        say(f"{path}: {rare:,} labels with fewer than {fewest} training rows are left out")
-    return [names[label] for label in common], Y[:, common]
-
-
 def _numbered(texts: list[str], order: Sequence[str]) -> IntVector:
+    """Return each text's position in `order`."""
     number = {key: i for i, key in enumerate(order)}
     return np.array([number[text] for text in texts])
 
@@ -257,6 +232,7 @@ def _groups(tables: list[Table], request: Request) -> IntVector | None:
 
 
 def _folds(training: list[Table], column: str | None, rows: int) -> IntVector | None:
+    """Number each row's fold, if a column gives them."""
     if not column:
         return None
     folds = [key for table in training for key in keys(table, column, "fold")]

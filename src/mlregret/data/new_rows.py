@@ -24,10 +24,12 @@ from mlregret.storage.atomic import StrPath
 
 
 class Block(NamedTuple):
+    """Some new rows, ready for a model."""
+
     X: Any  #: as in a `Dataset`
-    kept: dict[str, list[Any]]
-    known: FloatMatrix | None  #: the labels that are given
-    unseen: dict[int, BoolVector]  #: by column, the rows whose category training did not have
+    kept: dict[str, list[Any]] = {}  #: by name, the columns that are copied to the output
+    known: FloatMatrix | None = None  #: the labels that are given
+    unseen: dict[int, BoolVector] = {}  #: by column, the rows whose category training did not have
 
 
 def read_new_rows(
@@ -94,13 +96,14 @@ def blocks_of(
         features = later_features(replace(table, mark=table.mark or mark), layout)
         layout = layout | {"day_first": features.day_first}
         mark = features.mark
-        gaps = features.values != features.values
+        gaps = features.values != features.values  # NaN alone differs from itself, even if sparse
+        gap_counts = gaps.sum(axis=0)
         features = features.renumbered(categories)
-        counts = gaps.sum(axis=0)
-        is_new = (features.values != features.values) != gaps
-        lost = {int(i): dense(is_new[:, [i]]).ravel() for i in np.flatnonzero(is_new.sum(axis=0))}
-        filled.update({i: len(table.lines) - int(counts[i]) for i in categories})
-        unseen.update({i: int(rows.sum()) for i, rows in lost.items()})
+        is_unseen = (features.values != features.values) != gaps
+        with_unseen = np.flatnonzero(is_unseen.sum(axis=0)).tolist()
+        lost = {column: dense(is_unseen[:, [column]]).ravel() for column in with_unseen}
+        filled.update({column: len(table.lines) - int(gap_counts[column]) for column in categories})
+        unseen.update({column: int(rows.sum()) for column, rows in lost.items()})
         kept = table.verbatim(keep)
         known = labels.read(table) if labels else None
         for start in range(0, len(table.lines), size):
@@ -112,13 +115,15 @@ def blocks_of(
                 {column: marks[rows] for column, marks in lost.items()},
             )
     for column, count in unseen.items():
-        (warn if count == filled[column] else say)(
+        report = warn if count == filled[column] else say
+        report(
             f"{table.path}, column '{layout['features'][column]}': {count:,} of {filled[column]:,} "
             "values were not seen in training, and count as missing"
         )
 
 
 def _matrix(features: Features, rows: slice, is_sparse: bool) -> Any:
+    """Return some rows' features, dense or sparse as they were in training."""
     values = features.values[rows]
     if is_sparse and isinstance(values, np.ndarray):
         values = sparse.csr_array(values)

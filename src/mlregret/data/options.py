@@ -13,6 +13,8 @@ from mlregret.storage.atomic import StrPath
 
 @dataclass(frozen=True)
 class Option:
+    """How one reading option is given, and where it applies."""
+
     #: "boolean", "columns" (one or a list), "marks" (texts or numbers), the values to choose from,
     #: or a definition's name in the config's schema.
     kind: str | tuple[str, ...]
@@ -25,11 +27,14 @@ class Option:
 
 
 def _option(default: object, *about: Any, **uses: Any) -> Any:
+    """Declare a field with this default. The other arguments are `Option`'s."""
     return field(default=default, metadata={"option": Option(*about, **uses)})
 
 
 @dataclass(frozen=True)
 class ReadingOptions:
+    """The options' values. `load_dataset` says what each one means."""
+
     labels: tuple[str, ...] = _option(
         (), "names", "label columns (default: Mulan's XML, or MEKA's -C)", "A,B,C"
     )
@@ -47,7 +52,11 @@ class ReadingOptions:
     format: str | None = _option(None, "format", "{formats}", "NAME", how_saved=True)
     sheet: str | None = _option(None, "text", "a workbook's sheet", "NAME", how_saved=True)
     header: bool = _option(
-        True, "boolean", "columns are 1, 2, …", how_saved=True, for_predictions=True
+        default=True,
+        kind="boolean",
+        help="columns are 1, 2, …",
+        how_saved=True,
+        for_predictions=True,
     )
     tag_format: str | None = _option(
         None, "text", "a separator, or {tag_formats}", "NAME", for_predictions=True

@@ -14,7 +14,9 @@ from mlregret.data.labels.label_sources import split_names
 from mlregret.data.options import OPTIONS, ReadingOptions
 from mlregret.data.text_file import TextFile
 
-_NO_LIMITS = Limits(math.inf, math.inf, rows=sys.maxsize, text_cells=sys.maxsize)
+_NO_LIMITS = Limits(
+    file_mb=math.inf, dense_cells=math.inf, rows=sys.maxsize, text_cells=sys.maxsize
+)
 
 
 @dataclass(frozen=True)
@@ -66,9 +68,11 @@ class Request(ReadingOptions):
 
     @property
     def file_limits(self) -> Limits:
+        """Return the limits on the whole file, of which there are none if it is read in blocks."""
         return _NO_LIMITS if self.in_blocks else self.limits
 
     def text_file(self, path: Path) -> TextFile:
+        """Open a text file with this request's encoding and limits."""
         return TextFile(path, self.encoding, self.file_limits)
 
 

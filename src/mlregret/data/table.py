@@ -21,6 +21,8 @@ from mlregret.data.names import find_columns, tidy
 
 @dataclass(frozen=True, slots=True)
 class Column:
+    """What is known of a table's column, apart from its values."""
+
     name: str
     #: The texts of a column that holds their positions. None for numbers.
     texts: tuple[str, ...] | None = None
@@ -33,6 +35,8 @@ class Column:
 
 @dataclass(frozen=True)
 class Table:
+    """Rows of numbers. In a column with `texts`, a number is the position of the cell's text."""
+
     path: Path
     columns: list[Column]
     values: Any  #: rows by columns, dense or CSR; NaN where missing
@@ -56,12 +60,15 @@ class Table:
 
     @cached_property
     def names(self) -> list[str]:
+        """Return the names of the columns that were read."""
         return [column.name for column in self.columns]
 
     def column(self, position: int) -> FloatVector:
+        """Return one column's numbers."""
         return dense(self.values[:, [position]]).ravel()
 
     def only(self, positions: Sequence[int]) -> "Table":
+        """Return a table of these columns alone."""
         is_dense = isinstance(self.values, np.ndarray)
         values = self.values.take(positions, axis=1) if is_dense else self.values[:, positions]
         return replace(self, columns=[self.columns[i] for i in positions], values=values)
@@ -77,6 +84,7 @@ class Table:
         return replace(self, columns=[*self.columns, *columns], values=values)
 
     def positions(self, wanted: Sequence[str], role: str) -> list[int]:
+        """Find columns by name. `role` says what they are for, in the error if one is absent."""
         find_columns(self.path, self.header or self.names, wanted, role)
         return find_columns(self.path, self.names, wanted, role)
 
@@ -104,11 +112,13 @@ class Table:
         }
 
     def error(self, row: int, position: int, problem: str) -> InputError:
+        """Return an error about one cell, which names its line and column."""
         name = self.columns[position].name
         return InputError(f"{self.path}, line {self.lines[row]}, column '{name}': {problem}")
 
     @contextmanager
     def locating_bad_cells(self, position: int) -> Iterator[None]:
+        """Turn a `BadCell` in this column into an error that names the cell's first line."""
         try:
             yield
         except BadCell as error:
@@ -122,6 +132,7 @@ class Table:
 
 
 def number_text(value: float) -> str:
+    """Write a number as a cell would have it: 2.0 as 2, and NaN as nothing."""
     return "" if value != value else repr(value).removesuffix(".0")
 
 

@@ -44,6 +44,7 @@ _Validator = validators.extend(Draft202012Validator, type_checker=_TYPES)
 
 
 def load_config(overlay: Config | None = None) -> Config:
+    """Return the default config under the overlay, checked, and with its selections spelt out."""
     # Through JSON for a deep copy in plain types.
     layers = json.loads(json.dumps([_read("config/config.yaml"), overlay or {}], default=str))
     config = _merged(*layers)
@@ -76,6 +77,7 @@ def load_config(overlay: Config | None = None) -> Config:
 
 
 def read_overlay(path: str | None) -> Config:
+    """Read a user's config file. With no file, the overlay is empty."""
     try:
         overlay = yaml.safe_load(Path(path).read_bytes()) if path else {}
     except yaml.YAMLError as error:
@@ -94,6 +96,7 @@ def _check_loss(name: str) -> None:
 
 
 def mirrors(config: Config) -> list[str]:
+    """Return the folders in which data files are sought before they are downloaded."""
     overriding = os.environ.get("MLREGRET_MIRROR")
     return [overriding] if overriding else config["mirrors"]
 
@@ -104,6 +107,7 @@ def _read(path: str) -> Config:
 
 
 def _merged(default: object, overlay: object, depth: int = 0) -> Any:
+    """Lay the overlay over the default, mapping by mapping."""
     if not (isinstance(default, dict) and isinstance(overlay, dict)):
         return overlay
     if depth == 2 and _REDEFINING_KEYS & overlay.keys():
@@ -120,6 +124,7 @@ def _is_displaced(default: object, overlay: object) -> bool:
 
 
 def _validate(config: Config) -> None:
+    """Check the config against its schema, having converted values that came as text."""
     schema = _read("workflow/schemas/config.schema.yaml")
     tables = {"splitter": list(SPLITTERS), "format": list(READERS), "synthetic": list(PROBLEMS)}
     for key, file in (("benchmark", "sources.csv"), ("standard_split", "standard_splits.csv")):
@@ -169,6 +174,7 @@ def _with_numbers(value: object) -> Any:
 
 
 def check_dataset_name(name: str) -> None:
+    """Refuse a name that a target has, or that could not name a file."""
     _check_name("data set", name, _TARGETS)
 
 
@@ -184,6 +190,7 @@ def _check_name(kind: str, name: str, reserved: frozenset[str]) -> None:
 
 
 def _check_source(key: str, dataset: Config) -> None:
+    """Refuse a data set, or a file beside it, that does not say exactly where it is."""
     if len(dataset.keys() & _SOURCE_KEYS) != 1:
         raise InputError(f"config key {key}: give exactly one of path and url")
     for part in dataset.keys() & {"test", "xml", "label_names", "rules"}:
@@ -193,6 +200,7 @@ def _check_source(key: str, dataset: Config) -> None:
 
 
 def _selected(kind: str, names: str | list[str], definitions: Config, key: str = "") -> list[str]:
+    """Return the chosen data sets or methods. "default" chooses all that are not optional."""
     if isinstance(names, str):  # "default"
         return [name for name, definition in definitions.items() if not definition.get("optional")]
     for name in names:

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 
 class FoldSize(NamedTuple):
+    """The size of one fold, from which its time is forecast."""
+
     rows: int  #: to train on
     test_rows: int
     values: float  #: the non-zero features of all training rows
@@ -13,6 +15,8 @@ class FoldSize(NamedTuple):
 
 
 class LearnerType(NamedTuple):
+    """What a learner costs to fit."""
+
     #: The CPU seconds for two classes.
     binary: Callable[[FoldSize], float] = lambda n: 0.01 + 1e-7 * n.values
     #: The same for one class per label set, where that is not a third of `binary` per class.

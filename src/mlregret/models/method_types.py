@@ -9,6 +9,8 @@ from mlregret.models.learner_types import FoldSize, LearnerType
 
 @dataclass(frozen=True)
 class MethodType:
+    """What the workflow must know of a multi-label estimator without importing it."""
+
     estimator: str  #: the class, as module.Class
     #: Forecasts the CPU seconds for one fold.
     seconds: Callable[[FoldSize, LearnerType], float] = lambda n, by: n.labels * by.binary(n)

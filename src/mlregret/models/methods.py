@@ -13,6 +13,8 @@ from mlregret.models.method_types import MethodType, method_type
 
 @dataclass(frozen=True)
 class Model:
+    """The settings that decide a fit."""
+
     type: str
     learner: str | None
     parameters: dict[str, Any]  #: the learner's, or the type's own if it takes no learner
@@ -23,14 +25,17 @@ class Model:
 
     @property
     def kind(self) -> MethodType:
+        """Return the type's entry in the table of method types."""
         return method_type(self.type, self.learner is not None)
 
     @property
     def learner_kind(self) -> LearnerType:
+        """Return the learner's entry in the table of learners."""
         return LEARNER_TYPES.get((self.learner or "").rpartition(".")[2], LearnerType())
 
     @property
     def type_arguments(self) -> dict[str, Any]:
+        """Return the keywords for the type's estimator."""
         return self.options if self.learner else self.parameters | self.options
 
     @property
@@ -61,6 +66,7 @@ class Model:
         return self.kind.takes_unknown_labels
 
     def check_size(self, label_sets: int, test_rows: int, limits: Limits, what: str) -> None:
+        """Refuse more label sets than a label powerset may have."""
         if self.kind.is_powerset:
             if self.learner_kind.one_vs_one:
                 limits.check_label_sets(label_sets, what)
@@ -69,6 +75,8 @@ class Model:
 
 @dataclass(frozen=True)
 class Method:
+    """A model, and the way in which its estimates are decoded."""
+
     type: str
     model: Model
     #: Arguments of the type's estimator that change its decoding alone.
@@ -77,6 +85,7 @@ class Method:
 
     @classmethod
     def from_config(cls, definition: dict[str, Any], alpha: float | str) -> Self:
+        """Build the method of an entry under `method_definitions`. `alpha` is the config's."""
         name = definition["type"]
         learner = definition.get("learner")
         kind = method_type(name, learner is not None)
@@ -91,18 +100,19 @@ class Method:
         options = definition.get("options", {})
         # A tuned fit depends on how it is decoded, so it is not shared.
         model = Model(
-            name if grid else kind.fits_as or name,
-            learner,
-            definition.get("parameters", {}),
-            definition.get("preprocessing", kind.preprocessing),
-            options | decoding if grid else options,
-            grid,
-            definition.get("tune_for"),
+            type=name if grid else (kind.fits_as or name),
+            learner=learner,
+            parameters=definition.get("parameters", {}),
+            preprocessing=definition.get("preprocessing", kind.preprocessing),
+            options=(options | decoding) if grid else options,
+            grid=grid,
+            tune_for=definition.get("tune_for"),
         )
         return cls(name, model, decoding)
 
     @property
     def kind(self) -> MethodType:
+        """Return the type's entry in the table of method types."""
         return method_type(self.type, self.model.learner is not None)
 
     @property
@@ -112,10 +122,12 @@ class Method:
 
     @property
     def needs_held_out(self) -> bool:
+        """Tell whether decoding needs predictions for held-out training rows."""
         return self.decoding.get("alpha") == "search"
 
 
 def _learners(value: object) -> Iterator[str]:
+    """Yield the name of each learner that a config value holds, at any depth."""
     if isinstance(value, dict):
         if value.get("learner"):
             yield str(value["learner"])

@@ -19,7 +19,7 @@ from mlregret.storage.archives import check_version, write_archive
 from mlregret.storage.atomic import StrPath
 
 _KIND = "mlregret model"
-_VERSION = 3
+_VERSION = 4
 
 
 def save_model(
@@ -56,7 +56,7 @@ def read_model(
             if header["kind"] != _KIND:
                 raise ValueError(header["kind"])
             array = cache(partial(_array, archive))
-            unpack = Unpacker(array, str(path), trust).unpack
+            unpack = Unpacker(array, source=str(path), trust=trust).unpack
             about = json.loads(header["about"])
             if with_parts:
                 about["parts"] = unpack(header.get("parts")) or {}
@@ -98,6 +98,7 @@ def _check_sizes(archive: zipfile.ZipFile, path: StrPath) -> None:
 
 
 def _array(archive: zipfile.ZipFile, number: int) -> NDArray:
+    """Read an array, having checked that its header claims no more than the file holds."""
     entry = archive.getinfo(f"{number}.npy")
     with archive.open(entry) as member:
         np.lib.format.read_magic(member)

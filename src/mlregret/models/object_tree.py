@@ -44,6 +44,8 @@ _SPARSE = {"csr_array": sparse.csr_array, "csr_matrix": sparse.csr_matrix}
 
 
 class Packer:
+    """Turns objects into JSON data, and collects their arrays."""
+
     def __init__(self) -> None:
         self.arrays: list[NDArray] = []
         self._numbers: dict[int, int] = {}
@@ -72,6 +74,7 @@ class Packer:
         return self._object(value)
 
     def _object(self, value: Any) -> list[Any]:
+        """Handle an object that is no plain value or container."""
         kind = type(value)
         place = f"{kind.__module__}.{kind.__qualname__}"
         if kind in DECLARATIONS:
@@ -102,6 +105,8 @@ class Packer:
 
 
 class Unpacker:
+    """Rebuilds objects from JSON data and arrays."""
+
     def __init__(self, array: Callable[[int], NDArray], source: str, trust: bool) -> None:
         """`array` reads an array by its number, so that one which nothing uses is never read."""
         self.array = array
@@ -166,6 +171,7 @@ class Unpacker:
         return sorted(found, key=lambda kind: kind.__module__ == module)[-1]
 
     def _object(self, kind: type[Any], packed: State) -> object:
+        """Handle an object that is no plain value or container."""
         state = {key: self.unpack(node) for key, node in packed.items()}
         # A loss given as module.function is imported and called when the model predicts.
         if isinstance(state.get("loss"), str) and "." in state["loss"]:
@@ -197,6 +203,7 @@ def _is_ours(kind: type) -> bool:
 
 
 def _declared_as(name: str, ours: bool) -> list[type]:
+    """Return the classes, of this package or from outside it, that declare this name."""
     return [k for k, known in DECLARATIONS.items() if known.name == name and _is_ours(k) == ours]
 
 

@@ -20,6 +20,7 @@ from mlregret.models.methods import Method, Model
 def build_pipeline(
     model: Model, categories: Categories | None, seed: int | None, limits: Limits = DEFAULT_LIMITS
 ) -> Pipeline:
+    """Return the model's estimator behind its preprocessing, not yet fitted."""
     estimator = _build_estimator(model, seed)
     preprocessor: Any = "passthrough"
     if model.preprocessing != "none":

@@ -1,6 +1,5 @@
 """The page that `review` writes: the most doubtful rows, and copies whose labels differ."""
 
-from collections.abc import Mapping, Sequence
 from itertools import compress
 
 import numpy as np
@@ -9,17 +8,17 @@ import pandas as pd
 from mlregret.core.sparsity import dense
 from mlregret.data.dataset import Dataset
 from mlregret.presentation.report import TEMPLATES, render
-from mlregret.tagging.doubts import Doubts
+from mlregret.tagging.review import Review
 
+#: The most that are shown: entries, copies in an entry, and cells of a row other than texts.
 _ENTRIES = 100
 _COPIES = 10
-_CELLS = 12  # the most that are shown
+_CELLS = 12
 
 
-def review_page(
-    file: str, data: Dataset, doubts: Doubts, numbers: Sequence[int], kept: Mapping[str, list]
-) -> str:
-    """Return the page. `numbers` and each kept column have a value for each row of the data."""
+def review_page(file: str, found: Review) -> str:
+    """Return the page for the file of this name."""
+    data, doubts, numbers, kept = found
 
     def shown(row: int) -> dict[str, object]:
         return {

@@ -12,6 +12,7 @@ Columns = dict[str, Any]
 
 
 def tags_of(matrix: LabelMatrix, names: Sequence[str]) -> list[list[str]]:
+    """Return the names of the labels that each row has."""
     return [list(compress(names, row)) for row in matrix.tolist()]
 
 
@@ -20,10 +21,9 @@ def top_columns(estimate: Estimate, names: Sequence[str], k: int) -> Columns:
     label_sets, probabilities = distribution_of(estimate).most_probable(k)
     columns: Columns = {}
     for place in range(label_sets.shape[1]):
-        tags: list[list[str] | None] = list(tags_of(label_sets[:, place], names))
         # Rules and given labels may leave too few sets, and then the first is repeated.
-        for row in (label_sets[:, place] == label_sets[:, 0]).all(axis=1).nonzero()[0]:
-            tags[row] = None if place else tags[row]
-        columns[f"set_{place + 1}"] = tags
+        is_repeat = (label_sets[:, place] == label_sets[:, 0]).all(axis=1) & (place > 0)
+        cells = zip(tags_of(label_sets[:, place], names), is_repeat, strict=True)
+        columns[f"set_{place + 1}"] = [None if repeated else tags for tags, repeated in cells]
         columns[f"probability_{place + 1}"] = probabilities[:, place].tolist()
     return columns

@@ -1,6 +1,7 @@
 """Cuts on a probability that hold a level with 90% confidence. docs/tagging.md has the method."""
 
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,13 @@ class Trials(NamedTuple):
 
     probabilities: FloatVector
     is_right: BoolVector
-    groups: IntVector
+    groups: IntVector  #: equal for trials that are not independent
+
+    @classmethod
+    def joined(cls, parts: Iterable[Self]) -> Self:
+        """Put several blocks' trials together."""
+        none = cls(np.zeros(0), np.zeros(0, bool), np.zeros(0, int))
+        return cls(*map(np.concatenate, zip(none, *parts, strict=True)))
 
 
 def precision_cut(trials: Trials, level: float) -> float | None:

@@ -10,12 +10,15 @@ from mlregret.core.distributions.estimate import Estimate, distribution_of
 from mlregret.core.measures import resolve
 from mlregret.core.messages import warn
 from mlregret.data.dataset import Dataset
+from mlregret.learners.held_out import HeldOutRows
 from mlregret.learners.joint.copies import number_copies
-from mlregret.learners.joint.model import JointModel, OutOfFold
+from mlregret.learners.joint.model import JointModel
 from mlregret.learners.joint.views import Views
 
 
 class Doubts(NamedTuple):
+    """How far each training row's labels are to be doubted, and what to change."""
+
     scores: FloatVector
     changes: IntMatrix  #: rows by labels: 1 to add the label, -1 to remove it
     copies: IntVector  #: equal for rows with the same features, or nearly
@@ -23,14 +26,6 @@ class Doubts(NamedTuple):
     def ranking(self) -> IntVector:
         """Return the rows' positions, the most doubtful first."""
         return np.argsort(-self.scores, kind="stable")
-
-
-def out_of_fold(model: JointModel, data: Dataset) -> list[OutOfFold]:
-    """Fit the model once, and return what it says of each row without having seen it."""
-    blocks: list[OutOfFold] = []
-    model._observer = blocks.extend
-    model.fit(data.X, data.Y, groups=data.groups)
-    return blocks
 
 
 def doubts_of(estimate: Estimate) -> tuple[FloatVector, IntMatrix]:
@@ -48,16 +43,14 @@ def doubts_of(estimate: Estimate) -> tuple[FloatVector, IntMatrix]:
     return np.maximum(of_mode - of_own, 0), np.where(is_unknown, 0, mode - truth).astype(np.int8)
 
 
-def find_doubts(model: JointModel, data: Dataset) -> Doubts:
-    """Fit the model once, and score how improbable each row's labels are out of fold."""
+def find_doubts(model: JointModel, held_out: HeldOutRows, data: Dataset, seed: int) -> Doubts:
+    """Score how improbable each training row's labels are to members that did not see the row."""
     scores = np.zeros(len(data.Y))
     changes = np.zeros(data.Y.shape, dtype=np.int8)
-    rules = data.rules_to_obey(with_file_rules=True) or None
-    blocks = out_of_fold(model, data)
-    for rows, _, estimate in blocks:
-        read = model.as_read(replace(estimate, rules=rules), resolve("subset"))
-        scores[rows], changes[rows] = doubts_of(read)
-    if unjudged := len(data.Y) - sum(len(block.rows) for block in blocks):
+    for rows, estimate in held_out.blocks():
+        obedient = model.as_read(replace(estimate, rules=model.rules_), resolve("subset"))
+        scores[rows], changes[rows] = doubts_of(obedient)
+    if unjudged := len(data.Y) - len(held_out.rows):
         warn(f"{unjudged:,} rows have no evidence in its columns, so they are not judged")
     views = Views(data.X, model.scaler_.transform(data.X), model.scaler_)
-    return Doubts(scores, changes, number_copies(views, model._seed()))
+    return Doubts(scores, changes, copies=number_copies(views, seed))

@@ -1,8 +1,8 @@
 """Why a label was given: the words or columns whose removal lowers its probability most."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
-from string import punctuation
 
 import numpy as np
 import pandas as pd
@@ -13,20 +13,18 @@ from mlregret.core.arrays import Features, LabelMatrix
 from mlregret.core.errors import InputError
 from mlregret.core.messages import without_progress
 from mlregret.learners.inputs import take_rows
+from mlregret.learners.text.words import word_spans
 
 #: A column's position, with one of its words or with "" for the whole cell.
 Part = tuple[int, str]
 #: A row's position, and the parts that are removed from it.
 Variant = tuple[int, tuple[Part, ...]]
 
-_REASONS = 3
-_TRIALS = 48
+_REASONS = 3  # for each label
+_TRIALS = 48  # the most removals that are tried for a row at a time
 _BLOCK_ROWS = 40
-_ROUNDING = 1e-6  #: a smaller fall in probability is none
-# Each kana or ideograph is a word. \w would cut other scripts' words at their vowel marks.
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-_PUNCTUATION = re.escape(punctuation + "‘’“”«»¿¡…–—、。，")
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\s{_PUNCTUATION}{_UNSPACED}]+(?:['’]\w+)*")
+_CONTRACTION = re.compile(r"\w['’]\w")
+_ROUNDING = 1e-6  # a smaller fall in probability is none
 
 
 def explain(
@@ -88,8 +86,8 @@ def _parts(X: Features) -> list[list[Part]]:
     for cells in np.asarray(X, dtype=object):
         parts.append([])
         for column in np.flatnonzero(pd.notna(cells)).tolist():
-            words = _WORD.findall(cells[column]) if isinstance(cells[column], str) else [""]
-            parts[-1] += [(column, word) for word in dict.fromkeys(map(str.lower, words))]
+            words = _words(cells[column]) if isinstance(cells[column], str) else [""]
+            parts[-1] += [(column, word) for word in dict.fromkeys(words)]
     return parts
 
 
@@ -113,5 +111,29 @@ def _without(X: Features, variants: list[Variant]) -> Features:
     return pd.DataFrame(cells, columns=rows.columns).astype(texts).infer_objects()
 
 
+def _spans(text: str) -> list[tuple[int, int]]:
+    """Return where each word starts and ends. Those that an apostrophe joins are shown as one."""
+    spans: list[tuple[int, int]] = []
+    for start, end in word_spans(text):
+        if _CONTRACTION.fullmatch(text[max(start - 2, 0) : start + 1]):
+            spans.pop()  # the apostrophe
+            start = spans.pop()[0]
+        spans.append((start, end))
+    return spans
+
+
+def _words(text: str) -> list[str]:
+    """Return the text's words and emoji in lower case, without its punctuation."""
+    words = (text[start:end].lower() for start, end in _spans(text))
+    return [word for word in words if unicodedata.category(word[-1])[0] not in "PC"]
+
+
 def _without_words(text: str, words: set[str]) -> str:
-    return _WORD.sub(lambda match: "" if match[0].lower() in words else match[0], text)
+    """Remove these words wherever they stand, and leave all else as it is."""
+    pieces = []
+    done = 0
+    for start, end in _spans(text):
+        if text[start:end].lower() in words:
+            pieces.append(text[done:start])
+            done = end
+    return "".join(pieces) + text[done:]

@@ -1,8 +1,7 @@
-"""Rows that a program holds, read as a file's cells would be."""
+"""New rows that a program holds, read as a file's cells would be."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,150 +10,153 @@ from scipy import sparse
 
 from mlregret.core.arrays import Matrix
 from mlregret.core.errors import InputError
+from mlregret.data.built_datasets import is_matrix, with_layout
 from mlregret.data.columns.compound import source_columns
-from mlregret.data.columns.features import Features
 from mlregret.data.dataset import Dataset
 from mlregret.data.labels.given_labels import GivenLabels
-from mlregret.data.layout import expectations, layout_of
-from mlregret.data.names import listing, tidy
+from mlregret.data.layout import expectations
+from mlregret.data.names import listing, matches, tidy
 from mlregret.data.new_rows import Block, blocks_of
-from mlregret.data.readers.header_row import chosen_columns
-from mlregret.data.readers.nesting import Nesting
-from mlregret.data.readers.typed_cells import typed_table
+from mlregret.data.readers import read_table
+from mlregret.data.readers.frame import plain
+from mlregret.data.readers.records import Record, records_table
 from mlregret.data.request import Request
-from mlregret.data.table import Column, Table
 
-Row: TypeAlias = str | Mapping[str, Any] | pd.Series
+Row: TypeAlias = str | Record | pd.Series
 Rows: TypeAlias = Row | Iterable[Row] | pd.DataFrame | Dataset | Matrix
-SOURCE = Path("rows")  #: what messages call them
+Layout: TypeAlias = dict[str, Any]
 _NUMBERS = {int, float, np.float64, np.float32, np.int64}
 
 
-def read_rows(rows: Rows, layout: dict[str, Any], label_names: list[str]) -> list[Block]:
+def read_rows(rows: Rows, layout: Layout, label_names: list[str]) -> list[Block]:
     """Return the rows as one block, or none if there are none. It has the labels named here."""
-    if isinstance(rows, Dataset) or _is_matrix(rows):
-        return [_encoded_block(rows, layout, bool(label_names))]
-    records: list[Mapping[str, Any]]
-    if isinstance(rows, pd.DataFrame):
-        cells = rows.to_numpy(object).tolist()
-        records = [dict(zip(rows.columns, row, strict=True)) for row in cells]
-    else:
-        records = [_record(row, layout) for row in ([rows] if is_one_row(rows) else rows)]
-    if not records:
-        return []
-    if not label_names and (block := _plain_block(records, layout)):
-        return [block]
-    sources = tuple(source_columns(layout["features"], layout["columns"]))
-    request = replace(Request(**expectations(layout)), features=sources)
+    if isinstance(rows, Dataset) or is_matrix(rows):
+        return [_encoded_block(rows, layout, has_labels=bool(label_names))]
+    request = Request(**expectations(layout), in_blocks=True)
     labels = None
     if label_names:
         labels = GivenLabels(label_names, layout["label_columns"], layout["features"], Request())
         request = replace(request, keep=labels.columns)
-    table = _table(records, request, layout["open_ended"])
-    return list(blocks_of([table], layout, (), labels, len(records)))
+    if isinstance(rows, pd.DataFrame) and not layout["open_ended"]:
+        if not len(rows):
+            return []
+        table = read_table(rows, request)
+    else:
+        if not (records := _records(rows, layout)):
+            return []
+        if not labels and (block := _plain_block(records, layout)):
+            return [block]
+        request = replace(request, features=tuple(_needed_columns(layout)))
+        table = records_table(records, request, open_ended=layout["open_ended"])
+        _refuse_lists(table.columns, layout)
+    return list(blocks_of([table], layout, keep=(), labels=labels, size=len(table.lines)))
 
 
-def is_one_row(rows: Rows) -> bool:
-    return isinstance(rows, str | Mapping)
+def is_one_row(rows: Rows, layout: Layout) -> bool:
+    """Tell a single row from a collection of rows. A Series may be a frame's row or its column."""
+    if not isinstance(rows, pd.Series):
+        return isinstance(rows, str | Mapping)
+    if isinstance(rows.index, pd.RangeIndex) and rows.name is None or rows.empty:
+        return False
+    if isinstance(rows.name, str) and matches(layout["text"], [rows.name]) != [None]:
+        return False
+    keys = list(map(str, rows.index))
+    has_a_column = any(place is not None for place in matches(keys, _needed_columns(layout)))
+    # A frame's row has the columns' names as its index, and its own number as its name.
+    is_numbered = isinstance(rows.name, int | np.integer) and rows.index.inferred_type == "string"
+    return has_a_column or is_numbered
 
 
-def with_layout(data: Dataset) -> Dataset:
-    """Return a `Dataset` that was built by hand as if it had been read from a file."""
-    if data.layout:
-        return data
-    X = data.X
-    categories = dict(data.categories)
-    texts = {}
-    if not _is_matrix(X):
-        frame = pd.DataFrame(X)
-        X = np.zeros((len(data.Y), len(data.feature_names)))
-        for column, (_, cells) in enumerate(frame.items()):
-            if cells.dtype == "category":
-                categories[column] = tuple(map(str, cells.cat.categories))
-                X[:, column] = cells.cat.codes.where(cells.notna())
-            elif cells.dtype.kind in "biuf":
-                X[:, column] = cells.astype(float)
-            else:
-                texts[column] = cells.astype("string").fillna("").to_numpy(object)
-    names = list(data.feature_names)
-    features = Features(names, sparse.csr_array(X) if sparse.issparse(X) else X, categories, texts)
-    table = Table(SOURCE, list(map(Column, names)), X, np.arange(len(data.Y)))
-    layout = layout_of(table, Request(), features, list(data.label_names))
-    return replace(data, X=features.matrix(), categories=categories, layout=layout)
+def index_of(rows: Rows, layout: Layout) -> pd.Index | None:
+    """Return the index that pandas gave the rows, if it did."""
+    if not isinstance(rows, pd.DataFrame | pd.Series):
+        return None
+    if is_one_row(rows, layout):
+        return None if rows.name is None else pd.Index([rows.name])
+    return rows.index
 
 
-def _is_matrix(rows: Any) -> bool:
-    return sparse.issparse(rows) or isinstance(rows, np.ndarray) and rows.ndim == 2
+def _needed_columns(layout: Layout) -> list[str]:
+    return list(source_columns(layout["features"], layout["columns"]))
 
 
-def _encoded_block(rows: Dataset | Matrix, layout: dict[str, Any], given: bool) -> Block:
+def _encoded_block(rows: Dataset | Matrix, layout: Layout, has_labels: bool) -> Block:
     """Take features that are already as the model saw them in training."""
-    if given:
+    if has_labels:
         raise InputError("given labels are read by name, so the rows must be dicts or a DataFrame")
     if not isinstance(rows, Dataset):
-        return Block(sparse.csr_array(rows) if sparse.issparse(rows) else rows, {}, None, {})
+        return Block(sparse.csr_array(rows) if sparse.issparse(rows) else rows)
     data = with_layout(rows)
     if any(data.layout[key] != layout[key] for key in ("features", "categories")):
         raise InputError("this Dataset has other columns or categories; give a DataFrame instead")
-    return Block(data.X, {}, None, {})
+    return Block(data.X)
 
 
-def _record(row: Any, layout: dict[str, Any]) -> Mapping[str, Any]:
-    if isinstance(row, Mapping | pd.Series):
+def _records(rows: Any, layout: Layout) -> list[Record]:
+    """Return each row as a mapping from its columns to its cells."""
+    if isinstance(rows, pd.DataFrame):
+        return rows.to_dict("records")
+    if is_one_row(rows, layout):
+        return [_record(rows, layout)]
+    if not isinstance(rows, Iterable) or isinstance(rows, bytes):
+        raise InputError(
+            f"rows must be a text, a dict, a list of either, or a DataFrame, not {rows!r:.40}"
+        )
+    return [_record(row, layout) for row in rows]
+
+
+def _record(row: Any, layout: Layout) -> Record:
+    if isinstance(row, pd.Series):
+        return row.to_dict()
+    if isinstance(row, Mapping):
         return row
-    if not (isinstance(row, str) or _cell(row) is None):
+    if not (isinstance(row, str) or plain(row) is None):
         raise InputError(f"a row must be a text or a dict, not {type(row).__name__}")
     if len(layout["features"]) > 1 or not layout["text"]:
-        needed = listing(list(source_columns(layout["features"], layout["columns"])))
+        needed = listing(_needed_columns(layout))
         raise InputError(f"this model needs more than a text; give a dict with {needed}")
     return {layout["text"][0]: row}
 
 
-def _plain_block(records: Sequence[Mapping[str, Any]], layout: dict[str, Any]) -> Block | None:
+def _refuse_lists(columns: Iterable[Any], layout: Layout) -> None:
+    """Refuse a list where training had one value: it is probably a column of several rows."""
+    single = set(layout["features"]) - set(layout.get("text_lists", ()))
+    for column in columns:
+        if column.problem and column.name in single:
+            raise InputError(
+                f"'{column.name}' holds a list or a mapping, but a dict is one row. For several "
+                "rows, give a list of dicts or a DataFrame"
+            )
+
+
+def _plain_block(records: Sequence[Record], layout: Layout) -> Block | None:
     """Take plain texts, or plain numbers and known categories, directly, which is quicker."""
+    return _plain_texts(records, layout) if layout["text"] else _plain_numbers(records, layout)
+
+
+def _plain_texts(records: Sequence[Record], layout: Layout) -> Block | None:
     names = layout["features"]
+    are_texts = all(type(row.get(name)) is str for row in records for name in names)
+    if layout["text"] != names or not are_texts:
+        return None
+    texts = {name: [tidy(row[name]) for row in records] for name in names}
+    columns = {name: pd.array(cells, "string[python]") for name, cells in texts.items()}
+    return Block(pd.DataFrame(columns, copy=False))
+
+
+def _plain_numbers(records: Sequence[Record], layout: Layout) -> Block | None:
     categories = layout["categories"]
-    if layout["text"]:
-        if layout["text"] != names or any(
-            type(r.get(n)) is not str for r in records for n in names
-        ):
-            return None
-        texts = {n: pd.array([tidy(r[n]) for r in records], "string[python]") for n in names}
-        return Block(pd.DataFrame(texts, copy=False), {}, None, {})
     try:
         cells = [
             categories[name].index(str(row[name])) if name in categories else row[name]
             for row in records
-            for name in names
+            for name in layout["features"]
         ]
     except (KeyError, ValueError):
         return None
-    if not set(map(type, cells)) <= _NUMBERS or np.isinf(X := np.array(cells, float)).any():
+    if not set(map(type, cells)) <= _NUMBERS:
         return None
-    X = X.reshape(len(records), -1)
-    return Block(sparse.csr_array(X) if layout["sparse"] else X, {}, None, {})
-
-
-def _table(records: Sequence[Mapping[Any, Any]], request: Request, open_ended: bool) -> Table:
-    nesting = Nesting(request)
-    named = (((str(key).strip(), cell) for key, cell in row.items()) for row in records)
-    rows = [dict(nesting.columns(items, _fields)) for items in named]
-    header = chosen_columns(SOURCE, list({key: None for row in rows for key in row}), request)
-    absent = 0 if open_ended else None
-    cells = ([_cell(row.get(header.names[i], absent)) for row in rows] for i in header.used)
-    table = typed_table(SOURCE, header, cells, range(1, len(rows) + 1), open_ended=open_ended)
-    return replace(table, header=()) if open_ended else table
-
-
-def _fields(value: Any) -> Any:
-    return value.items() if isinstance(value, Mapping) else None
-
-
-def _cell(value: Any) -> Any:
-    """Return a value of NumPy or pandas as a plain one, and any missing value as None."""
-    if isinstance(value, np.datetime64):
-        value = pd.Timestamp(value)
-    if isinstance(value, set | frozenset):
-        return list(value)
-    value = value.tolist() if hasattr(value, "tolist") else value
-    return None if pd.isna(value) is True else value
+    X = np.array(cells, float).reshape(len(records), -1)
+    if np.isinf(X).any():
+        return None
+    return Block(sparse.csr_array(X) if layout["sparse"] else X)

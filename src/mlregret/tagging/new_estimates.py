@@ -22,20 +22,23 @@ def estimates_for(
     pipeline: Pipeline, blocks: Iterable[Block], path: StrPath
 ) -> Iterator[tuple[Estimate, Block]]:
     """Yield each block with its estimate, and then report on the labels that were given."""
-    rows = cells = all_cells = 0
-    breaks: dict[str, list[int]] = defaultdict(list)
+    rows = 0
+    given_cells = 0
+    all_cells = 0
+    breaks: dict[str, list[int]] = defaultdict(list)  # by rule, the rows that break it, from 1
     for block in blocks:
         with without_progress():
             estimate = replace(estimate_of(pipeline, block.X), known=block.known)
-        if (known := block.known) is not None:
-            for rule, own in _broken(estimate.rules, known).items():
-                breaks[rule] += (rows + own + 1).tolist()
-            rows = rows + len(known)
-            all_cells = all_cells + known.size
-            cells += (~np.isnan(known)).sum()
+        if block.known is not None:
+            for rule, breaking in _broken(estimate.rules, block.known).items():
+                breaks[rule] += (rows + breaking + 1).tolist()
+            rows += len(block.known)
+            all_cells += block.known.size
+            given_cells += (~np.isnan(block.known)).sum()
         yield estimate, block
     if all_cells:
-        (say if cells else warn)(f"{path}: {cells:,} of {all_cells:,} labels are given")
+        report = say if given_cells else warn
+        report(f"{path}: {given_cells:,} of {all_cells:,} labels are given")
     if breaks:
         shown = [f"{rule} (row {listing(own, 5, quote='')})" for rule, own in breaks.items()]
         warn(

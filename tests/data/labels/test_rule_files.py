@@ -64,7 +64,7 @@ def test_hierarchies_give_rules(tmp_path):
 def test_a_fitted_model_obeys_though_rows_do_not(tmp_path, model, loss):
     with pytest.warns(InputWarning, match="broken by 6 of the training rows: 1, 2, 5, 6, 9, …"):
         data = read(tmp_path, ["a|b", "a|b", "a", "b"] * 3, "at_most_one: [[a, b]]")
-    pipeline, _ = fit_model(model, data, 1, validate=True)
+    pipeline = fit_model(model, data, 1, validate=True).pipeline
     assert np.sum(pipeline.predict(data.X, loss=loss), axis=1).max() <= 1
     with pytest.raises(InputError, match="gives probabilities"):
         fit_model(Model("br", "sklearn.svm.LinearSVC", {}, "scale"), data, 1)

@@ -11,6 +11,7 @@ from sklearn.preprocessing import normalize
 from mlregret import InputError
 from mlregret.learners.text import features as text
 from mlregret.learners.text import terms as text_terms
+from mlregret.learners.text import words
 from mlregret.learners.text.features import TextFeatures
 
 WORDS = ["a", "I", "so", "Good", "bad,", "don't", "naïve", "ПРИВЕТ", "我喜欢猫", "猫很好", "😀"]
@@ -111,3 +112,14 @@ def test_terms_keep_their_words():
 def test_the_hashes_of_saved_models_do_not_move():
     stored = [16176624909357, 103990143723739, 125591274875052, 272616789501335]
     assert TextFeatures(min_rows=1).fit(["a b"]).terms_[[0, 1, 2, -1]].tolist() == stored
+
+
+@pytest.mark.parametrize(
+    "sample", ["मेरा पैसा कहाँ है", "Order_7 isn't HERE ❤️", "退款 not yet", "నా డబ్బు"]
+)
+def test_the_features_words_are_those_of_the_one_definition(sample):
+    names = TextFeatures(min_rows=1).fit([sample]).get_feature_names_out([""])
+    lower = words.normalised(sample)
+    found = [lower[start:end] for start, end in words.word_spans(lower)]
+    pairs = sum(name.startswith(":") for name in names) - len(set(found))
+    assert {f":{word}" for word in found} <= set(names) and pairs == len(found) - 1

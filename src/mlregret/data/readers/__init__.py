@@ -1,9 +1,11 @@
 """One module a file format. They import pandas, SciPy and the like only when they read."""
 
 import codecs
+import os
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias, Union
 
 import numpy as np
 
@@ -15,6 +17,7 @@ from mlregret.data.readers.arff.file import READER as ARFF
 from mlregret.data.readers.delimited.file import CSV, TSV
 from mlregret.data.readers.excel.file import READER as EXCEL
 from mlregret.data.readers.fasttext_file import READER as FASTTEXT
+from mlregret.data.readers.frame import frame_table
 from mlregret.data.readers.json_file import JSON, JSON_LINES
 from mlregret.data.readers.libsvm_file import READER as LIBSVM
 from mlregret.data.readers.matlab_file import READER as MATLAB
@@ -23,7 +26,13 @@ from mlregret.data.readers.reader import Reader
 from mlregret.data.request import Request
 from mlregret.data.table import Table, stacked
 from mlregret.data.text_file import first_bytes, without_gz
+from mlregret.storage.atomic import StrPath
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+#: What rows can be read from.
+Source: TypeAlias = Union[StrPath, "pd.DataFrame"]
 #: In the order in which they are tried on a file's content.
 READERS = {
     reader.name: reader
@@ -47,12 +56,26 @@ def reader_for(path: Path, name: str | None, otherwise: str = CSV.name) -> Reade
     return next((r for r in READERS.values() if r.recognises(start)), READERS[otherwise])
 
 
+def as_source(given: object) -> Source:
+    """Return a file's name as a Path, and a DataFrame as it is. Refuse anything else."""
+    if isinstance(given, str | os.PathLike):
+        return Path(given)
+    import pandas as pd
+
+    if not isinstance(given, pd.DataFrame):
+        raise InputError(f"give a file's name or a pandas DataFrame, not {type(given).__name__}")
+    return given
+
+
+def format_of(source: Source, name: str | None) -> str | None:
+    """Return the name of a file's format. A DataFrame has none."""
+    return reader_for(source, name).name if isinstance(source, Path) else None
+
+
 def read_blocks(path: Path, request: Request) -> Iterator[Table]:
+    """Yield a file's rows a block at a time. Refuse it once it passes a limit."""
     reader = reader_for(path, request.format)
-    if request.namings:
-        whole, unlabelled, features = request.namings
-        sources = tuple(source_columns(features, whole))
-        request = replace(request, features=sources, namings=(whole, unlabelled, sources))
+    request = _with_source_columns(request)
     if request.bags and not reader.takes_bags and not request.features:
         raise InputError(f"{path}: `bags=` is for relational ARFF")
     rows = texts = 0
@@ -72,5 +95,17 @@ def read_blocks(path: Path, request: Request) -> Iterator[Table]:
         warn(f"{path}, line {totals.line}: this looks like a row of totals; if it is, remove it")
 
 
-def read_table(path: Path, request: Request) -> Table:
-    return stacked(read_blocks(path, request))
+def read_table(source: Source, request: Request) -> Table:
+    """Return all the rows of a file or a DataFrame as one table."""
+    if isinstance(source, str | os.PathLike):
+        return stacked(read_blocks(Path(source), request))
+    return frame_table(source, _with_source_columns(request))
+
+
+def _with_source_columns(request: Request) -> Request:
+    """Ask for the columns that a model's features came from, such as a date for its parts."""
+    if not request.namings:
+        return request
+    whole, unlabelled, features = request.namings
+    sources = tuple(source_columns(features, whole))
+    return replace(request, features=sources, namings=(whole, unlabelled, sources))

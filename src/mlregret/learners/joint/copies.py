@@ -1,6 +1,5 @@
 """Find the training rows that repeat each other, exactly or with tiny changes."""
 
-import re
 from functools import partial
 
 import numpy as np
@@ -13,11 +12,12 @@ from mlregret.core.arrays import FloatMatrix, IntMatrix, IntVector
 from mlregret.core.sparsity import dense
 from mlregret.learners.joint.products import product
 from mlregret.learners.joint.views import Views
+from mlregret.learners.text.words import words_of
 from mlregret.learners.threads import in_threads
 
-_SKETCH_WIDTH = 64
-_PART_ROWS = 500
-_NEIGHBOURS = 30
+_SKETCH_WIDTH = 64  # rows are compared by a random projection onto so many columns
+_PART_ROWS = 500  # and only within parts of at most so many rows
+_NEIGHBOURS = 30  # the neighbour whose distance sets the scale of what is near
 _MAX_REPEATS = 25  # rows that recur more often, on average, are sure to recur in new rows too
 #: A near copy is within one of these shares of the distance to a row's thirtieth neighbour: the
 #: largest within which there are _EXCESS times as many pairs as chance would give.
@@ -30,7 +30,7 @@ def number_copies(rows: Views, seed: int) -> IntVector:
     count = rows.scaled.shape[0]
     if _recur_by_chance(rows):
         return np.arange(count)
-    words = [" ".join(re.findall(r"\w+", text.lower())) or text for text in rows.texts]
+    words = [" ".join(words_of(text)) or text for text in rows.texts]
     _, firsts, exact = np.unique(rows.keys_with(words), return_index=True, return_inverse=True)
     random = np.random.default_rng([seed, 0, 3])
     width = rows.scaled.shape[1]
@@ -63,8 +63,10 @@ def _near_pairs(sketch: FloatMatrix, first_column: int) -> IntMatrix:
     parts = [np.arange(len(sketch))]
     pairs = [np.empty((2, 0), int)]
     while len(parts[0]) > _PART_ROWS:
-        values = sketch[:, (first_column := first_column + 1) % _SKETCH_WIDTH]
-        parts = [half for p in parts for half in np.array_split(p[values[p].argsort()], 2)]
+        first_column += 1
+        values = sketch[:, first_column % _SKETCH_WIDTH]
+        ordered = (part[values[part].argsort()] for part in parts)
+        parts = [half for part in ordered for half in np.array_split(part, 2)]
     for part in parts:
         far = min(_NEIGHBOURS, len(part) // 2)
         if far < 4:
@@ -85,5 +87,6 @@ def _near_pairs(sketch: FloatMatrix, first_column: int) -> IntMatrix:
 
 
 def _components(pairs: IntMatrix, count: int) -> IntVector:
+    """Number `count` items so that those which the pairs link, directly or not, share a number."""
     links = sparse.coo_array((np.ones(pairs.shape[1]), tuple(pairs)), shape=(count, count))
     return connected_components(links, directed=False)[1].astype(int)

@@ -1,15 +1,15 @@
 """The recommended method. docs/joint.md has its equations."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 from joblib import parallel_config
 from scipy import sparse
 from scipy.special import expit
 from sklearn.base import BaseEstimator, is_classifier
+from sklearn.utils import check_consistent_length
 from threadpoolctl import threadpool_limits
 
 from mlregret.core.arrays import (
@@ -19,6 +19,7 @@ from mlregret.core.arrays import (
     FloatVector,
     IntVector,
     LabelMatrix,
+    MatrixLike,
     Seed,
 )
 from mlregret.core.distributions.estimate import Estimate, distribution_of, marginals_of
@@ -27,7 +28,8 @@ from mlregret.core.label_matrix import distinct_label_sets
 from mlregret.core.measures import Loss, LossLike
 from mlregret.core.measures.search import MAX_SEARCHED_LABELS
 from mlregret.core.messages import progress
-from mlregret.learners.inputs import Groups, Weights, row_count
+from mlregret.learners.held_out import BLOCK_ROWS, HeldOutRows
+from mlregret.learners.inputs import Groups, Weights, checked_weights, row_count
 from mlregret.learners.joint.evidence import Evidence
 from mlregret.learners.joint.layers.copy_layer import CopyLayer
 from mlregret.learners.joint.layers.hierarchy import shaped_for_hierarchy
@@ -50,24 +52,23 @@ from mlregret.learners.joint.views import Views
 from mlregret.learners.saving.stored import stored
 from mlregret.learners.threads import in_threads
 
-#: The layers have few weights, so they learn from a sample of rows: at most these, but 2000 rows.
+#: The layers have few weights, so they learn from a sample. The label layer's has at most so many
+#: rows times labels, unless that leaves fewer rows than the least.
 _LABEL_LAYER_CELLS = 4_000_000
+_LEAST_LABEL_LAYER_ROWS = 2000
 _SET_LAYER_ROWS = 10_000
-_BLOCK_ROWS = 2000
-
-
-class OutOfFold(NamedTuple):
-    """Some training rows' distributions, from members that saw neither them nor their groups."""
-
-    rows: IntVector
-    groups: IntVector  #: copies of a row share one
-    estimate: Estimate  #: with the rows' `truth`
 
 
 @stored(
     "joint",
-    *("scaler_", "label_sets_", "commonest_", "scarce_", "members_"),
-    *("label_layer_", "set_layer_", "copy_layer_"),
+    "scaler_",
+    "label_sets_",
+    "commonest_",
+    "scarce_",
+    "members_",
+    "label_layer_",
+    "set_layer_",
+    "copy_layer_",
 )
 class JointModel(RawFeatureClassifier):
     """One distribution over all label sets, decoded for each loss. It has nothing to tune.
@@ -111,8 +112,14 @@ class JointModel(RawFeatureClassifier):
     ([[0, 1]], [[0, 0]])
     """
 
-    #: A fit hands this the training rows in random order, a block at a time as it asks for them.
-    _observer: Callable[[Iterator[OutOfFold]], None] | None = None
+    scaler_: Scaler
+    label_sets_: LabelMatrix  #: those of the training rows, in lexicographic order
+    commonest_: IntVector  #: the places in `label_sets_` of the commonest set, the next, and so on
+    scarce_: IntVector  #: labels that few rows know, which stay independent of the others
+    members_: list[Member]
+    label_layer_: LabelLayer
+    set_layer_: SetLayer
+    copy_layer_: CopyLayer | None  #: only where some training rows are copies
 
     def __init__(
         self,
@@ -138,23 +145,47 @@ class JointModel(RawFeatureClassifier):
         self.evidence = evidence
         self.names = names
 
+    def fit_held_out(
+        self, X: Features, y: MatrixLike, sample_weight: Weights = None, groups: Groups = None
+    ) -> HeldOutRows:
+        """Fit as `fit` does, and return what the model says of each row without having seen it."""
+        X, Y = self._training_data(X, y)
+        check_consistent_length(Y, sample_weight, groups)
+        groups = None if groups is None else np.asarray(groups)
+        return self._fit_all(X, Y, checked_weights(sample_weight), groups)
+
     def _fit(self, X: Features, Y: LabelMatrix, sample_weight: Weights, groups: Groups) -> None:
+        self._fit_all(X, Y, sample_weight, groups)
+
+    def _fit_all(
+        self, X: Features, Y: LabelMatrix, weights: Weights, groups: Groups
+    ) -> HeldOutRows:
         members = [*(kind() for kind in MEMBERS), *self._asked_for()]
         # BLAS rounds differently for each number of its own threads.
         with parallel_config("threading", n_jobs=self.n_jobs or 1), threadpool_limits(1):
-            data = self._training(X, Y, sample_weight, groups)
-            self.members_ = []
-            outputs = []
-            for member in members:
-                if member.suits(data):
-                    self.members_.append(member)
-                    outputs.append(member.fit_held_out(data))
-                    data = replace(data, so_far=Evidence.pooled(outputs))
-            self._fit_layers(data, data.so_far)
-            if self._observer:
-                rows = _usable_rows(data.so_far, data.seed)
-                parts = (rows[block] for block in _blocks(len(rows)))
-                self._observer(self._out_of_fold(data, data.so_far, part) for part in parts)
+            data = self._training(X, Y, weights, groups)
+            evidence = self._fit_members(members, data)
+            self._fit_layers(data, evidence)
+        # Rows of weight 0 are not in `data`, so the caller numbers the others differently.
+        taught = np.arange(len(Y)) if weights is None else np.flatnonzero(weights)
+        all_groups = np.full(len(Y), -1)
+        all_groups[taught] = data.groups
+
+        def estimate(rows: IntVector) -> Estimate:
+            return self._held_out_estimate(data, evidence, taught.searchsorted(rows))
+
+        return HeldOutRows(taught[_usable_rows(evidence, data.seed)], all_groups, estimate)
+
+    def _fit_members(self, members: list[Member], data: Training) -> Evidence:
+        """Fit the members that suit the data, and return their held-out outputs."""
+        self.members_ = []
+        outputs = []
+        for member in members:
+            if member.suits(data):
+                self.members_.append(member)
+                outputs.append(member.fit_held_out(data))
+                data = replace(data, so_far=Evidence.pooled(outputs))
+        return data.so_far
 
     def _asked_for(self) -> Iterator[Member]:
         """Yield the members that the parameters add."""
@@ -162,7 +193,8 @@ class JointModel(RawFeatureClassifier):
             yield GivenProbabilities(self._evidence_columns())
         if self.encoder:
             encoder = Encoder(str(self.encoder))
-            yield EncodedText(encoder, self.names[1] if self.names else self.label_names_)
+            label_names = self.names[1] if self.names else self.label_names_
+            yield EncodedText(encoder, label_names)
             if self.finetune:
                 yield FineTuned(encoder)
         elif self.finetune:
@@ -170,17 +202,20 @@ class JointModel(RawFeatureClassifier):
         yield from map(_as_member, self.extra_members)
 
     def _evidence_columns(self) -> list[int]:
+        """Return the positions of the columns that hold another model's probabilities."""
         if not self.evidence:
             return []
-        names = self.names or (getattr(self, "feature_names_in_", []), self.label_names_ or [])
-        return columns_with_prefix(self.evidence, *names)
+        own_names = getattr(self, "feature_names_in_", []), self.label_names_ or []
+        feature_names, label_names = self.names or own_names
+        return columns_with_prefix(self.evidence, feature_names, label_names)
 
     def _training(self, X: Features, Y: LabelMatrix, weights: Weights, groups: Groups) -> Training:
+        """Prepare the rows for the members, and keep the scaler and the label sets."""
+
         def fit_scaler(X: Features) -> Views:
             scaler = Scaler()
-            return Views(
-                X, scaler.fit_transform(X, self.categories, self._evidence_columns()), scaler
-            )
+            scaled = scaler.fit_transform(X, self.categories, ignored=self._evidence_columns())
+            return Views(X, scaled, scaler)
 
         data = prepare(X, Y, weights, groups, fit_scaler, self._seed())
         self.scaler_ = data.rows.scaler
@@ -188,23 +223,26 @@ class JointModel(RawFeatureClassifier):
         self.label_sets_, self.commonest_ = distinct_label_sets(data.sets.astype(np.int8).toarray())
         return data
 
-    def _fit_layers(self, data: Training, held_out: Evidence) -> None:
+    def _fit_layers(self, data: Training, evidence: Evidence) -> None:
+        """Fit each layer on the members' held-out evidence, for a sample of the usable rows."""
         task = "weighing the members"
-        count = max(2000, _LABEL_LAYER_CELLS // data.Y.shape[1])
-        progress(task, 0, 2)
-        sample = _usable_rows(held_out, data.seed)[:count]
+        usable = _usable_rows(evidence, data.seed)
+        sample = usable[: max(_LEAST_LABEL_LAYER_ROWS, _LABEL_LAYER_CELLS // data.Y.shape[1])]
         rows = np.sort(sample)
-        few = sample[:_SET_LAYER_ROWS]
         Y = data.Y[rows]
-        weights = data.weights[rows]
-        self.label_layer_ = LabelLayer().fit(held_out.take(rows), Y, weights, shares_of(data.Y))
+
+        progress(task, 0, 2)
+        self.label_layer_ = LabelLayer()
+        self.label_layer_.fit(evidence.take(rows), Y, data.weights[rows], shares_of(data.Y))
+
         progress(task, 1, 2)
-        evidence = held_out.take(few)
-        odds = self._without_scarce(self.label_layer_.log_odds(evidence))
-        self.set_layer_ = SetLayer().fit(odds, evidence, data, few)
+        set_rows = sample[:_SET_LAYER_ROWS]
+        set_evidence = evidence.take(set_rows)
+        odds = self._without_scarce(self.label_layer_.log_odds(set_evidence))
+        self.set_layer_ = SetLayer().fit(odds, set_evidence, data, set_rows)
 
         def summarise(block: slice) -> tuple[FloatMatrix, FloatVector]:
-            distribution = distribution_of(self._out_of_fold(data, held_out, rows[block]).estimate)
+            distribution = distribution_of(self._held_out_estimate(data, evidence, rows[block]))
             return distribution.marginals().clip(0, 1), distribution.probability_of(Y[block] == 1)
 
         marginals, likelihoods = zip(*in_threads(task, summarise, _blocks(len(rows))), strict=True)
@@ -213,22 +251,28 @@ class JointModel(RawFeatureClassifier):
         if data.remembers_copies:
             self.copy_layer_ = CopyLayer().fit(data, rows, np.concatenate(likelihoods))
 
-    def _out_of_fold(self, data: Training, held_out: Evidence, rows: IntVector) -> OutOfFold:
-        estimate = self._as_estimate(*self._mixture(held_out.take(rows), data.own_sets(rows)))
-        return OutOfFold(rows, data.groups[rows], replace(estimate, truth=data.Y[rows]))
+    def _held_out_estimate(self, data: Training, evidence: Evidence, rows: IntVector) -> Estimate:
+        """Return some training rows' estimate, in which a row does not count its own label set."""
+        listed, rest_marginals = self._mixture(evidence.take(rows), data.own_sets(rows))
+        return replace(self._as_estimate(listed, rest_marginals), truth=data.Y[rows])
 
     def _estimate(self, X: Features) -> Estimate:
-        def mixture(block: slice) -> tuple[sparse.csr_array, FloatMatrix]:
-            part = rows.take(block) if len(blocks) > 1 else rows
-            listed, rest = self._mixture(Evidence.pooled(m.evidence(part) for m in self.members_))
-            return self.copy_layer_.mixed(listed, part) if self.copy_layer_ else listed, rest
-
         rows = Views(X, self.scaler_.transform(X), self.scaler_)
         blocks = _blocks(row_count(X))
-        listed, rest = zip(*in_threads("predicting", mixture, blocks), strict=True)
-        return self._as_estimate(sparse.vstack(listed, format="csr"), np.vstack(rest))
+
+        def mixture(block: slice) -> tuple[sparse.csr_array, FloatMatrix]:
+            part = rows.take(block) if len(blocks) > 1 else rows
+            evidence = Evidence.pooled(member.evidence(part) for member in self.members_)
+            listed, rest_marginals = self._mixture(evidence)
+            if self.copy_layer_:
+                listed = self.copy_layer_.mixed(listed, part)
+            return listed, rest_marginals
+
+        listed, rest_marginals = zip(*in_threads("predicting", mixture, blocks), strict=True)
+        return self._as_estimate(sparse.vstack(listed, format="csr"), np.vstack(rest_marginals))
 
     def as_read(self, estimate: Estimate, loss: Loss) -> Estimate:
+        """Return the estimate, reshaped if its rules form a hierarchy of many labels."""
         estimate = super().as_read(estimate, loss)
         if estimate.rules and len(estimate.rules.names) > MAX_SEARCHED_LABELS:
             return shaped_for_hierarchy(estimate, estimate.rules)
@@ -270,10 +314,12 @@ class IndependentJointModel(JointModel):
     """`JointModel`'s fit, decoded as the product of its marginals."""
 
     def adjusted_for(self, estimate: Estimate, loss: Loss) -> Estimate:
+        """Keep only each label's own probability."""
         return Estimate(marginals=marginals_of(estimate), held_out=estimate.held_out)
 
 
 def _as_member(extra: BaseEstimator | Member) -> Member:
+    """Return one of `extra_members` as a member that may be fitted."""
     if isinstance(extra, Member):
         return deepcopy(extra)
     if not (isinstance(extra, BaseEstimator) and is_classifier(extra)):
@@ -289,4 +335,4 @@ def _usable_rows(held_out: Evidence, seed: int) -> IntVector:
 
 
 def _blocks(rows: int) -> list[slice]:
-    return [slice(start, start + _BLOCK_ROWS) for start in range(0, rows, _BLOCK_ROWS)]
+    return [slice(start, start + BLOCK_ROWS) for start in range(0, rows, BLOCK_ROWS)]

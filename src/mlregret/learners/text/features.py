@@ -62,6 +62,7 @@ class TextFeatures(TransformerMixin, BaseEstimator):
         self.max_terms = max_terms
 
     def fit(self, X: Iterable[object], y: object = None) -> Self:
+        """Choose the terms, and weigh each by how rare it is."""
         texts = as_texts(X)
         tallies = []
         for tally in in_threads("counting terms", _tally, list(blocks_of(texts))):
@@ -81,6 +82,7 @@ class TextFeatures(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: Iterable[object]) -> sparse.csr_array:
+        """Return a row of weighted terms for each text."""
         check_is_fitted(self)
         parts = in_threads("weighing terms", self._weighted, list(blocks_of(as_texts(X))))
         first, *others = parts
@@ -93,6 +95,7 @@ class TextFeatures(TransformerMixin, BaseEstimator):
         return [f"{input_features[0]}{mark}{spelling}" for mark, spelling in pairs]
 
     def _weighted(self, texts: Sequence[str]) -> sparse.csr_array:
+        """Return the TF-IDF rows of one block of texts."""
         terms, rows, counts = count_terms(texts)
         distinct, repeats = runs(terms)
         columns = self.terms_.searchsorted(distinct).clip(max=len(self.terms_) - 1).astype(np.int32)
@@ -100,8 +103,10 @@ class TextFeatures(TransformerMixin, BaseEstimator):
         columns = columns.repeat(repeats)[known]
         rows = rows[known]
         values = (1 + np.log(counts[known])) * self.idf_[columns]
-        first = columns.searchsorted(self.terms_.searchsorted(np.uint64(FIRST_CHARACTER_TERM)))
-        parts = slice(first), slice(first, None)
+        # The entries are ordered by term, so the words' come before the characters'.
+        word_columns = self.terms_.searchsorted(np.uint64(FIRST_CHARACTER_TERM))
+        word_entries = columns.searchsorted(word_columns)
+        parts = slice(word_entries), slice(word_entries, None)
         squares = np.array([np.bincount(rows[p], values[p] ** 2, len(texts)) for p in parts])
         lengths = np.sqrt(squares * (squares > 0).sum(axis=0))
         for part, length in zip(parts, lengths, strict=True):
@@ -111,6 +116,7 @@ class TextFeatures(TransformerMixin, BaseEstimator):
 
 
 def as_texts(X: Iterable[object]) -> list[str]:
+    """Return a column's cells as strings. A missing one is empty."""
     if isinstance(X, str) or getattr(X, "ndim", 1) != 1:
         raise InputError("TextFeatures takes one text per row: a list, or a single column")
     cells = X.tolist() if hasattr(X, "tolist") else X

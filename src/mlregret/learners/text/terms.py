@@ -4,32 +4,30 @@ This replaces scikit-learn's tokenisers for speed: `python -m benchmarks.librari
 `mlregret predict` with each. Saved models hold the hashes, so they must never change.
 """
 
-import unicodedata
 from collections.abc import Iterator, Sequence
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from mlregret.core.arrays import IntVector
+from mlregret.learners.text.words import LETTER, SPACE, kind_of, normalised
 
 #: A term is a 48-bit hash, from this one up for characters and below it for words.
 FIRST_CHARACTER_TERM = 1 << 47
-_ROW_BITS = 16
-_BLOCK_CHARACTERS = 2**17
-_PIECE_CHARACTERS = 2**20
-_SPACE, _LETTER, _SINGLE = range(3)
-# Kana, and the ideographs: scripts that put no spaces between words.
-_UNSPACED = (0x3040, 0x30FF), (0x3400, 0x9FFF), (0xF900, 0xFAFF), (0x20000, 0x3FFFF)
+_ROW_BITS = 16  # a 64-bit key holds a term above its row's number, so that one sort orders both
+_BLOCK_CHARACTERS = 2**17  # few enough to stay in the processor's cache
+_PIECE_CHARACTERS = 2**20  # a longer text is cut up
 
 Tally = tuple[IntVector, IntVector]  #: distinct terms in rising order, and their counts
 
 
 class _Occurrences(NamedTuple):
+    """Each place where a term of one kind stands in a block of texts."""
+
     terms: IntVector
     firsts: IntVector  #: the place of each one's first character in the joined texts
-    lasts: IntVector
+    lasts: IntVector  #: and of its last
 
 
 def blocks_of(texts: Sequence[str]) -> Iterator[Sequence[str]]:
@@ -48,14 +46,17 @@ def blocks_of(texts: Sequence[str]) -> Iterator[Sequence[str]]:
 def count_terms(texts: Sequence[str]) -> tuple[IntVector, IntVector, IntVector]:
     """Return the term, the row and the count for each term of each text, ordered by term."""
     if len(pieces := _pieces(texts)) > 1:
-        terms, counts = summed([count_terms(piece)[::2] for piece in pieces])
+        of_pieces = map(count_terms, pieces)
+        terms, counts = summed([(terms, counts) for terms, _rows, counts in of_pieces])
         return terms, np.zeros(len(terms), dtype=np.int32), counts
-    texts = _normalised(texts)
+    texts = list(map(normalised, texts))
     lengths = [len(text) + 1 for text in texts]  # a text owns the space after it
     rows = np.pad(np.arange(len(texts), dtype=np.uint64).repeat(lengths), 1)
     found = _occurrences(_joined(texts))
-    keys, counts = runs(np.sort(np.hstack([o.terms << _ROW_BITS | rows[o.lasts] for o in found])))
-    return keys >> _ROW_BITS, (keys & (1 << _ROW_BITS) - 1).astype(np.int32), counts
+    all_keys = np.hstack([(kind.terms << _ROW_BITS) | rows[kind.lasts] for kind in found])
+    keys, counts = runs(np.sort(all_keys))
+    row_mask = (1 << _ROW_BITS) - 1
+    return keys >> _ROW_BITS, (keys & row_mask).astype(np.int32), counts
 
 
 def spell_terms(terms: IntVector, texts: Sequence[str]) -> list[str]:
@@ -64,7 +65,7 @@ def spell_terms(terms: IntVector, texts: Sequence[str]) -> list[str]:
     spellings = [""] * len(terms)
     is_spelt = np.zeros(len(terms), bool)
     for piece in (piece for block in blocks_of(texts) for piece in _pieces(block)):
-        joined = _joined([" ".join(text.split()) for text in _normalised(piece)])
+        joined = _joined([" ".join(normalised(text).split()) for text in piece])
         for found in _occurrences(joined):
             columns = index.get_indexer(found.terms)
             places = np.flatnonzero((columns >= 0) & ~is_spelt[columns])
@@ -95,31 +96,28 @@ def _pieces(block: Sequence[str]) -> list[Sequence[str]]:
     return [[block[0][start : start + _PIECE_CHARACTERS]] for start in starts]
 
 
-def _normalised(texts: Sequence[str]) -> list[str]:
-    return [unicodedata.normalize("NFKC", text).lower() for text in texts]
-
-
 def _joined(texts: Sequence[str]) -> str:
     """Join the texts, each ended by the only line break in it."""
     return " " + "".join(text.replace("\n", " ") + "\n" for text in texts) + " "
 
 
 def _occurrences(joined: str) -> Iterator[_Occurrences]:
+    """Yield the occurrences of words, of pairs of words, and of runs of characters."""
     codes = np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), dtype="<u4")
     present = np.flatnonzero(np.bincount(codes))
-    kind_of = np.zeros(present[-1] + 1, dtype=np.int8)
-    kind_of[present] = list(map(_kind, present.tolist()))
-    kinds = kind_of[codes]
+    kinds_by_code = np.zeros(present[-1] + 1, dtype=np.int8)
+    kinds_by_code[present] = list(map(kind_of, present.tolist()))
+    kinds = kinds_by_code[codes]
     rows = (codes == ord("\n")).cumsum()
-    codes = np.where(kinds == _SPACE, ord(" "), codes).astype(np.uint64) + 1  # 0 would hash to 0
+    codes = np.where(kinds == SPACE, ord(" "), codes).astype(np.uint64) + 1  # 0 would hash to 0
     yield from _words(codes, kinds, rows)
     yield from _characters(codes, kinds)
 
 
 def _words(codes: IntVector, kinds: IntVector, rows: IntVector) -> Iterator[_Occurrences]:
-    """Yield the words, then their neighbouring pairs. Any character but a letter is a word."""
-    continues = (kinds == _LETTER) & (np.roll(kinds, 1) == _LETTER)
-    visible = np.flatnonzero(kinds != _SPACE)
+    """Yield the words, then their neighbouring pairs. This is `word_spans`, for a whole block."""
+    continues = (kinds == LETTER) & (np.roll(kinds, 1) == LETTER)
+    visible = np.flatnonzero(kinds != SPACE)
     starts = np.flatnonzero(~continues[visible])
     lengths = np.diff(starts, append=len(visible))
     places = (np.arange(len(visible)) - starts.repeat(lengths)).astype(np.uint64)
@@ -134,13 +132,14 @@ def _words(codes: IntVector, kinds: IntVector, rows: IntVector) -> Iterator[_Occ
 
 def _characters(codes: IntVector, kinds: IntVector) -> Iterator[_Occurrences]:
     """Yield the runs of 2 to 5 characters within a word that has a space at each end."""
-    visible = kinds != _SPACE
+    visible = kinds != SPACE
     hashes = mixed(codes)
     inside = np.ones(len(codes) - 1, dtype=bool)
     for last in range(1, 5):
         hashes = mixed(hashes[:-1] + codes[last:])
         firsts = np.flatnonzero(inside if last > 1 else visible[:-1] | visible[1:])
-        yield _Occurrences(hashes[firsts] >> 17 | 1 << 47, firsts, firsts + last)
+        terms = (hashes[firsts] >> 17) | FIRST_CHARACTER_TERM
+        yield _Occurrences(terms, firsts, firsts + last)
         inside = inside[:-1] & visible[last:-1]
 
 
@@ -151,15 +150,3 @@ def mixed(values: IntVector) -> IntVector:
     values ^= values >> 32
     values *= odd
     return values
-
-
-@cache
-def _kind(code: int) -> int:
-    character = chr(code)
-    if character.isspace():
-        return _SPACE
-    # Marks are the vowels of Indic scripts. A variation selector only styles an emoji.
-    is_letter = unicodedata.category(character)[0] in "LMN" and character != "\ufe0f"
-    if (is_letter or character == "_") and not any(a <= code <= b for a, b in _UNSPACED):
-        return _LETTER
-    return _SINGLE

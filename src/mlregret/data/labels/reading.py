@@ -1,0 +1,143 @@
+"""The labels of a data set, from the label columns or the tags of each of its files."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mlregret.core.arrays import IntVector, LabelMatrix
+from mlregret.core.errors import InputError
+from mlregret.core.messages import say, warn
+from mlregret.data.labels.label_columns import label_matrix
+from mlregret.data.labels.rule_files import hierarchy_rules, read_rules, rules_among, warn_of_broken
+from mlregret.data.labels.tags import Tagged, read_tags, tag_matrix
+from mlregret.data.names import folded, listing
+from mlregret.data.request import Request
+from mlregret.data.table import Table
+from mlregret.storage.atomic import StrPath
+
+#: Rules as a rules file holds them, or None if there are none.
+NamedRules = dict[str, Any] | None
+
+
+@dataclass(frozen=True)
+class ReadLabels:
+    """The labels of all the files' rows."""
+
+    path: Path  #: of the first file
+    names: list[str]
+    all_names: list[str]  #: with those that were left out as too rare, which rules may name
+    Y: LabelMatrix  #: NaN where a label is unknown
+    test_start: int | None  #: the first row of the test file, if there is one
+
+    def rules(
+        self,
+        given: StrPath | Mapping[str, Any] | None,
+        parents: Mapping[str, str],
+        columns: list[str],
+    ) -> tuple[NamedRules, NamedRules]:
+        """Return the user's rules and those of the file's hierarchy. Warn where rows break them."""
+        own = self._among_names(read_rules(given)) if given else None
+        of_file = None
+        if parents:
+            of_file = self._among_names(hierarchy_rules(parents, columns, self.all_names))
+        return own, of_file
+
+    def _among_names(self, rules: dict[str, Any]) -> NamedRules:
+        if not (kept := rules_among(rules, self.all_names, self.names)):
+            return None
+        warn_of_broken(self.path, kept, self.names, self.Y[: self.test_start])
+        return kept
+
+
+def has_tags(table: Table, request: Request) -> bool:
+    """Tell whether the labels come as lists of tags, and not as a column for each."""
+    return bool(request.tags) or table.own_tags is not None
+
+
+def read_labels(
+    tables: list[Table], columns: list[str], request: Request, listed: list[str], has_test: bool
+) -> ReadLabels:
+    """Read the labels in these `columns`. `listed` has the user's names for numbered labels.
+
+    With `has_test`, the last table holds test rows, which have no say in which labels are rare.
+    """
+    path = tables[0].path
+    if has_tags(tables[0], request):
+        tagged = _tags_of_each(tables, columns, request, listed)
+        names, Y = tag_matrix(path, tagged, listed, request.min_count or 0, request.limits)
+        all_names = listed or sorted(set().union(*(file.vocabulary() for file in tagged)))
+        last_rows = len(tagged[-1].codes)
+    else:
+        names = all_names = _column_names(path, columns, listed)
+        request.limits.check_dense(len(tables[0].lines), len(names), f"{path}, labels", "Use fewer")
+        Y = np.vstack([_from_columns(table, columns, request) for table in tables])
+        last_rows = len(tables[-1].lines)
+
+    test_start = len(Y) - last_rows if has_test else None
+    counts = np.nansum(Y[:test_start], axis=0)
+    if has_test and has_tags(tables[0], request):
+        unseen = np.flatnonzero((Y[test_start:] == 1).any(axis=0) & (counts == 0))
+        which = f": {listing([names[label] for label in unseen])}" if len(unseen) else ""
+        say(f"{tables[-1].path}: {len(unseen):,} of its tags were never seen in training{which}")
+    if request.min_count:
+        names, Y = _without_rare_labels(path, names, Y, counts, request.min_count)
+    _report_unknown(path, names, Y, test_start)
+    Y = np.ascontiguousarray(Y, dtype=float if np.isnan(Y).any() else int)
+    return ReadLabels(path, names, all_names, Y, test_start)
+
+
+def _tags_of_each(
+    tables: list[Table], columns: list[str], request: Request, listed: list[str]
+) -> list[Tagged]:
+    """Read each table's tags. Those of the earlier ones help to tell how a later one is cut."""
+    tagged = []
+    known = set(listed)
+    for table in tables:
+        own = read_tags(
+            table,
+            columns,
+            request.tag_format,
+            known,
+            item=request.item,
+            blank=request.blank,
+            unknown=request.unknown,
+        )
+        tagged.append(own)
+        known |= own.vocabulary()
+    return tagged
+
+
+def _from_columns(table: Table, columns: list[str], request: Request) -> LabelMatrix:
+    positions = table.positions(columns, "labels")
+    return label_matrix(table, positions, request.blank, request.unknown)
+
+
+def _column_names(path: Path, columns: list[str], listed: list[str]) -> list[str]:
+    """Return the label columns' own names, unless the user has listed other ones for them."""
+    if not listed or set(map(folded, listed)) == set(map(folded, columns)):
+        return columns
+    if len(listed) != len(columns):
+        raise InputError(f"{path}: {len(columns)} labels, but {len(listed)} label names")
+    return listed
+
+
+def _without_rare_labels(
+    path: Path, names: list[str], Y: LabelMatrix, counts: IntVector, fewest: int
+) -> tuple[list[str], LabelMatrix]:
+    common = np.flatnonzero(counts >= fewest)
+    if not len(common):
+        raise InputError(f"{path}: no label is on {fewest} rows or more; lower `min_count=`")
+    if rare := len(names) - len(common):
+        say(f"{path}: {rare:,} labels with fewer than {fewest} training rows are left out")
+    return [names[label] for label in common], Y[:, common]
+
+
+def _report_unknown(path: Path, names: list[str], Y: LabelMatrix, test_start: int | None) -> None:
+    unknown = np.isnan(Y)
+    if unknown.any():
+        say(f"{path}: {unknown.sum():,} labels in {unknown.any(axis=1).sum():,} rows are unknown")
+    if never := [names[label] for label in np.flatnonzero(unknown[:test_start].all(axis=0))]:
+        warn(f"{path}: {listing(never)} is known in no training row, so it cannot be learned")
