@@ -10,7 +10,6 @@ import numpy as np
 from mlregret.cli.arguments import add_reading, chosen_loss, reading_options
 from mlregret.cli.output import Writer, add_output, check_output, kept_names
 from mlregret.cli.watching import watch
-from mlregret.core.conditioned_decoding import decode_conditioned
 from mlregret.core.distributions.estimate import Estimate, marginals_of
 from mlregret.core.distributions.label_rules import LabelRules
 from mlregret.core.errors import InputError
@@ -49,7 +48,7 @@ def _decode(options: argparse.Namespace) -> None:
     rules = LabelRules.from_names(read_rules(options.rules), names) if options.rules else None
     estimate = Estimate(marginals=marginals, rules=rules or None)
     estimate = replace(estimate, held_out=replace(estimate, truth=marginals_of(estimate)))
-    values = decode_conditioned(loss, estimate) if rules else loss.decode(estimate)
+    values = loss.decode(estimate)
     blocks = [(kept, values, lambda: estimate)]
     rows = Writer(options, names, loss.takes == "labels").write(blocks)
     say(f"predictions for {loss.title} of {rows:,} rows: {options.out}")

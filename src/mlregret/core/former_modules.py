@@ -8,6 +8,7 @@ from typing import Any
 _NOW_AT = {
     "core.arithmetic": "core.distributions.arithmetic",
     "core.conditioned": "core.distributions.conditioned",
+    "core.decoding": "core.ties",
     "core.distribution": "core.distributions.distribution",
     "core.estimate": "core.distributions.estimate",
     "core.independent": "core.distributions.independent",
@@ -104,13 +105,20 @@ class FormerModules:
     """Finds and loads those modules, as an entry of `sys.meta_path`."""
 
     def find_spec(self, name: str, *_: object, **__: object) -> ModuleSpec | None:
-        package, _dot, rest = name.partition(".")
+        """Offer to load the module, if its name is a former one."""
+        package, _dot, former_name = name.partition(".")
+        if package != "mlregret" or former_name not in _NOW_AT:
+            return None
         loader: Any = self
-        return ModuleSpec(name, loader) if package == "mlregret" and rest in _NOW_AT else None
+        return ModuleSpec(name, loader)
 
     def create_module(self, spec: ModuleSpec) -> None:
-        return None
+        """Leave it to Python to make an empty module."""
 
     def exec_module(self, module: ModuleType) -> None:
-        moved = import_module(f"mlregret.{_NOW_AT[module.__name__.partition('.')[2]]}")
-        vars(module).update({k: v for k, v in vars(moved).items() if not k.startswith("__")})
+        """Fill the empty module with the names of the one that took its place."""
+        former_name = module.__name__.removeprefix("mlregret.")
+        moved = import_module(f"mlregret.{_NOW_AT[former_name]}")
+        for name, value in vars(moved).items():
+            if not name.startswith("__"):
+                setattr(module, name, value)

@@ -11,7 +11,6 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from mlregret.core.arrays import Features, FloatMatrix, LabelMatrix, Matrix, MatrixLike, Seed
-from mlregret.core.conditioned_decoding import decode_conditioned
 from mlregret.core.distributions.distribution import LabelSetDistribution
 from mlregret.core.distributions.estimate import Estimate, marginals_of
 from mlregret.core.distributions.label_rules import LabelRules
@@ -142,11 +141,11 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
     def decode(self, estimate: Estimate, loss: LossLike) -> FloatMatrix:
         """Turn an estimate into this method's prediction for `loss`. This needs no fit."""
         loss = resolve(loss)
-        if estimate.is_conditioned:
-            return decode_conditioned(loss, self.as_read(estimate, loss))
-        if answer := self._fixed_answer(loss):
-            return answer(estimate)
-        return loss.decode(self.adjusted_for(estimate, loss), self.search)
+        fixed_answer = self._fixed_answer(loss)
+        # A method's definition knows nothing of rules or given labels.
+        if fixed_answer and not estimate.is_conditioned:
+            return fixed_answer(estimate)
+        return loss.decode(self.as_read(estimate, loss), self.search)
 
     def marginals_of(self, estimate: Estimate) -> FloatMatrix | None:
         """Return each label's probability, if the estimate has any. This needs no fit."""

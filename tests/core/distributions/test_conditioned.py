@@ -10,11 +10,10 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 
 from mlregret import BinaryRelevance, LabelSetDistribution
-from mlregret.core.conditioned_decoding import decode_conditioned
 from mlregret.core.distributions.estimate import Estimate, marginals_of
 from mlregret.core.distributions.label_rules import LabelRules
 from mlregret.core.errors import InputError
-from mlregret.core.measures import costs, resolve
+from mlregret.core.measures import MEASURES, Loss, costs, resolve
 from mlregret.experiment.predictions import FoldOutput, read_predictions, write_predictions
 from mlregret.storage.archives import read_header
 
@@ -97,6 +96,34 @@ def test_conditioning_equals_brute_force(labels, kind, conditions):
             assert np.allclose(risks[rows, number(best)], risks.min(axis=1))
 
 
+@pytest.mark.parametrize("labels", [7, 13])
+@pytest.mark.parametrize("parent", [Loss, type(resolve("hamming")), type(resolve("subset"))])
+def test_an_own_decoder_that_ignores_the_conditions_is_made_to_obey(parent, labels):
+    class EveryLabel(parent):
+        def best(self, distribution):
+            return np.ones((distribution.rows, distribution.labels), dtype=int)
+
+    loss = EveryLabel("misses", lambda truth, prediction: (truth > prediction).sum(axis=1))
+    estimate, _, allowed, _ = case(labels, "mixed", "rules known")
+    assert loss.decode(replace(estimate, rules=None, known=None)).all()
+    assert allowed[np.arange(len(allowed)), number(loss.decode(estimate))].all()
+
+
+@pytest.mark.parametrize("name", MEASURES)
+def test_every_measure_keeps_to_the_conditions(name):
+    estimate, sets, allowed, table = case(7, "independent", "rules known")
+    held_out = Estimate(marginals=estimate.marginals, truth=sets[table.argmax(axis=1)])
+    loss = resolve(name)
+    best = loss.decode(replace(estimate, held_out=held_out))
+    if loss.takes == "labels":
+        assert allowed[np.arange(len(allowed)), number(best)].all()
+    else:
+        # A known label scores above every label that is known to be absent.
+        lowest_present = np.where(estimate.known == 1, best, np.inf).min(axis=1)
+        highest_absent = np.where(estimate.known == 0, best, -np.inf).max(axis=1)
+        assert (lowest_present > highest_absent).all()
+
+
 @pytest.mark.parametrize("name", ["micro_f1", "macro_f1"])
 def test_thresholds_are_tuned_on_conditioned_probabilities(name):
     estimate, sets, _, table = case(7, "mixed", "rules", rows=300)
@@ -104,7 +131,7 @@ def test_thresholds_are_tuned_on_conditioned_probabilities(name):
     loss = resolve(name)
     truth = np.array([rng.choice(sets, p=row) for row in table])
     held_out = replace(estimate, rules=None, truth=truth)
-    best = decode_conditioned(loss, replace(estimate, held_out=held_out))
+    best = loss.decode(replace(estimate, held_out=held_out))
     plain = Estimate(marginals=table @ sets, truth=truth)
     free = loss.decode(replace(plain, held_out=plain))
     assert obeys(best).all() and 0 < obeys(free).mean() < 1
@@ -118,7 +145,7 @@ def test_a_large_hierarchy_is_obeyed_and_no_child_exceeds_its_parent():
     mapping = {"implies": dict(zip(children, parents, strict=True)), "at_least_one": "all"}
     q = rng.choice([0, 1e-3, 0.1, 0.9, 1], (20, 300), p=[0.1, 0.6, 0.2, 0.08, 0.02])
     estimate = Estimate(marginals=q, rules=LabelRules.from_names(mapping, range(300)))
-    predictions = [decode_conditioned(resolve(n), estimate) for n in ("hamming", "subset", "f1")]
+    predictions = [resolve(n).decode(estimate) for n in ("hamming", "subset", "f1")]
     for values in (marginals_of(estimate), *predictions):
         assert (values[:, children] <= values[:, parents]).all() and values.any(axis=1).all()
 
@@ -143,7 +170,7 @@ def test_labels_that_no_listed_set_has_leave_the_others_their_marginals():
 def test_given_labels_that_break_a_rule_are_kept_and_the_other_rules_hold(loss):
     known = np.array([[0, 1, *[np.nan] * 4]])
     estimate = Estimate(marginals=np.full((1, 6), 0.1), rules=rules_for(6), known=known)
-    best = decode_conditioned(resolve(loss), estimate)
+    best = resolve(loss).decode(estimate)
     assert list(estimate.rules.broken_by(best)) == ["'b' implies 'a'"]
 
 

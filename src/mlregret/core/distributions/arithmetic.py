@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from copy import copy
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
@@ -15,12 +15,12 @@ from mlregret.core.arrays import (
     Matrix,
     MatrixLike,
 )
-from mlregret.core.decoding import TIE, first_best
 from mlregret.core.distributions import independent
 from mlregret.core.errors import InputError
 from mlregret.core.label_matrix import all_label_sets, as_labels, as_matrix, distinct_label_sets
 from mlregret.core.messages import progress
 from mlregret.core.sparsity import dense
+from mlregret.core.ties import TIE, first_best
 
 if TYPE_CHECKING:  # SciPy is slow to import, and a dense table needs none of it
     from scipy.sparse import coo_array, csr_array
@@ -43,6 +43,8 @@ class Distribution:
     >>> p.marginals().round(2).tolist(), p.mode().tolist()
     ([[0.55, 0.55]], [[1, 1]])
     """
+
+    is_conditioned: ClassVar[bool] = False  #: whether some label sets may not be predicted
 
     def __init__(
         self, label_sets: LabelMatrix, listed: Matrix, rest_marginals: FloatMatrix | None = None
@@ -97,6 +99,18 @@ class Distribution:
         part.rest_marginals = self.rest_marginals[rows]
         part.rows = len(part.rest)
         return part
+
+    def allows(self, label_sets: LabelMatrix) -> BoolVector:
+        """Say for each row whether its set may be predicted. Without conditions, any may."""
+        return np.ones(self.rows, dtype=bool)
+
+    def of_highest_gain(self, gains: FloatMatrix) -> LabelMatrix:
+        """Return each row's allowed set whose labels have the highest sum of `gains`."""
+        return (gains > 0).astype(int)
+
+    def without_forbidden(self, gains: FloatMatrix, candidates: LabelMatrix) -> FloatMatrix:
+        """Return `gains`, rows by candidate sets, with -inf where a row does not allow the set."""
+        return gains
 
     def given(self, known: FloatMatrix) -> "Distribution":
         """Condition each row on its known labels, which are 0 or 1. NaN leaves a label open."""

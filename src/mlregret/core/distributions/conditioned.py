@@ -22,6 +22,8 @@ class Conditioned(Distribution):
     of them that have to, the `flipped` ones, had the other value.
     """
 
+    is_conditioned = True
+
     def __init__(
         self, prior: Distribution, rules: LabelRules | None, known: FloatMatrix | None
     ) -> None:
@@ -52,17 +54,29 @@ class Conditioned(Distribution):
         has_known = ~(label_sets == 1 - self.known).any(axis=1)
         return has_known & self.rules.allow(label_sets != self.flipped)
 
-    def allows_each(self, all_sets: LabelMatrix) -> BoolMatrix:
+    def _allows_each(self, all_sets: LabelMatrix) -> BoolMatrix:
         """Return `allows` as rows by all 2^m label sets, which are in lexicographic order."""
         bits = 1 << np.arange(self.labels)[::-1, None]
         numbers = np.arange(len(all_sets))
         has_known = numbers & (~np.isnan(self.known) @ bits) == (self.known == 1) @ bits
         return has_known & self.rules.allow(all_sets)[numbers ^ (self.flipped @ bits)]
 
-    def best_allowed(self, gains: FloatMatrix) -> LabelMatrix:
-        """Return each row's allowed set whose labels have the highest sum of gains."""
-        scores = self._keeping_known(np.stack([np.zeros_like(gains), gains], axis=2))
-        return self.rules.trellis.best(scores)[:, 0] ^ self.flipped
+    def of_highest_gain(self, gains: FloatMatrix) -> LabelMatrix:
+        """Take the labels that gain, and search the trellis in the rows that forbid that set."""
+        best = super().of_highest_gain(gains)
+        rows = np.flatnonzero(~self.allows(best))
+        if len(rows):
+            best[rows] = self.take(rows)._best_path(gains[rows])
+        return best
+
+    def without_forbidden(self, gains: FloatMatrix, candidates: LabelMatrix) -> FloatMatrix:
+        """Give -inf to what a row forbids. The candidates must be all 2^m sets, in order."""
+        return np.where(self._allows_each(candidates), gains, -np.inf)
+
+    def _best_path(self, gains: FloatMatrix) -> LabelMatrix:
+        scores = np.stack([np.zeros_like(gains), gains], axis=2)
+        best = self.rules.trellis.best(self._keeping_known(scores))[:, 0]
+        return best ^ self.flipped
 
     def marginals(self) -> FloatMatrix:
         marginals = super().marginals().clip(0, 1)
@@ -97,7 +111,7 @@ class Conditioned(Distribution):
     def _table_of_rest(self) -> FloatMatrix:
         present, absent = self._rest_logarithms()
         logs = present @ self.support.T + absent @ (1 - self.support.T)
-        return np.exp(np.where(self.allows_each(self.support), logs, IMPOSSIBLE))
+        return np.exp(np.where(self._allows_each(self.support), logs, IMPOSSIBLE))
 
     def _keeping_known(self, scores: np.ndarray) -> np.ndarray:
         ruled_out = abs(1 - self.known - self.flipped)[:, :, None] == [0, 1]

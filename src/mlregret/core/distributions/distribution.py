@@ -7,14 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mlregret.core.arrays import BoolVector, FloatMatrix, FloatVector, LabelMatrix, MatrixLike
-from mlregret.core.conditioned_decoding import best_conditioned
-from mlregret.core.decoding import losses_against
 from mlregret.core.distributions.arithmetic import Distribution
 from mlregret.core.distributions.conditioned import Conditioned
 from mlregret.core.distributions.estimate import Estimate, distribution_of
 from mlregret.core.errors import InputError
 from mlregret.core.label_matrix import as_labels, as_matrix
 from mlregret.core.measures import Loss, LossLike, resolve
+from mlregret.core.measures.loss_tables import losses_against
 from mlregret.core.measures.search import check_searchable
 
 
@@ -111,9 +110,8 @@ class LabelSetDistribution:
         your own needs it above 12 labels, unless it is `decomposable`.
         """
         loss = resolve(loss)
-        if isinstance(self._batch, Conditioned):
-            return self._shaped(best_conditioned(loss, self._batch))
-        if search == "all" and self._batch.is_dense and type(loss).best is Loss.best:
+        has_no_decoder = type(loss).best is Loss.best
+        if search == "all" and self._batch.is_dense and has_no_decoder:
             check_searchable(self._batch.labels)
         return self._shaped(loss.optimal_prediction(self._batch, search))
 

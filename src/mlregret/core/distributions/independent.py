@@ -11,7 +11,7 @@ from functools import cache
 import numpy as np
 
 from mlregret.core.arrays import FloatArray, FloatMatrix, FloatVector, IntMatrix, LabelMatrix
-from mlregret.core.decoding import TIE
+from mlregret.core.ties import TIE
 
 
 def quadrature(q: FloatMatrix, power: int = 0) -> tuple[FloatVector, FloatVector]:

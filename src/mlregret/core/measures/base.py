@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, ClassVar, Literal, SupportsIndex
+from typing import Any, ClassVar, Literal, SupportsIndex, TypeVar
 
 import numpy as np
 
@@ -15,12 +15,17 @@ from mlregret.core.arrays import (
     LabelMatrix,
     MatrixLike,
 )
-from mlregret.core.decoding import loss_table, losses_against
 from mlregret.core.distributions.arithmetic import Distribution
 from mlregret.core.distributions.estimate import Estimate, distribution_of
 from mlregret.core.errors import InputError
 from mlregret.core.label_matrix import aligned, as_labels, as_matrix
-from mlregret.core.measures.search import MAX_SEARCHED_LABELS, best_of_all, best_of_listed
+from mlregret.core.measures.loss_tables import loss_table, losses_against
+from mlregret.core.measures.search import (
+    MAX_SEARCHED_LABELS,
+    best_of_all,
+    best_of_few_allowed,
+    best_of_listed,
+)
 
 ArrayLoss = Callable[[FloatMatrix, FloatMatrix], FloatVector]
 InstanceLoss = Callable[[np.ndarray, np.ndarray], float]
@@ -29,6 +34,16 @@ OfWeights = Callable[[IntVector], float]
 Weighted = Callable[[LabelMatrix, FloatMatrix], OfWeights]
 #: The measures that come with the package, by name. The package's `__init__` lists them.
 MEASURES: dict[str, "Loss"] = {}
+_Decoder = TypeVar("_Decoder", bound=Callable)
+
+
+def obeys_conditions(best: _Decoder) -> _Decoder:
+    """Mark a measure's `best` as giving only label sets that the distribution allows.
+
+    The mark is on the method, so that a subclass which overrides `best` does not inherit it.
+    """
+    vars(best)["obeys_conditions"] = True
+    return best
 
 
 @dataclass(frozen=True)
@@ -36,6 +51,8 @@ class Loss:
     """A loss over matrices with one row per instance. Build one with `measure`.
 
     This class finds the best prediction by search. A measure that knows better overrides `best`.
+    That method may ignore rules and known labels: unless it is marked with `obeys_conditions`,
+    `optimal_prediction` sees to them.
     """
 
     name: str
@@ -117,21 +134,40 @@ class Loss:
 
     def decode(self, estimate: Estimate, search: str = "all") -> LabelMatrix:
         """Return the best prediction that the estimate allows: without probabilities, its own."""
-        if not estimate.has_probabilities:
-            if estimate.predicted is None:
-                raise InputError(f"{self.name} loss needs probabilities or predicted labels")
-            return estimate.predicted
-        return self.optimal_prediction(distribution_of(estimate), search)
+        if estimate.has_probabilities or estimate.is_conditioned:
+            return self.optimal_prediction(distribution_of(estimate), search)
+        if estimate.predicted is None:
+            raise InputError(f"{self.name} loss needs probabilities or predicted labels")
+        return estimate.predicted
 
     def optimal_prediction(self, distribution: Distribution, search: str) -> LabelMatrix:
-        """Return each row's best prediction, of "all" or of the sets in the "support"."""
-        if search not in ("all", "support"):
-            raise InputError(f"search must be 'all' or 'support', not {search!r}")
-        return self.best(distribution) if search == "all" else best_of_listed(self, distribution)
+        """Return each row's best prediction, of "all" or of the sets in the "support".
+
+        Under conditions all the allowed sets compete, whatever `search` is.
+        """
+        if distribution.is_conditioned:
+            return self._best_allowed(distribution)
+        if search == "all":
+            return self.best(distribution)
+        if search == "support":
+            return best_of_listed(self, distribution)
+        raise InputError(f"search must be 'all' or 'support', not {search!r}")
 
     def best(self, distribution: Distribution) -> LabelMatrix:
         """Return each row's prediction of least expected loss. This is the measure's decoder."""
         return best_of_all(self, distribution)
+
+    def _best_allowed(self, distribution: Distribution) -> LabelMatrix:
+        """Return `best` if it can break no condition, and otherwise search the allowed sets."""
+        if self.takes != "labels" or hasattr(self.best, "obeys_conditions"):
+            return self.best(distribution)
+        if distribution.labels <= MAX_SEARCHED_LABELS:
+            return best_of_all(self, distribution)
+        best = self.best(distribution)
+        forbidden = np.flatnonzero(~distribution.allows(best))
+        if len(forbidden):
+            best[forbidden] = best_of_few_allowed(self.risk, distribution.take(forbidden))
+        return best
 
     def risk(self, distribution: Distribution, predictions: FloatMatrix) -> FloatVector:
         """Return the expected loss of each row's prediction."""

@@ -1,6 +1,7 @@
 """Measures made from a user's function, whose owner has said what it takes."""
 
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from mlregret.core.arrays import FloatMatrix, FloatVector, LabelMatrix
-from mlregret.core.distributions.estimate import Estimate
+from mlregret.core.distributions.estimate import Estimate, distribution_of, marginals_of
 from mlregret.core.errors import InputError
 from mlregret.core.measures.base import ArrayLoss, InstanceLoss, Loss
 from mlregret.core.measures.f1 import f1
@@ -27,11 +28,31 @@ class OfMatrices(Tuned):
     """A measure of 0/1 matrices. The held-out rows choose among decoders and thresholds for it."""
 
     def _tune(self, held_out: Estimate) -> Setting:
-        rules = [hamming, subset, f1, micro_f1, macro_f1, *THRESHOLDS]
-        rows = replace(held_out, held_out=held_out)
-        values = [self(held_out.truth, self._apply(rule, rows)) for rule in rules]
-        # Precision, for one, may be undefined where a rule predicts nothing.
-        return rules[np.nan_to_num(values, nan=np.inf).argmin()]
+        settings = []
+        losses = []
+        for setting, prediction in _trials(held_out):
+            settings.append(setting)
+            losses.append(self(held_out.truth, prediction))
+        # Precision, for one, may be undefined where a setting predicts nothing.
+        return settings[np.nan_to_num(losses, nan=np.inf).argmin()]
+
+
+def _trials(held_out: Estimate) -> Iterator[tuple[Setting, LabelMatrix]]:
+    """Yield each setting that `OfMatrices` tries, with its prediction for the held-out rows.
+
+    Rules shape the probabilities here, but these predictions are not made to obey them.
+    """
+    distribution = distribution_of(held_out)
+    marginals = np.asarray(marginals_of(held_out))
+    by_label = Estimate(marginals=marginals, truth=held_out.truth)
+    by_label = replace(by_label, held_out=by_label)
+    yield hamming, hamming.decode(by_label)
+    yield subset, subset.best(distribution)
+    yield f1, f1.best(distribution)
+    yield micro_f1, micro_f1.decode(by_label)
+    yield macro_f1, macro_f1.decode(by_label)
+    for threshold in THRESHOLDS:
+        yield threshold, (marginals > threshold).astype(int)
 
 
 class OfScores(Ranking):

@@ -3,8 +3,8 @@
 import numpy as np
 
 from mlregret.core.arrays import FloatMatrix, IntMatrix, LabelMatrix
-from mlregret.core.decoding import TIE, ranks
 from mlregret.core.distributions.arithmetic import Distribution
+from mlregret.core.ties import TIE, ranks
 
 
 def maximise_f1(distribution: Distribution) -> LabelMatrix:

@@ -3,11 +3,11 @@
 import numpy as np
 
 from mlregret.core.arrays import FloatMatrix, FloatVector, IntMatrix, LabelMatrix
-from mlregret.core.decoding import first_best
 from mlregret.core.distributions import independent
 from mlregret.core.distributions.arithmetic import Distribution
 from mlregret.core.measures.base import Loss
 from mlregret.core.measures.f1_maximiser import maximise_f1
+from mlregret.core.ties import first_best
 
 MAX_EXACT_LABELS = 8
 

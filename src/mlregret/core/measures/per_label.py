@@ -7,20 +7,27 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mlregret.core.arrays import FloatArray, FloatMatrix, FloatVector, LabelMatrix
-from mlregret.core.decoding import TIE, loss_table
 from mlregret.core.distributions.arithmetic import Distribution
 from mlregret.core.errors import InputError
-from mlregret.core.measures.base import ArrayLoss, Loss
+from mlregret.core.measures.base import ArrayLoss, Loss, obeys_conditions
+from mlregret.core.measures.loss_tables import loss_table
+from mlregret.core.ties import TIE
 
 
 class PerLabel(Loss):
+    """A loss that is a sum of one term per label, so that only the marginals matter."""
+
     marginals_suffice = True
 
+    @obeys_conditions
     def best(self, distribution: Distribution) -> LabelMatrix:
+        """Predict the allowed set whose labels lower the expected loss by most."""
         marginals = distribution.marginals()
-        if_absent, if_present = self._changes(marginals.shape[1])
-        change = (1 - marginals) * if_absent + marginals * if_present
-        return (change < -TIE * (abs(if_absent) + abs(if_present))).astype(int)
+        if_absent, if_present = self._changes(distribution.labels)
+        expected_change = (1 - marginals) * if_absent + marginals * if_present
+        # A label that changes nothing but for rounding is left out.
+        margin = TIE * (abs(if_absent) + abs(if_present))
+        return distribution.of_highest_gain(-expected_change - margin)
 
     def _changes(self, labels: int) -> FloatMatrix:
         """Return what predicting each label adds to the loss, if it is absent and if present."""
@@ -39,7 +46,13 @@ class PerLabel(Loss):
 
 
 class Hamming(PerLabel):
+    """The share of labels that are wrong."""
+
+    @obeys_conditions
     def best(self, distribution: Distribution) -> LabelMatrix:
+        """Predict each label's likelier value, unless conditions make the labels compete."""
+        if distribution.is_conditioned:
+            return super().best(distribution)
         return (distribution.marginals() > 0.5 + TIE).astype(int)
 
 

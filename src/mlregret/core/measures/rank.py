@@ -3,10 +3,11 @@
 import numpy as np
 
 from mlregret.core.arrays import FloatMatrix, FloatVector, LabelMatrix
-from mlregret.core.decoding import ranks
 from mlregret.core.distributions.arithmetic import Distribution
 from mlregret.core.distributions.estimate import Estimate
 from mlregret.core.measures.base import Loss
+from mlregret.core.measures.search import MAX_SEARCHED_LABELS
+from mlregret.core.ties import ranks
 
 
 class Ranking(Loss):
@@ -15,10 +16,12 @@ class Ranking(Loss):
     takes = "scores"
 
     def decode(self, estimate: Estimate, search: str = "all") -> FloatMatrix:
-        if estimate.probabilities is None:
-            for scores in (estimate.marginals, estimate.scores):
-                if scores is not None:
-                    return scores
+        """Return the method's own marginals or scores, where it has no more to say than those."""
+        if estimate.probabilities is None and not estimate.is_conditioned:
+            if estimate.marginals is not None:
+                return estimate.marginals
+            if estimate.scores is not None:
+                return estimate.scores
         return super().decode(estimate, search)
 
     def best(self, distribution: Distribution) -> LabelMatrix:
@@ -34,8 +37,15 @@ class Rank(Ranking):
 
 
 class NormalizedRank(Ranking):
+    """The share of a row's pairs of a relevant and an irrelevant label that are misordered."""
+
     def best(self, distribution: Distribution) -> LabelMatrix:
         """Rank by marginals that weigh each label set by 1 / its pairs, as the loss does."""
+        if distribution.is_conditioned and distribution.labels <= MAX_SEARCHED_LABELS:
+            # Under rules `marginals_per_pair` is exact only for a table that lists every set.
+            blocks = distribution.blocks(cells_per_row=2**distribution.labels)
+            tables = (Distribution(block.support, block.table) for block in blocks)
+            return np.vstack([self.best(table) for table in tables])
         return np.vstack([ranks(block.marginals_per_pair()) for block in distribution.blocks()])
 
 

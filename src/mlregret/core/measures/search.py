@@ -1,16 +1,18 @@
 """The decoder of a loss that has no formula: try label sets, and keep the one of least risk."""
 
+from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
 
 from mlregret.core.arrays import FloatMatrix, FloatVector, LabelMatrix
-from mlregret.core.decoding import RowLoss, first_best, loss_table
 from mlregret.core.distributions.arithmetic import Distribution
 from mlregret.core.errors import InputError
 from mlregret.core.label_matrix import all_label_sets, distinct_label_sets
 from mlregret.core.measures.f1_maximiser import maximise_f1
+from mlregret.core.measures.loss_tables import RowLoss, loss_table
 from mlregret.core.messages import progress
+from mlregret.core.ties import first_best
 
 MAX_SEARCHED_LABELS = 12
 DRAWS = 100
@@ -50,6 +52,17 @@ def best_of_listed(loss: RowLoss, distribution: Distribution) -> LabelMatrix:
     return best
 
 
+def best_of_few_allowed(
+    risk: Callable[[Distribution, LabelMatrix], FloatVector], distribution: Distribution
+) -> LabelMatrix:
+    """Return the least risky of the mode and of the best allowed set at each of THRESHOLDS."""
+    marginals = distribution.marginals()
+    at_thresholds = [distribution.of_highest_gain(marginals - cut) for cut in THRESHOLDS]
+    candidates = np.array([distribution.mode(), *at_thresholds])  # candidates by rows by labels
+    risks = np.column_stack([risk(distribution, sets) for sets in candidates])
+    return candidates[first_best(-risks), np.arange(distribution.rows)]
+
+
 def _best_on_draws(loss: RowLoss, distribution: Distribution) -> LabelMatrix:
     """Judge the mode, the F1 maximiser and the marginals cut at THRESHOLDS, on DRAWS sets."""
     best = distribution.mode()
@@ -79,7 +92,10 @@ def _best_by_table(
     distribution: Distribution, candidates: LabelMatrix, losses: FloatMatrix
 ) -> LabelMatrix:
     """Return each row's best candidate. `losses` is candidates by the sets of the support."""
-    chosen = [first_best(-block.table @ losses.T) for block in distribution.blocks(len(candidates))]
+    chosen = []
+    for block in distribution.blocks(cells_per_row=len(candidates)):
+        gains = -block.table @ losses.T
+        chosen.append(first_best(block.without_forbidden(gains, candidates)))
     return candidates[np.concatenate(chosen)].astype(int)
 
 

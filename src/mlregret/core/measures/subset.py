@@ -2,11 +2,15 @@
 
 from mlregret.core.arrays import FloatVector, LabelMatrix
 from mlregret.core.distributions.arithmetic import Distribution
-from mlregret.core.measures.base import Loss
+from mlregret.core.measures.base import Loss, obeys_conditions
 
 
 class Subset(Loss):
+    """A loss that counts a row as wrong for any mistake, however small."""
+
+    @obeys_conditions
     def best(self, distribution: Distribution) -> LabelMatrix:
+        """Predict the most probable label set."""
         return distribution.mode()
 
     def _unlisted_risk(self, distribution: Distribution, predictions: LabelMatrix) -> FloatVector:

@@ -1,6 +1,7 @@
 """Micro and macro F1. They are no means over rows, so thresholds on the marginals decode them."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, partial
 from weakref import WeakKeyDictionary
 
@@ -8,8 +9,9 @@ import numpy as np
 
 from mlregret.core.arrays import BoolMatrix, FloatArray, FloatVector, IntVector, LabelMatrix
 from mlregret.core.distributions.arithmetic import Distribution
-from mlregret.core.distributions.estimate import Estimate, marginals_of
-from mlregret.core.measures.base import Loss
+from mlregret.core.distributions.estimate import Estimate, distribution_of, marginals_of
+from mlregret.core.distributions.label_rules import LabelRules
+from mlregret.core.measures.base import Loss, obeys_conditions
 from mlregret.core.messages import warn
 
 #: For calibrated probabilities the best threshold is half the best F1, which is often near 0.6.
@@ -20,7 +22,9 @@ _STEP = 0.02
 _LOG_ODDS = np.arange(-600, 601) * _STEP
 #: One threshold, one per label, or another measure whose decoder to use.
 Setting = float | FloatVector | Loss
-_CHOSEN: WeakKeyDictionary[Estimate, dict[Loss, Setting]] = WeakKeyDictionary()
+#: For some held-out rows, the setting of each measure under each set of rules.
+_CHOSEN: WeakKeyDictionary[Estimate, dict[tuple[Loss, LabelRules | None], Setting]]
+_CHOSEN = WeakKeyDictionary()
 
 
 class Tuned(Loss):
@@ -30,26 +34,44 @@ class Tuned(Loss):
     needs_held_out = True
 
     def decode(self, estimate: Estimate, search: str = "all") -> LabelMatrix:
+        """Predict with the setting that suits the estimate's held-out rows, if it has any."""
         held_out = estimate.held_out
         if not estimate.has_probabilities or held_out is None or not held_out.has_probabilities:
             return super().decode(estimate)
+        setting = self._setting(estimate, held_out)
+        if isinstance(setting, Loss):
+            return setting.decode(estimate)
+        if not estimate.is_conditioned:
+            # No label competes with another, so this spares building a distribution.
+            return (np.asarray(marginals_of(estimate)) > setting).astype(int)
+        distribution = distribution_of(estimate)
+        gains = distribution.marginals() - setting
+        if np.ndim(setting):
+            # With a threshold for each label, the measure is a mean in which rare ones weigh most.
+            positives = np.nansum(np.asarray(held_out.truth), axis=0)
+            gains *= 1 / (1 + positives)
+        return distribution.of_highest_gain(gains)
+
+    @obeys_conditions
+    def best(self, distribution: Distribution) -> LabelMatrix:
+        """Predict at the default threshold, as a distribution brings no held-out rows."""
+        _warn_once(self.name)
+        return distribution.of_highest_gain(distribution.marginals() - DEFAULT_THRESHOLD)
+
+    def _setting(self, estimate: Estimate, held_out: Estimate) -> Setting:
+        """Tune on the held-out rows, under the estimate's rules where they can be applied."""
         # Prediction goes block by block, each with the same held-out rows.
         chosen = _CHOSEN.setdefault(held_out, {})
-        if self not in chosen:
-            chosen[self] = self._tune(held_out)
-        return self._apply(chosen[self], estimate)
+        key = (self, estimate.rules)
+        if key not in chosen:
+            # Held-out marginals of listed sets cannot be conditioned: they are not independent.
+            is_alike = (held_out.probabilities is None) == (estimate.probabilities is None)
+            rules = estimate.rules if is_alike else None
+            chosen[key] = self._tune(replace(held_out, rules=rules))
+        return chosen[key]
 
     def _tune(self, held_out: Estimate) -> Setting:
         raise NotImplementedError
-
-    def _apply(self, setting: Setting, estimate: Estimate) -> LabelMatrix:
-        if isinstance(setting, Loss):
-            return setting.decode(estimate)
-        return (np.asarray(marginals_of(estimate)) > setting).astype(int)
-
-    def best(self, distribution: Distribution) -> LabelMatrix:
-        _warn_once(self.name)
-        return (distribution.marginals() > DEFAULT_THRESHOLD).astype(int)
 
 
 class MicroF1(Tuned):

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import linprog
 
-from mlregret.core.decoding import loss_table
 from mlregret.core.distributions.distribution import LabelSetDistribution
 from mlregret.core.label_matrix import all_label_sets
+from mlregret.core.measures.loss_tables import loss_table
 from mlregret.losses import resolve
 from mlregret.paper.theory.propositions import PROPOSITION_3, PROPOSITION_4, RegretBound
 

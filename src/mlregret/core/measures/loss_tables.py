@@ -1,36 +1,27 @@
-"""What the decoders share: the rule for ties, and tables of losses.
-
-Of the predictions whose risks agree to within TIE, the lexicographically smallest wins.
-"""
+"""Tables of a loss, with a row for each prediction and a column for each true label set."""
 
 from collections.abc import Hashable
 from typing import Protocol
 
 import numpy as np
 
-from mlregret.core.arrays import (
-    FloatMatrix,
-    FloatVector,
-    IntMatrix,
-    IntVector,
-    LabelMatrix,
-    MatrixLike,
-)
+from mlregret.core.arrays import FloatMatrix, FloatVector, LabelMatrix, MatrixLike
 from mlregret.core.errors import InputError
 from mlregret.core.label_matrix import distinct_label_sets
 from mlregret.core.messages import progress
 
-TIE = 1e-12
 _BLOCK_CELLS = 2**18
 
 
 class RowLoss(Hashable, Protocol):
-    """What a search needs of a loss."""
+    """What a table or a search needs of a loss."""
 
     @property
-    def name(self) -> str: ...
+    def name(self) -> str:
+        """Return what messages call the loss."""
 
-    def per_instance(self, truth: MatrixLike, prediction: MatrixLike) -> FloatVector: ...
+    def per_instance(self, truth: MatrixLike, prediction: MatrixLike) -> FloatVector:
+        """Return one loss per row."""
 
 
 def loss_table(loss: RowLoss, truths: LabelMatrix, predictions: FloatMatrix) -> FloatMatrix:
@@ -41,7 +32,9 @@ def loss_table(loss: RowLoss, truths: LabelMatrix, predictions: FloatMatrix) -> 
         if start:
             progress(f"tabulating {loss.name}", start, len(predictions))
         block = predictions[start : start + step]
-        values = loss.per_instance(np.tile(truths, (len(block), 1)), block.repeat(len(truths), 0))
+        truth_of_pair = np.tile(truths, (len(block), 1))
+        prediction_of_pair = block.repeat(len(truths), axis=0)
+        values = loss.per_instance(truth_of_pair, prediction_of_pair)
         table[start : start + step] = values.reshape(len(block), -1)
     if not np.isfinite(table).all():
         raise InputError(f"{loss.name} loss must be finite for every pair of label sets")
@@ -55,13 +48,3 @@ def losses_against(loss: RowLoss, truths: LabelMatrix, predictions: FloatMatrix)
     else:
         distinct, position = np.unique(predictions, axis=0, return_inverse=True)
     return loss_table(loss, truths, distinct)[position]
-
-
-def first_best(gains: FloatMatrix) -> IntVector:
-    """Return each row's first column whose gain is within TIE of the highest."""
-    return (gains >= gains.max(axis=1, keepdims=True) - TIE).argmax(axis=1)
-
-
-def ranks(values: FloatMatrix) -> IntMatrix:
-    """Rank each row's values from 0 up. Of tied values, the earlier gets the lower rank."""
-    return np.round(values / TIE).argsort(axis=1, kind="stable").argsort(axis=1)
