@@ -19,7 +19,8 @@ from mlregret.core.errors import InputError
 from mlregret.learners.fixed_answers import own_choice
 from mlregret.learners.inputs import with_label_names
 from mlregret.learners.joint.products import product
-from mlregret.learners.joint.scaling import RawFeatureClassifier, Scaler
+from mlregret.learners.joint.raw_features import RawFeatureClassifier
+from mlregret.learners.joint.scaling import Scaler
 from mlregret.learners.joint.solver import solve_linear
 from mlregret.learners.saving.stored import stored
 from mlregret.losses import LossLike
@@ -43,6 +44,10 @@ class LinearRelevance(RawFeatureClassifier):
     >>> LinearRelevance().fit(X, Y).predict([[0], [5]]).tolist()
     [[0, 1], [1, 1]]
     """
+
+    scaler_: Scaler  #: turns X into the columns that are weighed
+    weights_: FloatMatrix  #: those columns by labels
+    biases_: FloatVector  #: one for each label
 
     _fixed_answers = {"labels": own_choice}
 
@@ -69,20 +74,20 @@ class LinearRelevance(RawFeatureClassifier):
     ) -> None:
         if not (isinstance(self.C, Real) and 0 < self.C < np.inf):
             raise InputError(f"C must be a positive number, not {self.C!r}")
-        self.scaler_: Scaler = Scaler()
+        self.scaler_ = Scaler()
         X = self.scaler_.fit_transform(X, self.categories)
         weights, biases = solve_linear(X, Y, self.C, sample_weight=sample_weight, seed=self._seed())
         has_zero = (Y == 0).any(axis=0)
         has_one = (Y == 1).any(axis=0)
-        constant = ~(has_zero & has_one)
-        weights[:, constant] = 0
-        biases[constant] = 2.0 * has_one[constant] - 1
-        self.weights_: FloatMatrix = weights
-        self.biases_: FloatVector = biases
+        is_constant = ~(has_zero & has_one)
+        weights[:, is_constant] = 0
+        biases[is_constant] = np.where(has_one[is_constant], 1, -1)
+        self.weights_ = weights
+        self.biases_ = biases
 
     def _estimate(self, X: Features) -> Estimate:
         scores = product(self.scaler_.transform(X), self.weights_) + self.biases_
-        return Estimate((scores > 0).astype(np.int8), scores)
+        return Estimate(predicted=(scores > 0).astype(np.int8), scores=scores)
 
     def _has_probabilities(self) -> bool:
         return False

@@ -1,7 +1,7 @@
 """What the members say about some rows."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Self
 
 import numpy as np
@@ -13,7 +13,10 @@ from mlregret.core.arrays import BoolVector, FloatMatrix, IntVector, LabelMatrix
 
 @dataclass(frozen=True)
 class Evidence:
-    """Outputs of four kinds, each kind by name. NaN marks what a member says nothing of."""
+    """The members' outputs for some rows: four kinds of output, each kind by name.
+
+    NaN marks what a member says nothing of.
+    """
 
     #: Rows by labels: near -1 where a label is surely absent, and near 1 where surely present.
     margins: dict[str, FloatMatrix] = field(default_factory=dict)
@@ -28,32 +31,44 @@ class Evidence:
     def pooled(cls, parts: Iterable[Self]) -> Self:
         """Put several members' outputs together. Numbering keeps equal names apart."""
         whole = cls()
-        for number, part in enumerate(parts, 1):
-            for kind, outputs in vars(part).items():
-                vars(whole)[kind] |= {f"{number} {name}": outputs[name] for name in outputs}
+        for number, part in enumerate(parts, start=1):
+            for kind in fields(cls):
+                pool = getattr(whole, kind.name)
+                for name, values in getattr(part, kind.name).items():
+                    pool[f"{number} {name}"] = values
         return whole
 
     def take(self, rows: IntVector | slice) -> Self:
         """Return the outputs for some of the rows."""
-        kinds = vars(self).values()
-        return type(self)(*({name: outputs[name][rows] for name in outputs} for outputs in kinds))
+        return type(self)(
+            margins={name: values[rows] for name, values in self.margins.items()},
+            shares={name: values[rows] for name, values in self.shares.items()},
+            votes={name: values[rows] for name, values in self.votes.items()},
+            set_shares={name: values[rows] for name, values in self.set_shares.items()},
+        )
 
     def mean_share(self) -> FloatMatrix:
         """Return the members' mean opinion of each row's labels, from 0 to 1."""
-        shares = [margins.clip(-1, 1) / 2 + 0.5 for margins in self.margins.values()]
-        shares += [values.clip(0, 1) for values in self.shares.values()]
+        opinions = [margins.clip(-1, 1) / 2 + 0.5 for margins in self.margins.values()]
+        opinions += [shares.clip(0, 1) for shares in self.shares.values()]
+        total = sum(map(np.nan_to_num, opinions))
+        speakers = sum(~np.isnan(opinion) for opinion in opinions)
         with np.errstate(invalid="ignore"):
-            mean = sum(map(np.nan_to_num, shares)) / sum(~np.isnan(share) for share in shares)
-        return np.asarray(mean, np.float32)
+            return np.asarray(total / speakers, np.float32)
 
     def is_complete(self) -> BoolVector:
         """Tell for each row whether every member has spoken of some label."""
-        outputs = *self.margins.values(), *self.shares.values()
-        return ~np.any([np.isnan(values).all(axis=1) for values in outputs], axis=0)
+        outputs = [*self.margins.values(), *self.shares.values()]
+        is_silent = [np.isnan(values).all(axis=1) for values in outputs]
+        return ~np.any(is_silent, axis=0)
 
 
 def ranking_error(scores: FloatMatrix, Y: LabelMatrix) -> float:
     """Return 1 - AUC over the cells that are known and scored, as a mean over the labels."""
-    known = [(y[~np.isnan(y + s)], s[~np.isnan(y + s)]) for y, s in zip(Y.T, scores.T, strict=True)]
-    areas = [roc_auc_score(y, s) for y, s in known if 0 < y.sum() < len(y)]
+    areas = []
+    for truth, label_scores in zip(Y.T, scores.T, strict=True):
+        is_usable = ~np.isnan(truth + label_scores)
+        has_both_values = 0 < truth[is_usable].sum() < is_usable.sum()
+        if has_both_values:
+            areas.append(roc_auc_score(truth[is_usable], label_scores[is_usable]))
     return float(1 - np.mean(areas or [0.5]))

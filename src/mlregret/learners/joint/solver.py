@@ -34,29 +34,39 @@ def solve_linear(
     X = as_csr(X)
     labels = Y.shape[1]
     costs = C * (np.ones(len(Y)) if sample_weight is None else sample_weight)
+    padding = -labels % LANES  # labels that fill up the last register
+    width = labels + padding
     # A padding label or an unknown one has sign 0, and never moves.
-    signs = np.zeros((len(Y), labels + -labels % LANES), np.int8)
+    signs = np.zeros((len(Y), width), np.int8)
     signs[:, :labels] = (Y == 1).astype(np.int8) - (Y == 0)
-    weights = np.zeros((X.shape[1] + 1, signs.shape[1]), np.float32)
+    weights = np.zeros((X.shape[1] + 1, width), np.float32)  # the last row is the biases
     duals = np.zeros(signs.shape, np.float32)
     lengths = None
     if variances is not None:
-        variances = np.pad(
-            np.ascontiguousarray(variances, np.float32), [(0, 0), (0, -labels % LANES)]
-        )
+        variances = np.ascontiguousarray(variances, np.float32)
+        variances = np.pad(variances, [(0, 0), (0, padding)])
         lengths = product(squares_of(X), variances)
-    state = signs, costs, variances, lengths, duals, weights
+
     random = np.random.default_rng(seed)
     rows = np.flatnonzero(costs)
-    calls = 1 + (X.nnz + len(Y)) * signs.shape[1] // WORK_PER_CALL
+    calls = 1 + (X.nnz + len(Y)) * width // WORK_PER_CALL
     for done in range(max_passes):
-        violation, moved = np.sum(
-            [
-                _visit(X.data, X.indices, X.indptr, order, *state)
-                for order in np.array_split(random.permutation(rows), calls)
-            ],
-            axis=0,
-        )
+        results = [
+            _visit(
+                X.data,
+                X.indices,
+                X.indptr,
+                order=order,
+                signs=signs,
+                costs=costs,
+                variances=variances,
+                lengths=lengths,
+                duals=duals,
+                weights=weights,
+            )
+            for order in np.array_split(random.permutation(rows), calls)
+        ]
+        violation, moved = np.sum(results, axis=0)
         if violation <= tolerance**2 * moved:
             break
         if report:
@@ -69,18 +79,18 @@ def _visit(
     data: FloatVector,
     indices: IntVector,
     indptr: IntVector,
-    order: IntVector,
-    signs: IntMatrix,
-    costs: FloatVector,
+    order: IntVector,  # the rows to visit
+    signs: IntMatrix,  # rows by labels: 1, -1, or 0 to skip
+    costs: FloatVector,  # each row's C
     variances: FloatMatrix | None,  # features by labels
-    lengths: FloatMatrix | None,  # rows by labels, under those variances
+    lengths: FloatMatrix | None,  # rows by labels: squared lengths under those variances
     duals: FloatMatrix,  # rows by labels
-    W: FloatMatrix,  # features and the bias, by labels
+    weights: FloatMatrix,  # features and the bias, by labels
 ) -> tuple[float, int]:
     """Take each row's exact step for every label. Return the squared gradients' sum and count."""
     zero = np.float32(0)
-    labels = W.shape[1]
-    bias = len(W) - 1
+    labels = weights.shape[1]
+    bias = len(weights) - 1
     steps = np.empty(labels, np.float32)
     violation = 0.0
     moved = 0
@@ -89,18 +99,21 @@ def _visit(
         stop = indptr[row + 1]
         ridge = np.float32(0.5 / costs[row])
         length = zero
-        for k in range(np.uint32(start), np.uint32(stop)):
-            length += data[k] * data[k]
+        for at in range(np.uint32(start), np.uint32(stop)):
+            length += data[at] * data[at]
+
+        # `steps` first holds the row's outputs, and each is then replaced by its step.
         for j in range(labels):
-            steps[j] = W[bias, j]
-        add_row(data, indices, start, stop, W, steps)
+            steps[j] = weights[bias, j]
+        add_row(data, indices, start, stop, weights, steps)
         squares = zero
         count = np.int32(0)
         for j in range(labels):
             sign = np.float32(signs[row, j])
             dual = duals[row, j]
             curvature = ridge + np.float32(1) + (length if lengths is None else lengths[row, j])
-            step = max((sign * (sign - steps[j]) - ridge * dual) / curvature, -dual)
+            slope = sign * (sign - steps[j]) - ridge * dual
+            step = max(slope / curvature, -dual)  # no dual may fall below 0
             duals[row, j] = dual + step
             steps[j] = sign * step
             squares += (step * curvature) ** 2
@@ -109,12 +122,13 @@ def _visit(
             continue
         violation += float(squares)
         moved += int(count)
+
         for j in range(labels):
-            W[bias, j] += steps[j]
-        for k in range(start, stop):
-            value = data[k]
-            feature = np.uint32(indices[k])
+            weights[bias, j] += steps[j]
+        for at in range(start, stop):
+            value = data[at]
+            feature = np.uint32(indices[at])
             for j in range(labels):
                 scale = value if variances is None else value * variances[feature, j]
-                W[feature, j] += scale * steps[j]
+                weights[feature, j] += scale * steps[j]
     return violation, moved

@@ -19,31 +19,35 @@ MANY_ROWS = 6000
 class OwnSets(NamedTuple):
     """Training rows' label sets, and how often the rows of other groups have each."""
 
-    sets: IntVector
-    counts: IntVector
+    sets: IntVector  #: each row's place in `Training.sets`
+    counts: IntVector  #: the rows of other groups that have that set
 
 
 @dataclass(frozen=True)
 class Training:
-    rows: Views
+    """The training rows with their labels, weights and groups, and their split into inner folds."""
+
+    rows: Views  #: their features
     Y: LabelMatrix  #: NaN where a label is unknown
     weights: FloatVector  #: positive; copies share the weight of one row, which is 1 on average
     groups: IntVector  #: numbered from 0
     sets: sparse.csr_array  #: the distinct label sets, the commonest first, with gaps guessed
     position: IntVector  #: each row's place in `sets`
     scarce: IntVector  #: labels that are mostly unknown, and so are left out of `sets`
-    seed: int
+    seed: int  #: of all that the fit draws at random
     #: The held-out outputs of the members that are already fitted.
     so_far: Evidence = field(default_factory=Evidence)
 
     @property
     def is_large(self) -> bool:
+        """Tell whether the rows are too many for work that grows faster than their number."""
         return len(self.Y) > MANY_ROWS
 
     @property
     def remembers_copies(self) -> bool:
         """Tell whether some rows are copies, as new rows then may be, and all labels are known."""
-        return bool(self.weights.sum() < len(self.Y) - 0.5 and not np.isnan(self.Y).any())
+        has_copies = self.weights.sum() < len(self.Y) - 0.5  # since they share a weight
+        return bool(has_copies and not np.isnan(self.Y).any())
 
     @cached_property
     def counts(self) -> IntVector:
@@ -53,12 +57,14 @@ class Training:
     @cached_property
     def counts_elsewhere(self) -> IntVector:
         """Count, for each row, the rows of other groups that have its label set."""
-        pairs = self.groups * len(self.counts) + self.position
-        _, pair, within = np.unique(pairs, return_inverse=True, return_counts=True)
-        return self.counts[self.position] - within[pair]
+        group_and_set = self.groups * len(self.counts) + self.position
+        _, pair, pair_counts = np.unique(group_and_set, return_inverse=True, return_counts=True)
+        in_own_group = pair_counts[pair]
+        return self.counts[self.position] - in_own_group
 
     def own_sets(self, rows: IntVector) -> OwnSets:
-        return OwnSets(self.position[rows], self.counts_elsewhere[rows])
+        """Return these rows' label sets, counted as if each row's group had not been seen."""
+        return OwnSets(sets=self.position[rows], counts=self.counts_elsewhere[rows])
 
     @cached_property
     def folds(self) -> list[BoolVector]:
@@ -67,9 +73,10 @@ class Training:
 
     def folds_of(self, count: int) -> list[BoolVector]:
         """Mark the rows that each of `count` folds holds out, or of fewer if groups are few."""
-        order = np.random.default_rng(self.seed).permutation(self.groups.max() + 1)
-        count = min(count, len(order))
-        return [order[self.groups] % count == fold for fold in range(count)]
+        shuffled_groups = np.random.default_rng(self.seed).permutation(self.groups.max() + 1)
+        count = min(count, len(shuffled_groups))
+        fold_of_row = shuffled_groups[self.groups] % count
+        return [fold_of_row == fold for fold in range(count)]
 
 
 def commonest_columns(X: sparse.csr_array, limit: int) -> IntVector:
@@ -85,7 +92,9 @@ def columns_of(X: sparse.csr_array, columns: IntVector) -> sparse.csr_array:
 
 def shares_of(Y: LabelMatrix) -> FloatVector:
     """Return each label's frequency where it is known, kept off 0 and 1."""
-    return (np.nansum(Y, axis=0) + 0.5) / ((~np.isnan(Y)).sum(axis=0) + 1)
+    present = np.nansum(Y, axis=0)
+    known = (~np.isnan(Y)).sum(axis=0)
+    return (present + 0.5) / (known + 1)
 
 
 def count_past(counts: IntVector, limit: int) -> int:

@@ -14,12 +14,16 @@ from mlregret.learners.joint.scaling import Scaler
 from mlregret.learners.text.features import as_texts
 from mlregret.learners.text.terms import mixed
 
+_BLOCK_ROWS = 10_000  # rows that are hashed at once
+
 
 @dataclass(frozen=True)
 class Views:
+    """Some rows' features: raw, scaled, and in further forms that are made on first use."""
+
     raw: Features  #: as the caller gave them; a list of texts has become a DataFrame
     scaled: sparse.csr_array  #: the table's columns and then the texts' terms
-    scaler: Scaler
+    scaler: Scaler  #: which made `scaled` from `raw`
     origin: "Views | None" = None  #: where `raw` was computed from other rows
 
     @cached_property
@@ -32,7 +36,8 @@ class Views:
         """Return each row's text columns, joined by line breaks; nothing if there are none."""
         if self.scaler.is_scaled or not isinstance(self.raw, pd.DataFrame):
             return []
-        columns = [as_texts(self.raw.iloc[:, c]) for c in self.scaler.preprocessor.texts_]
+        positions = self.scaler.preprocessor.texts_
+        columns = [as_texts(self.raw.iloc[:, position]) for position in positions]
         return ["\n".join(cells) for cells in zip(*columns, strict=True)]
 
     @cached_property
@@ -57,16 +62,21 @@ class Views:
 
     def keys_with(self, texts: list[str]) -> IntVector:
         """Return a 64-bit hash of each row's values and, if there are any, these texts."""
-        texts = [text.encode(errors="replace").decode() for text in texts]
-        keys = pd.util.hash_array(np.array(texts or [""] * self.scaled.shape[0], object))
-        for start in range(0, len(keys) if self.numbers.shape[1] else 0, 10_000):
-            cells = sparse.coo_array(self.numbers[start : start + 10_000], dtype=float)
+        valid_texts = [text.encode(errors="replace").decode() for text in texts]
+        keys = pd.util.hash_array(np.array(valid_texts or [""] * self.scaled.shape[0], object))
+        if not self.numbers.shape[1]:
+            return keys
+        for start in range(0, len(keys), _BLOCK_ROWS):
+            cells = sparse.coo_array(self.numbers[start : start + _BLOCK_ROWS], dtype=float)
+            # NaN has many patterns of bits, and infinity only one.
             bits = np.where(np.isnan(cells.data), np.inf, cells.data).view(np.uint64)
-            hashes = mixed(mixed(bits) + cells.col.astype(np.uint64)) * (cells.data != 0)
+            hashes = mixed(mixed(bits) + cells.col.astype(np.uint64))
+            hashes[cells.data == 0] = 0  # whether a zero is stored must not matter
             np.add.at(keys, start + cells.row, hashes)
         return keys
 
     def take(self, rows: slice) -> "Views":
         """Return the views of some of the rows."""
-        raw = take_rows(self.raw, np.arange(*rows.indices(self.scaled.shape[0])))
-        return Views(raw, self.scaled[rows], self.scaler)
+        start, stop, step = rows.indices(self.scaled.shape[0])
+        raw = take_rows(self.raw, np.arange(start, stop, step))
+        return Views(raw=raw, scaled=self.scaled[rows], scaler=self.scaler)

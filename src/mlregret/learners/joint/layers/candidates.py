@@ -6,20 +6,28 @@ import numpy as np
 from numba import njit
 from scipy import sparse
 
-from mlregret.core.arrays import FloatMatrix, FloatVector, IntMatrix, IntVector
+from mlregret.core.arrays import BoolMatrix, FloatMatrix, FloatVector, IntMatrix, IntVector
 from mlregret.learners.joint.evidence import Evidence
 from mlregret.learners.joint.products import as_csr
 from mlregret.learners.joint.training import OwnSets, count_past
 
 
 class Candidates(NamedTuple):
-    """Each array is rows by candidates, the likeliest first."""
+    """Each row's likeliest label sets, and what is known of them.
 
-    sets: IntMatrix  #: -1 where a row has no more
-    counts: IntMatrix  #: in training
+    Each array is rows by candidates, the likeliest first.
+    """
+
+    sets: IntMatrix  #: places in `Training.sets`; -1 where a row has no more
+    counts: IntMatrix  #: in training, less those in the row's own group
     log_independent: FloatMatrix  #: the log of the probability under independent labels
     votes: list[FloatMatrix]  #: of each voter; one of zeros if there is none
     shares: list[FloatMatrix]  #: likewise; 0 for a set that the member was not fitted on
+
+    @property
+    def is_listed(self) -> BoolMatrix:
+        """Tell which places hold a candidate."""
+        return self.sets >= 0
 
 
 def choose_candidates(
@@ -32,83 +40,109 @@ def choose_candidates(
     scanned: int,
 ) -> Candidates:
     """Choose each row's `limit` likeliest sets, among the `scanned` commonest and the voted for."""
-    rows = np.arange(len(odds))[:, None]
-    shape = (len(odds), min(limit, len(counts)))
-    votes = list(evidence.votes.values()) or [as_csr((len(odds), len(counts)))]
-    shares = list(evidence.set_shares.values()) or [np.zeros((len(odds), 0), np.float32)]
-    all_votes = as_csr(sum(votes[1:], votes[0]))
-    widest = max(shares, key=np.size)
+    votes = list(evidence.votes.values())
+    if not votes:
+        votes = [as_csr(sparse.csr_array((len(odds), len(counts))))]
+    shares = list(evidence.set_shares.values())
+    if not shares:
+        shares = [np.zeros((len(odds), 0), np.float32)]
+    all_votes = as_csr(sum(votes[1:], start=votes[0]))
+    widest_shares = max(shares, key=np.size)
+
+    shape = len(odds), min(limit, len(counts))
     chosen = np.full(shape, -1, np.int32)
-    logs = np.full(shape, -1e4)
+    log_independent = np.full(shape, -1e4)  # an empty place has no probability to speak of
     _choose(
-        odds,
-        -np.logaddexp(0, odds).sum(axis=1),
-        (sets.indices, sets.indptr),
-        (all_votes.data, all_votes.indices, all_votes.indptr),
-        np.ascontiguousarray(widest, np.float32),
-        (counts, *own),
-        (count_past(counts, scanned), count_past(counts, widest.shape[1])),
-        (chosen, logs),
+        odds=odds,
+        log_empty=-np.logaddexp(0, odds).sum(axis=1),
+        set_labels=sets.indices,
+        set_starts=sets.indptr,
+        votes=all_votes.data,
+        voted_sets=all_votes.indices,
+        vote_starts=all_votes.indptr,
+        shares=np.ascontiguousarray(widest_shares, np.float32),
+        counts=counts,
+        own_sets=own.sets,
+        own_counts=own.counts,
+        scanned_above=count_past(counts, scanned),
+        fitted_above=count_past(counts, widest_shares.shape[1]),
+        chosen=chosen,
+        chosen_logs=log_independent,
     )
     is_listed = chosen >= 0
-    seen = np.where(chosen == own.sets[:, None], own.counts[:, None], counts[chosen]) * is_listed
+    is_own = chosen == own.sets[:, None]
+    chosen_counts = np.where(is_own, own.counts[:, None], counts[chosen]) * is_listed
+    rows = np.arange(len(odds))[:, None]
 
-    def of_chosen(values: FloatMatrix) -> FloatMatrix:
-        is_fitted = seen > count_past(counts, values.shape[1])
-        return np.pad(values, [(0, 0), (0, 1)])[rows, np.where(is_fitted, chosen, -1)]
+    def shares_of_chosen(member_shares: FloatMatrix) -> FloatMatrix:
+        is_fitted = chosen_counts > count_past(counts, member_shares.shape[1])
+        with_last_zero = np.pad(member_shares, [(0, 0), (0, 1)])
+        return with_last_zero[rows, np.where(is_fitted, chosen, -1)]
 
-    chosen_votes = [voter[rows, chosen].toarray() * is_listed for voter in votes]
-    return Candidates(chosen, seen, logs, chosen_votes, list(map(of_chosen, shares)))
+    return Candidates(
+        sets=chosen,
+        counts=chosen_counts,
+        log_independent=log_independent,
+        votes=[member_votes[rows, chosen].toarray() * is_listed for member_votes in votes],
+        shares=[shares_of_chosen(member_shares) for member_shares in shares],
+    )
 
 
 @njit(cache=True, nogil=True)
 def _choose(
-    odds: FloatMatrix,
-    log_empty: FloatVector,
-    sets: tuple[IntVector, IntVector],
-    all_votes: tuple[FloatVector, IntVector, IntVector],
-    shares: FloatMatrix,
-    all_counts: tuple[IntVector, IntVector, IntVector],
-    limits: tuple[int, int],
-    found: tuple[IntMatrix, FloatMatrix],
+    odds: FloatMatrix,  # rows by labels
+    log_empty: FloatVector,  # each row's log probability of having no label
+    set_labels: IntVector,  # with `set_starts`, the label sets in CSR form
+    set_starts: IntVector,
+    votes: FloatVector,  # with the next two, rows by label sets in CSR form
+    voted_sets: IntVector,
+    vote_starts: IntVector,
+    shares: FloatMatrix,  # rows by the commonest label sets
+    counts: IntVector,  # of each label set in training
+    own_sets: IntVector,  # with `own_counts`, as in `OwnSets`
+    own_counts: IntVector,
+    scanned_above: int,  # a set with a higher count is considered for every row
+    fitted_above: int,  # a set with a higher count has a column in `shares`
+    chosen: IntMatrix,
+    chosen_logs: FloatMatrix,
 ) -> None:
-    """Fill `found` with each row's candidates and their log probabilities as independent labels.
+    """Fill in each row's `chosen` sets, and their log probabilities as independent labels.
 
     Limits are on counts, not places, so that a row's own set gains nothing from that row.
     """
-    labels, starts = sets
-    votes, voted, indptr = all_votes
-    counts, own, own_counts = all_counts
-    unscanned, unfitted = limits
-    chosen, logs = found
-    tally = np.zeros(len(counts), np.float32)
-    merits = np.empty(chosen.shape[1])
-    scanned = (counts > unscanned).sum()
+    row_votes = np.zeros(len(counts), np.float32)
+    merits = np.empty(chosen.shape[1])  # of the row's chosen sets, falling
+    scanned = (counts > scanned_above).sum()
     for row in range(len(odds)):
-        first = indptr[row]
-        last = indptr[row + 1]
-        for at in range(first, last):
-            tally[voted[at]] = votes[at]
+        start = vote_starts[row]
+        stop = vote_starts[row + 1]
+        for at in range(start, stop):
+            row_votes[voted_sets[at]] = votes[at]
         merits[:] = -1.0
-        for at in range(scanned + last - first):
-            s = at if at < scanned else voted[first + at - scanned]
-            count = own_counts[row] if s == own[row] else counts[s]
-            if count == 0 or (count > unscanned) != (at < scanned):
+        # First come the scanned sets, and then those that have votes.
+        for turn in range(scanned + stop - start):
+            is_scanning = turn < scanned
+            label_set = turn if is_scanning else voted_sets[start + turn - scanned]
+            count = own_counts[row] if label_set == own_sets[row] else counts[label_set]
+            is_common = count > scanned_above
+            if count == 0 or is_common != is_scanning:  # so that no set has two turns
                 continue
-            log = log_empty[row]
-            for k in range(starts[s], starts[s + 1]):
-                log += odds[row, labels[k]]
-            merit = np.exp(log) + tally[s] + (max(shares[row, s], 0) if count > unfitted else 0)
+            log_probability = log_empty[row]
+            for at in range(set_starts[label_set], set_starts[label_set + 1]):
+                log_probability += odds[row, set_labels[at]]
+            share = max(shares[row, label_set], 0) if count > fitted_above else 0
+            merit = np.exp(log_probability) + row_votes[label_set] + share
             if merit <= merits[-1]:
                 continue
-            k = len(merits) - 1
-            while k and merits[k - 1] < merit:
-                merits[k] = merits[k - 1]
-                chosen[row, k] = chosen[row, k - 1]
-                logs[row, k] = logs[row, k - 1]
-                k -= 1
-            merits[k] = merit
-            chosen[row, k] = s
-            logs[row, k] = log
-        for at in range(first, last):
-            tally[voted[at]] = 0
+            # Insert it in order. The last one drops out.
+            place = len(merits) - 1
+            while place and merits[place - 1] < merit:
+                merits[place] = merits[place - 1]
+                chosen[row, place] = chosen[row, place - 1]
+                chosen_logs[row, place] = chosen_logs[row, place - 1]
+                place -= 1
+            merits[place] = merit
+            chosen[row, place] = label_set
+            chosen_logs[row, place] = log_probability
+        for at in range(start, stop):
+            row_votes[voted_sets[at]] = 0

@@ -13,23 +13,24 @@ from mlregret.learners.saving.stored import stored
 
 #: No label is surer than this, so that every label set keeps some probability.
 MAX_LOG_ODDS = 15
-#: The first features: 1, the label's prior log odds, and two of the row as a whole.
+#: So many features come before the members': 1, the label's prior log odds, and two summaries of
+#: the row. Their weights are free to take either sign.
 _FREE = 4
-_SHARED_PENALTY = 0.3
-#: Prior variances of a label's departure from the shared weights: of its bias, of each weight
-#: relative to its size, and of one factor on all the members.
-_OWN_BIAS = 1 / 3
-_OWN_WEIGHT = 1 / 15
-_OWN_FACTOR = 1 / 30
-#: The log odds per margin of a member alone, its largest share, and the gain in log-likelihood
-#: over it at which that share is halved.
-_PLAIN_SLOPE = 1.6
-_PLAIN_SHARE = 0.75
-_CLEAR_GAIN = 12
-_BLOCK_CELLS = 30_000
+_SHARED_PENALTY = 0.3  # the prior precision of each shared weight, on standardised features
+# The prior variances of a label's departure from the shared weights:
+_OWN_BIAS = 1 / 3  # of its bias
+_OWN_WEIGHT = 1 / 15  # of each weight, relative to its size
+_OWN_FACTOR = 1 / 30  # of one factor on all the members
+# The plain model, which is the first member alone:
+_PLAIN_SLOPE = 1.6  # its log odds per margin
+_PLAIN_SHARE = 0.75  # its largest share of the result
+_CLEAR_GAIN = 12  # the gain in log-likelihood over it at which that share is halved
+_BLOCK_CELLS = 30_000  # labels times rows, whose derivatives are taken at once
 
 
 class _Rows(NamedTuple):
+    """The held-out rows that the weights are fitted on."""
+
     features: FloatArray  #: labels by features by rows
     truth: FloatMatrix  #: labels by rows
     weights: FloatMatrix  #: likewise, and 0 where a label is unknown
@@ -37,7 +38,14 @@ class _Rows(NamedTuple):
 
 @stored("joint_label_layer", "prior", "weights", "max_log_odds")
 class LabelLayer:
-    """The labels share weights, and each departs from them as far as its own rows warrant."""
+    """Weighs the members' outputs into log odds for each label, by logistic regression.
+
+    The labels share weights, and each departs from them as far as its own rows warrant.
+    """
+
+    prior: FloatVector  #: the log odds of each label's frequency in training
+    weights: FloatMatrix  #: labels by features
+    max_log_odds: float  #: the bound on the result, on either side of 0
 
     def fit(
         self, evidence: Evidence, Y: LabelMatrix, weights: FloatVector, prior: FloatVector
@@ -46,17 +54,20 @@ class LabelLayer:
         self.prior = logit(prior).astype(np.float32)
         self.max_log_odds = MAX_LOG_ODDS
         features = self._features(evidence)
-        centre = features.mean(axis=(0, 2), dtype=float).astype(np.float32)
-        centre[0] = 0
-        features -= centre[:, None]
-        scale = np.sqrt(np.einsum("jkn,jkn->jk", features, features).sum(axis=0) / Y.size)
-        scale = np.maximum(scale, 0.05)
-        features /= scale[:, None]
+        centre, scale = _standardise(features)
         truth = np.ascontiguousarray(Y.T, np.float32)
-        rows = _Rows(features, np.nan_to_num(truth), weights.astype(np.float32) * ~np.isnan(truth))
+        rows = _Rows(
+            features=features,
+            truth=np.nan_to_num(truth),
+            weights=weights.astype(np.float32) * ~np.isnan(truth),
+        )
+        # Start from the weights that give the prior alone, which is feature 1.
         start = np.zeros(len(scale))
-        start[:2] = centre[1], scale[1]  # the prior alone
-        self.weights = _own_weights(rows, _shared_weights(rows, start)) / scale
+        start[0] = centre[1]
+        start[1] = scale[1]
+        shared = _shared_weights(rows, start)
+        standardised = _own_weights(rows, shared)
+        self.weights = standardised / scale
         self.weights[:, 0] -= self.weights @ centre
         if evidence.margins:
             self._lean_on_first_member(evidence, Y, weights)
@@ -69,10 +80,10 @@ class LabelLayer:
 
         A few rows cannot weigh the members, and held-out outputs then understate their worth.
         """
-        plain = _PLAIN_SLOPE * np.nan_to_num(next(iter(evidence.margins.values())))
-        gain = float(
-            weights @ (log_likelihoods(self.log_odds(evidence), Y) - log_likelihoods(plain, Y))
-        )
+        first_margins = next(iter(evidence.margins.values()))
+        plain = log_likelihoods(_PLAIN_SLOPE * np.nan_to_num(first_margins), Y)
+        fitted = log_likelihoods(self.log_odds(evidence), Y)
+        gain = float(weights @ (fitted - plain))
         share = _PLAIN_SHARE / (1 + (max(gain, 0) / _CLEAR_GAIN) ** 4)
         self.weights *= 1 - share
         self.weights[:, _FREE] += share * _PLAIN_SLOPE
@@ -85,25 +96,43 @@ class LabelLayer:
 
     def _features(self, evidence: Evidence) -> FloatArray:
         """Return labels by features by rows. An output gives two, so that its link can bend."""
-        margins = evidence.margins.values()
-        outputs = evidence.shares.values()
-        share = evidence.mean_share()
-        of_members = []  # which speaks where a member is silent
-        for values in (np.where(np.isnan(m), 2 * share - 1, m) for m in margins):
-            of_members += [values, values.clip(-1, 1)]
-        for values in (np.where(np.isnan(o), share, o) for o in outputs):
-            of_members += [values, np.log((values.clip(0, 1) + 0.01) / (1.01 - values.clip(0, 1)))]
-        of_row = share.max(axis=1, keepdims=True), np.log(share.sum(axis=1, keepdims=True) + 0.5)
-        columns = [1, self.prior, *of_row, *of_members]
-        features = np.empty((share.shape[1], len(columns), len(share)), np.float32)
+        mean_share = evidence.mean_share()
+        likeliest = mean_share.max(axis=1, keepdims=True)
+        log_label_count = np.log(mean_share.sum(axis=1, keepdims=True) + 0.5)
+        columns: list[float | FloatArray] = [1, self.prior, likeliest, log_label_count]
+        # Where a member is silent, the mean of the others speaks for it.
+        for margins in evidence.margins.values():
+            margins = np.where(np.isnan(margins), 2 * mean_share - 1, margins)
+            columns += [margins, margins.clip(-1, 1)]
+        for shares in evidence.shares.values():
+            shares = np.where(np.isnan(shares), mean_share, shares)
+            bounded = shares.clip(0, 1)
+            smoothed_log_odds = np.log((bounded + 0.01) / (1.01 - bounded))
+            columns += [shares, smoothed_log_odds]
+
+        rows, labels = mean_share.shape
+        features = np.empty((labels, len(columns), rows), np.float32)
         for k, column in enumerate(columns):
-            features[:, k] = np.broadcast_to(column, share.shape).T
+            features[:, k] = np.broadcast_to(column, (rows, labels)).T
         return features
 
 
 def log_likelihoods(odds: FloatMatrix, Y: LabelMatrix) -> FloatVector:
     """Return the log probability of each row's known labels, taken as independent."""
-    return -np.logaddexp(0, np.where(Y, -odds, odds)).sum(axis=1, where=~np.isnan(Y))
+    odds_against_truth = np.where(Y, -odds, odds)
+    return -np.logaddexp(0, odds_against_truth).sum(axis=1, where=~np.isnan(Y))
+
+
+def _standardise(features: FloatArray) -> tuple[FloatVector, FloatVector]:
+    """Centre and scale labels by features by rows, in place. Return the centres and scales."""
+    labels, _, rows = features.shape
+    centre = features.mean(axis=(0, 2), dtype=float).astype(np.float32)
+    centre[0] = 0  # the constant stays 1
+    features -= centre[:, None]
+    squares = np.einsum("jkn,jkn->jk", features, features).sum(axis=0)
+    scale = np.maximum(np.sqrt(squares / (labels * rows)), 0.05)
+    features /= scale[:, None]
+    return centre, scale
 
 
 def _shared_weights(rows: _Rows, start: FloatVector) -> FloatVector:
@@ -114,18 +143,21 @@ def _shared_weights(rows: _Rows, start: FloatVector) -> FloatVector:
     """
     weights = start.copy()
     labels = len(rows.truth)
-    lowest = np.where(np.arange(len(start)) < _FREE, -np.inf, 0)
-    centre = start * (np.arange(len(start)) == 0)
+    feature = np.arange(len(start))
+    lowest = np.where(feature < _FREE, -np.inf, 0)
+    prior_mean = start * (feature == 0)  # the penalty pulls all but the bias to 0
     for _ in range(25):
         slopes, curvatures = _derivatives(rows, np.tile(weights, (labels, 1)))
-        # The second term covers the rounding of single-precision sums.
+        slope = slopes.sum(axis=0) - _SHARED_PENALTY * (weights - prior_mean)
         curvature = curvatures.sum(axis=0)
-        root = cholesky(curvature + np.diag(_SHARED_PENALTY + 1e-5 * curvature.diagonal()))
-        slope = slopes.sum(axis=0) - _SHARED_PENALTY * (weights - centre)
+        rounding = 1e-5 * curvature.diagonal()  # of single-precision sums
+        root = cholesky(curvature + np.diag(_SHARED_PENALTY + rounding))
+        # Newton's step within the bounds is a bounded least-squares problem.
         target = solve_triangular(root, slope, trans="T")
-        step = lsq_linear(root, target, (lowest - weights, np.inf), method="bvls").x
+        step = lsq_linear(root, target, bounds=(lowest - weights, np.inf), method="bvls").x
         weights += step / max(1, 2 * abs(step).max())
-        if np.linalg.norm(root @ step) < 0.3:  # standard errors
+        standard_errors = np.linalg.norm(root @ step)
+        if standard_errors < 0.3:
             break
     return weights
 
@@ -134,28 +166,30 @@ def _own_weights(rows: _Rows, shared: FloatVector) -> FloatMatrix:
     """Fit each label's weights, under a Gaussian prior around the shared ones."""
     of_members = shared * (np.arange(len(shared)) >= _FREE)
     variances = np.r_[_OWN_BIAS, _OWN_WEIGHT * of_members[1:] ** 2 + 1e-8]
-    penalty = np.linalg.inv(np.diag(variances) + _OWN_FACTOR * np.outer(of_members, of_members))
-    own = np.zeros((len(rows.truth), len(shared)))
-    for _ in range(3):
-        slopes, curvatures = _derivatives(rows, shared + own)
-        step = np.linalg.solve(curvatures + penalty, (slopes - own @ penalty)[..., None])[..., 0]
-        own += step / np.maximum(1, abs(step).max(axis=1, keepdims=True))
-    return shared + own
+    covariance = np.diag(variances) + _OWN_FACTOR * np.outer(of_members, of_members)
+    penalty = np.linalg.inv(covariance)
+    departures = np.zeros((len(rows.truth), len(shared)))
+    for _ in range(3):  # steps of Newton's method
+        slopes, curvatures = _derivatives(rows, shared + departures)
+        slopes -= departures @ penalty
+        step = np.linalg.solve(curvatures + penalty, slopes[..., None])[..., 0]
+        departures += step / np.maximum(1, abs(step).max(axis=1, keepdims=True))
+    return shared + departures
 
 
 def _derivatives(rows: _Rows, weights: FloatMatrix) -> tuple[FloatMatrix, FloatArray]:
     """Return each label's gradient and negative Hessian of the log-likelihood."""
-    features, truth, row_weights = rows
-    slopes = np.empty(weights.shape)
-    curvatures = np.empty((*weights.shape, weights.shape[1]))
-    step = max(1, _BLOCK_CELLS // truth.shape[1])
-    for start in range(0, len(features), step):
-        labels = slice(start, start + step)
-        own = features[labels]
-        odds = (weights[labels, None].astype(np.float32) @ own)[:, 0]
+    labels, width, row_count = rows.features.shape
+    slopes = np.empty((labels, width))
+    curvatures = np.empty((labels, width, width))
+    labels_per_block = max(1, _BLOCK_CELLS // row_count)
+    for start in range(0, labels, labels_per_block):
+        block = slice(start, start + labels_per_block)
+        features = rows.features[block]
+        odds = (weights[block, None].astype(np.float32) @ features)[:, 0]
         p = 1 / (1 + np.exp(-odds.clip(-30, 30)))
-        slopes[labels] = (own @ (row_weights[labels] * (truth[labels] - p))[..., None])[..., 0]
-        curvatures[labels] = (own * (row_weights[labels] * p * (1 - p))[:, None]) @ own.transpose(
-            0, 2, 1
-        )
+        errors = rows.weights[block] * (rows.truth[block] - p)
+        variances = rows.weights[block] * p * (1 - p)
+        slopes[block] = (features @ errors[..., None])[..., 0]
+        curvatures[block] = (features * variances[:, None]) @ features.transpose(0, 2, 1)
     return slopes, curvatures

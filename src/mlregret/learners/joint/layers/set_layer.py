@@ -17,19 +17,44 @@ from mlregret.learners.saving.stored import stored
 
 #: Labels stay independent unless the mixture's held-out log-likelihood is higher by this much.
 _LEAST_GAIN = 10
-_LEAST_REST = 1e-6
-_REST_PENALTY = 10.0
-_MAX_CANDIDATES = 48
+_LEAST_REST = 1e-6  # the probability that is always left to the rest
+_REST_PENALTY = 10.0  # holds the rest's log odds near the label layer's
+_MAX_CANDIDATES = 48  # label sets that are scored for one row
 _MAX_SCANNED = 1000  # a rarer set is considered only where a member votes for it
 
 
 @stored(
     "joint_set_layer",
-    *("is_used", "sets", "counts", "expected", "weights", "rest_weights", "rest_line"),
-    *("max_candidates", "max_scanned", "least_rest", "max_log_odds"),
+    "is_used",
+    "sets",
+    "counts",
+    "expected",
+    "weights",
+    "rest_weights",
+    "rest_line",
+    "max_candidates",
+    "max_scanned",
+    "least_rest",
+    "max_log_odds",
 )
 class SetLayer:
-    """A softmax over a row's candidates and the *rest*, which is spread as independent labels."""
+    """Learns which labels go together, and gives each row a distribution over label sets.
+
+    It is a softmax over the row's *candidates*, which are its likeliest sets among those seen in
+    training, and the *rest*, which is spread over all sets as independent labels.
+    """
+
+    is_used: bool  #: whether it clearly beat independent labels; if not, the rest gets everything
+    sets: sparse.csr_array  #: the training rows' label sets, the commonest first
+    counts: IntVector  #: how many training rows have each
+    expected: FloatVector  #: how many would, if the labels were independent
+    weights: FloatVector  #: of the features of a candidate
+    rest_weights: FloatVector  #: of the features of the rest
+    rest_line: FloatVector  #: the slope and intercept from the labels' log odds to the rest's
+    max_candidates: int  #: for one row
+    max_scanned: int  #: so many of the commonest sets are considered for every row
+    least_rest: float  #: the probability that is always left to the rest
+    max_log_odds: float  #: the bound on the rest's log odds
 
     def fit(self, odds: FloatMatrix, evidence: Evidence, data: Training, rows: IntVector) -> Self:
         """Fit on the held-out log odds and evidence of the training rows numbered `rows`."""
@@ -40,27 +65,39 @@ class SetLayer:
         self.sets = data.sets
         self.counts = data.counts
         Y = data.Y[rows]
-        weights = data.weights[rows]
-        own = data.own_sets(rows)
         if len(data.scarce):
             Y[:, data.scarce] = np.nan
-        found = self._candidates(odds, evidence, own)
-        listed = found.sets >= 0
-        expected = np.bincount(
-            found.sets[listed], np.exp(found.log_independent[listed]), len(self.counts)
+        found = self._candidates(odds, evidence, data.own_sets(rows))
+        expected_in_sample = np.bincount(
+            found.sets[found.is_listed],
+            weights=np.exp(found.log_independent[found.is_listed]),
+            minlength=len(self.counts),
         )
-        self.expected = expected * len(data.Y) / len(rows)
-        agrees = agreements(found.sets, self.sets, Y)
-        softmax = Softmax(self._features(found, odds), _rest_features(found, odds), found, agrees)
-        independent = log_likelihoods(odds, Y)
-        rising = 3 + 2 * (len(found.votes) + len(found.shares))
-        # One round of EM: the rest learns from the rows that the candidates explain badly.
-        softmax.fit(independent, weights, rising)
-        self.rest_line = _recalibration(odds, Y, weights * softmax.rest_shares)
-        likelihood = softmax.fit(log_likelihoods(self._rest_odds(odds), Y), weights, rising)
-        self.weights, self.rest_weights = softmax.weights()
-        self.is_used = bool(likelihood - weights @ independent >= _LEAST_GAIN)
+        self.expected = expected_in_sample * len(data.Y) / len(rows)
+        gain = self._fit_weights(found, odds, Y, data.weights[rows])
+        self.is_used = gain >= _LEAST_GAIN
         return self
+
+    def _fit_weights(
+        self, found: Candidates, odds: FloatMatrix, Y: LabelMatrix, row_weights: FloatVector
+    ) -> float:
+        """Fit the softmax and the rest. Return the log-likelihood's gain over independence."""
+        softmax = Softmax(
+            features=self._features(found, odds),
+            rest_features=_rest_features(found, odds),
+            found=found,
+            agrees=agreements(found.sets, self.sets, Y),
+        )
+        # `_features` begins with three, and then two of each member, that can only favour a set.
+        rising = 3 + 2 * (len(found.votes) + len(found.shares))
+        independent = log_likelihoods(odds, Y)
+        softmax.fit(log_rest=independent, weights=row_weights, rising=rising)
+        # One round of EM: the rest learns from the rows that the candidates explain badly.
+        self.rest_line = _recalibration(odds, Y, row_weights * softmax.rest_shares)
+        recalibrated = log_likelihoods(self._rest_odds(odds), Y)
+        likelihood = softmax.fit(log_rest=recalibrated, weights=row_weights, rising=rising)
+        self.weights, self.rest_weights = softmax.weights()
+        return float(likelihood - row_weights @ independent)
 
     def mixture(
         self, odds: FloatMatrix, evidence: Evidence, own: OwnSets | None = None
@@ -70,21 +107,29 @@ class SetLayer:
         if not self.is_used:
             return sparse.csr_array(shape), expit(odds)
         found = self._candidates(odds, evidence, own)
+        is_listed = found.is_listed
         features = self._features(found, odds)
-        listed = found.sets >= 0
-        scores = sum(features[:, k] * weight for k, weight in enumerate(self.weights))
-        rest = (_rest_features(found, odds) * self.rest_weights).sum(axis=1)
-        scores = np.column_stack([np.where(listed, scores, -np.inf), rest])
-        p = np.exp(scores - logsumexp(scores, axis=1, keepdims=True))[:, :-1] * (
-            1 - self.least_rest
-        )
-        parts = p[listed], found.sets[listed], np.r_[0, listed.sum(axis=1).cumsum()]
-        return sparse.csr_array(parts, shape=shape), expit(self._rest_odds(odds))
+        set_scores = sum(features[:, k] * weight for k, weight in enumerate(self.weights))
+        rest_scores = (_rest_features(found, odds) * self.rest_weights).sum(axis=1)
+        scores = np.column_stack([np.where(is_listed, set_scores, -np.inf), rest_scores])
+        softmax = np.exp(scores - logsumexp(scores, axis=1, keepdims=True))
+        of_sets = softmax[:, :-1] * (1 - self.least_rest)
+        indptr = np.r_[0, is_listed.sum(axis=1).cumsum()]
+        listed = sparse.csr_array((of_sets[is_listed], found.sets[is_listed], indptr), shape=shape)
+        return listed, expit(self._rest_odds(odds))
 
     def _candidates(self, odds: FloatMatrix, evidence: Evidence, own: OwnSets | None) -> Candidates:
-        own = own or OwnSets(np.full(len(odds), -1, np.int32), np.zeros(len(odds), int))
-        limits = self.max_candidates, self.max_scanned
-        return choose_candidates(odds, evidence, self.sets, self.counts, own, *limits)
+        if own is None:  # new rows, which no count includes
+            own = OwnSets(sets=np.full(len(odds), -1, np.int32), counts=np.zeros(len(odds), int))
+        return choose_candidates(
+            odds,
+            evidence,
+            sets=self.sets,
+            counts=self.counts,
+            own=own,
+            limit=self.max_candidates,
+            scanned=self.max_scanned,
+        )
 
     def _rest_odds(self, odds: FloatMatrix) -> FloatMatrix:
         slope, intercept = self.rest_line
@@ -92,52 +137,57 @@ class SetLayer:
 
     def _features(self, found: Candidates, odds: FloatMatrix) -> FloatArray:
         """Describe the candidates, as rows by features by candidates."""
+        log_count = np.log(found.counts + 0.5)
+        log_excess = np.log((found.counts + 1) / (self.expected[found.sets] + 1))
+        features = [found.log_independent, log_count, log_excess]
+        for votes in found.votes:
+            features += [votes, np.log(votes + 0.003)]
+        for shares in found.shares:
+            features += [shares, np.log(shares.clip(0) + 0.01)]
+
         sizes = np.diff(self.sets.indptr)[found.sets]
         p = expit(odds)
-        mean = p.sum(axis=1, keepdims=True)
-        variance = (p * (1 - p)).sum(axis=1, keepdims=True)
-        features = (
-            found.log_independent,
-            np.log(found.counts + 0.5),
-            np.log((found.counts + 1) / (self.expected[found.sets] + 1)),
-            *(f for votes in found.votes for f in (votes, np.log(votes + 0.003))),
-            *(f for shares in found.shares for f in (shares, np.log(shares.clip(0) + 0.01))),
-            np.exp(found.log_independent),
-            sizes,
-            sizes == 0,
-            sizes == 1,
-            # Lets labels rise and fall together without making their marginals overconfident.
-            (sizes - mean) ** 2 / (variance + 0.5),
-        )
-        return np.stack(features, axis=1, dtype=np.float32) * (found.sets >= 0)[:, None]
+        mean_size = p.sum(axis=1, keepdims=True)
+        size_variance = (p * (1 - p)).sum(axis=1, keepdims=True)
+        # Lets labels rise and fall together without making their marginals overconfident.
+        size_surprise = (sizes - mean_size) ** 2 / (size_variance + 0.5)
+        features += [np.exp(found.log_independent), sizes, sizes == 0, sizes == 1, size_surprise]
+        return np.stack(features, axis=1, dtype=np.float32) * found.is_listed[:, None]
 
 
 def _rest_features(found: Candidates, odds: FloatMatrix) -> FloatMatrix:
-    """Describe how much each row's candidates leave unexplained."""
+    """Describe how much each row's candidates leave unexplained, as rows by features."""
     log_listed = logsumexp(found.log_independent, axis=1)
+    unlisted_mass = np.maximum(1 - np.exp(log_listed), 0)
+    mean_size = expit(odds).sum(axis=1)
+    unlisted_votes = np.maximum(1 - np.mean(found.votes, axis=0).sum(axis=1), 0)
+    # The small terms keep each logarithm finite.
     return np.column_stack(
         [
             np.ones(len(odds)),
-            np.log(np.maximum(1 - np.exp(log_listed), 0) + 1e-3),
+            np.log(unlisted_mass + 1e-3),
             np.logaddexp(log_listed, -60),
-            np.log(expit(odds).sum(axis=1) + 0.1),
-            np.log(np.maximum(1 - np.mean(found.votes, axis=0).sum(axis=1), 0) + 0.02),
+            np.log(mean_size + 0.1),
+            np.log(unlisted_votes + 0.02),
         ]
     )
 
 
 def _recalibration(odds: FloatMatrix, Y: LabelMatrix, weights: FloatVector) -> FloatVector:
     """Fit the slope and intercept of a logistic regression on the log odds, held near 1 and 0."""
-    line = np.array([1.0, 0.0])
+    identity = np.array([1.0, 0.0])
+    line = identity.copy()
     cell_weights = weights[:, None] * ~np.isnan(Y)
     Y = np.nan_to_num(Y)
-    for _ in range(4):
-        p = expit(line[0] * odds + line[1])
+    for _ in range(4):  # steps of Newton's method
+        slope, intercept = line
+        p = expit(slope * odds + intercept)
         errors = (Y - p) * cell_weights
-        spread = p * (1 - p) * cell_weights
-        slope = np.array([np.vdot(errors, odds), errors.sum()]) - _REST_PENALTY * (line - [1, 0])
-        mixed = np.vdot(spread, odds)
-        curvature = np.array([[np.vdot(spread, odds**2), mixed], [mixed, spread.sum()]])
-        step = np.linalg.solve(curvature + _REST_PENALTY * np.eye(2), slope)
-        line += step / max(1, 5 * abs(step[0]))
+        gradient = np.array([np.vdot(errors, odds), errors.sum()])
+        gradient = gradient - _REST_PENALTY * (line - identity)
+        variances = p * (1 - p) * cell_weights
+        cross = np.vdot(variances, odds)
+        curvature = np.array([[np.vdot(variances, odds**2), cross], [cross, variances.sum()]])
+        step = np.linalg.solve(curvature + _REST_PENALTY * np.eye(2), gradient)
+        line += step / max(1, 5 * abs(step[0]))  # the slope moves by at most a fifth
     return line
