@@ -16,7 +16,7 @@ from sklearn.neural_network import MLPClassifier
 from benchmarks.jobs import COMPILING
 from benchmarks.measuring import measure, python_module
 from mlregret.cli.main import main
-from mlregret.core.arrays import IntMatrix, IntVector
+from mlregret.core.arrays import FloatMatrix, IntMatrix, IntVector
 from mlregret.experiment.datasets import RAW, fetch_and_read
 from mlregret.learners import preprocessing
 from mlregret.learners.joint.members import forest, network
@@ -37,9 +37,17 @@ class LibraryText:
         return as_csr(sparse.hstack([part.transform(texts) for part in self.parts]) / 2**0.5)
 
 
-def library_tree(codes: IntMatrix, *arguments: np.ndarray) -> tuple[IntMatrix, IntVector]:
+def library_tree(
+    codes: IntMatrix,
+    indices: IntVector,
+    indptr: IntVector,
+    targets: FloatMatrix,
+    position: IntVector,
+    bag: IntVector,
+    trials: int,
+    seed: int,
+) -> tuple[IntMatrix, IntVector]:
     """Grow the same kind of tree with scikit-learn. Only its time counts, so a stump is kept."""
-    indices, indptr, targets, position, bag, trials, _ = arguments
     ones = np.ones(len(indices), np.float32)
     X = sparse.csr_array((ones, indices, indptr), shape=codes.shape[::-1])
     ExtraTreesRegressor(1, max_features=trials).fit(X[bag], targets[bag])

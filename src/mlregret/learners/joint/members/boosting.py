@@ -1,7 +1,7 @@
 """Gradient-boosted trees for each label, by LightGBM. They find thresholds and rules in tables."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy import sparse
@@ -16,18 +16,19 @@ from mlregret.learners.threads import in_threads
 if TYPE_CHECKING:  # a model of text alone should not wait for the import
     import lightgbm
 
-_LEAST_ROWS = 60
-_LEAST_POSITIVES = 10
-_MAX_COLUMNS = 1000
-_MAX_LABELS = 60
+_LEAST_ROWS = 60  # fewer are not boosted
+_LEAST_POSITIVES = 10  # a label needs so many rows of each value
+_MAX_COLUMNS = 1000  # a wider table is not boosted
+_MAX_LABELS = 60  # of further labels, only the other members speak
 #: On a table with more columns times labels, a trial decides whether boosting is worth its time.
 _SMALL = 400
-_TRIED_LABELS = 4
-_TRIED_ROUNDS = 150  # an even number of labels keeps two cores busy
-_MAX_ROUNDS = 400
-_PATIENCE = 10
-_FOLDS = 3
+_TRIED_LABELS = 4  # in that trial; an even number keeps two cores busy
+_TRIED_ROUNDS = 150  # the most trees of one fit in that trial
+_MAX_ROUNDS = 400  # the most trees of one fit otherwise
+_PATIENCE = 10  # a fit stops after so many trees that do not help its held-out rows
+_FOLDS = 3  # fewer than the other members have, for time
 _SURE = 4  # the log odds that count as a margin of 1
+#: LightGBM's parameters, other than those that depend on the data.
 _SETTINGS = {
     "objective": "binary",
     "learning_rate": 0.15,
@@ -47,28 +48,30 @@ _SETTINGS = {
 
 @stored("joint_boosting", "models", "sure")
 class Boosting:
-    """The mean of one fit per fold. `models` has LightGBM's text for each label and fold."""
+    """Boosts trees for each label, on the columns that are not text, without each inner fold."""
+
+    models: list[list[str]]  #: LightGBM's text for each label and fold; none for a skipped label
+    sure: float  #: the log odds that count as a margin of 1
 
     def suits(self, data: Training) -> bool:
+        """Suit a small table, or a larger one on which a trial beats the members fitted so far."""
         columns = data.rows.numbers.shape[1] if data.rows.scaler.width else 0
         labels = _learnable_labels(data)
-        if not (0 < columns <= _MAX_COLUMNS and len(data.Y) >= _LEAST_ROWS and len(labels)):
+        if not 0 < columns <= _MAX_COLUMNS or len(data.Y) < _LEAST_ROWS or not len(labels):
             return False
         if columns * len(labels) <= _SMALL or not data.so_far.margins:
             return True
-        tried = np.unique(labels[np.arange(_TRIED_LABELS) * len(labels) // _TRIED_LABELS])
-        odds = _boost(data, tried, data.folds_of(_FOLDS)[:1], _TRIED_ROUNDS)[1]
-        others = np.where(np.isnan(odds), np.nan, data.so_far.mean_share())
-        return ranking_error(odds, data.Y) < ranking_error(others, data.Y)
+        return _wins_trial(data, labels)
 
     def fit_held_out(self, data: Training) -> Evidence:
+        """Boost without each fold, and return the margins of the rows that it held out."""
         labels = _learnable_labels(data)
-        folds = data.folds_of(_FOLDS)
-        self.models, odds = _boost(data, labels, folds, _MAX_ROUNDS)
+        self.models, odds = _boost(data, labels, folds=data.folds_of(_FOLDS), rounds=_MAX_ROUNDS)
         self.sure = _SURE
         return Evidence(margins={"boosting": odds / self.sure})
 
     def evidence(self, rows: Views) -> Evidence:
+        """Return the mean margin of the folds' fits; NaN for a label that was skipped."""
         X = _table(rows)
         odds = np.column_stack([_mean_log_odds(fits, X) for fits in self._boosters])
         return Evidence(margins={"boosting": odds / self.sure})
@@ -82,8 +85,18 @@ class Boosting:
 
 def _learnable_labels(data: Training) -> IntVector:
     """Return the labels with enough rows of each value, the most evenly split first."""
-    rarer = np.minimum((data.Y == 1).sum(axis=0), (data.Y == 0).sum(axis=0))
-    return np.argsort(-rarer, kind="stable")[: min((rarer >= _LEAST_POSITIVES).sum(), _MAX_LABELS)]
+    rarer_value_rows = np.minimum((data.Y == 1).sum(axis=0), (data.Y == 0).sum(axis=0))
+    count = min((rarer_value_rows >= _LEAST_POSITIVES).sum(), _MAX_LABELS)
+    return np.argsort(-rarer_value_rows, kind="stable")[:count]
+
+
+def _wins_trial(data: Training, labels: IntVector) -> bool:
+    """Tell whether a short fit of a few labels ranks one fold better than the other members do."""
+    evenly_spaced = np.arange(_TRIED_LABELS) * len(labels) // _TRIED_LABELS
+    tried = np.unique(labels[evenly_spaced])
+    _, odds = _boost(data, tried, folds=data.folds_of(_FOLDS)[:1], rounds=_TRIED_ROUNDS)
+    others = np.where(np.isnan(odds), np.nan, data.so_far.mean_share())  # on the same cells
+    return ranking_error(odds, data.Y) < ranking_error(others, data.Y)
 
 
 def _boost(
@@ -93,44 +106,55 @@ def _boost(
     import lightgbm
 
     X = _table(data.rows)
-    rows = len(data.Y)
-    settings = _SETTINGS | {
-        "seed": data.seed % 2**31,
-        "num_leaves": int(np.clip(rows**0.5 / 6, 4, 31)),
-        "min_data_in_leaf": min(20, rows // 15),
-        # A price on a column's first use keeps useless columns out.
-        "cegb_penalty_feature_coupled": [min(15, rows / 100)] * X.shape[1],
-    }
+    settings = _settings(rows=len(data.Y), columns=X.shape[1], seed=data.seed)
     whole = lightgbm.Dataset(X, params=settings, categorical_feature=data.rows.nominal).construct()
     odds = np.full(data.Y.shape, np.nan, np.float32)
 
-    def fit_without(task: tuple[int, BoolVector]) -> str:
+    def subset(rows: BoolVector, label: int) -> lightgbm.Dataset:
+        part = whole.subset(np.flatnonzero(rows).tolist()).construct()
+        part.set_label(data.Y[rows, label])
+        part.set_weight(data.weights[rows])
+        return part
+
+    def fit_without(task: tuple[int, BoolVector]) -> str | None:
         label, held = task
         known = ~np.isnan(data.Y[:, label])
-        if not ((known & held).any() and (known & ~held).any()):
-            return ""
-        kept, left_out = (
-            whole.subset(np.flatnonzero(part).tolist())
-            .construct()
-            .set_label(data.Y[part, label])
-            .set_weight(data.weights[part])
-            for part in (known & ~held, known & held)
+        training = known & ~held
+        validation = known & held
+        if not (training.any() and validation.any()):
+            return None
+        fit = lightgbm.train(
+            settings,
+            train_set=subset(training, label),
+            num_boost_round=rounds,
+            valid_sets=[subset(validation, label)],
+            callbacks=[lightgbm.early_stopping(_PATIENCE, verbose=False)],
         )
-        stopping = lightgbm.early_stopping(_PATIENCE, verbose=False)
-        fit = lightgbm.train(settings, kept, rounds, [left_out], callbacks=[stopping])
         odds[held, label] = _mean_log_odds([fit], X[held])
         return fit.model_to_string()
 
-    models: list[list[str]] = [[] for _ in data.Y.T]
     tasks = [(label, held) for label in labels for held in folds]
-    for (label, _), text in zip(
-        tasks, in_threads("boosting trees", fit_without, tasks), strict=True
-    ):
-        models[label] += [text] if text else []
+    texts = in_threads("boosting trees", fit_without, tasks)
+    models: list[list[str]] = [[] for _ in range(data.Y.shape[1])]
+    for (label, _), text in zip(tasks, texts, strict=True):
+        if text:
+            models[label].append(text)
     return models, odds
 
 
+def _settings(rows: int, columns: int, seed: int) -> dict[str, Any]:
+    """Return LightGBM's parameters for a table of this size."""
+    return _SETTINGS | {
+        "seed": seed % 2**31,
+        "num_leaves": int(np.clip(rows**0.5 / 6, 4, 31)),
+        "min_data_in_leaf": min(20, rows // 15),
+        # A price on a column's first use keeps useless columns out.
+        "cegb_penalty_feature_coupled": [min(15, rows / 100)] * columns,
+    }
+
+
 def _table(rows: Views) -> Matrix:
+    """Return the unscaled columns, in a type that LightGBM takes."""
     return sparse.csr_matrix(rows.numbers) if sparse.issparse(rows.numbers) else rows.numbers
 
 

@@ -15,77 +15,97 @@ from mlregret.learners.joint.views import Views
 from mlregret.learners.saving.stored import stored
 from mlregret.learners.threads import in_threads
 
-_PENALTY = 0.1
-_MAX_WEIGHT = 10  # a smaller penalty would not survive single precision
-_MAX_SETS = 200
-_TILE = 256  # centres at a time, so that they stay in the cache
+_PENALTY = 0.1  # what a row of weight 1 adds to the kernel's diagonal
+_MAX_WEIGHT = 10  # of a row; a smaller penalty would not survive single precision
+_MAX_SETS = 200  # label sets that are targets
+_TILE = 256  # dense centres at a time, so that they stay in the cache
 
 
 @stored("joint_kernel", "labels", "centres", "spread", "mean", "coefficients", "keys", "novelties")
 class KernelRidge:
-    """The kernel is exp(-distance / root mean square distance)."""
+    """Predicts labels and common label sets from a row's similarity to every training row.
+
+    The kernel is exp(-distance / root mean square distance). The *targets* are the labels, and then
+    a column for each common label set that marks its rows.
+    """
+
+    labels: int  #: how many of the targets are labels
+    centres: sparse.csr_array  #: the scaled training rows
+    spread: float  #: the mean squared distance between two of them
+    mean: FloatVector  #: of each target, towards which the regression shrinks
+    coefficients: FloatMatrix  #: centres by targets
+    keys: IntVector | None  #: each centre's hash, if a new row is to leave its exact copies out
+    novelties: FloatVector | None  #: what is then taken off its similarity to each copy
 
     def suits(self, data: Training) -> bool:
+        """Suit rows that are few enough for a matrix of all their pairs."""
         return not data.is_large
 
     def fit_held_out(self, data: Training) -> Evidence:
-        X = data.rows.scaled
+        """Fit once, and find in closed form what a fit without each group would say of its rows."""
         self.labels = data.Y.shape[1]
-        sets = (data.counts > max(1, count_past(data.counts, _MAX_SETS))).sum()
-        is_set = data.position[:, None] == np.arange(sets)
-        targets = np.hstack([data.Y, is_set], dtype=np.float32)
-        self.centres = X
-        self.spread = spread_of(X)
-        gram = self._kernel(X)
-        is_known = ~np.isnan(targets)
+        self.centres = data.rows.scaled
+        self.spread = spread_of(self.centres)
         penalties = penalties_of(data.weights)
+        gram = self._kernel(self.centres)
         np.fill_diagonal(gram, 1 + penalties)
+
+        targets = _targets(data)
+        is_known = ~np.isnan(targets)
         totals = data.weights @ np.nan_to_num(targets)
         counts = data.weights @ is_known
         self.mean = (totals / (counts + 1e-9)).astype(np.float32)
+
         self.coefficients = np.zeros_like(targets)
         outputs = np.full_like(targets, np.nan)
         # Targets that are known on the same rows share a fit.
-        masks, which = distinct_label_sets(is_known.T)
+        masks, mask_of_target = distinct_label_sets(is_known.T)
         for number, known in enumerate(masks):
-            columns = which == number
-            own = gram if len(masks) == 1 and known.all() else gram[np.ix_(known, known)]
-            centred = targets[np.ix_(known, columns)] - self.mean[columns]
-            root = _inverse_root(own)
+            columns = mask_of_target == number
+            known_cells = np.ix_(known, columns)
+            mean = self.mean[columns]
+            centred = targets[known_cells] - mean
+            may_overwrite = len(masks) == 1 and known.all()
+            root = _inverse_root(gram if may_overwrite else gram[np.ix_(known, known)])
             coefficients = root.T @ (root @ centred)
+            self.coefficients[known_cells] = coefficients
             errors = _errors(root, coefficients, data.groups[known])
-            self.coefficients[np.ix_(known, columns)] = coefficients
-            outputs[np.ix_(known, columns)] = centred - errors + self.mean[columns]
-            unseen = gram[np.ix_(~known, known)] @ coefficients
-            outputs[np.ix_(~known, columns)] = unseen + self.mean[columns]
-        self.keys = data.rows.keys if data.remembers_copies else None
-        self.novelties = None if self.keys is None else _novelties(root, self.keys, penalties)
-        return self._named(outputs)
+            outputs[known_cells] = centred - errors + mean
+            outputs[np.ix_(~known, columns)] = gram[np.ix_(~known, known)] @ coefficients + mean
+
+        self.keys = None
+        self.novelties = None
+        if data.remembers_copies:  # then every label is known, and `root` is of all the rows
+            self.keys = data.rows.keys
+            self.novelties = _novelties(root, self.keys, penalties)
+        return self._as_evidence(outputs)
 
     def evidence(self, rows: Views) -> Evidence:
+        """Return a share for each label, and for each common label set."""
         similarities = self._kernel(rows.scaled)
         if self.keys is not None:
-            similarities -= (rows.keys[:, None] == self.keys) * self.novelties
-        return self._named(dense_product(similarities, self.coefficients) + self.mean)
+            is_copy = rows.keys[:, None] == self.keys
+            similarities -= is_copy * self.novelties
+        return self._as_evidence(dense_product(similarities, self.coefficients) + self.mean)
 
-    def _named(self, outputs: FloatMatrix) -> Evidence:
+    def _as_evidence(self, outputs: FloatMatrix) -> Evidence:
         of_labels, of_sets = np.hsplit(outputs, [self.labels])
         return Evidence(shares={"kernel": of_labels}, set_shares={"kernel": of_sets})
 
     def _kernel(self, X: sparse.csr_array) -> FloatMatrix:
         """Return the similarity of each row to each centre."""
-        lengths = squared_lengths(X)[:, None]
-        tiles, own_lengths = self._tiles
-        values = np.empty((X.shape[0], len(own_lengths)), np.float32)
+        row_squares = squared_lengths(X)[:, None]
+        tiles, centre_squares = self._tiles
+        similarities = np.empty((X.shape[0], len(centre_squares)), np.float32)
 
         def fill(start: int) -> None:
             inner = product(X, tiles[start])
             centres = slice(start, start + inner.shape[1])
-            squares = np.maximum(lengths + own_lengths[centres] - 2 * inner, 0)
-            values[:, centres] = np.exp(-np.sqrt(squares / self.spread))
+            squared_distances = np.maximum(row_squares + centre_squares[centres] - 2 * inner, 0)
+            similarities[:, centres] = np.exp(-np.sqrt(squared_distances / self.spread))
 
         list(in_threads("comparing rows", fill, list(tiles)))
-        return values
+        return similarities
 
     @cached_property
     def _tiles(self) -> tuple[dict[int, Matrix], FloatVector]:
@@ -100,17 +120,26 @@ class KernelRidge:
         return tiles, squared_lengths(self.centres)
 
 
+def _targets(data: Training) -> FloatMatrix:
+    """Return the labels, and beside them a 0/1 column for each common label set that recurs."""
+    is_common = data.counts > max(1, count_past(data.counts, _MAX_SETS))
+    has_set = data.position[:, None] == np.arange(is_common.sum())
+    return np.hstack([data.Y, has_set], dtype=np.float32)
+
+
 def _inverse_root(gram: FloatMatrix) -> FloatMatrix:
     """Return R for which R'R is the inverse. This overwrites `gram`."""
     if not len(gram):
         return gram
     root = cholesky(gram.T, lower=True, overwrite_a=True, check_finite=False)
-    return lapack.strtri(root, lower=True, overwrite_c=True)[0]
+    inverse, _ = lapack.strtri(root, lower=True, overwrite_c=True)
+    return inverse
 
 
 def _errors(root: FloatMatrix, coefficients: FloatMatrix, groups: IntVector) -> FloatMatrix:
     """Return each row's errors without its group: its coefficients over its block of R'R."""
-    errors = coefficients / np.einsum("ij,ij->j", root, root)[:, None]
+    diagonal = np.einsum("ij,ij->j", root, root)
+    errors = coefficients / diagonal[:, None]  # which is right for a group of one row
     for group in np.flatnonzero(np.bincount(groups) > 1):
         rows = np.flatnonzero(groups == group)
         block = root[:, rows]
@@ -130,7 +159,8 @@ def _novelties(root: FloatMatrix, keys: IntVector, penalties: FloatVector) -> Fl
 
 def spread_of(X: sparse.csr_array) -> float:
     """Return the mean squared distance between two rows."""
-    return max(2 * float(squared_lengths(X).mean() - np.square(X.mean(axis=0)).sum()), 1e-3)
+    variance = squared_lengths(X).mean() - np.square(X.mean(axis=0)).sum()
+    return max(2 * float(variance), 1e-3)
 
 
 def penalties_of(weights: FloatVector) -> FloatVector:

@@ -4,7 +4,6 @@ This replaces scikit-learn's network for speed: `python -m benchmarks.libraries`
 `mlregret fit` with each.
 """
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -27,53 +26,78 @@ from mlregret.learners.joint.views import Views
 from mlregret.learners.saving.stored import stored
 from mlregret.learners.threads import in_threads
 
-_COLUMNS = 2**13, 2**15  # twice the rows, within these bounds
-_UNITS = 128
+#: The inputs are the commonest columns: twice as many as there are rows, within these bounds.
+_MIN_COLUMNS = 2**13
+_MAX_COLUMNS = 2**15
+_UNITS = 128  # in the hidden layer
 _CEILING = 16  # on a unit's output, so that no weight can grow exponentially
-_RATE = 0.4
+_RATE = 0.4  # of learning, at first; it falls to 0
 _OUTPUT_RATE = 0.03  # of the output weights, relative to that
-_KEPT_INPUTS = 0.7
-_KEPT_UNITS = 0.6
-_PASSES = 3, 8  # the fewest and the most
-_MAX_WORK = 8 * 10**9  # multiplications in the forward passes of one fit, past the fewest passes
-_NOISE = 2**16  # random numbers for dropout, which each visit reads from a random start
+_OUTPUT_BIAS_RATE = 0.1  # likewise
+_HIDDEN_BIAS_RATE = 0.05  # likewise
+_KEPT_INPUTS = 0.7  # the share that dropout keeps
+_KEPT_UNITS = 0.6  # likewise
+#: A fit makes as many passes as take so many multiplications forwards, within the next two.
+_MAX_WORK = 8 * 10**9
+_MIN_PASSES = 3
+_MAX_PASSES = 8
+#: So many random numbers serve dropout; each visit reads from a random start. It is a power of 2.
+_NOISE = 2**16
 _SURE = 4  # the log odds that count as a margin of 1
 
 
 @stored("joint_network", "hidden", "hidden_biases", "output", "output_biases", "steps")
 class Network(NamedTuple):
+    """The weights of one network, whose hidden units are rectified and bounded."""
+
     hidden: Matrix  #: features by units
-    hidden_biases: FloatVector
+    hidden_biases: FloatVector  #: one for each unit
     output: FloatMatrix  #: units by labels
-    output_biases: FloatVector
-    steps: FloatVector | None = None  #: once `hidden` is quantised
+    output_biases: FloatVector  #: one for each label
+    steps: FloatVector | None = None  #: once `hidden` is quantised, each feature's step
 
     def log_odds(self, X: sparse.csr_array, ceiling: float) -> FloatMatrix:
+        """Run the rows through the network, with each unit's output between 0 and `ceiling`."""
         units = quantised_product(X, self.hidden, self.steps) + self.hidden_biases
         return dense_product(units.clip(0, ceiling), self.output) + self.output_biases
 
 
 @stored("joint_networks", "columns", "networks", "ceiling", "sure")
 class Networks:
-    """The mean of one fit per fold."""
+    """Trains a small network for all labels without each inner fold, and averages their outputs."""
+
+    columns: IntVector  #: the scaled columns that are inputs
+    networks: list[Network]  #: one for each inner fold
+    ceiling: float  #: on a unit's output
+    sure: float  #: the log odds that count as a margin of 1
 
     def suits(self, data: Training) -> bool:
+        """Suit any data."""
         return True
 
     def fit_held_out(self, data: Training) -> Evidence:
-        self.columns = commonest_columns(data.rows.scaled, np.clip(2 * len(data.Y), *_COLUMNS))
+        """Train without each fold, and return the margins of the rows that it held out."""
+        rows, labels = data.Y.shape
+        column_count = np.clip(2 * rows, _MIN_COLUMNS, _MAX_COLUMNS)
+        self.columns = commonest_columns(data.rows.scaled, column_count)
         self.ceiling = _CEILING
         self.sure = _SURE
         X = columns_of(data.rows.scaled, self.columns)
-        work = (X.nnz + len(data.Y) * (20 + data.Y.shape[1] / 4)) * _UNITS
-        fit_fold = partial(_fit_fold, X, data, int(np.clip(_MAX_WORK / work, *_PASSES)))
-        self.networks = list(in_threads("fitting networks", fit_fold, range(len(data.folds))))
+        # Roughly: the inputs, a fixed cost for each row, and the outputs of the active units.
+        work_per_pass = (X.nnz + rows * (20 + labels / 4)) * _UNITS
+        passes = int(np.clip(_MAX_WORK / work_per_pass, _MIN_PASSES, _MAX_PASSES))
+
+        def fit_without(fold: int) -> Network:
+            return _fit_fold(X, data, passes=passes, fold=fold)
+
+        self.networks = list(in_threads("fitting networks", fit_without, range(len(data.folds))))
         margins = np.empty(data.Y.shape, np.float32)
         for held, network in zip(data.folds, self.networks, strict=True):
             margins[held] = network.log_odds(X[held], self.ceiling) / self.sure
         return Evidence(margins={"networks": margins})
 
     def evidence(self, rows: Views) -> Evidence:
+        """Return the mean margin of the folds' networks."""
         X = columns_of(rows.scaled, self.columns)
         odds = np.mean([network.log_odds(X, self.ceiling) for network in self.networks], axis=0)
         return Evidence(margins={"networks": odds / self.sure})
@@ -81,50 +105,73 @@ class Networks:
 
 def _fit_fold(X: sparse.csr_array, data: Training, passes: int, fold: int) -> Network:
     """Train a network on the rows that the fold does not hold out."""
-    held = data.folds[fold]
+    rows = np.flatnonzero(~data.folds[fold])
     labels = data.Y.shape[1]
-    random = np.random.default_rng([data.seed, fold])
-    rows = np.flatnonzero(~held)
-    padded = np.pad(data.Y, [(0, 0), (0, -labels % LANES)])
+    padded = np.pad(data.Y, [(0, 0), (0, -labels % LANES)])  # to fill up the last register
     Y = np.nan_to_num(padded, nan=-1).astype(np.int8, order="C")
-    share = shares_of(padded[rows])
-    spread = max(0.05, X.shape[1] ** -0.5)
-    network = Network(
-        (random.random((X.shape[1], _UNITS), np.float32) - 0.5) * (spread * 12**0.5),
-        np.full(_UNITS, 0.1, np.float32),
-        random.standard_normal((_UNITS, len(share)), np.float32) / _UNITS**0.5,
-        logit(share).astype(np.float32),
-    )
+    shares = shares_of(padded[rows])
+    random = np.random.default_rng([data.seed, fold])
+    network = _untrained(X.shape[1], shares, random)
     network.output[:, labels:] = 0
     noise = random.random(_NOISE, np.float32)
-    rate = _RATE / max((share * (1 - share)) @ (Y >= 0).mean(axis=0), 0.5) ** 0.5
+    # The labels' errors add up in the hidden layer, so many uncertain labels need shorter steps.
+    known_variance = (shares * (1 - shares)) @ (Y >= 0).mean(axis=0)
+    rate = _RATE / max(known_variance, 0.5) ** 0.5
     calls = 1 + (X.nnz + Y.size) * _UNITS // WORK_PER_CALL
-    for done in range(passes):
+    for passes_left in range(passes, 0, -1):
         # A row's weight is how often it is visited, on average.
         visits = (data.weights[rows] + random.random(len(rows))).astype(int)
         order = random.permutation(rows.repeat(visits))
-        rates = rate / passes * np.linspace(passes - done, passes - done - 1, len(order))
+        rates = rate / passes * np.linspace(passes_left, passes_left - 1, len(order))
         starts = random.integers(_NOISE, size=len(order))
         for part in np.array_split(np.arange(len(order)), calls):
-            visited = order[part], rates[part], starts[part]
-            _visit(X.data, X.indices, X.indptr, Y, *visited, noise, *network[:4])
+            _visit(
+                X.data,
+                X.indices,
+                X.indptr,
+                Y,
+                order=order[part],
+                rates=rates[part],
+                starts=starts[part],
+                noise=noise,
+                hidden=network.hidden,
+                hidden_biases=network.hidden_biases,
+                output=network.output,
+                output_biases=network.output_biases,
+            )
     hidden, steps = quantised(network.hidden)
-    output = network.output[:, :labels].copy()
-    biases = network.output_biases[:labels]
-    return Network(hidden, network.hidden_biases, output, biases, steps)
+    return Network(
+        hidden=hidden,
+        hidden_biases=network.hidden_biases,
+        output=network.output[:, :labels].copy(),
+        output_biases=network.output_biases[:labels],
+        steps=steps,
+    )
+
+
+def _untrained(features: int, shares: FloatVector, random: np.random.Generator) -> Network:
+    """Return a network of random weights, whose biases give each label its usual share."""
+    deviation = max(0.05, features**-0.5)
+    width = deviation * 12**0.5  # of the uniform distribution that has this standard deviation
+    return Network(
+        hidden=(random.random((features, _UNITS), np.float32) - 0.5) * width,
+        hidden_biases=np.full(_UNITS, 0.1, np.float32),
+        output=random.standard_normal((_UNITS, len(shares)), np.float32) / _UNITS**0.5,
+        output_biases=logit(shares).astype(np.float32),
+    )
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _visit(
-    data: FloatVector,
+    data: FloatVector,  # with `indices` and `indptr`, X in CSR form
     indices: IntVector,
     indptr: IntVector,
     Y: LabelMatrix,  # -1 where unknown
-    order: IntVector,
-    rates: FloatVector,
-    starts: IntVector,
+    order: IntVector,  # the rows to visit
+    rates: FloatVector,  # of learning, for each visit
+    starts: IntVector,  # where each visit begins to read `noise`
     noise: FloatVector,
-    hidden: FloatMatrix,
+    hidden: FloatMatrix,  # this and the others are a `Network`'s, and are changed
     hidden_biases: FloatVector,
     output: FloatMatrix,
     output_biases: FloatVector,
@@ -132,55 +179,61 @@ def _visit(
     """Take a step on the log loss of each row in `order`, with dropout of inputs and units."""
     single = np.float32
     width, labels = output.shape
+    # The inputs that dropout keeps, and their columns. Each is written at the end of the list,
+    # which grows only if it is kept, so there is no branch. Likewise for the active units.
     inputs = np.empty(len(hidden) + 1, single)
     columns = np.empty(len(hidden) + 1, np.int32)
-    outputs = np.empty(width + 1, single)
+    activations = np.empty(width + 1, single)
     units = np.empty(width + 1, np.int32)
-    sums = np.empty(width, single)
-    back = np.empty(width, single)
-    steps = np.empty(labels, single)
+    sums = np.empty(width, single)  # what flows into each unit
+    unit_steps = np.empty(width, single)
+    label_steps = np.empty(labels, single)
     for visit, row in enumerate(order):
         draw = starts[visit]
         kept = 0
         active = 0
-        length = single(0)
+        squared_length = single(0)
+
+        # Forwards. `label_steps` holds the log odds until each is replaced by its step.
         for k in range(indptr[row], indptr[row + 1]):
             inputs[kept] = data[k] * single(1 / _KEPT_INPUTS)
             columns[kept] = indices[k]
-            length += data[k] * data[k]
+            squared_length += data[k] * data[k]
             draw += 1
-            kept += noise[draw & _NOISE - 1] < _KEPT_INPUTS
+            kept += noise[draw & (_NOISE - 1)] < _KEPT_INPUTS
         for j in range(width):
             sums[j] = hidden_biases[j]
-            back[j] = 0
+            unit_steps[j] = 0
         add_row(inputs, columns, 0, kept, hidden, sums)
         for j in range(width):
-            outputs[active] = min(sums[j], single(_CEILING)) * single(1 / _KEPT_UNITS)
+            activations[active] = min(sums[j], single(_CEILING)) * single(1 / _KEPT_UNITS)
             units[active] = j
             draw += 1
-            active += (sums[j] > 0) & (noise[draw & _NOISE - 1] < _KEPT_UNITS)
+            active += (sums[j] > 0) & (noise[draw & (_NOISE - 1)] < _KEPT_UNITS)
         for j in range(labels):
-            steps[j] = output_biases[j]
-        add_row(outputs, units, 0, active, output, steps)
-        rate = single(rates[visit] / max(1, length / 2))  # an outlier must not overshoot
+            label_steps[j] = output_biases[j]
+        add_row(activations, units, 0, active, output, label_steps)
+
+        # Backwards.
+        rate = single(rates[visit] / max(1, squared_length / 2))  # an outlier must not overshoot
         for j in range(labels):
-            steps[j] = rate * (Y[row, j] - _logistic(steps[j])) * (Y[row, j] >= 0)
-            output_biases[j] += single(0.1) * steps[j]
+            label_steps[j] = rate * (Y[row, j] - _logistic(label_steps[j])) * (Y[row, j] >= 0)
+            output_biases[j] += single(_OUTPUT_BIAS_RATE) * label_steps[j]
         for k in range(active):
             unit = np.uint32(units[k])
-            value = outputs[k] * single(_OUTPUT_RATE)
+            value = activations[k] * single(_OUTPUT_RATE)
             total = single(0)
             for j in range(labels):
-                total += output[unit, j] * steps[j]
-                output[unit, j] += value * steps[j]
-            back[unit] = total * single(1 / _KEPT_UNITS) * (sums[unit] < _CEILING)
+                total += output[unit, j] * label_steps[j]
+                output[unit, j] += value * label_steps[j]
+            unit_steps[unit] = total * single(1 / _KEPT_UNITS) * (sums[unit] < _CEILING)
         for j in range(width):
-            hidden_biases[j] += single(0.05) * back[j]
+            hidden_biases[j] += single(_HIDDEN_BIAS_RATE) * unit_steps[j]
         for k in range(kept):
             value = inputs[k]
             column = np.uint32(columns[k])
             for j in range(width):
-                hidden[column, j] += value * back[j]
+                hidden[column, j] += value * unit_steps[j]
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy", inline="always")

@@ -3,7 +3,14 @@
 import numpy as np
 from scipy import sparse
 
-from mlregret.core.arrays import BoolVector, FloatMatrix, FloatVector, LabelMatrix
+from mlregret.core.arrays import (
+    BoolVector,
+    FloatMatrix,
+    FloatVector,
+    IntVector,
+    LabelMatrix,
+    Matrix,
+)
 from mlregret.learners.joint.evidence import Evidence
 from mlregret.learners.joint.products import (
     as_csr,
@@ -24,20 +31,27 @@ from mlregret.learners.joint.views import Views
 from mlregret.learners.saving.stored import stored
 from mlregret.learners.threads import in_threads
 
-_C = 0.4
-_MAX_WEIGHTS = 2**25
-_PRIOR_ROWS = 10
-_LEAST_VARIANCE = 0.2
+_C = 0.4  # the weight of the loss against the penalty; it falls past `MANY_ROWS`
+_MAX_WEIGHTS = 2**25  # columns times labels; the rarest columns are left out to stay within it
+_PRIOR_ROWS = 10  # rows at the label's usual share, which smooth a term's odds
+_LEAST_VARIANCE = 0.2  # of the weight of a term that tells nothing of the label
 
 
 @stored("joint_svms", "columns", "weights", "steps", "biases")
 class SVMs:
-    """The mean of one fit per fold."""
+    """Fits a linear SVM for each label without each inner fold, and keeps their mean."""
+
+    columns: IntVector  #: the scaled columns that have weights
+    weights: Matrix  #: those columns by labels, a byte a value
+    steps: FloatVector | None  #: each column's weight per unit; None in older, unrounded models
+    biases: FloatVector  #: one for each label
 
     def suits(self, data: Training) -> bool:
+        """Suit any data."""
         return True
 
     def fit_held_out(self, data: Training) -> Evidence:
+        """Fit without each fold, and return the margins of the rows that it held out."""
         Y = data.Y
         cost = _C * min(1, MANY_ROWS / len(data.Y)) ** 0.5
         self.columns = commonest_columns(data.rows.scaled, _MAX_WEIGHTS // Y.shape[1])
@@ -48,9 +62,9 @@ class SVMs:
             weights, biases = solve_linear(
                 X,
                 Y,
-                cost,
+                C=cost,
                 sample_weight=data.weights * ~held,
-                variances=_variances(X, Y, ~held),
+                variances=_variances(X, Y, kept=~held),
                 tolerance=0.15,
                 max_passes=30,
                 seed=data.seed,
@@ -68,27 +82,34 @@ class SVMs:
         return Evidence(margins={"svms": margins})
 
     def evidence(self, rows: Views) -> Evidence:
+        """Return the margins under the mean of the folds' weights."""
         X = columns_of(rows.scaled, self.columns)
-        return Evidence(
-            margins={"svms": quantised_product(X, self.weights, self.steps) + self.biases}
-        )
+        margins = quantised_product(X, self.weights, self.steps) + self.biases
+        return Evidence(margins={"svms": margins})
 
 
 def _variances(X: sparse.csr_array, Y: LabelMatrix, kept: BoolVector) -> FloatMatrix:
     """Return each weight's prior variance, features by labels: its term's squared log odds ratio.
 
     This follows NBSVM (Wang and Manning, ACL 2012). The variances average 1 for each label.
-    A column that most rows have a value in gets 1.
+    A column that most rows have a value in gets 1. Only the `kept` rows count.
     """
-    present = sparse.csr_array((np.ones_like(X.data), X.indices, X.indptr), shape=X.shape)
+    has_value = sparse.csr_array((np.ones_like(X.data), X.indices, X.indptr), shape=X.shape)
     counted = kept.astype(np.float32)
+
+    def count_rows(cells: LabelMatrix) -> FloatMatrix:
+        """Count the kept rows that have a value and a marked cell, as features by labels."""
+        return product(as_csr(cells.T & kept), has_value).T
+
+    rows_with_value = counted @ has_value
+    hits = count_rows(Y == 1)
+    misses = rows_with_value[:, None] - hits - count_rows(np.isnan(Y))
     share = shares_of(Y[kept]).astype(np.float32)
-    rows = counted @ present
-    hits, unknown = (product(as_csr(cells.T & kept), present).T for cells in (Y == 1, np.isnan(Y)))
-    misses = rows[:, None] - hits - unknown
     odds = (hits + _PRIOR_ROWS * share) / (misses + _PRIOR_ROWS * (1 - share))
-    squares = np.log(odds * ((1 - share) / share)) ** 2
-    is_term = rows <= kept.sum() / 2
+    variances = np.log(odds * ((1 - share) / share)) ** 2
+
+    # The average is over the terms, each weighed by the sum of its squared values.
+    is_term = rows_with_value <= kept.sum() / 2
     energy = counted @ squares_of(X) * is_term
-    squares *= (1 - _LEAST_VARIANCE) * energy.sum() / (energy @ squares + 1e-9)
-    return np.where(is_term[:, None], squares + _LEAST_VARIANCE, 1)
+    variances *= (1 - _LEAST_VARIANCE) * energy.sum() / (energy @ variances + 1e-9)
+    return np.where(is_term[:, None], variances + _LEAST_VARIANCE, 1)
