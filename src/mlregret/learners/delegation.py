@@ -26,7 +26,11 @@ def weight_parameters(learner: BaseEstimator, weights: Weights) -> dict[str, Any
         name, last = learner.steps[-1]
         return {f"{name}__{key}": weights for key in weight_parameters(last, weights)}
     parameters = signature(learner.fit).parameters.values()
-    if not any(p.name == "sample_weight" or p.kind is p.VAR_KEYWORD for p in parameters):
+    takes_weights = any(
+        parameter.name == "sample_weight" or parameter.kind is parameter.VAR_KEYWORD
+        for parameter in parameters
+    )
+    if not takes_weights:
         raise InputError(
             f"{type(learner).__name__} takes no sample_weight; leave it out, or choose a learner "
             "that does, such as LogisticRegression or SVC"
@@ -66,14 +70,16 @@ def fit_labels(
     **fit_parameters: object,
 ) -> list[BaseEstimator]:
     """Fit one classifier per column of Y, each on the next of `inputs`."""
+    columns = Y.T.copy()
     tasks = (
         delayed(_fit_known)(learner, X, y, **fit_parameters)
-        for X, y in zip(inputs, Y.T.copy(), strict=False)
+        for X, y in zip(inputs, columns, strict=False)
     )
     # Threads, where processes would each need a copy of what the labels share.
     prefer = "threads" if "_shared" in fit_parameters else None
+    workers = Parallel(n_jobs, prefer=prefer, return_as="generator")
     fitted = []
-    for classifier in Parallel(n_jobs, prefer=prefer, return_as="generator")(tasks):
+    for classifier in workers(tasks):
         fitted.append(classifier)
         progress("fitting labels", len(fitted), Y.shape[1])
     return fitted
@@ -85,10 +91,12 @@ def offers(learner: BaseEstimator, shortcut: str) -> bool:
 
 
 def output_of(learner: BaseEstimator, method: str, X: Features) -> NDArray:
+    """Call the learner's method of this name on X, and return its output, dense and checked."""
     return without_nan(getattr(learner, method)(X), learner, method)
 
 
 def without_nan(output: MatrixLike, learner: BaseEstimator, method: str) -> NDArray:
+    """Make dense what the learner's method returned, and refuse it if it holds NaN."""
     values = dense(output)
     if values.dtype.kind == "f" and np.isnan(values).any():
         raise InputError(f"{type(learner).__name__}.{method} returned NaN")
@@ -97,7 +105,9 @@ def without_nan(output: MatrixLike, learner: BaseEstimator, method: str) -> NDAr
 
 def probability_of_one(classifier: BaseEstimator, X: Features) -> FloatVector:
     """Return each row's probability of class 1, even if the classifier saw only one class."""
-    return output_of(classifier, "predict_proba", X) @ (classifier.classes_ == 1).astype(float)
+    probabilities = output_of(classifier, "predict_proba", X)
+    is_one = classifier.classes_ == 1
+    return probabilities @ is_one.astype(float)
 
 
 def score_of_one(classifier: BaseEstimator, X: Features, certain: float) -> FloatVector:

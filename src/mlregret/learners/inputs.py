@@ -24,8 +24,9 @@ def checked_labels(y: MatrixLike) -> LabelMatrix:
     """Return the labels as bytes or, if some are unknown and so NaN, as floats."""
     try:
         matrix = as_matrix(y, "Y")
-        labels = as_labels(np.where(np.isnan(matrix), 0, matrix), "Y")
-        return matrix.astype(np.float32) if np.isnan(matrix).any() else labels
+        is_unknown = np.isnan(matrix)
+        labels = as_labels(np.where(is_unknown, 0, matrix), "Y")  # which checks the known ones
+        return matrix.astype(np.float32) if is_unknown.any() else labels
     except InputError as error:
         raise InputError(
             f"{error}. Only binary classification is supported, with one column per label and no "
@@ -35,27 +36,30 @@ def checked_labels(y: MatrixLike) -> LabelMatrix:
 
 
 def checked_weights(sample_weight: ArrayLike | None) -> FloatVector | None:
+    """Return any weights as floats, which must be finite, 0 or more, and not all 0."""
     if sample_weight is None:
         return None
     weights = np.asarray(sample_weight, dtype=float)
-    if weights.ndim != 1 or not (np.isfinite(weights) & (weights >= 0)).all() or not weights.any():
+    is_valid = np.isfinite(weights) & (weights >= 0)
+    if weights.ndim != 1 or not is_valid.all() or not weights.any():
         raise InputError("sample_weight must be one non-negative weight per row, not all zero")
     return weights
 
 
 def label_names(y: MatrixLike) -> list[str] | None:
+    """Return the names of a DataFrame's columns if they are all strings, and otherwise None."""
     names = list(getattr(y, "columns", ()))
     return names if names and all(isinstance(name, str) for name in names) else None
 
 
 def with_label_names(values: NDArray | None, names: list[str] | None, X: Features) -> PerLabel:
+    """Turn rows by labels into a DataFrame with X's index, if the labels have names."""
     if names is None:
         return values
     import pandas as pd
 
-    return pd.DataFrame(
-        values, columns=names, index=X.index if isinstance(X, pd.DataFrame | pd.Series) else None
-    )
+    index = X.index if isinstance(X, pd.DataFrame | pd.Series) else None
+    return pd.DataFrame(values, columns=names, index=index)
 
 
 def is_raw(X: Features) -> bool:
@@ -65,12 +69,18 @@ def is_raw(X: Features) -> bool:
 
 
 def row_count(X: Features) -> int:
+    """Count the rows of an array, a sparse matrix, a DataFrame or a list."""
     return X.shape[0] if hasattr(X, "shape") else len(X)
 
 
 def take_rows(values: Any, rows: IntVector) -> Any:
+    """Select rows by position from an array, sparse matrix, DataFrame or list. None stays None."""
+    if values is None:
+        return None
     if isinstance(values, list | tuple):
         return [values[row] for row in rows]
     if hasattr(values, "tocsr"):
         return values.tocsr()[rows]
-    return None if values is None else getattr(values, "iloc", values)[rows]
+    if hasattr(values, "iloc"):
+        return values.iloc[rows]
+    return values[rows]

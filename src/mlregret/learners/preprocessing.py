@@ -17,13 +17,21 @@ from mlregret.core.sparsity import dense, with_32_bit_indices
 from mlregret.learners.saving.stored import stored
 from mlregret.learners.text.features import TextFeatures
 
+#: How scikit-learn is to check and convert numbers.
 _CHECKS = {"accept_sparse": "csr", "dtype": np.float64, "ensure_all_finite": "allow-nan"}
 
 
 @stored(
     "preprocessor",
-    *("texts_", "levels_", "one_hot_", "kept_", "fill_", "span_", "shift_"),
-    *("n_features_in_", "feature_names_in_"),
+    "texts_",
+    "levels_",
+    "one_hot_",
+    "kept_",
+    "fill_",
+    "shift_",
+    "span_",
+    "n_features_in_",
+    "feature_names_in_",
 )
 class Preprocessor(TransformerMixin, BaseEstimator):
     """Encode nominal columns and, with `scale`, fill missing values and scale to [0, 1].
@@ -36,6 +44,16 @@ class Preprocessor(TransformerMixin, BaseEstimator):
     With `dense_cells`, sparse output is made dense, and refused if it has more cells. With
     `many_sparse`, over 100 categories make the output sparse, and a missing one of them all zeros.
     """
+
+    # By the position of a column in the input:
+    texts_: dict[int, TextFeatures]  #: what turns each text column into features
+    levels_: dict[int, tuple]  #: the values of each `category` column that `categories` lacks
+    one_hot_: dict[int, tuple]  #: the values of each nominal column that has more than two
+    kept_: list[int]  #: the other columns, which stay one column each
+    # With `scale`, for each encoded column other than text:
+    fill_: FloatVector  #: what replaces a missing value
+    shift_: FloatVector  #: what is then subtracted
+    span_: FloatVector  #: what the difference is divided by
 
     def __init__(
         self,
@@ -50,36 +68,50 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         self.many_sparse = many_sparse
 
     def fit(self, X: Features, y: object = None) -> Self:
-        named = enumerate(X.items()) if isinstance(X, pd.DataFrame) else ()
-        columns = {c: cells for c, (_, cells) in named if c not in (self.categories or {})}
-        self.texts_ = {
-            c: TextFeatures().fit(cells) for c, cells in columns.items() if _is_text(cells)
+        """Learn which columns are text or nominal and, with `scale`, each column's range."""
+        self._find_texts_and_levels(X)
+        numbers = self.numbers(X, reset=True)
+        nominal = {**(self.categories or {}), **self.levels_}
+        self.one_hot_ = {
+            column: values for column, values in sorted(nominal.items()) if len(values) > 2
         }
-        self.levels_ = {
-            c: tuple(_category_keys(cells.cat.categories))
-            for c, cells in columns.items()
-            if cells.dtype == "category"
-        }
-        X = self.numbers(X, reset=True)
-        categories = {**(self.categories or {}), **self.levels_}
-        self.one_hot_ = {c: values for c, values in sorted(categories.items()) if len(values) > 2}
         self.kept_ = [
-            c for c in range(X.shape[1]) if c not in self.one_hot_ and c not in self.texts_
+            column
+            for column in range(numbers.shape[1])
+            if column not in self.one_hot_ and column not in self.texts_
         ]
         if self.scale:
-            encoded = self._encoded(X)
-            self.fill_ = self._means_and_modes(encoded)
-            filled = _filled(encoded, self.fill_)
-            low = dense(filled.min(axis=0)).ravel()
-            high = dense(filled.max(axis=0)).ravel()
-            # Dividing by infinity turns a constant column into 0, in test rows too.
-            self.span_ = np.where(high > low, high - low, np.inf)
-            # Shifting a sparse column with negative values would fill it. An SVM with a free
-            # intercept cannot tell the difference.
-            self.shift_ = np.maximum(low, 0) if sparse.issparse(X) else low
+            self._fit_scale(numbers)
         return self
 
+    def _find_texts_and_levels(self, X: Features) -> None:
+        """Fit a DataFrame's text columns, and note the values of its `category` columns."""
+        self.texts_ = {}
+        self.levels_ = {}
+        if not isinstance(X, pd.DataFrame):
+            return
+        for column, (_, cells) in enumerate(X.items()):
+            if column in (self.categories or {}):
+                continue
+            if _is_text(cells):
+                self.texts_[column] = TextFeatures().fit(cells)
+            elif cells.dtype == "category":
+                self.levels_[column] = tuple(_category_keys(cells.cat.categories))
+
+    def _fit_scale(self, numbers: Matrix) -> None:
+        encoded = self._encoded(numbers)
+        self.fill_ = self._means_and_modes(encoded)
+        filled = _filled(encoded, self.fill_)
+        low = dense(filled.min(axis=0)).ravel()
+        high = dense(filled.max(axis=0)).ravel()
+        # Dividing by infinity turns a constant column into 0, in test rows too.
+        self.span_ = np.where(high > low, high - low, np.inf)
+        # Shifting a sparse column with negative values would fill it. An SVM with a free
+        # intercept cannot tell the difference.
+        self.shift_ = np.maximum(low, 0) if sparse.issparse(numbers) else low
+
     def transform(self, X: Features) -> Matrix:
+        """Return the kept columns, then the one-hot categories, then the texts' features."""
         check_is_fitted(self)
         result = self._encoded(self.numbers(X))
         if self.scale:
@@ -111,13 +143,14 @@ class Preprocessor(TransformerMixin, BaseEstimator):
             X.isetitem(column, np.zeros(len(X)))
         for column, levels in self.levels_.items():
             cells = X.iloc[:, column]
-            positions = pd.Index(levels).get_indexer(
-                _category_keys(cells.astype(object).infer_objects())
-            )
-            X.isetitem(column, np.where((positions < 0) | cells.isna(), np.nan, positions))
+            keys = _category_keys(cells.astype(object).infer_objects())
+            positions = pd.Index(levels).get_indexer(keys)
+            is_unseen_or_missing = (positions < 0) | cells.isna()
+            X.isetitem(column, np.where(is_unseen_or_missing, np.nan, positions))
         return check_array(X, **_CHECKS)
 
     def _scaled(self, encoded: Matrix) -> Matrix:
+        """Fill the gaps, and map each column's range in training onto [0, 1]."""
         filled = _filled(encoded, self.fill_)
         if not sparse.issparse(filled):
             return (filled - self.shift_) / self.span_
@@ -127,6 +160,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         return scaled
 
     def get_feature_names_out(self, input_features: Sequence[str] | None = None) -> np.ndarray:
+        """Name the output's columns. That of a category is `column=value`."""
         if input_features is None:
             numbered = [f"x{column}" for column in range(self.n_features_in_)]
             input_features = getattr(self, "feature_names_in_", numbered)
@@ -138,22 +172,24 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         return np.array(names, dtype=object)
 
     def _encoded(self, X: Matrix) -> Matrix:
+        """Return the kept columns of `numbers`, and then the one-hot categories."""
         blocks = [X[:, self.kept_]]
         has_many = False
         for column, values in self.one_hot_.items():
-            has_many |= (is_many := self.many_sparse and len(values) > 100)
-            gap = 0 if is_many else np.nan
-            blocks.append(_one_hot(dense(X[:, [column]]).ravel(), len(values), gap))
+            is_many = self.many_sparse and len(values) > 100
+            has_many |= is_many
+            positions = dense(X[:, [column]]).ravel()
+            blocks.append(_one_hot(positions, width=len(values), gap=0 if is_many else np.nan))
         if has_many or sparse.issparse(X):
             return sparse.csr_array(sparse.hstack(list(map(sparse.csr_array, blocks))))
         return np.ascontiguousarray(np.hstack([dense(block) for block in blocks]))
 
     def _means_and_modes(self, encoded: Matrix) -> np.ndarray:
-        zeros = np.zeros(encoded.shape[1])
-        ones = np.ones(encoded.shape[1])
-        with_zeros = _filled(encoded, zeros)
-        missing = (_filled(encoded, ones) - with_zeros).sum(axis=0)
-        fill = with_zeros.sum(axis=0) / np.maximum(encoded.shape[0] - missing, 1)
+        """Return what fills each encoded column's gaps: its mean, or the commonest category."""
+        rows, width = encoded.shape
+        with_zeros = _filled(encoded, np.zeros(width))
+        missing = (_filled(encoded, np.ones(width)) - with_zeros).sum(axis=0)
+        fill = with_zeros.sum(axis=0) / np.maximum(rows - missing, 1)
         two_valued = np.isin(self.kept_, [*(self.categories or {}), *self.levels_]).nonzero()
         fill[two_valued] = fill[two_valued] > 0.5
         start = len(self.kept_)
@@ -165,7 +201,8 @@ class Preprocessor(TransformerMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = True
         return tags
 
 
@@ -184,17 +221,18 @@ def _is_text(cells: pd.Series) -> bool:
 
 def _category_keys(values: pd.Index | pd.Series) -> list:
     """Return what categories are matched by: a number itself, so that 1 is 1.0, or else text."""
-    return [v if isinstance(v, int | float) else str(v) for v in values.tolist()]
+    return [value if isinstance(value, int | float) else str(value) for value in values.tolist()]
 
 
 def _one_hot(positions: FloatVector, width: int, gap: float) -> sparse.csr_array:
     """Give each category a column. A missing value is `gap` in all of them."""
-    missing = np.isnan(positions)
-    choices = sparse.vstack([sparse.eye_array(width), np.full((1, width), gap)], format="csr")
-    return choices[np.where(missing, width, positions).astype(int)]
+    # A row for each category, and a last one for a missing value.
+    codes = sparse.vstack([sparse.eye_array(width), np.full((1, width), gap)], format="csr")
+    return codes[np.where(np.isnan(positions), width, positions).astype(int)]
 
 
 def _filled(X: Matrix, fill: FloatVector) -> Matrix:
+    """Replace each NaN by its column's entry in `fill`."""
     if isinstance(X, np.ndarray):
         return np.where(np.isnan(X), fill, X)
     data = np.where(np.isnan(X.data), fill[X.indices], X.data)

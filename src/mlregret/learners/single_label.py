@@ -19,6 +19,8 @@ from mlregret.learners.saving.stored import stored
 class BaseLearner(ClassifierMixin, BaseEstimator):
     """A single-label classifier on dense or sparse features."""
 
+    classes_: Classes  #: the distinct values of y, sorted
+
     def _training_data(self, X: Features, y: ArrayLike) -> tuple[Matrix, IntVector]:
         """Set `classes_`. Return the checked features, and y as positions in `classes_`."""
         X, y = validate_data(self, X, y, **self._feature_checks())
@@ -35,10 +37,12 @@ class BaseLearner(ClassifierMixin, BaseEstimator):
         return X, positions
 
     def _features(self, X: Features) -> Matrix:
+        """Check new rows against the training rows' columns."""
         check_is_fitted(self)
         return validate_data(self, X, reset=False, **self._feature_checks())
 
     def _feature_checks(self) -> dict[str, Any]:
+        """Return the arguments with which scikit-learn checks and converts X."""
         finite = "allow-nan" if get_tags(self).input_tags.allow_nan else True
         return {"accept_sparse": "csr", "dtype": np.float64, "ensure_all_finite": finite}
 
@@ -52,6 +56,7 @@ class BinaryLearner(BaseLearner):
     """A classifier of two classes, whose `decision_function` is positive for the second."""
 
     def predict(self, X: MatrixLike) -> Classes:
+        """Return the second class where a row's score is positive, and otherwise the first."""
         positive = self.decision_function(X) > 0
         return self.classes_[positive.astype(int)]
 

@@ -18,7 +18,8 @@ def in_threads(
     if len(items) == 1:  # one row's prediction should not pay for a pool
         yield work(items[0])
         return
-    calls = map(delayed(work), items)
-    for done, result in enumerate(Parallel(require="sharedmem", return_as="generator")(calls), 1):
+    threads = Parallel(require="sharedmem", return_as="generator")
+    results = threads(map(delayed(work), items))
+    for done, result in enumerate(results, start=1):
         progress(task, done, len(items))
         yield result

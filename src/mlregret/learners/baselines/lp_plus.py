@@ -36,7 +36,9 @@ class LPMode(LabelPowerset):
 
 @stored("lp_plus", "alpha_")
 class LPPlus(LabelPowerset):
-    """The paper's LP+ (section 4.1). One fit predicts for any loss.
+    """Decodes label powerset's probabilities, shrunk towards the training frequencies.
+
+    This is the paper's LP+ (section 4.1). One fit predicts for any loss.
 
     Parameters
     ----------
@@ -74,14 +76,16 @@ class LPPlus(LabelPowerset):
         random_state: Seed = None,
         validate: bool = False,
     ) -> None:
-        super().__init__(estimator, loss, validate, random_state)
+        super().__init__(estimator, loss=loss, validate=validate, random_state=random_state)
         self.alpha = alpha
         self.search = search
 
     def fit(
         self, X: Features, y: MatrixLike, sample_weight: Weights = None, groups: Groups = None
     ) -> Self:
-        if self.alpha != "search" and not (isinstance(self.alpha, Real) and 0 <= self.alpha <= 1):
+        """Fit label powerset on a 0/1 matrix y, and settle `alpha_`."""
+        is_share = isinstance(self.alpha, Real) and 0 <= self.alpha <= 1
+        if self.alpha != "search" and not is_share:
             raise InputError(f"alpha must be in [0, 1] or 'search', not {self.alpha!r}")
         super().fit(X, y, sample_weight, groups)
         self.alpha_ = self._alpha(self.held_out_, resolve(self.loss))
@@ -90,8 +94,8 @@ class LPPlus(LabelPowerset):
     def alpha_for(self, estimate: Estimate, loss: LossLike) -> float:
         """Return the fixed alpha, or the one of least loss on the estimate's held-out rows."""
         loss = resolve(loss)
-        fitted = hasattr(self, "alpha_") and estimate.held_out is self.held_out_
-        if self.alpha == "search" and fitted and loss is resolve(self.loss):
+        is_of_this_fit = hasattr(self, "alpha_") and estimate.held_out is self.held_out_
+        if self.alpha == "search" and is_of_this_fit and loss is resolve(self.loss):
             return self.alpha_
         return self._alpha(estimate.held_out, loss)
 
@@ -100,11 +104,17 @@ class LPPlus(LabelPowerset):
             return float(self.alpha)
         if held_out is None:
             raise InputError("the search for alpha needs held-out rows; fit with alpha='search'")
-        arrays = held_out.label_sets, held_out.probabilities, held_out.frequencies, held_out.truth
-        label_sets, probabilities, frequencies, truth = map(np.asarray, arrays)
-        return best_alpha(label_sets, probabilities, frequencies, truth, loss, self.search)
+        return best_alpha(
+            support=np.asarray(held_out.label_sets),
+            probabilities=np.asarray(held_out.probabilities),
+            prior=np.asarray(held_out.frequencies),
+            truth=np.asarray(held_out.truth),
+            loss=loss,
+            search=self.search,
+        )
 
     def adjusted_for(self, estimate: Estimate, loss: Loss) -> Estimate:
+        """Shrink the estimate towards the training frequencies, by this loss's alpha."""
         return shrunk(estimate, self.alpha_for(estimate, loss))
 
     def _requires_held_out(self) -> bool:
@@ -113,11 +123,7 @@ class LPPlus(LabelPowerset):
 
 def shrunk(estimate: Estimate, alpha: float) -> Estimate:
     """Move the estimate's probabilities, held-out ones too, towards the training frequencies."""
-    return replace(
-        estimate,
-        predicted=None,
-        probabilities=shrink(
-            np.asarray(estimate.probabilities), np.asarray(estimate.frequencies), alpha
-        ),
-        held_out=None if estimate.held_out is None else shrunk(estimate.held_out, alpha),
-    )
+    prior = np.asarray(estimate.frequencies)
+    probabilities = shrink(np.asarray(estimate.probabilities), prior, alpha)
+    held_out = None if estimate.held_out is None else shrunk(estimate.held_out, alpha)
+    return replace(estimate, predicted=None, probabilities=probabilities, held_out=held_out)

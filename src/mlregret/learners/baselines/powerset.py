@@ -56,7 +56,7 @@ class LabelPowerset(LearnerWrapper):
         validate: bool = False,
         random_state: Seed = None,
     ) -> None:
-        super().__init__(estimator, loss, validate, random_state)
+        super().__init__(estimator, loss=loss, validate=validate, random_state=random_state)
 
     def _fit(self, X: Features, Y: LabelMatrix, sample_weight: Weights, groups: Groups) -> None:
         parameters = weight_parameters(self.estimator, sample_weight)
@@ -77,7 +77,7 @@ class LabelPowerset(LearnerWrapper):
 
     def _estimate(self, X: Features) -> Estimate:
         if not self._has_probabilities():
-            return Estimate(self._choose(X))
+            return Estimate(predicted=self._choose(X))
         if offers(self.estimator_, "predict_with_proba"):
             classes, probabilities = self.estimator_.predict_with_proba(X)
             return self._as_estimate(probabilities, self.label_sets_[classes])
@@ -92,7 +92,7 @@ class LabelPowerset(LearnerWrapper):
     def _as_estimate(self, probabilities: Matrix, predicted: LabelMatrix | None = None) -> Estimate:
         probabilities = without_nan(probabilities, self.estimator_, "predict_proba")
         return Estimate(
-            predicted,
+            predicted=predicted,
             label_sets=self.label_sets_,
             frequencies=self.frequencies_,
             probabilities=np.asarray(probabilities, dtype=float),

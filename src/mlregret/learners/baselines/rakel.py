@@ -1,6 +1,6 @@
 """Random k-labelsets (Tsoumakas and Vlahavas, ECML 2007)."""
 
-from math import comb
+from math import ceil, comb
 from typing import Any
 
 import numpy as np
@@ -37,6 +37,9 @@ class RAkEL(LearnerWrapper):
         Draws the subsets, and any validation rows.
     """
 
+    subsets_: IntMatrix  #: a row of label numbers for each subset
+    members_: list[LabelPowerset]  #: the fit on each subset
+
     _fixed_answers = {"hamming": own_choice, "subset": own_choice}
 
     def __init__(
@@ -48,7 +51,7 @@ class RAkEL(LearnerWrapper):
         validate: bool = False,
         random_state: Seed = None,
     ) -> None:
-        super().__init__(estimator, loss, validate, random_state)
+        super().__init__(estimator, loss=loss, validate=validate, random_state=random_state)
         self.k = k
         self.n_models = n_models
 
@@ -58,15 +61,18 @@ class RAkEL(LearnerWrapper):
         self.subsets_ = self._draw_subsets(Y.shape[1])
         self.members_ = []
         for subset in self.subsets_:
-            self.members_.append(LabelPowerset(self.estimator).fit(X, Y[:, subset], sample_weight))
+            member = LabelPowerset(self.estimator).fit(X, Y[:, subset], sample_weight)
+            self.members_.append(member)
             progress("fitting label subsets", len(self.members_), len(self.subsets_))
 
     def _draw_subsets(self, labels: int) -> IntMatrix:
         random = np.random.default_rng(self._seed())
         k = min(self.k, labels)
-        cover = np.resize(random.permutation(labels), (-(-labels // k), k))
+        wanted = min(self.n_models or 2 * labels, comb(labels, k))
+        # The first subsets cover every label. The last of them wraps round to the first labels.
+        cover = np.resize(random.permutation(labels), (ceil(labels / k), k))
         subsets = {tuple(sorted(subset)) for subset in cover}
-        while len(subsets) < min(self.n_models or 2 * labels, comb(labels, k)):
+        while len(subsets) < wanted:
             subsets.add(tuple(sorted(random.choice(labels, k, replace=False))))
         return np.array(sorted(subsets))
 
@@ -75,11 +81,14 @@ class RAkEL(LearnerWrapper):
 
     def _estimate(self, X: Features) -> Estimate:
         voters = np.bincount(self.subsets_.ravel())
-        votes, totals = np.zeros((2, row_count(X), len(voters)))
+        votes = np.zeros((row_count(X), len(voters)))
+        summed_marginals = np.zeros_like(votes)
         for subset, member in zip(self.subsets_, self.members_, strict=True):
             estimate: Any = member.estimate(X)
             marginals = member.marginals_of(estimate)
             votes[:, subset] += estimate.predicted
-            totals[:, subset] += estimate.predicted if marginals is None else marginals
-        predicted = (2 * votes > voters).astype(np.int8)
-        return Estimate(predicted, marginals=np.minimum(totals / voters, 1))
+            summed_marginals[:, subset] += estimate.predicted if marginals is None else marginals
+        return Estimate(
+            predicted=(2 * votes > voters).astype(np.int8),
+            marginals=np.minimum(summed_marginals / voters, 1),
+        )

@@ -71,21 +71,22 @@ class BinaryRelevance(LearnerWrapper):
         random_state: Seed = None,
         n_jobs: int | None = None,
     ) -> None:
-        super().__init__(estimator, loss, validate, random_state)
+        super().__init__(estimator, loss=loss, validate=validate, random_state=random_state)
         self.n_jobs = n_jobs
 
     def _fit(self, X: Features, Y: LabelMatrix, sample_weight: Weights, groups: Groups) -> None:
         parameters = weight_parameters(self.estimator, sample_weight)
-        # Our learners offer the part of a fit that is the same for every label.
-        if offers(self.estimator, "_share_between_labels") and not np.isnan(Y).any(axis=0).all():
+        # Our learners offer the part of a fit that is the same for every label that has all rows.
+        has_gaps = np.isnan(Y).any(axis=0)
+        if offers(self.estimator, "_share_between_labels") and not has_gaps.all():
             parameters["_shared"] = self.estimator._share_between_labels(X)
         self.estimators_ = fit_labels(self.estimator, repeat(X), Y, self.n_jobs, **parameters)
 
     def _estimate(self, X: Features) -> Estimate:
         if self._has_probabilities():
-            return Estimate(self._choose(X), marginals=self._marginals(X))
+            return Estimate(predicted=self._choose(X), marginals=self._marginals(X))
         scores = self._scores(X) if hasattr(self, "decision_function") else None
-        return Estimate(self._choose(X), scores)
+        return Estimate(predicted=self._choose(X), scores=scores)
 
     def _choose(self, X: Features) -> LabelMatrix:
         columns = [output_of(fitted, "predict", X) for fitted in self.estimators_]
@@ -100,7 +101,8 @@ class BinaryRelevance(LearnerWrapper):
         return np.column_stack([probability_of_one(fitted, X) for fitted in self.estimators_])
 
     def _scores(self, X: Features) -> FloatMatrix:
-        return np.column_stack([score_of_one(c, X, self.certain_score_) for c in self.estimators_])
+        columns = [score_of_one(fitted, X, self.certain_score_) for fitted in self.estimators_]
+        return np.column_stack(columns)
 
 
 @stored("independent_labels")

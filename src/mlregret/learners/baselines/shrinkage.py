@@ -35,4 +35,5 @@ def best_alpha(
         return measure(truth, measure.decode(replace(rows, held_out=rows), search))
 
     values = np.array([validation_loss(alpha) for alpha in SEARCHED_ALPHAS])
-    return float(SEARCHED_ALPHAS[(values <= values.min() + TIE).argmax()])
+    is_best = values <= values.min() + TIE
+    return float(SEARCHED_ALPHAS[is_best.argmax()])

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from mlregret.core.arrays import Features, FloatMatrix, LabelMatrix, Seed
+from mlregret.core.arrays import Features, FloatMatrix, IntMatrix, LabelMatrix, Seed
 from mlregret.core.distributions.estimate import Estimate
 from mlregret.core.errors import InputError
 from mlregret.core.label_matrix import as_labels
@@ -23,7 +23,7 @@ from mlregret.learners.fixed_answers import own_choice
 from mlregret.learners.inputs import Groups, Weights
 from mlregret.learners.saving.stored import stored
 
-_BLOCK_ROWS = 4096
+_BLOCK_ROWS = 4096  # rows that follow the chain together
 
 
 @stored("classifier_chain")
@@ -40,23 +40,28 @@ class ClassifierChain(ChainModel):
     def _estimate(self, X: Features) -> Estimate:
         if self._has_probabilities():
             predicted, marginals = self._follow(X, probability_of_one)
-            return Estimate(predicted, marginals=marginals)
+            return Estimate(predicted=predicted, marginals=marginals)
         if hasattr(self.estimator, "decision_function"):
-            return Estimate(*self._follow(X, partial(score_of_one, certain=self.certain_score_)))
-        return Estimate(self._follow(X, lambda _, inputs: 0)[0])
+            predicted, scores = self._follow(X, partial(score_of_one, certain=self.certain_score_))
+            return Estimate(predicted=predicted, scores=scores)
+        predicted, _ = self._follow(X, confidence=None)
+        return Estimate(predicted=predicted)
 
-    def _follow(self, X: Features, confidence: Callable) -> tuple[LabelMatrix, FloatMatrix]:
+    def _follow(self, X: Features, confidence: Callable | None) -> tuple[LabelMatrix, FloatMatrix]:
         """Predict the labels in turn. Also return each classifier's `confidence` along the way."""
-        blocks = []
+        all_labels = []
+        all_confidences = []
         for block in self._blocks(X, _BLOCK_ROWS):
-            labels, values = np.zeros((2, block.shape[0], len(self.estimators_)))
+            labels = np.zeros((block.shape[0], len(self.estimators_)))
+            confidences = np.zeros_like(labels)
             for label, classifier in enumerate(self.estimators_):
                 inputs = with_labels(block, labels[:, :label])
                 labels[:, label] = output_of(classifier, "predict", inputs)
-                values[:, label] = confidence(classifier, inputs)
-            blocks.append((labels, values))
-        labels, values = (np.vstack(part) for part in zip(*blocks, strict=True))
-        return as_labels(labels, "the prediction"), values
+                if confidence:
+                    confidences[:, label] = confidence(classifier, inputs)
+            all_labels.append(labels)
+            all_confidences.append(confidences)
+        return as_labels(np.vstack(all_labels), "the prediction"), np.vstack(all_confidences)
 
 
 @stored("chain_ensemble", "orders_", "chains_")
@@ -74,6 +79,9 @@ class ChainEnsemble(LearnerWrapper):
         Draws the orders, and any validation rows.
     """
 
+    orders_: IntMatrix  #: for each chain, the labels in the order that it takes them
+    chains_: list[ClassifierChain]  #: the fit for each order
+
     def __init__(
         self,
         estimator: BaseEstimator,
@@ -82,7 +90,7 @@ class ChainEnsemble(LearnerWrapper):
         validate: bool = False,
         random_state: Seed = None,
     ) -> None:
-        super().__init__(estimator, loss, validate, random_state)
+        super().__init__(estimator, loss=loss, validate=validate, random_state=random_state)
         self.n_chains = n_chains
 
     def _fit(self, X: Features, Y: LabelMatrix, sample_weight: Weights, groups: Groups) -> None:

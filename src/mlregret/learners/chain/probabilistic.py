@@ -48,7 +48,7 @@ class ProbabilisticClassifierChain(ChainModel):
         validate: bool = False,
         n_jobs: int | None = None,
     ) -> None:
-        super().__init__(estimator, loss, validate, random_state)
+        super().__init__(estimator, loss=loss, validate=validate, random_state=random_state)
         self.search = search
         self.n_jobs = n_jobs
 
@@ -56,13 +56,15 @@ class ProbabilisticClassifierChain(ChainModel):
         modes = []
         leaves = []
         for block in self._blocks(X):
-            modes.append(self._search(block))
-            leaves.append(self._leaves(block, modes[-1]))
-        return as_estimate(leaves, np.vstack(modes))
+            block_modes = self._search(block)
+            modes.append(block_modes)
+            leaves.append(self._leaves(block, block_modes))
+        return as_estimate(leaves, predicted=np.vstack(modes))
 
     def _predictive(self, X: Features) -> Estimate:
         blocks = self._blocks(self._features(X))
-        return self._completed(as_estimate([self._leaves(block, None) for block in blocks]))
+        leaves = [self._leaves(block, modes=None) for block in blocks]
+        return self._completed(as_estimate(leaves))
 
     def _choose(self, X: Features) -> LabelMatrix:
         return np.vstack([self._search(block) for block in self._blocks(X)])

@@ -7,6 +7,7 @@ from typing import Any
 
 from mlregret.core.distributions.estimate import Estimate
 
+#: An object's stored attributes, by their keys in a model file.
 State = dict[str, Any]
 
 #: By a class's stored name, the values of attributes that an older file does not hold.
@@ -57,8 +58,10 @@ def _flat_lp_plus(state: State) -> State:
     if "_powerset" in state:
         state = vars(state.pop("_powerset")) | state
     if "_validation" in state:
-        names = "label_sets", "probabilities", "frequencies", "truth"
-        state["held_out_"] = Estimate(**dict(zip(names, state.pop("_validation"), strict=True)))
+        label_sets, probabilities, frequencies, truth = state.pop("_validation")
+        state["held_out_"] = Estimate(
+            label_sets=label_sets, probabilities=probabilities, frequencies=frequencies, truth=truth
+        )
     return state
 
 
@@ -77,5 +80,11 @@ def upgraded(name: str, state: State) -> State:
     """Return the stored state of an object of any release, as this release would have stored it."""
     # scikit-learn takes an estimator for fitted if any attribute's name ends in "_".
     is_fitted = any(key.endswith("_") for key in state)
-    missing = {k: v for k, v in _MISSING.get(name, {}).items() if is_fitted or not k.endswith("_")}
-    return missing | (_REARRANGED[name](dict(state)) if name in _REARRANGED else state)
+    defaults = {
+        key: value
+        for key, value in _MISSING.get(name, {}).items()
+        if is_fitted or not key.endswith("_")
+    }
+    if name in _REARRANGED:
+        state = _REARRANGED[name](dict(state))
+    return defaults | state

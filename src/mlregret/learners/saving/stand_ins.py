@@ -18,36 +18,46 @@ from mlregret.learners.saving.stored import stored
 @stored("fitted_logistic", "classes_", "coef_", "intercept_")
 @dataclass
 class FittedLogistic:
-    classes_: Classes
+    """Predicts as a fitted `LogisticRegression` does, from its weights alone."""
+
+    classes_: Classes  #: sorted
     coef_: FloatMatrix  #: classes by features; one row for two classes
-    intercept_: FloatVector
+    intercept_: FloatVector  #: one for each row of `coef_`
 
     def decision_function(self, X: Features) -> FloatArray:
+        """Return each class's score or, of two classes, the second one's log odds."""
         X = check_array(X, accept_sparse="csr")
         scores = safe_sparse_dot(X, self.coef_.T, dense_output=True) + self.intercept_
         return scores[:, 0] if len(self.classes_) == 2 else scores
 
     def predict_proba(self, X: Features) -> FloatMatrix:
+        """Return each class's probability, as rows by classes."""
         scores = self.decision_function(X)
         if scores.ndim == 2:
             return softmax(scores)
         return np.column_stack([1 - expit(scores), expit(scores)])
 
     def predict(self, X: Features) -> Classes:
+        """Return each row's likeliest class."""
         scores = self.decision_function(X)
-        return self.classes_[scores.argmax(axis=1) if scores.ndim == 2 else (scores > 0) * 1]
+        positions = scores.argmax(axis=1) if scores.ndim == 2 else (scores > 0).astype(int)
+        return self.classes_[positions]
 
 
 @stored("fitted_prior", "classes_", "class_prior_")
 @dataclass
 class FittedPrior:
-    classes_: Classes
-    class_prior_: FloatVector
+    """Predicts as a fitted `DummyClassifier` does, from the classes' frequencies alone."""
+
+    classes_: Classes  #: sorted
+    class_prior_: FloatVector  #: each one's share of the training rows
 
     def predict_proba(self, X: Features) -> FloatMatrix:
+        """Return the classes' frequencies, once for each row."""
         return np.tile(self.class_prior_, (row_count(X), 1))
 
     def predict(self, X: Features) -> Classes:
+        """Return the commonest class, once for each row."""
         return np.full(row_count(X), self.classes_[self.class_prior_.argmax()])
 
 
@@ -55,7 +65,7 @@ def stand_in_for(value: Any) -> Any:
     """Return a stand-in with the same predictions if there is one, and otherwise `value`."""
     if type(value) is LogisticRegression and hasattr(value, "coef_"):
         return FittedLogistic(value.classes_, value.coef_, value.intercept_)
-    fitted = type(value) is DummyClassifier and getattr(value, "n_outputs_", None) == 1
-    if fitted and value.strategy == "prior":
+    is_fitted_dummy = type(value) is DummyClassifier and getattr(value, "n_outputs_", None) == 1
+    if is_fitted_dummy and value.strategy == "prior":
         return FittedPrior(value.classes_, value.class_prior_)
     return value

@@ -10,10 +10,13 @@ Class = TypeVar("Class", bound=type)
 
 
 class Declaration(NamedTuple):
+    """What a model file calls a class, and which of its attributes the file keeps."""
+
     name: str  #: of the class, in a model file
     attributes: dict[str, str]  #: by their keys in a model file
 
 
+#: Of every class with `@stored` whose module has been imported.
 DECLARATIONS: dict[type, Declaration] = {}
 
 
@@ -37,7 +40,8 @@ def stored(name: str, *attributes: str, **renamed: str) -> Callable[[Class], Cla
         def restore(instance: object, state: State) -> None:
             for declaration in (DECLARATIONS[kind], *bases):
                 state = upgraded(declaration.name, state)
-            vars(instance).update({by_key.get(key, key): value for key, value in state.items()})
+            for key, value in state.items():
+                vars(instance)[by_key.get(key, key)] = value
 
         if not issubclass(kind, tuple):
             # Pickles are restored in the same way.
