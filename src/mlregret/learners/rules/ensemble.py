@@ -22,13 +22,15 @@ from mlregret.learners.rules.growth import (
 from mlregret.learners.saving.stored import stored
 from mlregret.learners.single_label import BinaryLearner
 
-_MAX_DRAWS = 10
+_MAX_DRAWS = 10  # halves of the rows on which no rule is found, before learning ends
 
 
 @stored("rule", "conditions", "weight")
 class Rule(NamedTuple):
-    conditions: list[Condition]
-    weight: float
+    """A weight that counts for the rows which meet all of some conditions."""
+
+    conditions: list[Condition]  #: none in the default rule, which covers every row
+    weight: float  #: what it adds to the log-odds
 
 
 @stored("mlrules", "_rules")
@@ -59,6 +61,8 @@ class MLRules(BinaryLearner):
     +0.500  if depth >= 1.5
     """
 
+    _rules: list[Rule]  #: the default rule, and then the others in the order they were found
+
     def __init__(
         self,
         n_rules: int = 50,
@@ -72,9 +76,11 @@ class MLRules(BinaryLearner):
         self.random_state = random_state
 
     def _share_between_labels(self, X: Matrix) -> SortedColumns:
+        """Sort the columns once, for `fit` to take as `_shared` with each label."""
         return sort_columns(check_array(X, **self._feature_checks()))
 
     def fit(self, X: Matrix, y: ArrayLike, *, _shared: SortedColumns | None = None) -> Self:
+        """Fit the default rule, and then add one rule at a time, as in boosting."""
         if self.criterion not in ("newton", "gradient"):
             raise InputError(f"criterion must be 'newton' or 'gradient', not {self.criterion!r}")
         if self.n_rules < 0 or self.shrinkage <= 0:
@@ -84,10 +90,13 @@ class MLRules(BinaryLearner):
         random = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
 
         log_odds = np.zeros(len(y))
-        self._rules = [Rule([], self._weight(*_derivatives(y, log_odds)))]
-        log_odds += self._rules[0].weight
+        gradients, curvatures = _derivatives(y, log_odds)
+        default = Rule(conditions=[], weight=self._weight(gradients, curvatures))
+        self._rules = [default]
+        log_odds += default.weight
         for _ in range(self.n_rules):
-            found = self._next_rule(columns, *_derivatives(y, log_odds), random)
+            gradients, curvatures = _derivatives(y, log_odds)
+            found = self._next_rule(columns, gradients, curvatures, random)
             if found is None:
                 break
             rule, covered = found
@@ -96,25 +105,41 @@ class MLRules(BinaryLearner):
         return self
 
     def _next_rule(
-        self, columns: SortedColumns, g: FloatVector, h: FloatVector, random: np.random.Generator
+        self,
+        columns: SortedColumns,
+        gradients: FloatVector,
+        curvatures: FloatVector,
+        random: np.random.Generator,
     ) -> tuple[Rule, BoolVector] | None:
-        sign = 1.0 if g.sum() >= 0 else -1.0
+        """Grow a rule for the class that is underrated, and return it with the rows it covers.
+
+        It is grown on half of the rows, and must still favour that class on all of them.
+        """
+        rows = len(gradients)
+        sign = 1.0 if gradients.sum() >= 0 else -1.0
         for _ in range(_MAX_DRAWS):
-            half = random.permutation(len(g)) < len(g) // 2
-            conditions, covered = grow_rule(columns, half, sign * g, h, self.criterion == "newton")
-            weight = self._weight(g[covered], h[covered])
+            conditions, covered = grow_rule(
+                columns,
+                sample=random.permutation(rows) < rows // 2,
+                g=sign * gradients,
+                h=curvatures,
+                newton=self.criterion == "newton",
+            )
+            weight = self._weight(gradients[covered], curvatures[covered])
             if conditions and sign * weight > 0:
                 return Rule(conditions, weight), covered
         return None
 
-    def _weight(self, g: FloatVector, h: FloatVector) -> float:
-        return float(self.shrinkage * g.sum() / (DAMPING + h.sum()))
+    def _weight(self, gradients: FloatVector, curvatures: FloatVector) -> float:
+        """Return the damped and shrunk Newton step for the rows that have these derivatives."""
+        return float(self.shrinkage * gradients.sum() / (DAMPING + curvatures.sum()))
 
     def decision_function(self, X: Matrix) -> FloatVector:
         """Return each row's log-odds of the second class."""
         X = self._features(X)
         used = sorted({feature for rule in self._rules for feature, _, _ in rule.conditions})
-        columns = dict(zip(used, np.ascontiguousarray(dense(X[:, used]).T), strict=True))
+        used_columns = np.ascontiguousarray(dense(X[:, used]).T)
+        columns = dict(zip(used, used_columns, strict=True))
         log_odds = np.zeros(X.shape[0])
         for conditions, weight in self._rules:
             covered = np.ones(X.shape[0], dtype=bool)
@@ -124,6 +149,7 @@ class MLRules(BinaryLearner):
         return log_odds
 
     def predict_proba(self, X: Matrix) -> FloatMatrix:
+        """Return each class's probability, as rows by the two classes."""
         log_odds = self.decision_function(X)
         return expit(np.column_stack([-log_odds, log_odds]))
 
@@ -152,5 +178,6 @@ class MLRules(BinaryLearner):
 
 
 def _derivatives(y: IntVector, log_odds: FloatVector) -> tuple[FloatVector, FloatVector]:
+    """Return the slope of each row's log-likelihood in its log-odds, and minus its curvature."""
     p = expit(log_odds)
     return y - p, p * (1 - p) + 1e-5

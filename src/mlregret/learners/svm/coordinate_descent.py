@@ -12,8 +12,8 @@ from scipy import sparse
 from mlregret.core.arrays import FloatVector, IntVector, Matrix
 from mlregret.core.messages import progress
 
-_GAP = 2e-5  #: between the primal and dual objectives, relative
-_MAX_CHECKS = 2000
+_GAP = 2e-5  # between the primal and dual objectives, relative, at which the solver stops
+_MAX_CHECKS = 2000  # of that gap, after which it gives up
 
 
 def coordinate_descent(
@@ -21,9 +21,11 @@ def coordinate_descent(
 ) -> tuple[FloatVector, float, bool]:
     """Return the weights, the intercept, and whether they converged. `costs` is each row's C."""
     X = sparse.csr_array(X)
-    stored = X.data, X.indices.astype(np.uint32), X.indptr.astype(np.uint64)
+    # Unsigned positions spare numba's test for negative indices.
+    columns = X.indices.astype(np.uint32)
+    starts = X.indptr.astype(np.uint64)
     lengths = X.multiply(X).sum(axis=1)
-    stiffness = (lengths.mean() or 1.0) / 10
+    stiffness = (lengths.mean() or 1.0) / 10  # of the penalty on breaking the constraint
     alpha = np.zeros(len(signs))
     weights = np.zeros(X.shape[1])
     intercept = 0.0
@@ -31,20 +33,34 @@ def coordinate_descent(
     random = np.random.default_rng(0)
     for check in range(_MAX_CHECKS):
         # About three full sweeps' work lies between two checks, and less at first.
-        for _ in range(min(1 + 3 * len(signs) // (len(rows) + 1), 1 + 2 * check, 50)):
+        sweeps = min(1 + 3 * len(signs) // (len(rows) + 1), 1 + 2 * check, 50)
+        for _ in range(sweeps):
             random.shuffle(rows)
             intercept = _sweep(
-                *stored, rows, signs, costs, lengths, stiffness, alpha, weights, intercept
+                values=X.data,
+                columns=columns,
+                starts=starts,
+                rows=rows,
+                signs=signs,
+                costs=costs,
+                lengths=lengths,
+                stiffness=stiffness,
+                alpha=alpha,
+                weights=weights,
+                intercept=intercept,
             )
         surplus = signs * (X @ weights + intercept) - 1
         hinge = np.maximum(-surplus, 0)
         gaps = alpha * np.maximum(surplus, 0) + (costs - alpha) * hinge
-        distance = (gaps.sum() + abs(signs @ alpha)) / (weights @ weights / 2 + costs @ hinge)
+        imbalance = abs(signs @ alpha)
+        objective = weights @ weights / 2 + costs @ hinge
+        distance = (gaps.sum() + imbalance) / objective
         if distance <= _GAP:
             break
         progress("Fitting an SVM", max(-np.log(distance), 0), -np.log(_GAP))
         # Until the next check, pass over the rows that rest at a bound and far from the margin.
-        rows = np.flatnonzero(abs(surplus) <= abs(surplus[gaps > 0]).max(initial=1e-3))
+        furthest_unsettled = abs(surplus[gaps > 0]).max(initial=1e-3)
+        rows = np.flatnonzero(abs(surplus) <= furthest_unsettled)
     return weights, intercept, distance <= _GAP
 
 

@@ -7,7 +7,7 @@ from mlregret.core.arrays import FloatArray, FloatMatrix, FloatVector, IntVector
 from mlregret.core.messages import progress
 from mlregret.learners.svm.lanes import LANES, load, repeated, store
 
-_TERMS_A_CALL = 2**31
+_TERMS_A_CALL = 2**31  # fractions that one compiled call sums; Ctrl-C waits for it to return
 #: The tolerance, the most iterations, the least probability, and a factor on the probabilities.
 Limits = tuple[float, int, float, float]
 
@@ -19,18 +19,31 @@ def weighted_wins(pairwise: FloatArray, counts: FloatVector) -> FloatMatrix:
 
 def couple(wins: FloatMatrix, counts: FloatVector, limits: Limits) -> FloatMatrix:
     """Return Hastie and Tibshirani's class probabilities. No row depends on another."""
-    # Each pair once. Classes of weight 0 fill the last group of four.
-    weights = np.pad(np.tril(_pair_weights(counts)).astype(np.float32), (0, -len(counts) % 4))
+    classes = len(counts)
+    each_pair_once = np.tril(_pair_weights(counts)).astype(np.float32)
+    # Classes of weight 0 fill the last group of four.
+    weights = np.pad(each_pair_once, (0, -classes % 4))
     probabilities = np.empty_like(wins)
     iterations = np.zeros(len(wins), np.int64)
-    won, p = np.ones((2, len(counts), LANES))
-    rows = np.full(LANES, -1)
+    # Each lane works on one row at a time, and keeps its state from one compiled call to the next.
+    lane_rows = np.full(LANES, -1)
+    lane_wins = np.ones((classes, LANES))
+    lane_probabilities = np.ones((classes, LANES))
     taken = 0
-    steps = 1 + _TERMS_A_CALL // (weights.size * LANES)
-    while taken < len(wins) or rows.max() >= 0:
+    while taken < len(wins) or lane_rows.max() >= 0:
         progress("Coupling probabilities", taken, len(wins))
-        lanes = rows, won, p
-        taken = _iterate(wins, taken, *lanes, weights, limits, steps, iterations, probabilities)
+        taken = _iterate(
+            wins=wins,
+            taken=taken,
+            rows=lane_rows,
+            won=lane_wins,
+            p=lane_probabilities,
+            weights=weights,
+            limits=limits,
+            steps=1 + _TERMS_A_CALL // (weights.size * LANES),
+            iterations=iterations,
+            probabilities=probabilities,
+        )
     return probabilities
 
 
@@ -45,66 +58,72 @@ def couple_least_squares(pairwise: FloatArray, pair_floor: float, floor: float) 
     r = pairwise.clip(pair_floor, 1 - pair_floor) * (1 - np.eye(len(classes)))
     quadratic = -r * r.transpose(0, 2, 1)
     quadratic[:, classes, classes] = (r**2).sum(axis=1)
+    ones = np.ones((len(r), len(classes), 1))
     # Adding 1 changes nothing on the simplex, and makes the matrix invertible.
-    p = np.linalg.solve(quadratic + 1, np.ones((*r.shape[:2], 1)))[..., 0].clip(floor)
+    p = np.linalg.solve(quadratic + 1, ones)[..., 0].clip(floor)
     return p / p.sum(axis=1, keepdims=True)
 
 
 @njit(cache=True, error_model="numpy")
 def _iterate(
     wins: FloatMatrix,  # rows by classes
-    taken: int,
+    taken: int,  # the rows that have been given a lane so far
     rows: IntVector,  # one per lane
-    won: FloatMatrix,  # classes by lanes
-    p: FloatMatrix,  # classes by lanes
+    won: FloatMatrix,  # classes by lanes: the wins of each lane's row
+    p: FloatMatrix,  # classes by lanes: its probabilities so far
     weights: FloatMatrix,  # classes by classes, below the diagonal
     limits: Limits,
-    steps: int,
+    steps: int,  # the most iterations in this call
     iterations: IntVector,  # one per row
-    probabilities: FloatMatrix,  # rows by classes
+    probabilities: FloatMatrix,  # rows by classes, filled in as rows converge
 ) -> int:
     """Iterate on a row in each lane, and return how many rows have been taken up.
 
     `rows` has each lane's row, or -1. A row that converges leaves its lane to the next.
     """
     tolerance, max_iterations, floor, scale = limits
-    classes, width = p.shape
-    single = np.full((len(weights), width), scale, np.float32)
-    sums = np.empty_like(single)
-    moved = np.empty(width)
-    total = np.empty(width)
+    classes, lanes = p.shape
+    scaled_p = np.full((len(weights), lanes), scale, np.float32)
+    sums = np.empty_like(scaled_p)
+    moved = np.empty(lanes)
+    total = np.empty(lanes)
     for _ in range(steps):
-        for r in range(width):
-            if rows[r] < 0 and taken < len(wins):
+        # Give each free lane the next row.
+        for lane in range(lanes):
+            if rows[lane] < 0 and taken < len(wins):
                 for i in range(classes):
-                    won[i, r] = wins[taken, i]
-                    p[i, r] = 1 / classes
-                rows[r] = taken
-                taken = taken + 1
+                    won[i, lane] = wins[taken, i]
+                    p[i, lane] = 1 / classes
+                rows[lane] = taken
+                taken += 1
         if rows.max() < 0:
             break
+
+        # Update every lane's probabilities, and make them add up to 1 again.
         for i in range(classes):
-            for r in range(width):
-                single[i, r] = scale * p[i, r]
-        _sum_over_opponents(weights, single, sums)
+            for lane in range(lanes):
+                scaled_p[i, lane] = scale * p[i, lane]
+        _sum_over_opponents(weights, scaled_p, sums)
         moved[:] = 0
         total[:] = 0
         for i in range(classes):
-            for r in range(width):
-                updated = max(won[i, r] / (scale * sums[i, r]), floor)
-                moved[r] = max(moved[r], abs(updated - p[i, r]))
-                p[i, r] = updated
-                total[r] += updated
+            for lane in range(lanes):
+                updated = max(won[i, lane] / (scale * sums[i, lane]), floor)
+                moved[lane] = max(moved[lane], abs(updated - p[i, lane]))
+                p[i, lane] = updated
+                total[lane] += updated
         for i in range(classes):
-            for r in range(width):
-                p[i, r] /= total[r]
-        for r, row in enumerate(rows):
+            for lane in range(lanes):
+                p[i, lane] /= total[lane]
+
+        # Free the lanes whose rows are done.
+        for lane, row in enumerate(rows):
             if row >= 0:
                 iterations[row] += 1
-                if moved[r] <= tolerance or iterations[row] == max_iterations:
+                if moved[lane] <= tolerance or iterations[row] == max_iterations:
                     for i in range(classes):
-                        probabilities[row, i] = p[i, r]
-                    rows[r] = -1
+                        probabilities[row, i] = p[i, lane]
+                    rows[lane] = -1
     return taken
 
 
@@ -124,26 +143,28 @@ def _sum_over_opponents(weights: FloatMatrix, p: FloatMatrix, sums: FloatMatrix)
         p1 = load(p, j + 1)
         p2 = load(p, j + 2)
         p3 = load(p, j + 3)
-        s0 = s1 = s2 = s3 = zero
+        sum0 = sum1 = sum2 = sum3 = zero
         for i in range(j + 1, len(p)):
             own = load(p, i)
+            # The denominators of class i against classes j to j + 3.
             a = own + p0
             b = own + p1
             c = own + p2
             d = own + p3
-            shared = one / ((a * b) * (c * d))
-            over_ab = shared * (c * d)
-            over_cd = shared * (a * b)
-            t0 = over_ab * (b * repeated(weights[i, j]))
-            t1 = over_ab * (a * repeated(weights[i, j + 1]))
-            t2 = over_cd * (d * repeated(weights[i, j + 2]))
-            t3 = over_cd * (c * repeated(weights[i, j + 3]))
-            s0 = s0 + t0
-            s1 = s1 + t1
-            s2 = s2 + t2
-            s3 = s3 + t3
-            store(sums, i, load(sums, i) + ((t0 + t1) + (t2 + t3)))
-        store(sums, j, load(sums, j) + s0)
-        store(sums, j + 1, load(sums, j + 1) + s1)
-        store(sums, j + 2, load(sums, j + 2) + s2)
-        store(sums, j + 3, load(sums, j + 3) + s3)
+            over_abcd = one / ((a * b) * (c * d))
+            over_ab = over_abcd * (c * d)
+            over_cd = over_abcd * (a * b)
+            term0 = over_ab * (b * repeated(weights[i, j]))
+            term1 = over_ab * (a * repeated(weights[i, j + 1]))
+            term2 = over_cd * (d * repeated(weights[i, j + 2]))
+            term3 = over_cd * (c * repeated(weights[i, j + 3]))
+            # A pair's term counts for both of its classes.
+            sum0 = sum0 + term0
+            sum1 = sum1 + term1
+            sum2 = sum2 + term2
+            sum3 = sum3 + term3
+            store(sums, i, load(sums, i) + ((term0 + term1) + (term2 + term3)))
+        store(sums, j, load(sums, j) + sum0)
+        store(sums, j + 1, load(sums, j + 1) + sum1)
+        store(sums, j + 2, load(sums, j + 2) + sum2)
+        store(sums, j + 3, load(sums, j + 3) + sum3)

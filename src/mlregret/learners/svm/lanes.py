@@ -19,14 +19,14 @@ from numba.extending import models, overload, register_model
 # Untyped, since an intrinsic is called without its first parameter.
 intrinsic: Any = extending.intrinsic
 Intrinsic = tuple[object, Callable]  #: a signature, and the function that emits the instructions
-Values = tuple[ir.Value, ...]
+Values = tuple[ir.Value, ...]  #: an intrinsic's arguments, as LLVM has them
 
-LANES = 16
-_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+LANES = 16  # numbers in one value
+_VECTOR = ir.VectorType(ir.FloatType(), LANES)  # LLVM's type for such a value
 
 
 class _Lanes(Type):
-    pass
+    """numba's type for such a value, which it keeps as a `_VECTOR`."""
 
 
 _LANES = _Lanes("lanes")
@@ -45,6 +45,8 @@ def load(_: object, matrix: Type, row: Type) -> Intrinsic:
 
 @intrinsic
 def store(_: object, matrix: Type, row: Type, value: Type) -> Intrinsic:
+    """Write a value over one row of a contiguous float32 matrix that has LANES columns."""
+
     def build(context: Context, builder: IRBuilder, _: object, values: Values) -> None:
         builder.store(values[2], _address(context, builder, matrix, values), align=4)
 
@@ -53,20 +55,26 @@ def store(_: object, matrix: Type, row: Type, value: Type) -> Intrinsic:
 
 @intrinsic
 def repeated(_: object, number: Type) -> Intrinsic:
+    """Return a value that has this number in every lane."""
+
     def build(context: Context, builder: IRBuilder, _: object, values: Values) -> ir.Value:
         first = builder.insert_element(_VECTOR(None), values[0], cgutils.int32_t(0))
-        return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, LANES)(None))
+        all_from_lane_0 = ir.VectorType(cgutils.int32_t, LANES)(None)
+        return builder.shuffle_vector(first, first, all_from_lane_0)
 
     return _LANES(types.float32), build
 
 
 def _address(context: Context, builder: IRBuilder, kind: Type, values: Values) -> ir.Value:
+    """Emit a pointer to a matrix's row. The first two `values` are the matrix and the row."""
     matrix, row = values[:2]
     start = context.make_array(kind)(context, builder, matrix).data
     return builder.gep(builder.bitcast(start, _VECTOR.as_pointer()), [row])
 
 
 def _define(operation: Callable, instruction: str) -> None:
+    """Let compiled code use a Python operator on two values, as this instruction of LLVM's."""
+
     @intrinsic
     def apply(_: object, a: Type, b: Type) -> Intrinsic:
         def build(context: Context, builder: IRBuilder, _: object, values: Values) -> ir.Value:
@@ -74,6 +82,7 @@ def _define(operation: Callable, instruction: str) -> None:
 
         return _LANES(a, b), build
 
+    # numba calls this with the operands' types. Its parameters must match those of the result.
     overload(operation)(lambda a, b: (lambda a, b: apply(a, b)) if a == b == _LANES else None)
 
 

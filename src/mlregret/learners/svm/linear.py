@@ -24,26 +24,33 @@ from mlregret.learners.single_label import BinaryLearner
 from mlregret.learners.svm.coordinate_descent import coordinate_descent
 from mlregret.learners.svm.interior_point import interior_point
 
-# Up to 288 MB, and above the paper's largest training fold.
+#: The most rows with a Gram matrix. That is 288 MB, and above the paper's largest training fold.
 MAX_GRAM_ROWS = 6000
+_NARROW_FEATURES = 100  # so few are made dense, however many values are 0
+_MAX_INTERIOR_FEATURES = 2000  # with more, the interior-point method's systems are too large
 
 
 def inner_products(X: Matrix, Z: Any) -> FloatMatrix:
+    """Return the product of each row of X with each row of Z, as a dense matrix."""
     if not (sparse.issparse(X) and sparse.issparse(Z)):
         return np.ascontiguousarray(X @ Z.T)
     # In blocks, because a nearly full product is much larger in sparse form.
     products = np.empty((X.shape[0], Z.shape[0]))
     columns = Z.T.tocsr()
-    for start in range(0, X.shape[0], 512):
-        (X[start : start + 512] @ columns).toarray(out=products[start : start + 512])
+    block_rows = 512
+    for start in range(0, X.shape[0], block_rows):
+        block = slice(start, start + block_rows)
+        (X[block] @ columns).toarray(out=products[block])
     return products
 
 
 def gram_matrix(X: Matrix) -> FloatMatrix | None:
+    """Return the inner products of all pairs of rows, or None if the rows are too many."""
     return inner_products(X, X) if X.shape[0] <= MAX_GRAM_ROWS else None
 
 
 def row_weights(sample_weight: Weights, rows: int) -> FloatVector:
+    """Check the caller's weights, and return a positive one for each row."""
     if sample_weight is None:
         return np.ones(rows)
     weights = check_array(np.asarray(sample_weight), ensure_2d=False, input_name="sample_weight")
@@ -54,6 +61,7 @@ def row_weights(sample_weight: Weights, rows: int) -> FloatVector:
 
 
 def solve(X: Matrix, y: IntVector, C: float, gram: FloatMatrix | None, weights: FloatVector) -> SVC:
+    """Fit libsvm's linear SVM, from the Gram matrix if there is one."""
     if gram is not None:
         # No entry exceeds the diagonal, which spares scanning the matrix for every label.
         assert_all_finite(gram.diagonal(), input_name="the squared length of a row")
@@ -69,12 +77,12 @@ def _solve_many_rows(X: Any, signs: FloatVector, costs: FloatVector) -> tuple[Fl
     rows, features = X.shape
     solver = coordinate_descent
     centre = np.zeros(features)
-    stored = X.nnz if sparse.issparse(X) else np.count_nonzero(X)
-    if features <= 100 or stored > rows * features / 4:
+    filled = X.nnz if sparse.issparse(X) else np.count_nonzero(X)
+    if features <= _NARROW_FEATURES or filled > rows * features / 4:
         # The intercept is free, so centring moves nothing else, and both solvers gain from it.
         centre = dense(X.mean(axis=0)).ravel()
         X = dense(X) - centre
-        solver = interior_point if features <= 2000 else coordinate_descent
+        solver = interior_point if features <= _MAX_INTERIOR_FEATURES else coordinate_descent
     coefficients, intercept, converged = solver(X, signs, costs)
     if not converged:
         message = "LinearSVM stopped short of the optimum; scale the features, or lower C"
@@ -100,10 +108,14 @@ class LinearSVM(BinaryLearner):
     [0, 1]
     """
 
+    coef_: FloatMatrix  #: one row, with each feature's weight
+    intercept_: FloatVector  #: one number
+
     def __init__(self, C: float = 1.0) -> None:
         self.C = C
 
     def _share_between_labels(self, X: Matrix) -> FloatMatrix | None:
+        """Compute the Gram matrix once, for `fit` to take as `_shared` with each label."""
         return gram_matrix(check_array(X, **self._feature_checks()))
 
     def fit(
@@ -116,20 +128,22 @@ class LinearSVM(BinaryLearner):
     ) -> Self:
         """Fit the weights and the intercept. `sample_weight` multiplies each row's hinge loss."""
         # Shared features were checked when their Gram matrix was made.
-        with config_context(assume_finite=_shared is not None or None):
+        is_checked = _shared is not None
+        with config_context(assume_finite=is_checked or None):  # None keeps the caller's setting
             X, y = self._training_data(X, y)
         weights = row_weights(sample_weight, len(y))
         gram = gram_matrix(X) if _shared is None else _shared
         if gram is None:
             check_scalar(self.C, "C", Real, min_val=0, include_boundaries="neither")
-            coefficients, intercept = _solve_many_rows(X, 2.0 * y - 1, self.C * weights)
+            coefficients, intercept = _solve_many_rows(X, signs=2.0 * y - 1, costs=self.C * weights)
             self.coef_ = coefficients[None]
             self.intercept_ = np.array([intercept])
         else:
-            machine = solve(X, y, self.C, gram, weights)
+            machine = solve(X, y, C=self.C, gram=gram, weights=weights)
             self.coef_ = dense(machine.dual_coef_) @ X[machine.support_]
             self.intercept_ = machine.intercept_
         return self
 
     def decision_function(self, X: Matrix) -> FloatVector:
+        """Return each row's margin, which is positive for the second class."""
         return self._features(X) @ self.coef_[0] + self.intercept_[0]

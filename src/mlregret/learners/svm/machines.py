@@ -17,33 +17,46 @@ from mlregret.core.sparsity import dense
 from mlregret.learners.saving.stored import stored
 from mlregret.learners.svm.linear import inner_products, solve
 
-_BLOCK_CELLS = 2**19
+_BLOCK_CELLS = 2**19  # inner products or outputs that are held at once
 
 
 @stored("pair_machines", "vectors", "vector_rows", "vector_classes", "weights", "intercepts")
 @dataclass(frozen=True)
 class PairMachines:
+    """A linear SVM for each pair of classes, on vectors that the pairs share."""
+
     vectors: Matrix  #: the support vectors, or each class's copy of the unit vectors
     vector_rows: IntVector | None  #: their rows in the training data, if they are such rows
-    vector_classes: IntVector
+    vector_classes: IntVector  #: the class of each vector
     weights: FloatMatrix  #: [s, j]: vector s in the machine of its class against class j
     intercepts: FloatMatrix  #: [i, j], antisymmetric
 
     def outputs(self, X: Matrix) -> Iterator[FloatArray]:
         """Yield outputs in blocks of rows. [row, i, j] is positive where i is preferred to j."""
-        for _, products in self._product_blocks(X, self.intercepts.size):
+        for _, products in self._product_blocks(X, output_cells=self.intercepts.size):
             yield _all_outputs(products, self.vector_classes, self.weights, self.intercepts)
 
     def own_outputs(self, X: Matrix, y: IntVector, gram: FloatMatrix | None = None) -> FloatMatrix:
         """Return, at [row, j], the output of the machine for the row's own class against j."""
-        parts = self.vector_classes, self.weights, self.intercepts
+
+        def from_products(products: FloatMatrix, columns: IntVector, y: IntVector) -> FloatMatrix:
+            return _own_outputs(
+                products,
+                columns,
+                y,
+                vector_classes=self.vector_classes,
+                weights=self.weights,
+                intercepts=self.intercepts,
+            )
+
         if gram is not None and self.vector_rows is not None:
-            return _own_outputs(gram, self.vector_rows, y, *parts)
-        columns = np.arange(len(self.weights), dtype=np.int32)
-        blocks = self._product_blocks(X, len(self.intercepts))
-        return np.vstack([_own_outputs(block, columns, y[rows], *parts) for rows, block in blocks])
+            return from_products(gram, self.vector_rows, y)
+        all_vectors = np.arange(len(self.weights), dtype=np.int32)
+        blocks = self._product_blocks(X, output_cells=len(self.intercepts))
+        return np.vstack([from_products(block, all_vectors, y[rows]) for rows, block in blocks])
 
     def _product_blocks(self, X: Matrix, output_cells: int) -> Iterator[tuple[slice, FloatMatrix]]:
+        """Yield runs of rows and their products with the vectors, given a row's size of output."""
         step = max(1, _BLOCK_CELLS // max(output_cells, len(self.weights)))
         for start in range(0, X.shape[0], step):
             progress("Applying the pairs' machines", start, X.shape[0])
@@ -55,7 +68,7 @@ def fit_machines(
     X: Matrix, y: IntVector, C: float, gram: FloatMatrix | None, row_weights: FloatVector
 ) -> PairMachines:
     """Fit a machine for each pair of classes. y must hold every class from 0 to k - 1."""
-    solution = solve(X, y, C, gram, row_weights)
+    solution = solve(X, y, C=C, gram=gram, weights=row_weights)
     classes = len(solution.classes_)
     vector_classes = y[solution.support_]
     # libsvm lists each vector's k - 1 opponents in order, skipping its own class.
@@ -65,15 +78,26 @@ def fit_machines(
     upper = np.zeros((classes, classes))
     # scikit-learn flips libsvm's sign when there are two classes.
     upper[np.triu_indices(classes, 1)] = solution.intercept_ * (-1 if classes == 2 else 1)
+    intercepts = upper - upper.T
     vectors = X[solution.support_]
     features = X.shape[1]
     if classes * features >= len(weights):
-        return PairMachines(vectors, solution.support_, vector_classes, weights, upper - upper.T)
+        return PairMachines(
+            vectors=vectors,
+            vector_rows=solution.support_,
+            vector_classes=vector_classes,
+            weights=weights,
+            intercepts=intercepts,
+        )
     # With few features, it is cheaper to sum each class's vectors once and for all.
-    members = [vector_classes == i for i in range(classes)]
-    summed = np.vstack([vectors[rows].T @ weights[rows] for rows in members])
-    units = np.tile(np.eye(features), (classes, 1))
-    return PairMachines(units, None, np.arange(classes).repeat(features), summed, upper - upper.T)
+    rows_by_class = [vector_classes == i for i in range(classes)]
+    return PairMachines(
+        vectors=np.tile(np.eye(features), (classes, 1)),
+        vector_rows=None,
+        vector_classes=np.arange(classes).repeat(features),
+        weights=np.vstack([vectors[rows].T @ weights[rows] for rows in rows_by_class]),
+        intercepts=intercepts,
+    )
 
 
 @njit(cache=True)
@@ -97,6 +121,7 @@ def most_votes(outputs: FloatArray) -> IntVector:
 def _all_outputs(
     products: FloatMatrix, vector_classes: IntVector, weights: FloatMatrix, intercepts: FloatMatrix
 ) -> FloatArray:
+    """Compute a block of `PairMachines.outputs` from products, which are rows by vectors."""
     classes = len(intercepts)
     outputs = np.zeros((len(products), classes, classes))
     for row in range(len(products)):

@@ -13,7 +13,7 @@ from mlregret.learners.saving.stored import stored
 from mlregret.learners.single_label import BaseLearner
 from mlregret.learners.svm.calibration import PlattCalibration, WekaCalibration
 from mlregret.learners.svm.linear import gram_matrix, row_weights
-from mlregret.learners.svm.machines import fit_machines, most_votes
+from mlregret.learners.svm.machines import PairMachines, fit_machines, most_votes
 from mlregret.learners.svm.sigmoids import CALIBRATIONS
 
 
@@ -41,6 +41,9 @@ class PairwiseSVM(BaseLearner):
     (['b'], [[0.0, 1.0, 0.0]])
     """
 
+    _machines: PairMachines  #: the SVMs of all the pairs
+    _calibration: PlattCalibration | WekaCalibration  #: turns their outputs into probabilities
+
     def __init__(
         self, C: float = 1.0, calibration: str = "early_stopped", random_state: Seed = None
     ) -> None:
@@ -55,25 +58,33 @@ class PairwiseSVM(BaseLearner):
         X, y = self._training_data(X, y)
         # libsvm takes the rows class by class, and so reads the Gram matrix in runs.
         order = np.argsort(y, kind="stable")
-        X, y, weights = X[order], y[order], row_weights(sample_weight, len(y))[order]
+        X = X[order]
+        y = y[order]
+        weights = row_weights(sample_weight, len(y))[order]
         gram = gram_matrix(X)
-        self._machines = fit_machines(X, y, self.C, gram, weights)
-        self._calibration: PlattCalibration | WekaCalibration
+        self._machines = fit_machines(X, y, C=self.C, gram=gram, row_weights=weights)
         if self.calibration == "platt":
-            shuffled = order.argsort()[check_random_state(self.random_state).permutation(len(y))]
-            self._calibration = PlattCalibration(X, y, self.C, gram, weights, shuffled)
+            # The rows are shuffled as they were given, and then found in their sorted places.
+            permutation = check_random_state(self.random_state).permutation(len(y))
+            shuffled = order.argsort()[permutation]
+            self._calibration = PlattCalibration(
+                X, y, C=self.C, gram=gram, weights=weights, shuffled=shuffled
+            )
         else:
             outputs = self._machines.own_outputs(X, y, gram)
-            self._calibration = WekaCalibration(outputs, y, weights, self.calibration)
+            self._calibration = WekaCalibration(outputs, y, weights, optimiser=self.calibration)
         return self
 
     def predict(self, X: Matrix) -> Classes:
         """Return each row's class with most votes, or the first of several."""
         X = self._features(X)
-        return self.classes_[np.concatenate(list(map(most_votes, self._machines.outputs(X))))]
+        winners = [most_votes(outputs) for outputs in self._machines.outputs(X)]
+        return self.classes_[np.concatenate(winners)]
 
     def predict_proba(self, X: Matrix) -> FloatMatrix:
-        return self.predict_with_proba(X)[1]
+        """Couple the pairs' probabilities into one for each class, as rows by classes."""
+        _, probabilities = self.predict_with_proba(X)
+        return probabilities
 
     def predict_with_proba(self, X: Matrix) -> tuple[Classes, FloatMatrix]:
         """Return what `predict` and `predict_proba` give, from one pass over the machines."""

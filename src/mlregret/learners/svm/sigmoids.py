@@ -11,11 +11,15 @@ from numba import njit
 from mlregret.core.arrays import FloatArray, FloatMatrix, FloatVector, IntVector
 from mlregret.core.messages import progress
 
+#: The ways to fit a sigmoid. Compiled code knows each by its place here.
 CALIBRATIONS = ("early_stopped", "converged", "platt")
-_EARLY_STOPPED, _CONVERGED, _PLATT = range(3)
-_RIDGE = 1e-8
-_ARMIJO = 1e-4
-_MAX_ITERATIONS = 200
+_EARLY_STOPPED = CALIBRATIONS.index("early_stopped")
+_PLATT = CALIBRATIONS.index("platt")
+_RIDGE = 1e-8  # the penalty on the squared slope
+_ARMIJO = 1e-4  # the share of the fall that the gradient promises which a step must achieve
+_MAX_ITERATIONS = 200  # of either optimiser
+#: The penalised log loss, and its derivatives by slope and by offset.
+_Loss = tuple[float, float, float]
 #: Standardised outputs, their targets and their weights.
 _Sample = tuple[FloatVector, FloatVector, FloatVector]
 
@@ -33,7 +37,8 @@ def fit_sigmoids(
     weights = weights[order]
     classes = len(by_class)
     kind = CALIBRATIONS.index(calibration)
-    slopes, offsets = np.zeros((2, classes, classes))
+    slopes = np.zeros((classes, classes))
+    offsets = np.zeros((classes, classes))
     for i in range(classes):
         progress("Fitting sigmoids", i, classes)
         _fit_later_pairs(i, by_class, weights, starts, kind, slopes, offsets)
@@ -66,7 +71,8 @@ def _fit_later_pairs(
         of_j = slice(starts[j], starts[j + 1])
         outputs = np.concatenate((by_class[j, of_i], -by_class[i, of_j]))
         slope, offset = _fit_pair(outputs, weights[of_i], weights[of_j], calibration)
-        slopes[i, j] = slopes[j, i] = slope
+        slopes[i, j] = slope
+        slopes[j, i] = slope
         offsets[i, j] = offset
         offsets[j, i] = -offset
 
@@ -101,7 +107,7 @@ def _fit_pair(
 
 
 @njit(cache=True)
-def _log_loss(sample: _Sample, slope: float, offset: float) -> tuple[float, float, float]:
+def _log_loss(sample: _Sample, slope: float, offset: float) -> _Loss:
     """Return the penalised log loss, and its derivatives by slope and by offset."""
     z, targets, weights = sample
     value = _RIDGE * slope * slope
@@ -111,7 +117,8 @@ def _log_loss(sample: _Sample, slope: float, offset: float) -> tuple[float, floa
         logit = slope * z[row] + offset
         tail = math.exp(-abs(logit))
         value += weights[row] * (max(logit, 0.0) - targets[row] * logit + math.log1p(tail))
-        error = weights[row] * ((1.0 if logit > 0 else tail) / (1 + tail) - targets[row])
+        probability = (1.0 if logit > 0 else tail) / (1 + tail)
+        error = weights[row] * (probability - targets[row])
         by_slope += error * z[row]
         by_offset += error
     return value, by_slope, by_offset
@@ -120,72 +127,85 @@ def _log_loss(sample: _Sample, slope: float, offset: float) -> tuple[float, floa
 @njit(cache=True)
 def _backtrack(
     sample: _Sample,
-    at: tuple[float, float],
-    loss: tuple[float, float, float],
-    direction: tuple[float, float],
-) -> tuple[float, float, tuple[float, float, float]]:
-    """Halve a step until the Armijo condition holds. Returns the step and the loss after it."""
-    da, db = direction
+    slope: float,
+    offset: float,
+    loss: _Loss,
+    d_slope: float,
+    d_offset: float,
+) -> tuple[float, float, _Loss]:
+    """Halve a step until the Armijo condition holds. Return the step and the loss after it."""
+    value, by_slope, by_offset = loss
     for _ in range(60):
-        after = _log_loss(sample, at[0] + da, at[1] + db)
-        if after[0] <= loss[0] + _ARMIJO * (loss[1] * da + loss[2] * db):
-            return da, db, after
-        da = da / 2
-        db = db / 2
+        after = _log_loss(sample, slope + d_slope, offset + d_offset)
+        promised = by_slope * d_slope + by_offset * d_offset
+        if after[0] <= value + _ARMIJO * promised:
+            return d_slope, d_offset, after
+        d_slope /= 2
+        d_offset /= 2
     return 0.0, 0.0, loss
 
 
 @njit(cache=True)
-def _early_stopped_bfgs(sample: _Sample, b: float) -> tuple[float, float]:
+def _early_stopped_bfgs(sample: _Sample, offset: float) -> tuple[float, float]:
     """Fit a slope and an offset by BFGS. Like WEKA's, it halts early on a separable pair."""
-    a = 0.0
-    haa = 1.0
-    hab = 0.0
-    hbb = 1.0  # the inverse Hessian's estimate
-    loss = _log_loss(sample, a, b)
+    slope = 0.0
+    # The estimate of the inverse Hessian, where s is the slope and o the offset.
+    inverse_ss = 1.0
+    inverse_so = 0.0
+    inverse_oo = 1.0
+    loss = _log_loss(sample, slope, offset)
     for _ in range(_MAX_ITERATIONS):
-        direction = -(haa * loss[1] + hab * loss[2]), -(hab * loss[1] + hbb * loss[2])
-        da, db, after = _backtrack(sample, (a, b), loss, direction)
-        ga = after[1] - loss[1]
-        gb = after[2] - loss[2]
-        a = a + da
-        b = b + db
-        loss = after
-        curvature = da * ga + db * gb
-        tiny_step = abs(da) < 1e-6 * max(abs(a), 1.0) and abs(db) < 1e-6 * max(abs(b), 1.0)
-        if tiny_step or abs(curvature) < 2e-8:
+        _value, by_slope, by_offset = loss
+        d_slope = -(inverse_ss * by_slope + inverse_so * by_offset)
+        d_offset = -(inverse_so * by_slope + inverse_oo * by_offset)
+        d_slope, d_offset, loss = _backtrack(sample, slope, offset, loss, d_slope, d_offset)
+        slope += d_slope
+        offset += d_offset
+
+        # How the gradient changed along the step.
+        change_s = loss[1] - by_slope
+        change_o = loss[2] - by_offset
+        curvature = d_slope * change_s + d_offset * change_o
+        slope_rests = abs(d_slope) < 1e-6 * max(abs(slope), 1.0)
+        offset_rests = abs(d_offset) < 1e-6 * max(abs(offset), 1.0)
+        if (slope_rests and offset_rests) or abs(curvature) < 2e-8:
             break
-        ua = haa * ga + hab * gb
-        ub = hab * ga + hbb * gb
-        stretch = 1 + (ga * ua + gb * ub) / curvature
-        haa += (stretch * da * da - 2 * da * ua) / curvature
-        hab += (stretch * da * db - da * ub - db * ua) / curvature
-        hbb += (stretch * db * db - 2 * db * ub) / curvature
-    return a, b
+
+        # The step that the estimate would have expected for that change, and BFGS's update.
+        expected_s = inverse_ss * change_s + inverse_so * change_o
+        expected_o = inverse_so * change_s + inverse_oo * change_o
+        stretch = 1 + (change_s * expected_s + change_o * expected_o) / curvature
+        inverse_ss += (stretch * d_slope * d_slope - 2 * d_slope * expected_s) / curvature
+        cross = stretch * d_slope * d_offset - d_slope * expected_o - d_offset * expected_s
+        inverse_so += cross / curvature
+        inverse_oo += (stretch * d_offset * d_offset - 2 * d_offset * expected_o) / curvature
+    return slope, offset
 
 
 @njit(cache=True)
-def _newton(sample: _Sample, b: float) -> tuple[float, float]:
-    a = 0.0
-    loss = _log_loss(sample, a, b)
+def _newton(sample: _Sample, offset: float) -> tuple[float, float]:
+    """Fit a slope and an offset by Newton's method, to the optimum."""
+    outputs, _targets, weights = sample
+    slope = 0.0
+    loss = _log_loss(sample, slope, offset)
     for _ in range(_MAX_ITERATIONS):
-        haa = 2 * _RIDGE
-        hab = 0.0
-        hbb = 1e-14
-        for row, value in enumerate(sample[0]):
-            tail = math.exp(-abs(a * value + b))
-            variance = sample[2][row] * tail / (1 + tail) ** 2
-            haa = haa + variance * value**2
-            hab = hab + variance * value
-            hbb = hbb + variance
-        determinant = haa * hbb - hab * hab
-        direction = (
-            (hab * loss[2] - hbb * loss[1]) / determinant,
-            (hab * loss[1] - haa * loss[2]) / determinant,
-        )
-        da, db, loss = _backtrack(sample, (a, b), loss, direction)
-        a = a + da
-        b = b + db
-        if max(abs(da), abs(db)) < 1e-6:
+        # The Hessian, where s is the slope and o the offset.
+        hessian_ss = 2 * _RIDGE
+        hessian_so = 0.0
+        hessian_oo = 1e-14
+        for row, output in enumerate(outputs):
+            tail = math.exp(-abs(slope * output + offset))
+            variance = weights[row] * tail / (1 + tail) ** 2
+            hessian_ss += variance * output**2
+            hessian_so += variance * output
+            hessian_oo += variance
+        determinant = hessian_ss * hessian_oo - hessian_so * hessian_so
+        _value, by_slope, by_offset = loss
+        d_slope = (hessian_so * by_offset - hessian_oo * by_slope) / determinant
+        d_offset = (hessian_so * by_slope - hessian_ss * by_offset) / determinant
+        d_slope, d_offset, loss = _backtrack(sample, slope, offset, loss, d_slope, d_offset)
+        slope += d_slope
+        offset += d_offset
+        if max(abs(d_slope), abs(d_offset)) < 1e-6:
             break
-    return a, b
+    return slope, offset

@@ -170,16 +170,16 @@ def descend(nodes: IntMatrix, codes: IntMatrix, wanted: BoolVector) -> IntVector
         kept = 0
         for at in range(active):
             row = rows[at]
-            column = nodes[places[at], 0]
-            cut = nodes[places[at], 1]
-            child_or_ballot = nodes[places[at], 2]
+            node = nodes[places[at]]
+            is_inner = node[0] >= 0
             # Without a branch, a node is treated both as a leaf and as an inner one. What is wrong
             # is overwritten: the ballot at the row's next step, or the place by the next row.
-            ballots[row] = child_or_ballot
-            goes_right = codes[np.uint32(max(column, 0)), row] > cut
+            ballots[row] = node[2]
             rows[kept] = row
-            places[kept] = child_or_ballot + goes_right
-            kept += column >= 0
+            column = np.uint32(max(node[0], 0))
+            goes_right = codes[column, row] > node[1]
+            places[kept] = node[2] + goes_right
+            kept += is_inner
         active = kept
     return ballots
 
