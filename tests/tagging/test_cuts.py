@@ -43,3 +43,19 @@ def test_the_fewest_trials_that_certify_a_level_are_those_of_the_binomial():
     assert [precision_cut(flawless(count), 0.9) for count in (0, 28, 29)] == [None, None, 0.99]
     assert [recall_cut(flawless(count), 0.9) for count in (0, 21, 22)] == [None, None, 0.99]
     assert precision_cut(flawless(1000, groups=20), 0.9) is None
+
+
+def test_a_cut_passes_at_a_risk_of_5_percent_and_not_of_10():
+    def with_mistakes(count, wrong):
+        return Trials(np.full(count, 0.99), np.arange(count) >= wrong, np.arange(count))
+
+    p_values = [binomtest(100 - wrong, 100, 0.9, alternative="greater").pvalue for wrong in (4, 5)]
+    assert p_values[0] < 0.05 < p_values[1] < 0.1
+    assert [precision_cut(with_mistakes(100, wrong), 0.9) for wrong in (4, 5)] == [0.99, None]
+
+
+def test_testing_stops_at_the_first_cut_that_fails():
+    sizes = [200, 30, 600]
+    probabilities = np.repeat([0.999, 0.9, 0.85], sizes)
+    is_right = np.repeat([True, False, True], sizes)  # all 830 together would pass
+    assert precision_cut(Trials(probabilities, is_right, np.arange(830)), 0.9) == 0.999
