@@ -17,12 +17,14 @@ from mlregret.core.messages import say
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's file and flags."""
     parser.add_argument("file", metavar="PROBABILITIES", help="a column per label, by name")
     add_output(parser)
     add_reading(parser)
 
 
 def run(options: argparse.Namespace) -> int:
+    """Write the predictions, and return the exit status."""
     check_output(options, [options.file, options.costs, options.rules])
     return watch(Path(options.file).name, partial(_decode, options))
 
@@ -36,7 +38,9 @@ def _decode(options: argparse.Namespace) -> None:
     kept = read_as_written(options.file, keep, reading).verbatim(keep) if keep else {}
     reading["ignore"] = [*reading.get("ignore", ()), *keep]
     names, marginals = read_probabilities(options.file, reading)
-    for row, label in np.argwhere(~((marginals >= 0) & (marginals <= 1)))[:1]:
+    is_probability = (marginals >= 0) & (marginals <= 1)
+    if not is_probability.all():
+        row, label = np.argwhere(~is_probability)[0]
         raise InputError(
             f"{options.file}, row {row + 1}, column '{names[label]}': {marginals[row, label]:g} is "
             "no probability. Give values from 0 to 1, or --ignore the column."
@@ -47,8 +51,10 @@ def _decode(options: argparse.Namespace) -> None:
         say(f"the thresholds are those of highest expected {loss.title} on these rows")
     rules = LabelRules.from_names(read_rules(options.rules), names) if options.rules else None
     estimate = Estimate(marginals=marginals, rules=rules or None)
-    estimate = replace(estimate, held_out=replace(estimate, truth=marginals_of(estimate)))
+    # There are no true labels to tune thresholds on, so the probabilities stand in for them.
+    held_out = replace(estimate, truth=marginals_of(estimate))
+    estimate = replace(estimate, held_out=held_out)
     values = loss.decode(estimate)
     blocks = [(kept, values, lambda: estimate)]
-    rows = Writer(options, names, loss.takes == "labels").write(blocks)
+    rows = Writer(options, names, is_binary=loss.takes == "labels").write(blocks)
     say(f"predictions for {loss.title} of {rows:,} rows: {options.out}")

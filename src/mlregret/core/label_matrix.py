@@ -37,12 +37,16 @@ def aligned(values: Any, reference: MatrixLike, name: str) -> Any:
 
     Where either has no names, as with an array or pandas' default 0, 1, ..., position decides.
     """
-    own = list(getattr(values, "axes", [[]])[-1])
+    own = list(values.axes[-1]) if hasattr(values, "axes") else []
     wanted = list(getattr(reference, "columns", []))
-    numbered = list(range(len(own))) in (own, wanted) and set(own) != set(wanted)
-    if not own or not wanted or own == wanted or numbered:
+    if not own or not wanted or own == wanted:
         return values
-    if len(own) != len(wanted) or set(own) != set(wanted) or len(set(own)) < len(own):
+    default_names = list(range(len(own)))
+    have_same_names = set(own) == set(wanted)
+    if default_names in (own, wanted) and not have_same_names:
+        return values
+    has_repeats = len(set(own)) < len(own)
+    if len(own) != len(wanted) or not have_same_names or has_repeats:
         raise InputError(
             f"{name} names the labels {own}, but they are {wanted}. "
             "Rename them, or pass arrays to match by position."
@@ -52,13 +56,16 @@ def aligned(values: Any, reference: MatrixLike, name: str) -> Any:
 
 def all_label_sets(labels: int) -> LabelMatrix:
     """Return all 2^m label sets, in lexicographic order."""
-    return (np.arange(2**labels)[:, None] >> np.arange(labels)[::-1] & 1).astype(np.int8)
+    numbers = np.arange(2**labels)[:, None]
+    bit_of_label = np.arange(labels)[::-1]
+    return ((numbers >> bit_of_label) & 1).astype(np.int8)
 
 
 def distinct_label_sets(Y: LabelMatrix) -> tuple[LabelMatrix, IntVector]:
     """Return the distinct rows in lexicographic order, and each row's position among them."""
     # Sorting packed bytes is many times faster than numpy.unique(axis=0).
     packed = np.ascontiguousarray(np.packbits(Y, axis=1))
-    keys = packed.view(f"V{packed.shape[1]}" if packed.shape[1] > 1 else np.uint8).ravel()
+    row_bytes = packed.shape[1]
+    keys = packed.view(f"V{row_bytes}" if row_bytes > 1 else np.uint8).ravel()
     _, first, position = np.unique(keys, return_index=True, return_inverse=True)
     return Y[first], position

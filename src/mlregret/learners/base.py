@@ -38,11 +38,13 @@ _NEEDS_PROBABILITIES = (
     "rules and given labels need probabilities, which this method does not give; use joint"
 )
 # A model keeps a held-out estimate and its rules, and `core` knows nothing of model files.
-stored("estimate", *({field.name for field in fields(Estimate)} - {"rules", "known"}))(Estimate)
+_STORED_FIELDS = {field.name for field in fields(Estimate)} - {"rules", "known"}
+stored("estimate", *_STORED_FIELDS)(Estimate)
 stored("label_rules", "names", "rules")(LabelRules)
 
 
 def require_probabilities(estimator: BaseEstimator, user: str) -> None:
+    """Refuse a learner that gives no probabilities. `user` names the method that needs them."""
     if not hasattr(estimator, "predict_proba"):
         raise InputError(
             f"{user} needs probabilities, and {type(estimator).__name__} has no predict_proba; "
@@ -67,12 +69,13 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
     `estimator`, and gets DataFrames and raw text as they are.
     """
 
-    loss: LossLike
-    validate: bool
+    loss: LossLike  #: for which `predict` decodes by default
+    validate: bool  #: whether to keep held-out rows even if that loss needs none
     random_state: Seed
-    held_out_: Estimate | None
-    label_names_: list[str] | None
-    rules_: LabelRules | None = None
+    classes_: np.ndarray  #: for scikit-learn, with an entry for each label
+    held_out_: Estimate | None  #: for training rows that a fit did not see, with their truth
+    label_names_: list[str] | None  #: if the training labels had named columns
+    rules_: LabelRules | None = None  #: set by `obey`
     search: str = "all"  #: for methods that have no such parameter
     _takes_unknown_labels = False  #: as NaN in Y
     #: The losses under which the method predicts as it was defined to. It decodes all others.
@@ -81,15 +84,18 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
     _unprocessed: tuple[BaseEstimator, Features] | None = None
 
     def _fit(self, X: Features, Y: LabelMatrix, sample_weight: Weights, groups: Groups) -> None:
+        """Learn from rows that have been checked."""
         raise NotImplementedError
 
     def _estimate(self, X: Features) -> Estimate:
+        """Return what the fit says about checked rows, without held-out rows or rules."""
         raise NotImplementedError
 
     def _has_probabilities(self) -> bool:
         return hasattr(self.estimator, "predict_proba") if hasattr(self, "estimator") else True
 
     def _fixed_answer(self, loss: Loss) -> Answer | None:
+        """Return how the method's definition says to predict for this loss, if it does."""
         # A loss of the user's own may have a built-in one's name.
         is_named = loss.name in self._fixed_answers and MEASURES.get(loss.name) is loss
         return self._fixed_answers.get(loss.name if is_named else loss.takes)
@@ -99,19 +105,22 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
         return np.asarray(self._estimate(X).predicted)
 
     def _requires_held_out(self) -> bool:
+        """Say whether the method cannot predict at all without held-out rows."""
         return False
 
     def fit(
         self, X: Features, y: MatrixLike, sample_weight: Weights = None, groups: Groups = None
     ) -> Self:
         """Fit on a 0/1 matrix y. Rows with equal `groups` stay together in any inner split."""
-        wanted = resolve(self.loss).needs_held_out or self.validate or self._requires_held_out()
+        wants_held_out = (
+            resolve(self.loss).needs_held_out or self.validate or self._requires_held_out()
+        )
         X, Y = self._training_data(X, y)
         check_consistent_length(Y, sample_weight, groups)
         weights = checked_weights(sample_weight)
         groups = None if groups is None else np.asarray(groups)
         self._fit(X, Y, weights, groups)
-        if wanted and self.held_out_ is None and self._has_probabilities():
+        if wants_held_out and self.held_out_ is None and self._has_probabilities():
             try:
                 self.held_out_ = self._held_out(X, Y, weights, groups)
             except ValueError as error:
@@ -128,10 +137,11 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
             raise InputError(
                 f"the rules are for {len(rules.names)} labels, not {len(self.classes_)}"
             )
-        if rules and not self._has_probabilities():
+        if not rules:
+            return self
+        if not self._has_probabilities():
             raise InputError(_NEEDS_PROBABILITIES)
-        if rules:
-            self.rules_ = self.rules_.joined(rules) if self.rules_ else rules
+        self.rules_ = self.rules_.joined(rules) if self.rules_ else rules
         return self
 
     def estimate(self, X: Features) -> Estimate:
@@ -194,6 +204,7 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
         return self.estimate(X)
 
     def _completed(self, estimate: Estimate) -> Estimate:
+        """Return the estimate with this fit's held-out rows and rules."""
         return replace(estimate, held_out=self.held_out_, rules=self.rules_)
 
     def _seed(self) -> int:
@@ -203,22 +214,26 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
 
     def _held_out(self, X: Features, Y: LabelMatrix, weights: Weights, groups: Groups) -> Estimate:
         """Fit a copy on two thirds of the rows, and return its estimate for the others."""
-        kept, held = cross_validation(len(Y), 3, self._seed(), groups)[0]
+        thirds = cross_validation(len(Y), 3, self._seed(), groups)
+        kept, held = thirds[0]
         if not len(kept):
             raise InputError("too few training rows or groups to hold some out")
         inner = type(self)(**self.get_params(deep=False))
-        preprocessing, X = self._unprocessed or (None, X)
+        preprocessing = None
+        if self._unprocessed:  # the earlier steps must not see the held-out rows either
+            preprocessing, X = self._unprocessed
         X_kept = take_rows(X, kept)
         X_held = take_rows(X, held)
         if preprocessing is not None:
             preprocessing = clone(preprocessing)
             X_kept = preprocessing.fit_transform(X_kept, Y[kept])
             X_held = preprocessing.transform(X_held)
-        features = inner._training_data(X_kept, Y[kept])
-        inner._fit(*features, take_rows(weights, kept), take_rows(groups, kept))
+        X_kept, Y_kept = inner._training_data(X_kept, Y[kept])
+        inner._fit(X_kept, Y_kept, take_rows(weights, kept), take_rows(groups, kept))
         return replace(inner.estimate(X_held), truth=Y[held])
 
     def _training_data(self, X: Features, y: MatrixLike) -> tuple[Matrix, LabelMatrix]:
+        """Check and convert the training rows, and forget what an earlier fit left."""
         if y is None:
             raise InputError("fit requires y to be passed, but the target y is None")
         X = self._features(X, reset=True)
@@ -239,6 +254,7 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
         return X, Y
 
     def _features(self, X: Features, reset: bool = False) -> Matrix:
+        """Check and convert X. With `reset`, record its columns instead of comparing them."""
         if not reset:
             check_is_fitted(self)
         checks: dict[str, Any] = {"accept_sparse": "csr"}
@@ -269,6 +285,8 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
 class LearnerWrapper(MultiLabelClassifier):
     """A method that hands its problems to a learner."""
 
+    estimator: BaseEstimator  #: the learner
+    certain_score_: float  #: `_CERTAIN_SCORE`, as it was when the model was fitted
     _needs_probabilities = False  #: of its learner
 
     def __init__(

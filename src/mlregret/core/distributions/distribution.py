@@ -20,6 +20,8 @@ from mlregret.core.measures.search import check_searchable
 class LabelSetDistribution:
     """One distribution over label sets, or a batch of them, stored by its support.
 
+    This is the class for users: it checks its arguments, takes a loss by name, and can be pickled.
+
     Parameters
     ----------
     support : array of shape (label sets, labels)
@@ -35,6 +37,9 @@ class LabelSetDistribution:
     >>> round(float(p.regret(p.joint_mode(), "hamming")), 3)
     0.1
     """
+
+    _batch: Distribution  #: which does the arithmetic
+    _single: bool  #: whether it was given one row, so that results have no axis of rows
 
     def __init__(self, support: MatrixLike, probabilities: MatrixLike) -> None:
         self._single = np.ndim(probabilities) == 1
@@ -65,7 +70,8 @@ class LabelSetDistribution:
 
     def probability_of(self, Y: ArrayLike) -> FloatVector:
         """Return the probability of one label set, or of one label set per instance."""
-        return self._shaped(self._batch.probability_of(as_labels(self._per_row(Y, "Y"), "Y")))
+        label_sets = as_labels(self._per_row(Y, "Y"), "Y")
+        return self._shaped(self._batch.probability_of(label_sets))
 
     def given(self, known: ArrayLike) -> Self:
         """Condition on the labels that are 0 or 1 in `known`. NaN leaves a label open.
@@ -75,15 +81,14 @@ class LabelSetDistribution:
         cells = as_matrix(self._per_row(known, "known"), "known")
         as_labels(np.where(np.isnan(cells), 0, cells), "known, apart from NaN,")
         batch = self._batch
-        rules = None
         result = copy(self)
         if isinstance(batch, Conditioned):
             if (cells == 1 - batch.known).any():
                 raise InputError("known contradicts the labels that were given before")
-            rules = batch.rules
-            cells = np.fmax(cells, batch.known)
-            batch = batch.prior
-        result._batch = Conditioned(batch, rules, cells)
+            all_known = np.fmax(cells, batch.known)  # NaN only where both are
+            result._batch = Conditioned(batch.prior, batch.rules, all_known)
+        else:
+            result._batch = Conditioned(batch, rules=None, known=cells)
         return result
 
     def marginal_modes(self) -> LabelMatrix:
@@ -121,13 +126,16 @@ class LabelSetDistribution:
 
     def regret(self, prediction: ArrayLike, loss: LossLike, search: str = "all") -> FloatVector:
         """Return how far the prediction's risk exceeds that of the optimal prediction."""
-        return self.risk(prediction, loss) - self.risk(self.optimal_prediction(loss, search), loss)
+        risk = self.risk(prediction, loss)
+        least_risk = self.risk(self.optimal_prediction(loss, search), loss)
+        return risk - least_risk
 
     def losses_of(self, prediction: ArrayLike, loss: LossLike) -> FloatMatrix:
         """Return, as instances by label sets, the prediction's loss if that set is the truth."""
         return losses_against(resolve(loss), self.support, self._per_row(prediction))
 
     def _per_row(self, prediction: ArrayLike, name: str = "prediction") -> FloatMatrix:
+        """Return a row for each instance, repeating a single one."""
         given = np.shape(prediction)
         shape = (self._batch.rows, self._batch.labels)
         if given not in {shape[1:], shape}:
@@ -140,20 +148,30 @@ class LabelSetDistribution:
     # The keys of a pickle's state are a stored format.
     def __getstate__(self) -> dict[str, Any]:
         batch = self._batch
-        state = dict[str, Any](_single=self._single)
+        state: dict[str, Any] = {"_single": self._single}
         if isinstance(batch, Conditioned):
             state["_conditions"] = batch.rules, batch.known
             batch = batch.prior
-        state |= {"support": batch.label_sets, "_batch": batch.listed}
-        return state | {"_has_rest": batch.has_rest, "_q": batch.rest_marginals}
+        return state | {
+            "support": batch.label_sets,
+            "_batch": batch.listed,
+            "_has_rest": batch.has_rest,
+            "_q": batch.rest_marginals,
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        sets, listed = ("_sets", "_listed") if "_sets" in state else ("support", "_batch")
+        if "_sets" in state:  # as a MixtureDistribution wrote it
+            label_sets = state["_sets"]
+            listed = state["_listed"]
+        else:
+            label_sets = state["support"]
+            listed = state["_batch"]
         rest_marginals = state["_q"] if state.get("_has_rest") else None
         self._single = state.get("_single", False)
-        self._batch = Distribution(state[sets], state[listed], rest_marginals)
+        self._batch = Distribution(label_sets, listed, rest_marginals)
         if "_conditions" in state:
-            self._batch = Conditioned(self._batch, *state["_conditions"])
+            rules, known = state["_conditions"]
+            self._batch = Conditioned(self._batch, rules, known)
 
 
 MixtureDistribution = LabelSetDistribution  # the name in some pickles of release 0.2

@@ -14,11 +14,15 @@ from mlregret.core.errors import InputError
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    """Holds plain arrays, which are stored as they are. A method fills in those that it has."""
+    """What a fit returns for some rows: plain arrays, which are stored as they are.
+
+    A method fills in those that it has, which may be less than a distribution. An estimate does no
+    arithmetic, and only notes its conditions: `distribution_of` applies them.
+    """
 
     predicted: LabelMatrix | None = None  #: the method's own 0/1 choice
     scores: FloatMatrix | None = None  #: higher for a likelier label, on any scale
-    marginals: FloatMatrix | None = None
+    marginals: FloatMatrix | None = None  #: each label's probability
     label_sets: LabelMatrix | None = None  #: in lexicographic order
     frequencies: FloatVector | None = None  #: of the label sets in training
     #: Rows by label sets. With `indices` and `indptr`, the values of that matrix in CSR form.
@@ -37,10 +41,12 @@ class Estimate:
 
     @property
     def is_conditioned(self) -> bool:
+        """Say whether there are rules or known labels to keep to."""
         return self.rules is not None or self.known is not None
 
     @property
     def has_probabilities(self) -> bool:
+        """Say whether there is enough to make a distribution."""
         return self.probabilities is not None or self.marginals is not None
 
     def listed(self) -> Any:
@@ -54,8 +60,11 @@ class Estimate:
 
     def take(self, rows: slice | np.ndarray) -> "Estimate":
         """Return some of the rows, with the same `held_out`."""
-        names = "predicted", "scores", "marginals", "rest_marginals", "truth", "known"
-        taken = {n: getattr(self, n)[rows] for n in names if getattr(self, n) is not None}
+        taken = {}
+        for name in ("predicted", "scores", "marginals", "rest_marginals", "truth", "known"):
+            values = getattr(self, name)
+            if values is not None:
+                taken[name] = values[rows]
         if self.indptr is not None:
             part = self.listed()[rows]
             taken.update(probabilities=part.data, indices=part.indices, indptr=part.indptr)
@@ -77,7 +86,11 @@ def distribution_of(estimate: Estimate) -> Distribution:
     if estimate.marginals is None:
         raise InputError("this method gives no probabilities")
     rows, labels = estimate.marginals.shape
-    return Distribution.from_parts(np.empty((0, labels)), np.empty((rows, 0)), estimate.marginals)
+    return Distribution.from_parts(
+        label_sets=np.empty((0, labels)),
+        listed=np.empty((rows, 0)),
+        rest_marginals=estimate.marginals,
+    )
 
 
 def marginals_of(estimate: Estimate) -> FloatMatrix | None:

@@ -5,7 +5,7 @@ function G(t) = prod_i (1 - q_i + q_i t), and 1 / n is the integral of t^(n - 1)
 expectations of 1 / (size + k) are integrals of positive polynomials, and nothing cancels.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 import numpy as np
@@ -20,7 +20,8 @@ def quadrature(q: FloatMatrix, power: int = 0) -> tuple[FloatVector, FloatVector
     mean = q.sum(axis=1).max(initial=0)
     degree = power + min(q.shape[1], mean + 13 + (169 + 78 * mean) ** 0.5)
     # The error of n nodes on t^d falls as exp(-4 n^2 / d).
-    return _gauss_legendre(int(min(degree / 2, 3.05 * degree**0.5)) + 1)
+    node_count = int(min(degree / 2, 3.05 * degree**0.5)) + 1
+    return _gauss_legendre(node_count)
 
 
 @cache
@@ -40,23 +41,24 @@ def _leaving_out(q: FloatMatrix, nodes: FloatVector) -> FloatArray:
     return np.divide(terms.prod(axis=2, keepdims=True), terms, out=terms)
 
 
-def marginals_over_size(q: FloatMatrix, chunks: list[IntMatrix]) -> Iterator[FloatArray]:
+def marginals_over_size(q: FloatMatrix, chunks: Sequence[IntMatrix]) -> Iterator[FloatArray]:
     """Yield the mean of y_i / (|y| + k) for each column of k, as instances by k by labels."""
-    reach = 0
+    highest_k = 0  # for which the nodes are exact
     for k in chunks:
-        if k.max() > reach:
-            reach = min(4 * k.max(), q.shape[1])
-            nodes, weights = quadrature(q, reach)
-            others = _leaving_out(q, nodes) * q[:, None]
-        yield weights * nodes**k @ others
+        if k.max() > highest_k:
+            highest_k = min(4 * k.max(), q.shape[1])
+            nodes, weights = quadrature(q, power=highest_k)
+            with_label = _leaving_out(q, nodes) * q[:, None]
+        yield (weights * nodes**k) @ with_label
 
 
 def marginals_per_pair(q: FloatMatrix) -> FloatMatrix:
     """Return the mean of y_i / (s (m - s)) for a set of size s, up to a constant per instance."""
     # m / (s (m - s)) = 1 / s + 1 / (m - s). The full set adds the same to every label.
     nodes, weights = quadrature(np.maximum(q, 1 - q))
-    sums = weights @ _leaving_out(q, nodes) + weights / nodes @ _leaving_out(1 - q, nodes)
-    return q * sums / q.shape[1]
+    over_present = weights @ _leaving_out(q, nodes)
+    over_absent = (weights / nodes) @ _leaving_out(1 - q, nodes)
+    return q * (over_present + over_absent) / q.shape[1]
 
 
 def logarithms(q: FloatMatrix) -> tuple[FloatMatrix, FloatMatrix]:
@@ -67,13 +69,14 @@ def logarithms(q: FloatMatrix) -> tuple[FloatMatrix, FloatMatrix]:
 
 def likeliest_sets(q: FloatMatrix, k: int) -> LabelMatrix:
     """Return the k most probable sets, or all if there are fewer, as instances by k by labels."""
-    present, absent = logarithms(q)
-    prices = np.abs(present - absent)
+    log_present, log_absent = logarithms(q)
+    prices = np.abs(log_present - log_absent)  # of flipping a label away from the mode
     rows = np.arange(len(q))[:, None]
     sets = (q > 0.5 + TIE)[:, None, :]
-    totals = np.zeros((len(q), 1))
+    totals = np.zeros((len(q), 1))  # of the prices that each set has paid
     # Each differs from the mode only within the k - 1 labels that are cheapest to flip.
-    for label in prices.argsort(axis=1, kind="stable").T[: k - 1, :, None]:
+    cheapest = prices.argsort(axis=1, kind="stable")[:, : k - 1]
+    for label in cheapest.T[:, :, None]:  # a column, with a label for each row
         flipped = sets ^ (np.arange(q.shape[1]) == label)[:, None, :]
         totals = np.hstack([totals, totals + prices[rows, label]])
         kept = totals.argsort(axis=1, kind="stable")[:, :k]

@@ -61,7 +61,8 @@ def resolve(loss: LossLike) -> Loss:
     if match := re.fullmatch(r"precision_at_([1-9][0-9]*)", name):
         return precision_at(int(match[1]))
     if re.fullmatch(r"\w+(\.\w+)+", name):
-        if not callable(found := imported(name, "loss")):
+        found = imported(name, role="loss")
+        if not callable(found):
             raise InputError(f"the loss {name} must be a function or a Loss")
         return _named(found, name)
     if name == "cost":

@@ -55,10 +55,10 @@ class Loss:
     `optimal_prediction` sees to them.
     """
 
-    name: str
-    _of_rows: ArrayLoss
-    _binary_truth: bool = True
-    _binary_prediction: bool = True
+    name: str  #: as in a config or a file of scores
+    _of_rows: ArrayLoss  #: from the truth and a prediction, a loss per row or one for all
+    _binary_truth: bool = True  #: whether to refuse a truth that is not 0 or 1
+    _binary_prediction: bool = True  #: whether to refuse such a prediction
     _allows_missing: bool = False  #: whether `_of_rows` itself leaves out NaN in the truth
     _: KW_ONLY
     title: str = ""  #: as in mid-sentence; the name by default
@@ -71,9 +71,10 @@ class Loss:
     #: Whether `_of_rows` treats all labels alike, and so can be given a row's known labels alone.
     on_known_part: bool = False
 
+    #: What a prediction is made of.
     takes: ClassVar[Literal["labels", "scores", "probabilities"]] = "labels"
     is_mean: ClassVar[bool] = True  #: of `per_instance`
-    needs_held_out: ClassVar[bool] = False
+    needs_held_out: ClassVar[bool] = False  #: rows, to tune its decoder on
     marginals_suffice: ClassVar[bool] = False  #: so that label dependence cannot help
 
     def __post_init__(self) -> None:
@@ -103,7 +104,8 @@ class Loss:
             return float(np.mean(self._of_rows(truth, prediction)))
         if np.isnan(truth).all():
             raise InputError(f"{self.name} loss: every entry of truth is missing")
-        if not (rows := self.usable_rows(truth)).any():
+        rows = self.usable_rows(truth)
+        if not rows.any():
             raise InputError(
                 f"{self.name} can only use rows whose labels are all known, and none of these "
                 f"{len(truth):,} rows is whole. The built-in measures can use partly known rows"
@@ -117,7 +119,8 @@ class Loss:
         """
         known = ~np.isnan(truth)
         takes_parts = self._allows_missing or self.on_known_part
-        return known.sum(axis=1) >= (1 if takes_parts else truth.shape[1])
+        fewest_known = 1 if takes_parts else truth.shape[1]
+        return known.sum(axis=1) >= fewest_known
 
     def _of_usable(self, truth: FloatMatrix, prediction: FloatMatrix) -> FloatVector:
         if not self.on_known_part:
@@ -128,8 +131,10 @@ class Loss:
         # Rows with equally many known labels make a matrix of their own.
         for count in np.unique(counts):
             rows = counts == count
-            parts = (matrix[rows][known[rows]].reshape(-1, count) for matrix in (truth, prediction))
-            values[rows] = self._of_rows(*parts)
+            cells = known[rows]
+            known_truth = truth[rows][cells].reshape(-1, count)
+            its_prediction = prediction[rows][cells].reshape(-1, count)
+            values[rows] = self._of_rows(known_truth, its_prediction)
         return values
 
     def decode(self, estimate: Estimate, search: str = "all") -> LabelMatrix:
@@ -172,14 +177,17 @@ class Loss:
     def risk(self, distribution: Distribution, predictions: FloatMatrix) -> FloatVector:
         """Return the expected loss of each row's prediction."""
         has_table = not distribution.has_rest or distribution.labels <= MAX_SEARCHED_LABELS
+        table_width = len(distribution.support) if has_table else 0
         risks = []
-        for block in distribution.blocks(len(distribution.support) if has_table else 0):
-            own = predictions[: block.rows]
-            predictions = predictions[block.rows :]
+        start = 0
+        for block in distribution.blocks(cells_per_row=table_width):
+            block_predictions = predictions[start : start + block.rows]
+            start += block.rows
             if has_table:
-                risks.append((block.table * losses_against(self, block.support, own)).sum(axis=1))
+                losses = losses_against(self, block.support, block_predictions)
+                risks.append((block.table * losses).sum(axis=1))
             else:
-                risks.append(self._unlisted_risk(block, own))
+                risks.append(self._unlisted_risk(block, block_predictions))
         return np.concatenate(risks)
 
     def _unlisted_risk(self, distribution: Distribution, predictions: FloatMatrix) -> FloatVector:
@@ -187,9 +195,12 @@ class Loss:
 
         A measure that has an exact formula overrides this.
         """
-        outcomes = map(distribution.outcomes, range(distribution.rows))
-        pairs = zip(outcomes, predictions[:, None], strict=True)
-        return np.array([loss_table(self, sets, own)[0] @ masses for (sets, masses), own in pairs])
+        risks = []
+        for row, prediction in enumerate(predictions):
+            truths, probabilities = distribution.outcomes(row)
+            losses = loss_table(self, truths, prediction[None])[0]
+            risks.append(losses @ probabilities)
+        return np.array(risks)
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
         # A built-in loss survives cloning and pickling as itself.
@@ -201,8 +212,8 @@ class Loss:
         self, truth: MatrixLike, prediction: MatrixLike
     ) -> tuple[FloatMatrix, FloatMatrix]:
         prediction = aligned(prediction, truth, f"{self.name} loss: prediction")
-        truth = self._checked(truth, "truth", self._binary_truth, True)
-        prediction = self._checked(prediction, "prediction", self._binary_prediction, False)
+        truth = self._checked(truth, "truth", binary=self._binary_truth, may_be_missing=True)
+        prediction = self._checked(prediction, "prediction", binary=self._binary_prediction)
         if truth.shape != prediction.shape:
             raise InputError(
                 f"{self.name} loss: truth has shape {truth.shape}, "
@@ -210,11 +221,13 @@ class Loss:
             )
         return truth, prediction
 
-    def _checked(self, values: MatrixLike, role: str, binary: bool, missing: bool) -> FloatMatrix:
+    def _checked(
+        self, values: MatrixLike, role: str, *, binary: bool, may_be_missing: bool = False
+    ) -> FloatMatrix:
         name = f"{self.name} loss: {role}"
         matrix = as_matrix(values, name)
         absent = np.isnan(matrix)
-        if absent.any() and not missing:
+        if absent.any() and not may_be_missing:
             raise InputError(f"{name} has missing entries, which only the truth may have")
         if binary:
             as_labels(np.where(absent, 0, matrix) if absent.any() else matrix, name)
@@ -223,7 +236,8 @@ class Loss:
 
 def with_equal_weights(weighted: Weighted, truth: LabelMatrix, values: FloatMatrix) -> FloatVector:
     """Return the loss in which every row counts once."""
-    return np.array(weighted(truth, values)(np.ones(len(truth), dtype=int)))
+    of_weights = weighted(truth, values)
+    return np.array(of_weights(np.ones(len(truth), dtype=int)))
 
 
 def _built_in(name: str) -> Loss:

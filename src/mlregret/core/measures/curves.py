@@ -4,16 +4,19 @@ from functools import partial
 
 import numpy as np
 
-from mlregret.core.arrays import FloatMatrix, IntVector, LabelMatrix
+from mlregret.core.arrays import FloatMatrix, IntMatrix, IntVector, LabelMatrix
 from mlregret.core.distributions.arithmetic import Distribution
 from mlregret.core.measures.base import OfWeights, Weighted, with_equal_weights
 from mlregret.core.measures.rank import Ranking
 
 
 class Area(Ranking):
+    """The area under a curve, which judges the scores of all the rows together."""
+
     is_mean = False
 
     def optimal_prediction(self, distribution: Distribution, search: str) -> FloatMatrix:
+        """Return `best` for any `search`, since scores are not chosen among label sets."""
         return self.best(distribution)
 
 
@@ -24,26 +27,43 @@ class _Curves:
     An unknown cell is neither true nor false, and a label with no known cell is not counted.
     """
 
+    count: int  #: of the curves that have a known cell
+    curve: IntVector  #: for each true cell, the curve that it is on
+    true_rows: IntVector  #: the row of each true cell
+    _false_rows: IntVector  #: the row of each false cell
+    #: For each true cell, how many true cells come before each of four places: where its curve
+    #: starts, where its tie starts, where its tie ends and where its curve ends.
+    _true_before: IntMatrix
+    _false_before: IntMatrix  #: the same, counting the false cells
+
     def __init__(self, truth: LabelMatrix, scores: FloatMatrix, pooled: bool) -> None:
-        rows = np.indices(truth.shape)[0]
-        cells = [m.reshape(1, -1) if pooled else m.T for m in (rows, truth, scores)]
-        order = (-cells[2]).argsort(axis=1)
-        rows, truth, scores = (np.take_along_axis(m, order, axis=1) for m in cells)
-        self.count = (~np.isnan(truth)).any(axis=1).sum()
+        def as_curves(matrix: np.ndarray) -> np.ndarray:
+            return matrix.reshape(1, -1) if pooled else matrix.T
+
+        order = (-as_curves(scores)).argsort(axis=1)
+        rows = np.take_along_axis(as_curves(np.indices(truth.shape)[0]), order, axis=1)
+        truth = np.take_along_axis(as_curves(truth), order, axis=1)
+        scores = np.take_along_axis(as_curves(scores), order, axis=1)
+
+        # From here on, a place counts the cells of all the curves laid end to end.
         length = truth.shape[1]
-        starts_tie = np.ones(truth.shape, dtype=bool)
-        starts_tie[:, 1:] = scores[:, 1:] != scores[:, :-1]
-        ties = np.append(np.flatnonzero(starts_tie), truth.size)
-        true = np.flatnonzero(truth == 1)
-        tie = ties.searchsorted(true, side="right")
-        self.curve = true // length
+        true_places = np.flatnonzero(truth == 1)
+        false_places = np.flatnonzero(truth == 0)
+        self.count = (~np.isnan(truth)).any(axis=1).sum()
+        self.curve = true_places // length
         self.true_rows = rows[truth == 1].astype(int)
         self._false_rows = rows[truth == 0].astype(int)
-        # For each true cell: where its curve starts, its tie starts and ends, and its curve ends.
-        start = self.curve * length
-        places = np.array([start, ties[tie - 1], ties[tie], start + length])
-        self._true_before = true.searchsorted(places)
-        self._false_before = np.flatnonzero(truth == 0).searchsorted(places)
+
+        starts_tie = np.ones(truth.shape, dtype=bool)
+        starts_tie[:, 1:] = scores[:, 1:] != scores[:, :-1]
+        tie_starts = np.append(np.flatnonzero(starts_tie), truth.size)
+        next_tie = tie_starts.searchsorted(true_places, side="right")
+        curve_start = self.curve * length
+        bounds = np.array(
+            [curve_start, tie_starts[next_tie - 1], tie_starts[next_tie], curve_start + length]
+        )
+        self._true_before = true_places.searchsorted(bounds)
+        self._false_before = false_places.searchsorted(bounds)
 
     def counts(self, weights: IntVector) -> tuple[FloatMatrix, FloatMatrix]:
         """Weigh the true cells, and the false ones, that share a curve with each true cell.
@@ -56,10 +76,14 @@ class _Curves:
 
 
 def _one_minus_auc(curves: _Curves, weights: IntVector) -> float:
-    (_, _, true), (higher, as_high, false) = curves.counts(weights)
-    shares = weights[curves.true_rows] / np.maximum(true * false, 1)
-    with_both = np.count_nonzero(np.bincount(curves.curve, true * false))
-    return float((shares * (higher + as_high) / 2).sum() / with_both) if with_both else 0.5
+    (_, _, all_true), (false_higher, false_as_high, all_false) = curves.counts(weights)
+    pairs = all_true * all_false
+    curves_with_pairs = np.count_nonzero(np.bincount(curves.curve, weights=pairs))
+    if not curves_with_pairs:
+        return 0.5
+    shares = weights[curves.true_rows] / np.maximum(pairs, 1)
+    misordered = shares * (false_higher + false_as_high) / 2  # a tie counts a half
+    return float(misordered.sum() / curves_with_pairs)
 
 
 def _one_minus_precision(curves: _Curves, weights: IntVector) -> float:
@@ -79,7 +103,15 @@ def _precision(truth: LabelMatrix, scores: FloatMatrix, pooled: bool) -> OfWeigh
 
 def _area(name: str, title: str, weighted: Weighted) -> Area:
     of_matrices = partial(with_equal_weights, weighted)
-    return Area(name, of_matrices, True, False, True, title=title, is_gain=True, weighted=weighted)
+    return Area(
+        name,
+        of_matrices,
+        _binary_prediction=False,
+        _allows_missing=True,
+        title=title,
+        is_gain=True,
+        weighted=weighted,
+    )
 
 
 #: A label that is true in every row, or in none, is left out. If all are, the area is 0.5.

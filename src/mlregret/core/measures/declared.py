@@ -56,6 +56,8 @@ def _trials(held_out: Estimate) -> Iterator[tuple[Setting, LabelMatrix]]:
 
 
 class OfScores(Ranking):
+    """A measure of scores that judges all the rows together."""
+
     is_mean = False
 
 
@@ -101,8 +103,15 @@ def measure(
         except TypeError as error:
             raise InputError(f"{name} must take the truth and a prediction: {error}") from error
     of_labels = takes == "labels"
-    call = _Call(function, name, int if of_labels else float, per_row, greater_is_better)
-    kind = _KINDS[takes][per_row]
+    call = _Call(
+        function=function,
+        name=name,
+        prediction_type=int if of_labels else float,
+        per_row=per_row,
+        is_gain=greater_is_better,
+    )
+    kind_for_matrices, kind_for_rows = _KINDS[takes]
+    kind = kind_for_rows if per_row else kind_for_matrices
     return kind(name, call, _binary_prediction=of_labels, is_gain=greater_is_better)
 
 
@@ -112,9 +121,9 @@ class _Call:
 
     function: InstanceLoss
     name: str
-    prediction_type: type
-    per_row: bool
-    is_gain: bool
+    prediction_type: type  #: int or float, to which predictions are converted
+    per_row: bool  #: whether it takes one row's two vectors, and not two matrices
+    is_gain: bool  #: whether the loss is 1 minus its value
 
     def __call__(self, truth: FloatMatrix, prediction: FloatMatrix) -> FloatVector:
         truth = truth.astype(int)

@@ -31,8 +31,9 @@ class PerLabel(Loss):
 
     def _changes(self, labels: int) -> FloatMatrix:
         """Return what predicting each label adds to the loss, if it is absent and if present."""
-        truths = np.repeat([[0], [1]], labels, axis=1)
-        table = loss_table(self, truths, np.eye(labels + 1, labels, -1, dtype=np.int8))
+        none_and_all = np.repeat([[0], [1]], labels, axis=1)
+        none_then_each: LabelMatrix = np.eye(labels + 1, labels, k=-1, dtype=np.int8)
+        table = loss_table(self, truths=none_and_all, predictions=none_then_each)
         return (table[1:] - table[0]).T
 
     def _unlisted_risk(self, distribution: Distribution, predictions: FloatMatrix) -> FloatVector:
@@ -40,8 +41,9 @@ class PerLabel(Loss):
         risks = []
         for marginals, prediction in zip(distribution.marginals(), predictions, strict=True):
             levels = np.unique(np.r_[0, marginals, 1])
-            table = loss_table(self, marginals > levels[:-1, None], prediction[None])
-            risks.append(table[0] @ np.diff(levels))
+            truths = marginals > levels[:-1, None]
+            losses = loss_table(self, truths, prediction[None])[0]
+            risks.append(losses @ np.diff(levels))
         return np.array(risks)
 
 
@@ -70,7 +72,13 @@ def decomposable(target_loss: ArrayLoss | Sequence[ArrayLoss], name: str = "deco
     >>> absolute([[1.0, float("nan"), 4.0]], [[2.0, 7.0, 4.0]])
     0.5
     """
-    return PerLabel(name, partial(mean_over_targets, target_loss), False, False, True)
+    return PerLabel(
+        name,
+        partial(mean_over_targets, target_loss),
+        _binary_truth=False,
+        _binary_prediction=False,
+        _allows_missing=True,
+    )
 
 
 def costs(false_positive: ArrayLike, false_negative: ArrayLike) -> Loss:
@@ -91,18 +99,23 @@ def costs(false_positive: ArrayLike, false_negative: ArrayLike) -> Loss:
 def prices_of(loss: Loss) -> FloatArray | None:
     """Return the prices that `costs` was given, if it made this loss."""
     of_rows = loss._of_rows
-    return of_rows.args[0] if isinstance(of_rows, partial) and of_rows.func is _priced else None
+    if isinstance(of_rows, partial) and of_rows.func is _priced:
+        return of_rows.args[0]
+    return None
 
 
 def _priced(prices: FloatArray, truth: LabelMatrix, prediction: LabelMatrix) -> FloatVector:
     if prices.shape[1:] not in {(), truth.shape[1:]}:
         raise InputError(f"costs were given for {prices.shape[1]} labels, not {truth.shape[1]}")
-    return ((prediction > truth) * prices[0] + (prediction < truth) * prices[1]).sum(axis=1)
+    false_positive, false_negative = prices
+    paid = (prediction > truth) * false_positive + (prediction < truth) * false_negative
+    return paid.sum(axis=1)
 
 
 def mean_over_targets(
     target_loss: ArrayLoss | Sequence[ArrayLoss], truth: FloatMatrix, prediction: FloatMatrix
 ) -> FloatVector:
+    """Return each row's mean loss over its observed targets, or NaN if it has none."""
     targets = truth.shape[1]
     functions = [target_loss] * targets if callable(target_loss) else target_loss
     if len(functions) != targets:

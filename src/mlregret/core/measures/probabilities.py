@@ -19,13 +19,17 @@ class OfProbabilities(Loss):
     takes = "probabilities"
 
     def optimal_prediction(self, distribution: Distribution, search: str) -> FloatMatrix:
+        """Return `best` for any `search`, since probabilities are not chosen among label sets."""
         return self.best(distribution)
 
     def best(self, distribution: Distribution) -> FloatMatrix:
+        """Predict each label's probability, kept within [0, 1] in spite of rounding."""
         return distribution.marginals().clip(0, 1)
 
 
 class OfProbabilityMatrices(OfProbabilities):
+    """A measure of the marginals that judges all the rows together."""
+
     is_mean = False
 
 
@@ -35,6 +39,7 @@ class OfMarginals(PerLabel):
     takes = "probabilities"
 
     def best(self, distribution: Distribution) -> FloatMatrix:
+        """Predict each label's probability."""
         return distribution.marginals()
 
 
@@ -51,21 +56,28 @@ def _check_probabilities(name: str, probabilities: FloatMatrix) -> None:
 def _log_loss(truth: LabelMatrix, probabilities: FloatMatrix) -> FloatVector:
     _check_probabilities("log_loss", probabilities)
     likelihoods = np.where(truth == 1, probabilities, 1 - probabilities)
-    return -np.log(likelihoods.clip(np.finfo(float).eps, 1)).mean(axis=1) + 0.0
+    logs = np.log(likelihoods.clip(np.finfo(float).eps, 1))
+    return -logs.mean(axis=1) + 0.0  # adding 0 turns -0.0 into 0.0
 
 
 def _calibration(truth: LabelMatrix, probabilities: FloatMatrix) -> OfWeights:
     _check_probabilities("calibration_error", probabilities)
     bins = np.minimum(probabilities * _CALIBRATION_BINS, _CALIBRATION_BINS - 1).astype(int)
     gaps = np.zeros((len(truth), _CALIBRATION_BINS))
-    np.add.at(gaps, (np.arange(len(truth))[:, None], bins), np.nan_to_num(truth - probabilities))
+    rows = np.arange(len(truth))[:, None]
+    np.add.at(gaps, (rows, bins), np.nan_to_num(truth - probabilities))
     known = (~np.isnan(truth)).sum(axis=1)
     return lambda weights: float(abs(weights @ gaps).sum() / (weights @ known))
 
 
 #: Over the observed targets. It also serves multi-target regression.
 squared_error = OfMarginals(
-    "squared_error", partial(mean_over_targets, _squared), False, False, True, title="squared error"
+    "squared_error",
+    partial(mean_over_targets, _squared),
+    _binary_truth=False,
+    _binary_prediction=False,
+    _allows_missing=True,
+    title="squared error",
 )
 #: Per label. As in scikit-learn, a sure mistake costs -log of the machine epsilon, about 36.
 log_loss = OfMarginals(

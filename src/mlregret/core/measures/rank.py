@@ -1,9 +1,12 @@
 """Misordered pairs of a relevant and an irrelevant label."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from mlregret.core.arrays import FloatMatrix, FloatVector, LabelMatrix
+from mlregret.core.arrays import FloatMatrix, FloatVector, IntMatrix, LabelMatrix
 from mlregret.core.distributions.arithmetic import Distribution
+from mlregret.core.distributions.by_size import marginals_per_pair
 from mlregret.core.distributions.estimate import Estimate
 from mlregret.core.measures.base import Loss
 from mlregret.core.measures.search import MAX_SEARCHED_LABELS
@@ -25,10 +28,13 @@ class Ranking(Loss):
         return super().decode(estimate, search)
 
     def best(self, distribution: Distribution) -> LabelMatrix:
+        """Score each label by its probability."""
         return distribution.marginals()
 
 
 class Rank(Ranking):
+    """The number of a row's pairs of a relevant and an irrelevant label that are misordered."""
+
     marginals_suffice = True
 
     def best(self, distribution: Distribution) -> LabelMatrix:
@@ -46,29 +52,50 @@ class NormalizedRank(Ranking):
             blocks = distribution.blocks(cells_per_row=2**distribution.labels)
             tables = (Distribution(block.support, block.table) for block in blocks)
             return np.vstack([self.best(table) for table in tables])
-        return np.vstack([ranks(block.marginals_per_pair()) for block in distribution.blocks()])
+        return np.vstack([ranks(marginals_per_pair(block)) for block in distribution.blocks()])
 
 
-def standings(truth: LabelMatrix, scores: FloatMatrix) -> tuple[FloatMatrix, ...]:
-    """Sort each row's labels by falling score. Return the truth, how many labels score higher
-    and how many at least as high, and how many of each of those are relevant."""
+class Standings(NamedTuple):
+    """Where each label stands in its row. Each matrix has the labels in order of falling score."""
+
+    truth: LabelMatrix
+    higher: IntMatrix  #: how many labels score higher than this one
+    as_high: IntMatrix  #: how many score at least as high, itself included
+    relevant_higher: FloatMatrix  #: how many of the `higher` are relevant
+    relevant_as_high: FloatMatrix  #: how many of the `as_high` are relevant
+
+
+def standings(truth: LabelMatrix, scores: FloatMatrix) -> Standings:
+    """Sort each row's labels by falling score, and count those that stand before each."""
     order = (-scores).argsort(axis=1)
-    truth, scores = (np.take_along_axis(matrix, order, axis=1) for matrix in (truth, scores))
+    truth = np.take_along_axis(truth, order, axis=1)
+    scores = np.take_along_axis(scores, order, axis=1)
     rows, labels = truth.shape
-    edges = np.ones((rows, labels + 1), dtype=bool)
-    edges[:, 1:-1] = scores[:, 1:] != scores[:, :-1]
+    # Place i is the gap before the i-th label. It is an edge unless it lies within a tie.
     places = np.arange(labels + 1)
-    above = np.maximum.accumulate(edges * places, axis=1)[:, :-1]
-    level = np.minimum.accumulate(np.where(edges, places, labels)[:, ::-1], axis=1)[:, -2::-1]
-    relevant = np.column_stack([np.zeros(rows), truth.cumsum(axis=1)])
-    counts = (np.take_along_axis(relevant, place, axis=1) for place in (above, level))
-    return truth, above, level, *counts
+    is_edge = np.ones((rows, labels + 1), dtype=bool)
+    is_edge[:, 1:-1] = scores[:, 1:] != scores[:, :-1]
+    last_edge = np.maximum.accumulate(np.where(is_edge, places, 0), axis=1)
+    edges_from_end = np.where(is_edge, places, labels)[:, ::-1]
+    next_edge = np.minimum.accumulate(edges_from_end, axis=1)[:, ::-1]
+    higher = last_edge[:, :-1]
+    as_high = next_edge[:, 1:]
+    relevant_before = np.column_stack([np.zeros(rows), truth.cumsum(axis=1)])
+    return Standings(
+        truth=truth,
+        higher=higher,
+        as_high=as_high,
+        relevant_higher=np.take_along_axis(relevant_before, higher, axis=1),
+        relevant_as_high=np.take_along_axis(relevant_before, as_high, axis=1),
+    )
 
 
 def _misordered_pairs(truth: LabelMatrix, scores: FloatMatrix, tie: float = 0.5) -> FloatVector:
-    truth, above, level, relevant_above, relevant_level = standings(truth, scores)
-    wrong = (1 - tie) * (above - relevant_above) + tie * (level - relevant_level)
-    return (truth * wrong).sum(axis=1)
+    ranked = standings(truth, scores)
+    irrelevant_higher = ranked.higher - ranked.relevant_higher
+    irrelevant_as_high = ranked.as_high - ranked.relevant_as_high
+    misordered = (1 - tie) * irrelevant_higher + tie * irrelevant_as_high
+    return (ranked.truth * misordered).sum(axis=1)
 
 
 def _share_of_misordered_pairs(truth: LabelMatrix, scores: FloatMatrix) -> FloatVector:

@@ -35,8 +35,9 @@ def best_of_all(loss: RowLoss, distribution: Distribution) -> LabelMatrix:
         return _best_on_draws(loss, distribution)
     candidates = all_label_sets(distribution.labels)
     if distribution.has_rest:
-        return _best_by_table(distribution, candidates, _full_table(loss, distribution.labels))
-    losses = loss_table(loss, distribution.support, candidates)
+        losses = _full_table(loss, distribution.labels)
+    else:
+        losses = loss_table(loss, distribution.support, candidates)
     return _best_by_table(distribution, candidates, losses)
 
 
@@ -47,8 +48,10 @@ def best_of_listed(loss: RowLoss, distribution: Distribution) -> LabelMatrix:
         return _best_by_table(distribution, sets, loss_table(loss, sets, sets))
     best = distribution.mode()
     for row, mode in enumerate(best):
-        candidates = np.vstack([sets[distribution.listed[[row]].indices], mode])
-        best[row] = _best_for_row(loss, candidates, *distribution.outcomes(row))
+        own_sets = sets[distribution.listed[[row]].indices]
+        candidates = np.vstack([own_sets, mode])
+        truths, probabilities = distribution.outcomes(row)
+        best[row] = _best_for_row(loss, candidates, truths, probabilities)
     return best
 
 
@@ -72,7 +75,7 @@ def _best_on_draws(loss: RowLoss, distribution: Distribution) -> LabelMatrix:
         progress(f"decoding for {loss.name}", row, len(best))
         candidates = np.vstack([best[row], for_f1[row], marginals[row] > THRESHOLDS[:, None]])
         sets, masses = distribution.outcomes(row, DRAWS)
-        if len(sets) > DRAWS:
+        if len(sets) > DRAWS:  # thin them out, at evenly spaced quantiles
             quantiles = (np.arange(DRAWS) + 0.5) / DRAWS
             drawn, counts = np.unique(masses.cumsum().searchsorted(quantiles), return_counts=True)
             sets = sets[drawn]
@@ -84,8 +87,10 @@ def _best_on_draws(loss: RowLoss, distribution: Distribution) -> LabelMatrix:
 def _best_for_row(
     loss: RowLoss, candidates: LabelMatrix, truths: LabelMatrix, probabilities: FloatVector
 ) -> LabelMatrix:
-    candidates = distinct_label_sets(candidates)[0]
-    return candidates[first_best(-probabilities[None] @ loss_table(loss, truths, candidates).T)]
+    candidates, _ = distinct_label_sets(candidates)
+    losses = loss_table(loss, truths, candidates)
+    gains = -probabilities[None] @ losses.T
+    return candidates[first_best(gains)]
 
 
 def _best_by_table(

@@ -14,7 +14,7 @@ class Subset(Loss):
         return distribution.mode()
 
     def _unlisted_risk(self, distribution: Distribution, predictions: LabelMatrix) -> FloatVector:
-        label_sets = self._checked(predictions, "prediction", True, False)
+        label_sets = self._checked(predictions, "prediction", binary=True)
         return 1 - distribution.probability_of(label_sets)
 
 

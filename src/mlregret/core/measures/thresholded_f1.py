@@ -18,6 +18,7 @@ from mlregret.core.messages import warn
 DEFAULT_THRESHOLD = 0.3
 #: A label's held-out truth counts as much as its probabilities once it has this many positives.
 _PRIOR_POSITIVES = 20
+#: The thresholds that are tried are a grid of log odds, with this spacing.
 _STEP = 0.02
 _LOG_ODDS = np.arange(-600, 601) * _STEP
 #: One threshold, one per label, or another measure whose decoder to use.
@@ -75,6 +76,8 @@ class Tuned(Loss):
 
 
 class MicroF1(Tuned):
+    """F1 over all cells together, decoded with one threshold for all the labels."""
+
     def _tune(self, held_out: Estimate) -> float:
         truth = np.asarray(held_out.truth)
         marginals = np.asarray(marginals_of(held_out))
@@ -82,6 +85,8 @@ class MicroF1(Tuned):
 
 
 class MacroF1(Tuned):
+    """The mean of the labels' F1, decoded with a threshold for each."""
+
     def _tune(self, held_out: Estimate) -> FloatVector:
         truth = np.asarray(held_out.truth)
         marginals = np.asarray(marginals_of(held_out))
@@ -107,15 +112,20 @@ def _threshold(truth: IntVector, probabilities: FloatVector) -> float:
     offsets = np.arange(-round(4 * width / _STEP), round(4 * width / _STEP) + 1)
     kernel = np.exp(-((offsets * _STEP / width) ** 2) / 2)
 
-    def above(weights: FloatVector | None) -> FloatVector:
-        counts = np.bincount(bins, weights, len(_LOG_ODDS) + 1)[::-1].cumsum()[-2::-1]
-        return np.convolve(np.pad(counts, offsets[-1], "edge"), kernel / kernel.sum(), "valid")
+    def smoothed_total_above(weights: FloatVector | None) -> FloatVector:
+        in_bin = np.bincount(bins, weights, minlength=len(_LOG_ODDS) + 1)
+        from_bin_up = in_bin[::-1].cumsum()[::-1]
+        padded = np.pad(from_bin_up[1:], offsets[-1], mode="edge")
+        return np.convolve(padded, kernel / kernel.sum(), mode="valid")
 
-    expected = trust * truth + (1 - trust) * p
-    f = 2 * above(expected) / (above(None) + expected.sum())
+    expected_truth = trust * truth + (1 - trust) * p
+    hits = smoothed_total_above(weights=expected_truth)
+    predicted = smoothed_total_above(weights=None)
+    f1 = 2 * hits / (predicted + expected_truth.sum())
     # The middle of a flat peak is the safest.
-    peak = np.flatnonzero(f >= f.max() * (1 - 1e-9))
-    return float(1 / (1 + np.exp(-_LOG_ODDS[peak[len(peak) // 2]])))
+    peak = np.flatnonzero(f1 >= f1.max() * (1 - 1e-9))
+    best_log_odds = _LOG_ODDS[peak[len(peak) // 2]]
+    return float(1 / (1 + np.exp(-best_log_odds)))
 
 
 @cache
@@ -131,8 +141,12 @@ def _macro(hits: FloatArray, false_alarms: FloatArray, misses: FloatArray) -> Fl
     return (errors / np.where(errors > 0, 2 * hits + errors, 1)).mean(axis=-1)
 
 
-def _micro(*counts: FloatArray) -> FloatArray:
-    return _macro(*(np.sum(count, axis=-1, keepdims=True) for count in counts))
+def _micro(hits: FloatArray, false_alarms: FloatArray, misses: FloatArray) -> FloatArray:
+    return _macro(
+        np.sum(hits, axis=-1, keepdims=True),
+        np.sum(false_alarms, axis=-1, keepdims=True),
+        np.sum(misses, axis=-1, keepdims=True),
+    )
 
 
 def outcomes(truth: LabelMatrix, prediction: LabelMatrix) -> list[BoolMatrix]:
@@ -145,7 +159,8 @@ def outcomes(truth: LabelMatrix, prediction: LabelMatrix) -> list[BoolMatrix]:
 
 
 def _counted(of_counts: Callable, truth: LabelMatrix, prediction: LabelMatrix) -> FloatArray:
-    return of_counts(*(cells.sum(axis=0) for cells in outcomes(truth, prediction)))
+    hits, false_alarms, misses = outcomes(truth, prediction)
+    return of_counts(hits.sum(axis=0), false_alarms.sum(axis=0), misses.sum(axis=0))
 
 
 def _f1(kind: type[Tuned], name: str, title: str, of_counts: Callable) -> Tuned:
