@@ -48,13 +48,29 @@ def dependence(scores: Scores) -> Iterator[Dependence]:
         verdict = NO_EVIDENCE
         if saving.low > ROUNDING or saving.high < -ROUNDING:
             verdict = PAYS if saving.estimate > 0 else COSTS
-        means = scores.mean(INDEPENDENT, loss), scores.mean(JOINT, loss)
-        yield Dependence(scores.dataset, loss, *means, *saving, verdict)
+        yield Dependence(
+            dataset=scores.dataset,
+            loss=loss,
+            independent=scores.mean(INDEPENDENT, loss),
+            joint=scores.mean(JOINT, loss),
+            saving=saving.estimate,
+            low=saving.low,
+            high=saving.high,
+            verdict=verdict,
+        )
 
 
 def wrong_loss(scores: Scores) -> Iterator[WrongLoss]:
     """Yield the costs of each method whose predictions for Hamming and subset 0/1 loss differ."""
     for method, costs in scores.diagnostics.wrong_loss.items():
         for loss, (cost, error) in costs.items():
-            other = OTHER_LOSS[loss]
-            yield WrongLoss(scores.dataset, method, loss, other, *interval(cost, error, scores))
+            _, low, high = interval(cost, error, scores)
+            yield WrongLoss(
+                dataset=scores.dataset,
+                method=method,
+                loss=loss,
+                decoded_for=OTHER_LOSS[loss],
+                cost=cost,
+                low=low,
+                high=high,
+            )

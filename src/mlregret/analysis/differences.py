@@ -16,6 +16,8 @@ ROUNDING = 1e-7
 
 
 class Interval(NamedTuple):
+    """An estimate, with the ends of its confidence interval."""
+
     estimate: float
     low: float
     high: float
@@ -34,6 +36,8 @@ class Difference(NamedTuple):
 
 
 class Best(NamedTuple):
+    """A method that no other is shown to beat, on one data set under one loss."""
+
     dataset: str
     loss: str
     method: str
@@ -61,14 +65,16 @@ def paired_difference(results: Sequence[Scores], weights: dict[str, float], loss
         for scores in results
     )
     error = math.hypot(*(scores.standard_error(weights, loss) for scores in results)) / len(results)
-    return interval(estimate, error, min(results, key=lambda s: s.freedom or math.inf))
+    with_least_freedom = min(results, key=lambda scores: scores.freedom or math.inf)
+    return interval(estimate, error, with_least_freedom)
 
 
 def all_differences(scores: Scores) -> Iterator[Difference]:
+    """Yield the paired difference of each pair of methods under each loss."""
     for loss in scores.losses:
         for first, second in combinations(scores.methods, 2):
-            difference = paired_difference([scores], {first: 1, second: -1}, loss)
-            yield Difference(scores.dataset, loss, first, second, *difference)
+            difference, low, high = paired_difference([scores], {first: 1, second: -1}, loss)
+            yield Difference(scores.dataset, loss, first, second, difference, low, high)
 
 
 def best_methods(scores: Scores, loss: str) -> list[str]:
@@ -79,25 +85,31 @@ def best_methods(scores: Scores, loss: str) -> list[str]:
     """
     ordered = sorted(scores.methods, key=lambda method: scores.mean(method, loss))
     beaten = set()
+    # The stored errors of a cross-validation may not yet allow for the correlation of its folds.
     is_narrow = scores.folds > 1 and not (scores.synthetic or scores.widened)
     widening = math.sqrt(CROSS_VALIDATION_FACTOR) if is_narrow else 1
     for better, worse in combinations(ordered, 2):
         gap = scores.mean(worse, loss) - scores.mean(better, loss)
         error = widening * scores.standard_error({worse: 1, better: -1}, loss)
         one_sided = LEVEL * _share_of_level(worse, ordered) / (len(ordered) - 1)
-        if interval(gap, error, scores, 2 * one_sided).low > ROUNDING:
+        if interval(gap, error, scores, level=2 * one_sided).low > ROUNDING:
             beaten.add(worse)
     return [method for method in ordered if method not in beaten]
 
 
 def _share_of_level(method: str, methods: Sequence[str]) -> float:
-    """Return the share of the 5% that is spent on dropping this method. Half goes to `constant`:
-    every run asks whether anything beats it, and that must not drown among the other pairs."""
+    """Return the share of the 5% that is spent on dropping this method.
+
+    Half goes to `constant`: every run asks whether anything beats it, and that must not drown among
+    the other pairs.
+    """
     if CONSTANT not in methods:
         return 1 / len(methods)
     return 0.5 if method == CONSTANT else 0.5 / (len(methods) - 1)
 
 
 def all_best(scores: Scores) -> Iterator[Best]:
+    """Yield, for each loss, the methods that no other is shown to beat."""
     for loss in scores.losses:
-        yield from (Best(scores.dataset, loss, name) for name in best_methods(scores, loss))
+        for method in best_methods(scores, loss):
+            yield Best(scores.dataset, loss, method)

@@ -20,14 +20,19 @@ class LabelScore(NamedTuple):
 
 
 def label_scores(scores: Scores) -> Iterator[LabelScore]:
+    """Yield each label's scores, for each method and each loss that it decoded 0/1 labels for."""
     repeats = scores.repeats
     diagnostics = scores.diagnostics
     for method, by_loss in diagnostics.counts.items():
-        for loss, counts in by_loss.items():
-            for label, true, chosen, both in zip(diagnostics.labels, *counts, strict=True):
-                ratios = (
-                    both / max(chosen, 1),
-                    both / max(true, 1),
-                    2 * both / max(true + chosen, 1),
+        for loss, (true, chosen, both) in by_loss.items():
+            for i, label in enumerate(diagnostics.labels):
+                yield LabelScore(
+                    dataset=scores.dataset,
+                    method=method,
+                    decoded_for=loss,
+                    label=label,
+                    support=true[i] // repeats,
+                    precision=both[i] / max(chosen[i], 1),
+                    recall=both[i] / max(true[i], 1),
+                    f1=2 * both[i] / max(true[i] + chosen[i], 1),
                 )
-                yield LabelScore(scores.dataset, method, loss, label, true // repeats, *ratios)

@@ -13,8 +13,11 @@ from mlregret.storage.spreadsheets import read_records
 #: By a published measure's name: its loss, and how it is shown.
 PUBLISHED_MEASURES = {
     "hamming_loss": ("hamming", Measure.of(resolve("hamming"))),
-    "subset_accuracy": ("subset", Measure("subset accuracy", True, False)),
-    "instance_f1": ("f1", Measure("instance F1", True, False)),
+    "subset_accuracy": (
+        "subset",
+        Measure("subset accuracy", is_gain=True, marginals_suffice=False),
+    ),
+    "instance_f1": ("f1", Measure("instance F1", is_gain=True, marginals_suffice=False)),
     **{
         name: (name, Measure.of(resolve(name)))
         for name in ("jaccard", "micro_f1", "macro_f1", "micro_average_precision")
@@ -35,14 +38,20 @@ class Standing(NamedTuple):
 
     @property
     def shown_as(self) -> Measure:
-        return PUBLISHED_MEASURES[self.measure][1]
+        """Return the title and direction of the source's measure."""
+        _, measure = PUBLISHED_MEASURES[self.measure]
+        return measure
 
     @property
     def saving(self) -> Interval:
         """Return the share of the published loss that ours saves; negative where ours is worse."""
-        theirs, *ours = map(self.shown_as.shown, (self.published, self.ours, self.low, self.high))
-        estimate, *ends = (1 - loss / theirs for loss in ours)
-        return Interval(estimate, *sorted(ends))
+        as_loss = self.shown_as.shown  # the conversion is its own inverse
+
+        def share_saved(figure: float) -> float:
+            return 1 - as_loss(figure) / as_loss(self.published)
+
+        low, high = sorted([share_saved(self.low), share_saved(self.high)])
+        return Interval(share_saved(self.ours), low, high)
 
 
 def standings(by_split: Mapping[str, Scores]) -> Iterator[Standing]:
@@ -50,7 +59,14 @@ def standings(by_split: Mapping[str, Scores]) -> Iterator[Standing]:
     figures = read_records(PROJECT / "data" / "published.csv")
     for row in figures[figures.dataset.isin(by_split.keys())].itertuples():
         loss, measure = PUBLISHED_MEASURES[row.measure]
-        estimate, *ends = paired_difference([by_split[row.dataset]], {JOINT: 1}, loss)
-        ours = measure.shown(estimate)
-        low, high = sorted(map(measure.shown, ends))
-        yield Standing(row.dataset, row.measure, row.value, ours, low, high, row.source)
+        our_loss = paired_difference([by_split[row.dataset]], {JOINT: 1}, loss)
+        low, high = sorted([measure.shown(our_loss.low), measure.shown(our_loss.high)])
+        yield Standing(
+            dataset=row.dataset,
+            measure=row.measure,
+            published=row.value,
+            ours=measure.shown(our_loss.estimate),
+            low=low,
+            high=high,
+            source=row.source,
+        )

@@ -16,15 +16,19 @@ ARRANGEMENTS = 100_000
 
 
 class Friedman(NamedTuple):
+    """The test of whether any methods' ranks differ under one loss."""
+
     loss: str
-    datasets: int
-    methods: int
+    datasets: int  #: how many
+    methods: int  #: how many
     statistic: float
     p_value: float
     critical_difference: float  #: between average ranks, at the 5% level
 
 
 class Wilcoxon(NamedTuple):
+    """The test of whether two methods differ under one loss. Wins are counts of data sets."""
+
     loss: str
     first: str
     second: str
@@ -39,17 +43,22 @@ def friedman_test(cells: Sequence[Cell], loss: str) -> Friedman:
 
     The p-value is by permutation, since chi-square is far off for a few data sets.
     """
-    ranks = np.array(
-        [[cell.rank for cell in column] for column in _by_method(cells, loss).values()]
-    ).T
-    n, k = ranks.shape
+    columns = _by_method(cells, loss).values()
+    ranks = np.array([[cell.rank for cell in column] for column in columns]).T
+    n, k = ranks.shape  # data sets, methods
     centred = ranks - (k + 1) / 2
     spread = (centred**2).sum()
     between = (centred.sum(axis=0) ** 2).sum()
     statistic = float((k - 1) * between / spread) if spread else 0.0
     q = stats.studentized_range.ppf(0.95, k, math.inf) / math.sqrt(2)
-    difference = float(q * math.sqrt(k * (k + 1) / (6 * n)))
-    return Friedman(loss, n, k, statistic, _share_as_extreme(centred), difference)
+    return Friedman(
+        loss=loss,
+        datasets=n,
+        methods=k,
+        statistic=statistic,
+        p_value=_share_as_extreme(centred),
+        critical_difference=float(q * math.sqrt(k * (k + 1) / (6 * n))),
+    )
 
 
 def _share_as_extreme(centred: FloatMatrix) -> float:  # data sets by methods
@@ -64,7 +73,9 @@ def _share_as_extreme(centred: FloatMatrix) -> float:  # data sets by methods
         for row in centred[1:]:
             sums = sums + random.permuted(np.tile(row, (ARRANGEMENTS, 1)), axis=1)
         sums[0] = centred.sum(axis=0)  # ours is one of them, so p is never 0
-    return float(np.mean((sums**2).sum(axis=1) >= (centred.sum(axis=0) ** 2).sum()))
+    observed = (centred.sum(axis=0) ** 2).sum()
+    shuffled = (sums**2).sum(axis=1)
+    return float(np.mean(shuffled >= observed))
 
 
 def wilcoxon_tests(cells: Sequence[Cell], loss: str) -> list[Wilcoxon]:
@@ -75,13 +86,24 @@ def wilcoxon_tests(cells: Sequence[Cell], loss: str) -> list[Wilcoxon]:
     # Rounded, so that equal losses tie whatever order they were summed in.
     gaps = {(a, b): (means[a] - means[b]).round(12) for a, b in combinations(means, 2)}
     p_values = [float(stats.wilcoxon(gap).pvalue) if gap.any() else 1.0 for gap in gaps.values()]
-    return [
-        Wilcoxon(loss, *pair, int((gap < 0).sum()), int((gap > 0).sum()), p, corrected)
-        for (pair, gap), p, corrected in zip(gaps.items(), p_values, holm(p_values), strict=True)
-    ]
+    tests = []
+    for (first, second), p_value, p_holm in zip(gaps, p_values, holm(p_values), strict=True):
+        gap = gaps[first, second]
+        test = Wilcoxon(
+            loss=loss,
+            first=first,
+            second=second,
+            first_wins=int((gap < 0).sum()),
+            second_wins=int((gap > 0).sum()),
+            p_value=p_value,
+            p_holm=p_holm,
+        )
+        tests.append(test)
+    return tests
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
+    """Correct p-values for how many there are, by Holm's method. They keep their order."""
     order = np.argsort(p_values)
     rising = np.maximum.accumulate(np.sort(p_values) * np.arange(len(order), 0, -1))
     return np.minimum(rising, 1)[order.argsort()].tolist()

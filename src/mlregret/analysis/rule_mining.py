@@ -1,6 +1,7 @@
 """Find the implications and exclusions that every row obeys, and that chance does not explain."""
 
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -13,6 +14,15 @@ from mlregret.core.arrays import BoolMatrix, FloatMatrix, IntMatrix, IntVector, 
 Implications = dict[int, set[int]]
 
 
+class _PairCounts(NamedTuple):
+    """For each pair of labels, how many rows that know both have which, as labels by labels."""
+
+    both: IntMatrix
+    first_only: IntMatrix
+    second_only: IntMatrix
+    neither: IntMatrix
+
+
 def find_rules(Y: LabelMatrix, groups: IntVector | None) -> tuple[Implications, list[list[int]]]:
     """Return the implications, and the lists of labels of which no row has two.
 
@@ -20,37 +30,40 @@ def find_rules(Y: LabelMatrix, groups: IntVector | None) -> tuple[Implications, 
     """
     labels = Y.shape[1]
     counts = _pair_counts(Y)
-    both, first_only, _, _ = counts
-    never_without = first_only == 0
-    never_with = both == 0
+    never_without = counts.first_only == 0
+    never_with = counts.both == 0
     if groups is not None:  # a group's rows are not independent evidence, so one stands for all
-        counts = _pair_counts(Y[np.unique(groups, return_index=True)[1]])
+        _, first_rows = np.unique(groups, return_index=True)
+        counts = _pair_counts(Y[first_rows])
     both, first_only, second_only, neither = counts
     # Each pair is tried for two implications and one exclusion.
     limit = np.log(LEVEL / max(3 * labels * (labels - 1) / 2, 1))
     implies = never_without & (_log_chance(both, second_only, neither) < limit)
     excludes = never_with & (_log_chance(first_only, neither, second_only) < limit)
-    np.fill_diagonal(implies, False)
+    np.fill_diagonal(implies, val=False)
     implications = _without_shortcuts(implies)
     return implications, _cliques(_without_inherited(excludes, implications))
 
 
-def _pair_counts(Y: LabelMatrix) -> list[IntMatrix]:
-    """Count, for each pair of labels, the rows with 11, 10, 01 and 00. Each is labels by labels."""
-    true, unknown = (sparse.csc_array(cells, dtype=np.int32) for cells in (Y == 1, np.isnan(Y)))
+def _pair_counts(Y: LabelMatrix) -> _PairCounts:
+    true = sparse.csc_array(Y == 1, dtype=np.int32)
+    unknown = sparse.csc_array(np.isnan(Y), dtype=np.int32)
     both = (true.T @ true).toarray()
-    first_only = true.sum(axis=0)[:, None] - both - (true.T @ unknown).toarray()
+    first_with_second_unknown = (true.T @ unknown).toarray()
+    first_only = true.sum(axis=0)[:, None] - both - first_with_second_unknown
+    second_only = first_only.T
     holes = unknown.sum(axis=0)
-    known = len(Y) - holes[:, None] - holes + (unknown.T @ unknown).toarray()
-    return [both, first_only, first_only.T, known - both - first_only - first_only.T]
+    both_known = len(Y) - holes[:, None] - holes + (unknown.T @ unknown).toarray()
+    neither = both_known - both - first_only - second_only
+    return _PairCounts(both, first_only, second_only, neither)
 
 
 def _log_chance(drawn: IntMatrix, other_fits: IntMatrix, misfits: IntMatrix) -> FloatMatrix:
     """Return the log of the chance that rows drawn at random all fit: Fisher's exact p-value."""
     fits = drawn + other_fits
-    return (gammaln(fits + 1) - gammaln(other_fits + 1)) - (
-        gammaln(fits + misfits + 1) - gammaln(other_fits + misfits + 1)
-    )
+    log_fitting_draws = gammaln(fits + 1) - gammaln(other_fits + 1)
+    log_all_draws = gammaln(fits + misfits + 1) - gammaln(other_fits + misfits + 1)
+    return log_fitting_draws - log_all_draws
 
 
 def _implied(label: int, implications: Implications) -> set[int]:
@@ -79,8 +92,9 @@ def _without_inherited(excludes: BoolMatrix, implications: Implications) -> Bool
     kept = excludes.copy()
     implied = [_implied(label, implications) for label in implications]
     for a, b in np.argwhere(np.triu(excludes)):
-        kept[a, b] = kept[b, a] = False
-        kept[a, b] = kept[b, a] = not any(kept[pair] for pair in product(implied[a], implied[b]))
+        kept[a, b] = kept[b, a] = False  # so that it cannot follow from itself
+        follows = any(kept[pair] for pair in product(implied[a], implied[b]))
+        kept[a, b] = kept[b, a] = not follows
     return kept
 
 

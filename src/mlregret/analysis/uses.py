@@ -17,8 +17,11 @@ from mlregret.experiment.sampling_error import FoldLoss
 
 @dataclass
 class Uses:
-    #: Of each whole row: the probability of its predicted label set, and whether that is right.
+    """What was seen of a method's predicted label sets, over the test rows of some folds."""
+
+    #: Of each row whose labels are all known, the probability of its predicted label set.
     confidence: list[float] = field(default_factory=list)
+    #: Of each such row, whether that set is right.
     right: list[bool] = field(default_factory=list)
     #: By pair of labels, the rows in which the first was missed and the second wrongly given.
     mistaken: Counter[tuple[int, int]] = field(default_factory=Counter)
@@ -50,12 +53,16 @@ def gather_uses(folds: Iterable[MethodFold], given: BoolVector | None) -> Uses:
 def automation_curve(uses: Uses) -> tuple[FloatVector, FloatVector]:
     """Return, for each cut on the confidence, the share of rows above it and their accuracy."""
     # Rows that differ by rounding alone cannot be parted by a cut.
-    _, level, rows = np.unique(-np.round(uses.confidence, 9), False, True, True)
-    return rows.cumsum() / rows.sum(), np.bincount(level, uses.right).cumsum() / rows.cumsum()
+    falling = -np.round(uses.confidence, 9)
+    _, level, rows_at_level = np.unique(falling, return_inverse=True, return_counts=True)
+    automated = rows_at_level.cumsum()
+    right = np.bincount(level, weights=uses.right).cumsum()
+    return automated / rows_at_level.sum(), right / automated
 
 
 def _mistaken(truth: LabelMatrix, predicted: LabelMatrix) -> dict[tuple[int, int], int]:
-    missed, added = (sparse.csr_array(c, dtype=int) for c in (truth > predicted, truth < predicted))
+    missed = sparse.csr_array(truth > predicted, dtype=int)
+    added = sparse.csr_array(truth < predicted, dtype=int)
     return dict((missed.T @ added).todok().items())
 
 
@@ -64,8 +71,7 @@ def _completion(fold: MethodFold, distribution: Distribution, given: BoolVector)
     scored = np.where(given, np.nan, fold.truth)
     informed = distribution.given(np.where(given, fold.truth, np.nan))
     rows = hamming.usable_rows(scored)
-    without, knowing = (
-        hamming.per_instance(scored, hamming.best(p))[rows] for p in (distribution, informed)
-    )
+    without = hamming.per_instance(scored, hamming.best(distribution))[rows]
+    knowing = hamming.per_instance(scored, hamming.best(informed))[rows]
     by_row = without, knowing, without - knowing
     return [FoldLoss(float(terms.mean()), fold.rows[rows], terms) for terms in by_row]

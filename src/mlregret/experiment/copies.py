@@ -13,7 +13,8 @@ from mlregret.experiment.splits import Split
 
 def count_copies(splits: Iterable[Split]) -> tuple[int, int]:
     """Count the test rows with the same features as a training row, and all the test rows."""
-    is_copy = np.concatenate([np.isin(_hashes(s.test.X), _hashes(s.train.X)) for s in splits])
+    by_split = [np.isin(_hashes(split.test.X), _hashes(split.train.X)) for split in splits]
+    is_copy = np.concatenate(by_split)
     return int(is_copy.sum()), len(is_copy)
 
 
@@ -23,5 +24,9 @@ def _hashes(X: Features) -> IntVector:
         return pd.util.hash_pandas_object(pd.DataFrame(X), index=False).to_numpy()
     rows = sparse.csr_array(X).sorted_indices()
     rows.eliminate_zeros()
-    spans = (slice(*ends) for ends in pairwise(rows.indptr))
-    return np.array([hash((rows.indices[s].tobytes(), rows.data[s].tobytes())) for s in spans])
+    hashes = []
+    for start, end in pairwise(rows.indptr):
+        columns = rows.indices[start:end].tobytes()
+        values = rows.data[start:end].tobytes()
+        hashes.append(hash((columns, values)))
+    return np.array(hashes)

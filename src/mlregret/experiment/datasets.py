@@ -23,28 +23,45 @@ SIDE_FILES = ("test", *(name for name, option in OPTIONS.items() if option.kind 
 
 @dataclass(frozen=True)
 class Reading:
-    files: list[str]
-    side_files: dict[str, str]
-    options: dict[str, Any]
-    split_groups: bool
+    """The files and options that make a configured data set."""
+
+    files: list[str]  #: which hold the rows
+    side_files: dict[str, str]  #: by the key in SIDE_FILES that names each
+    options: dict[str, Any]  #: the other reading options
+    split_groups: bool  #: whether to forget the groups, so that folds may part their rows
     #: The files that are downloaded. A change of their URLs changes no result.
     sources: list[Source] = field(repr=False)
 
     @classmethod
     def from_config(cls, definition: dict[str, Any]) -> Self:
+        """Work out the files of an entry of `dataset_definitions`, without fetching them."""
         parts = _published(definition) or [("data", _located(definition))]
         parts += [(role, _located(definition[role])) for role in SIDE_FILES if role in definition]
-        paths = [(role, str(getattr(part, "path", part))) for role, part in parts]
-        files = [path for role, path in paths if role == "data"]
-        side_files = {role: path for role, path in paths if role != "data"}
-        if not definition.keys() & {"labels", "tags"} and (xml := xml_beside(Path(files[0]))):
+        files = []
+        side_files = {}
+        for role, part in parts:
+            path = str(part.path if isinstance(part, Source) else part)
+            if role == "data":
+                files.append(path)
+            else:
+                side_files[role] = path
+        names_its_labels = "labels" in definition or "tags" in definition
+        if not names_its_labels and (xml := xml_beside(Path(files[0]))):
             side_files.setdefault("xml", str(xml))
-        options = {key: definition[key] for key in OPTIONS if key in definition.keys() - SIDE_FILES}
-        sources = [part for _, part in parts if isinstance(part, Source)]
-        return cls(files, side_files, options, definition.get("split_groups", False), sources)
+        options = {
+            key: definition[key] for key in OPTIONS if key in definition and key not in SIDE_FILES
+        }
+        return cls(
+            files=files,
+            side_files=side_files,
+            options=options,
+            split_groups=definition.get("split_groups", False),
+            sources=[part for _, part in parts if isinstance(part, Source)],
+        )
 
     @property
     def paths(self) -> list[str]:
+        """Return every file that is read."""
         return [*self.files, *self.side_files.values()]
 
     def read(self, limits: Limits = DEFAULT_LIMITS) -> tuple[Dataset, int | None]:
@@ -53,7 +70,9 @@ class Reading:
 
         options: dict[str, Any] = {**self.options, **self.side_files}
         data, test_start = load_together(self.files, **options, limits=asdict(limits))
-        return replace(data, groups=None) if self.split_groups else data, test_start
+        if self.split_groups:
+            data = replace(data, groups=None)
+        return data, test_start
 
 
 def fetch_and_read(name: str) -> tuple[Dataset, int | None]:
@@ -72,12 +91,14 @@ def fetch_files(definition: dict[str, Any]) -> Reading:
 
 
 def _located(file: dict[str, Any]) -> Source | Path:
+    """Return a local file's path, or else what to download and where to."""
     if "path" in file:
         return Path(file["path"]).expanduser()
     name = PurePosixPath(unquote(urlsplit(file["url"]).path)).name
     checksum = file["sha256"].lower()
-    path = RAW / checksum[:12] / (re.sub(r"[{}\\]|^\.+$", "_", name) or "download")
-    return Source(path, checksum, (file["url"],))
+    # Snakemake takes braces for wildcards, and a name of dots alone would be a folder.
+    safe_name = re.sub(r"[{}\\]|^\.+$", "_", name) or "download"
+    return Source(path=RAW / checksum[:12] / safe_name, sha256=checksum, urls=(file["url"],))
 
 
 def _published(definition: dict[str, Any]) -> list[tuple[str, Source | Path]]:
@@ -86,14 +107,9 @@ def _published(definition: dict[str, Any]) -> list[tuple[str, Source | Path]]:
     table = "sources.csv" if "benchmark" in definition else "standard_splits.csv"
     with (PROJECT / "data" / table).open(encoding="utf-8") as stream:
         rows = [row for row in csv.DictReader(stream) if row["dataset"] == name]
-    return [
-        (
-            row.get("role", "xml" if row["file"].endswith(".xml") else "data"),
-            Source(
-                RAW / row["file"],
-                row["sha256"],
-                tuple(filter(None, [row["url"], row.get("second_url")])),
-            ),
-        )
-        for row in rows
-    ]
+    parts: list[tuple[str, Source | Path]] = []
+    for row in rows:
+        role = row.get("role", "xml" if row["file"].endswith(".xml") else "data")
+        urls = tuple(url for url in (row["url"], row.get("second_url")) if url)
+        parts.append((role, Source(path=RAW / row["file"], sha256=row["sha256"], urls=urls)))
+    return parts

@@ -17,7 +17,9 @@ class Design:
     instances: int = 0
 
     def folds_by_repeat(self) -> dict[int, list[int]]:
+        """Return the job's folds under each of its repeats. Both are numbered from 1."""
         found: dict[int, list[int]] = {}
         for number in range(self.first - 1, self.last):
-            found.setdefault(number // self.folds + 1, []).append(number % self.folds + 1)
+            repeat, fold = divmod(number, self.folds)
+            found.setdefault(repeat + 1, []).append(fold + 1)
         return found

@@ -19,7 +19,7 @@ BINS = 10
 class Diagnostics:
     """Counts for the per-label table and the plots, summed over all folds and repeats."""
 
-    labels: list[str] = field(default_factory=list)
+    labels: list[str] = field(default_factory=list)  #: their names
     #: By method and the loss decoded for: `label_counts`.
     counts: dict[str, dict[str, list[list[int]]]] = field(default_factory=dict)
     #: By method with probabilities: `reliability_bins`.
@@ -40,18 +40,24 @@ def reliability_bins(truth: LabelMatrix, marginals: FloatMatrix) -> FloatMatrix:
     known = ~np.isnan(truth)
     probabilities = marginals[known]
     bins = np.minimum(probabilities * BINS, BINS - 1).astype(int)
-    return np.array([np.bincount(bins, by, BINS) for by in (None, probabilities, truth[known])])
+    entries = np.bincount(bins, minlength=BINS)
+    summed_probability = np.bincount(bins, weights=probabilities, minlength=BINS)
+    true_entries = np.bincount(bins, weights=truth[known], minlength=BINS)
+    return np.array([entries, summed_probability, true_entries])
 
 
 def write_diagnostics(path: StrPath, diagnostics: Diagnostics) -> None:
+    """Store the counts as one line of JSON, with the format's version."""
     write_text(path, json.dumps({"format_version": FORMAT_VERSION} | vars(diagnostics)) + "\n")
 
 
 def read_diagnostics(path: StrPath) -> Diagnostics:
+    """Load what `write_diagnostics` stored."""
     return Diagnostics(**read_versioned_json(path, FORMAT_VERSION))
 
 
 def read_versioned_json(path: StrPath, newest_version: int) -> dict[str, Any]:
+    """Return a JSON file's content without its version. Refuse one that is damaged or too new."""
     try:
         content = json.loads(Path(path).read_bytes())
     except ValueError as error:

@@ -16,14 +16,15 @@ from mlregret.models.methods import Model
 def fit_splits(
     model: Model, splits: Iterable[Split], limits: Limits = DEFAULT_LIMITS, validate: bool = False
 ) -> Iterator[FoldOutput]:
+    """Fit the model on each split's training rows, and yield its estimate for the test rows."""
     for split in splits:
         train = split.train
         test = split.test
         start = time.process_time()
         try:
-            label_sets = len(distinct_label_sets(train.Y == 1)[0])
-            model.check_size(label_sets, len(test.Y), limits, "the training rows")
-            pipeline, chosen = fit_model(model, train, split.seed, limits, validate)
+            label_sets, _ = distinct_label_sets(train.Y == 1)
+            model.check_size(len(label_sets), len(test.Y), limits, "the training rows")
+            pipeline, chosen, _ = fit_model(model, train, split.seed, limits, validate=validate)
             fitted = time.process_time()
             estimate = estimate_of(pipeline, test.X)
         except Exception as error:
@@ -31,6 +32,12 @@ def fit_splits(
                 f"repeat {split.repeat}, fold {split.fold}: {explain(error)}"
             ) from error
         times = {"fit_s": fitted - start, "predict_s": time.process_time() - fitted}
-        rows = split.test_rows
-        truth = compact_labels(test.Y)
-        yield FoldOutput(split.repeat, split.fold, rows, truth, estimate, chosen, times)
+        yield FoldOutput(
+            repeat=split.repeat,
+            fold=split.fold,
+            rows=split.test_rows,
+            truth=compact_labels(test.Y),
+            estimate=estimate,
+            chosen=chosen,
+            times=times,
+        )

@@ -24,6 +24,8 @@ _HELD_OUT = "held_out."
 
 @dataclass(frozen=True)
 class FoldOutput:
+    """A model's estimate for the test rows of one fold, with their true labels."""
+
     repeat: int
     fold: int
     rows: IntVector  #: the test rows' numbers in the data set, from 0
@@ -38,12 +40,14 @@ class FoldOutput:
 class MethodFold(FoldOutput):
     """A model's output as one of its methods reads it."""
 
-    estimator: Any = None
+    estimator: Any = None  #: the method, unfitted: it only decodes
 
     def predict(self, loss: LossLike) -> LabelMatrix:
+        """Return the method's prediction for the loss."""
         return self.estimator.decode(self.estimate, resolve(loss))
 
     def marginals(self) -> FloatMatrix | None:
+        """Return each label's probability, if the method gives any."""
         return self.estimator.marginals_of(self.estimate)
 
 
@@ -51,12 +55,16 @@ def method_folds(
     method: Method, outputs: Iterable[FoldOutput] | None = None
 ) -> Iterator[MethodFold]:
     """Attach the method's decoder to each output. The default outputs are its stored ones."""
-    for output in read_predictions(method.files) if outputs is None else outputs:
+    if outputs is None:
+        outputs = read_predictions(method.files)
+    for output in outputs:
         yield MethodFold(**vars(output), estimator=build_decoder(method, output.chosen))
 
 
 def write_predictions(path: StrPath, about: dict[str, Any], outputs: Iterable[FoldOutput]) -> None:
+    """Store the folds in one archive, each as soon as it comes. `about` becomes the header."""
     outputs = iter(outputs)
+    # The header is written first, and its version depends on whether the folds have rules.
     first = list(islice(outputs, 1))
     if first and first[0].estimate.rules:
         about = about | {"format_version": VERSION_WITH_RULES}
@@ -71,28 +79,42 @@ def write_predictions(path: StrPath, about: dict[str, Any], outputs: Iterable[Fo
 def read_predictions(paths: Iterable[StrPath]) -> Iterator[FoldOutput]:
     """Yield one fold at a time, in the order of writing."""
     for path in paths:
-        for folder, members in groupby(read_arrays(path), lambda member: dirname(member[0])):
+        for folder, members in groupby(read_arrays(path), key=lambda member: dirname(member[0])):
             repeat, fold = map(int, re.findall(r"\d+", folder))
-            arrays: dict[str, Any] = {basename(name): array for name, array in members}
-            inner = [name for name in arrays if name.startswith(_HELD_OUT)]
-            held_out = {name.removeprefix(_HELD_OUT): arrays.pop(name) for name in inner}
-            rows = arrays.pop("rows")
-            truth = arrays.pop("truth")
-            chosen = json.loads(str(arrays.pop("chosen", "{}")))
-            if "rules" in arrays:
-                names, rules = json.loads(str(arrays["rules"]))
-                arrays["rules"] = LabelRules(tuple(names), tuple((k, tuple(v)) for k, v in rules))
-            estimate = Estimate(**arrays, held_out=Estimate(**held_out) if held_out else None)
-            yield FoldOutput(repeat, fold, rows, truth, estimate, chosen)
+            arrays = {basename(name): array for name, array in members}
+            yield _fold_output(repeat, fold, arrays)
+
+
+def _fold_output(repeat: int, fold: int, arrays: dict[str, Any]) -> FoldOutput:
+    """Undo `_arrays`. What is not taken out of `arrays` belongs to the estimate."""
+    rows = arrays.pop("rows")
+    truth = arrays.pop("truth")
+    chosen = json.loads(str(arrays.pop("chosen", "{}")))
+    held_out_names = [name for name in arrays if name.startswith(_HELD_OUT)]
+    if held_out_names:
+        held_out = {name.removeprefix(_HELD_OUT): arrays.pop(name) for name in held_out_names}
+        arrays["held_out"] = Estimate(**held_out)
+    if "rules" in arrays:
+        names, listed_rules = json.loads(str(arrays["rules"]))
+        rules = tuple((kind, tuple(labels)) for kind, labels in listed_rules)
+        arrays["rules"] = LabelRules(tuple(names), rules)
+    return FoldOutput(repeat, fold, rows, truth, estimate=Estimate(**arrays), chosen=chosen)
 
 
 def _arrays(output: FoldOutput) -> Iterator[tuple[str, np.ndarray]]:
+    """Yield all that is stored of a fold, as named arrays."""
     if output.chosen:
         yield "chosen", np.array(json.dumps(output.chosen))
     estimate = output.estimate
     if estimate.rules:
         yield "rules", np.array(json.dumps([estimate.rules.names, estimate.rules.rules]))
-    for prefix, part in (("", output), ("", estimate), (_HELD_OUT, estimate.held_out)):
-        for name, value in vars(part).items() if part else ():
-            if isinstance(value, np.ndarray):
-                yield prefix + name, value
+    yield from _array_fields(output)
+    yield from _array_fields(estimate)
+    if estimate.held_out:
+        yield from _array_fields(estimate.held_out, prefix=_HELD_OUT)
+
+
+def _array_fields(holder: object, prefix: str = "") -> Iterator[tuple[str, np.ndarray]]:
+    for name, value in vars(holder).items():
+        if isinstance(value, np.ndarray):
+            yield prefix + name, value

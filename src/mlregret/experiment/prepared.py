@@ -21,14 +21,18 @@ def compact_labels(Y: LabelMatrix) -> LabelMatrix:
 def write_prepared(
     path: StrPath, data: Dataset, test_start: int | None, description: dict[str, Any]
 ) -> None:
-    header = {
+    """Store a data set in an archive, with its description and the start of any fixed test set."""
+    header: dict[str, Any] = {
         "description": description,
         "test_start": test_start,
         "label_names": data.label_names,
         "feature_names": data.feature_names,
         "categories": list(data.categories.items()),
-        **{key: rules for key in ("rules", "file_rules") if (rules := getattr(data, key))},
     }
+    if data.rules:
+        header["rules"] = data.rules
+    if data.file_rules:
+        header["file_rules"] = data.file_rules
     arrays = {"Y": compact_labels(data.Y), "groups": data.groups, "folds": data.folds}
     if isinstance(data.X, np.ndarray):
         arrays["X"] = data.X
@@ -38,7 +42,8 @@ def write_prepared(
         arrays["X"] = data.X.select_dtypes("number").to_numpy(float)
     else:
         arrays |= {part: getattr(data.X, part) for part in _SPARSE_PARTS}
-    write_archive(path, header, ((k, array) for k, array in arrays.items() if array is not None))
+    present = ((name, array) for name, array in arrays.items() if array is not None)
+    write_archive(path, header, present)
 
 
 def read_prepared(path: StrPath) -> tuple[Dataset, int | None]:
@@ -60,11 +65,11 @@ def read_prepared(path: StrPath) -> tuple[Dataset, int | None]:
         X = numbers.join(texts)[names]
     categories = {column: tuple(values) for column, values in header["categories"]}
     data = Dataset(
-        X,
-        arrays["Y"],
-        header["label_names"],
-        names,
-        categories,
+        X=X,
+        Y=arrays["Y"],
+        label_names=header["label_names"],
+        feature_names=names,
+        categories=categories,
         groups=arrays.get("groups"),
         folds=arrays.get("folds"),
         rules=header.get("rules"),

@@ -47,11 +47,17 @@ def resampler(loss: Loss, truth: LabelMatrix, prediction: LabelMatrix) -> OfWeig
 
     if loss.weighted:
         return loss.weighted(truth, np.asarray(prediction, dtype=float))
-    if not (of_counts := loss.of_counts):
+    of_counts = loss.of_counts
+    if not of_counts:
         return lambda times: loss(truth.repeat(times, axis=0), prediction.repeat(times, axis=0))
     cells = sparse.vstack([sparse.csr_array(kind.T) for kind in outcomes(truth, prediction)])
-    counts = cells.astype(float)
-    return lambda times: float(of_counts(*(counts @ times).reshape(3, -1)))
+    counts = cells.astype(float)  # (outcomes by labels) by rows
+
+    def of_times(times: IntVector) -> float:
+        hits, false_alarms, misses = (counts @ times).reshape(3, -1)
+        return float(of_counts(hits, false_alarms, misses))
+
+    return of_times
 
 
 def covariance(
@@ -61,23 +67,24 @@ def covariance(
     if synthetic:  # the folds are independent samples
         values = np.array([[fold.value for fold in folds] for folds in methods])
         centred = values - values.mean(axis=1, keepdims=True)
-        return _products(centred, centred.shape[1])
+        return _products(centred, divisor=centred.shape[1])
     divisor = 1 / CROSS_VALIDATION_FACTOR if is_widened(methods[0], groups) else 1
-    if methods[0][0].terms is None:
+    if methods[0][0].terms is None:  # no mean over rows, so the resamples show the spread
         values = np.array([_resampled_means(folds) for folds in methods])
         return _products(values - values.mean(axis=1, keepdims=True), divisor)
 
     weights = _weights(methods[0])
     units = _units(methods[0], groups)
-    values = np.array([np.hstack([np.asarray(f.terms) for f in folds]) for folds in methods])
+    values = np.array([np.hstack([np.asarray(fold.terms) for fold in folds]) for folds in methods])
     centred = weights * (values - (weights * values).mean(axis=1, keepdims=True))
     if units is None:
-        return _products(centred, len(weights))
+        return _products(centred, divisor=len(weights))
     # Centring takes most from a large group's total. Bell and McCaffrey's factor gives it back.
     shares = np.bincount(units, weights) / weights.sum()
     count = units.max() + 1
     scale = np.sqrt((count - 1) / (1 - shares)) / len(weights)
-    return _products(np.array([np.bincount(units, row) * scale for row in centred]), divisor)
+    group_totals = np.array([np.bincount(units, weights=row) * scale for row in centred])
+    return _products(group_totals, divisor)
 
 
 def is_widened(folds: Sequence[FoldLoss], groups: IntVector | None) -> bool:
@@ -97,24 +104,29 @@ def degrees_of_freedom(folds: Sequence[FoldLoss], groups: IntVector | None) -> f
 def _weights(folds: Sequence[FoldLoss]) -> FloatVector:
     """Weigh the test rows so that each fold counts equally."""
     sizes = np.array([len(fold.rows) for fold in folds])
-    return np.ones(sizes.sum()) if np.ptp(sizes) <= 1 else np.repeat(sizes.mean() / sizes, sizes)
+    if np.ptp(sizes) <= 1:  # as equal as folds can be
+        return np.ones(sizes.sum())
+    return np.repeat(sizes.mean() / sizes, sizes)
 
 
 def _units(folds: Sequence[FoldLoss], groups: IntVector | None) -> IntVector | None:
     """Number each test row's group from 0. Return None for a single group: it has no spread."""
     if groups is None:
         return None
-    units = np.unique(groups[np.hstack([fold.rows for fold in folds])], return_inverse=True)[1]
+    test_rows = np.hstack([fold.rows for fold in folds])
+    _, units = np.unique(groups[test_rows], return_inverse=True)
     return units if units.any() else None
 
 
 def _resampled_means(folds: Sequence[FoldLoss]) -> FloatVector:
+    """Return each resample's mean over the folds, leaving out one that drew no row at all."""
     values, sizes = np.stack([np.asarray(fold.resampled) for fold in folds], axis=1)
     drawn = sizes.any(axis=0)
     return np.average(values[:, drawn], weights=sizes[:, drawn], axis=0)
 
 
 def _products(centred: FloatMatrix, divisor: float) -> list[list[float]]:
+    """Return the sample covariance of each pair of centred rows, over `divisor`."""
     # Pair by pair, so that adding a method cannot change another's last digit.
     freedom = max(centred.shape[1] - 1, 1)
     return [[float((a * b).sum() / freedom / divisor) for b in centred] for a in centred]

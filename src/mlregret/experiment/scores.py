@@ -23,25 +23,30 @@ _OPTIONAL = ("freedom", "widened", "measures", "unknown")
 class Measure(NamedTuple):
     """How a loss is shown. Unlike the loss, it needs neither prices nor a user's code."""
 
-    title: str
-    is_gain: bool
-    marginals_suffice: bool
+    title: str  #: as in mid-sentence
+    is_gain: bool  #: shown as 1 - loss, so that higher is better
+    marginals_suffice: bool  #: so that label dependence cannot help
 
     @classmethod
     def of(cls, loss: Loss) -> Self:
+        """Take these fields from a loss."""
         return cls(loss.title, loss.is_gain, loss.marginals_suffice)
 
     @property
     def heading(self) -> str:
+        """Return the title for a column, with an arrow that points the better way."""
         # A user's own measure goes by its name, which must stay as it is spelt.
         title = self.title if "." in self.title else self.title[:1].upper() + self.title[1:]
         return f"{title} {'↑' if self.is_gain else '↓'}"
 
     def shown(self, value: float) -> float:
+        """Convert a loss to the figure that tables show, or back."""
         return 1 - value if self.is_gain else value
 
 
 class Score(NamedTuple):
+    """One method's loss on one fold: a row of the CSV file."""
+
     method: str
     repeat: int
     fold: int
@@ -51,10 +56,12 @@ class Score(NamedTuple):
 
 @dataclass(frozen=True)
 class Scores:
+    """Every method's losses on every fold of one data set, and what their errors are made from."""
+
     dataset: str
     scores: list[Score]
     methods: list[str]  #: the fitted ones, in the order of `covariances`
-    synthetic: bool
+    synthetic: bool  #: whether the folds are independent samples of a known problem
     #: By loss and repeat, the covariance matrix of the methods' mean losses.
     covariances: dict[str, list[list[list[float]]]]
     #: By loss, the variance of the Bayes classifier's loss on one instance.
@@ -75,37 +82,47 @@ class Scores:
 
     @property
     def losses(self) -> list[str]:
+        """Return the names of the losses that were scored."""
         return list(self.covariances)
 
     @property
     def repeats(self) -> int:
+        """Return how many times the cross-validation was run."""
         return max(score.repeat for score in self.scores)
 
     @property
     def folds(self) -> int:
+        """Return how many folds a repeat has."""
         return max(score.fold for score in self.scores)
 
     def measure(self, loss: str) -> Measure:
+        """Return how the loss of this name is shown."""
         stored = self.measures.get(loss)
         return Measure(**stored) if stored else Measure.of(resolve(loss))
 
     def has(self, method: str, loss: str | None = None) -> bool:
-        return any(s.method == method and loss in (s.loss, None) for s in self.scores)
+        """Say whether the method was scored, under this loss if one is named."""
+        return any(
+            score.method == method and (loss is None or score.loss == loss) for score in self.scores
+        )
 
     def mean(self, method: str, loss: str) -> float:
+        """Return the method's loss, averaged over all folds and repeats."""
         return fmean(s.value for s in self.scores if s.method == method and s.loss == loss)
 
     def standard_error(self, weights: dict[str, float], loss: str) -> float:
         """Return the standard error of a weighted sum of means, such as a paired difference."""
         fitted = [(i, weights[name]) for i, name in enumerate(self.methods) if name in weights]
         variance = fmean(
-            sum(v * w * matrix[i][j] for i, v in fitted for j, w in fitted)
+            sum(w_i * w_j * matrix[i][j] for i, w_i in fitted for j, w_j in fitted)
             for matrix in self.covariances[loss]
         )
         # A repeat draws new synthetic samples, but sees a real data set's instances again.
-        return max(variance / (self.repeats if self.synthetic else 1), 0) ** 0.5
+        independent_repeats = self.repeats if self.synthetic else 1
+        return max(variance / independent_repeats, 0) ** 0.5
 
     def of_repeat(self, repeat: int) -> Self:
+        """Keep one repeat, as if it were the only one."""
         return replace(
             self,
             scores=[score._replace(repeat=1) for score in self.scores if score.repeat == repeat],
@@ -127,11 +144,15 @@ class Scores:
 
 
 def details_path(path: StrPath) -> Path:
+    """Return the JSON file that goes with a CSV file of scores."""
     return Path(path).with_suffix(".json")
 
 
 def write_scores(path: StrPath, scores: Scores) -> None:
-    text = csv_text([("dataset", *Score._fields), *((scores.dataset, *s) for s in scores.scores)])
+    """Store the scores as CSV, and all else but the diagnostics in the JSON file beside it."""
+    columns = ("dataset", *Score._fields)
+    rows = [(scores.dataset, *score) for score in scores.scores]
+    text = csv_text([columns, *rows])
     details = {
         key: value
         for key, value in vars(scores).items()
@@ -143,6 +164,7 @@ def write_scores(path: StrPath, scores: Scores) -> None:
 
 
 def read_scores(path: StrPath) -> Scores:
+    """Load what `write_scores` stored. Refuse a CSV file that has changed since."""
     details = read_versioned_json(details_path(path), FORMAT_VERSION)
     content = Path(path).read_bytes()
     if hashlib.sha256(content).hexdigest() != details.pop("sha256"):
@@ -156,6 +178,7 @@ def read_scores(path: StrPath) -> Scores:
 
 
 def read_with_diagnostics(tables: Sequence[StrPath], others: Sequence[StrPath]) -> list[Scores]:
+    """Load each data set's scores from `tables`, with its diagnostics from `others`."""
     return [
         replace(read_scores(table), diagnostics=read_diagnostics(path))
         for table, path in zip(tables, others, strict=True)

@@ -17,29 +17,49 @@ from mlregret.storage.atomic import StrPath
 
 @dataclass(frozen=True)
 class Split:
+    """The training rows and the test rows of one fold."""
+
     repeat: int
     fold: int
     seed: int  #: for the learner
     train: Dataset
     test: Dataset
-    test_rows: IntVector
+    test_rows: IntVector  #: their numbers in the data set, from 0
 
 
 def read_splits(files: Sequence[StrPath], design: Design, shuffled: bool = True) -> Iterator[Split]:
     """Yield a job's splits, from one prepared data set or from a file of samples per repeat."""
-    if not design.problem:
-        data, test_start = read_prepared(files[0])
+    if design.problem:
+        yield from _sample_splits(files, design, design.problem)
+        return
+    data, test_start = read_prepared(files[0])
+    for repeat, folds in design.folds_by_repeat().items():
+        yield from dataset_splits(
+            data,
+            folds=design.folds,
+            seed=repeat_seed(design.seed, repeat),
+            test_start=test_start,
+            repeat=repeat,
+            only=folds if design.folds > 1 else (),
+            splitter=design.splitter,
+            shuffled=shuffled,
+        )
+
+
+def _sample_splits(files: Sequence[StrPath], design: Design, problem: str) -> Iterator[Split]:
+    """Yield the splits of a synthetic problem, each of which is a pair of samples."""
     for position, (repeat, folds) in enumerate(design.folds_by_repeat().items()):
         seed = repeat_seed(design.seed, repeat)
-        if design.problem:
-            pairs = read_samples(files[position], design.problem, design.folds, design.instances)
-            for fold in folds:
-                rows = np.arange(design.instances)
-                yield Split(repeat, fold, derive_seed(seed, fold), *pairs[fold - 1], rows)
-        else:
-            only = folds if design.folds > 1 else ()
-            yield from dataset_splits(
-                data, design.folds, seed, test_start, repeat, only, design.splitter, shuffled
+        pairs = read_samples(files[position], problem, design.folds, design.instances)
+        for fold in folds:
+            train, test = pairs[fold - 1]
+            yield Split(
+                repeat=repeat,
+                fold=fold,
+                seed=derive_seed(seed, fold),
+                train=train,
+                test=test,
+                test_rows=np.arange(design.instances),
             )
 
 
@@ -64,4 +84,11 @@ def dataset_splits(
         if folds == 1 or not shuffled:
             train = np.sort(train)
             learner_seed = whole_file_seed(seed)
-        yield Split(repeat, fold, learner_seed, data.take(train), data.take(test), test)
+        yield Split(
+            repeat=repeat,
+            fold=fold,
+            seed=learner_seed,
+            train=data.take(train),
+            test=data.take(test),
+            test_rows=test,
+        )

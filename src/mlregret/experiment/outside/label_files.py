@@ -2,28 +2,37 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import chain, dropwhile
+from itertools import dropwhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from mlregret.core.arrays import FloatArray, FloatMatrix, FloatVector
+from mlregret.core.arrays import FloatMatrix, FloatVector
 from mlregret.core.errors import InputError
 from mlregret.core.messages import say, warn
-from mlregret.data.columns import cells
-from mlregret.data.columns.guessing import ID_NAME
 from mlregret.data.items import first_rows
 from mlregret.data.labels.label_columns import label_matrix
 from mlregret.data.labels.label_sources import listed_labels, xml_beside, xml_labels
 from mlregret.data.labels.tags import read_tags, tag_matrix
-from mlregret.data.names import find_columns, folded, listing, matches
+from mlregret.data.names import find_columns, listing, matches
 from mlregret.data.options import how_saved
 from mlregret.data.readers import read_table
 from mlregret.data.request import Request, request_of
 from mlregret.data.table import Table
-from mlregret.experiment.outside.predicted_columns import JSON_COLUMNS, predicted_columns
+from mlregret.experiment.outside.column_values import (
+    in_unit_range,
+    is_id_or_text,
+    is_like,
+    is_text,
+    numbers_in,
+    numbers_or_nan,
+)
+from mlregret.experiment.outside.predicted_columns import (
+    JSON_COLUMNS,
+    holds_json,
+    predicted_columns,
+)
 from mlregret.storage.atomic import StrPath, unguarded
 
 _COSTS = ("label", "false_positive", "false_negative")
@@ -31,7 +40,9 @@ _TAG_NAMES = ("tags", "labels")
 
 
 class Labels(NamedTuple):
-    names: list[str]
+    """A file's labels, true or predicted, and which of its columns they came from."""
+
+    names: list[str]  #: of the labels
     values: FloatMatrix  #: rows by labels
     columns: list[str]  #: all that the file has
     #: Where the tags were. None for label columns, which name even a label that no row has.
@@ -60,15 +71,28 @@ def read_probabilities(path: StrPath, options: dict[str, Any]) -> tuple[list[str
     """Return the labels' names and their probabilities, without the columns kept before them."""
     given = request_of(options)
     listed = listed_labels(given.label_names, given.encoding)
-    table = predicted_columns(_read(path, listed or given.labels, options))
-    if not (listed or given.labels):
-        numeric = [i for i in range(len(table.columns)) if not _is_id_or_text(table, i)]
-        used = list(dropwhile(lambda i: _in_unit_range(_values(table, i)).mean() < 0.5, numeric))
-        if any((_values(table, i) % 1 > 0).any() for i in used):
-            if skipped := [name for i, name in enumerate(table.names) if i not in used]:
-                say(f"{path}: {listing(skipped)} holds no probabilities, and is no label")
-            table = table.only(used)
-    return _labels(table, listed, given)[:2]
+    wanted = listed or given.labels
+    table = predicted_columns(_read(path, wanted, options))
+    if not wanted:
+        table = _from_first_probabilities(path, table)
+    labels = _labels(table, listed, given)
+    return labels.names, labels.values
+
+
+def _from_first_probabilities(path: StrPath, table: Table) -> Table:
+    """Keep the numeric columns from the first that is mostly in [0, 1], if they have fractions."""
+
+    def is_mostly_outside(position: int) -> bool:
+        return bool(in_unit_range(numbers_or_nan(table, position)).mean() < 0.5)
+
+    numeric = [i for i in range(len(table.columns)) if not is_id_or_text(table, i)]
+    used = list(dropwhile(is_mostly_outside, numeric))
+    has_fractions = any((numbers_or_nan(table, i) % 1 > 0).any() for i in used)
+    if not has_fractions:
+        return table
+    if skipped := [name for i, name in enumerate(table.names) if i not in used]:
+        say(f"{path}: {listing(skipped)} holds no probabilities, and is no label")
+    return table.only(used)
 
 
 def read_predicted(path: StrPath, truth: Labels, options: dict[str, Any]) -> Labels:
@@ -77,25 +101,36 @@ def read_predicted(path: StrPath, truth: Labels, options: dict[str, Any]) -> Lab
     given = request_of(options)
     table = predicted_columns(whole)
     places = zip(truth.names, matches(table.names, truth.names), strict=True)
-    found = {name: i for name, i in places if i is not None and not _is_text(table, i)}
+    found = {name: i for name, i in places if i is not None and not is_text(table, i)}
     absent = [name for name in truth.names if name not in found]
     # Tags that come before label columns were kept from the input.
     last_tags = max(map(table.names.index, _tag_columns(table, given)), default=-1)
-    if not found or not given.header or (absent and last_tags > max(found.values())):
+    tags_come_last = bool(found) and last_tags > max(found.values())
+    if not found or not given.header or (absent and tags_come_last):
         return _labels(table, truth.names, given)._replace(columns=whole.names)
-    names = truth.names if truth.tag_columns is None else list(found)
+
+    truth_has_tags = truth.tag_columns is not None
+    names = list(found) if truth_has_tags else truth.names
     positions = table.positions(names, "labels")
-    values = _numbers(table, positions)
-    taken = {*positions, *matches(table.names, truth.columns)}
-    others = [i for i in range(len(table.columns)) if i not in taken]
-    alike = [i for i in others if not _is_id_or_text(table, i) and _is_like(table, i, values)]
-    extra = [] if truth.tag_columns is None else _beside(table, alike, min(positions))
+    alike = _columns_like(table, positions, truth)
+    extra = _beside(table, alike, first_label=min(positions)) if truth_has_tags else []
     if unsure := [table.names[i] for i in alike if i not in extra]:
         warn(f"{path}: {listing(unsure)} may be labels too, but are left out")
     if absent:
         warn(f"{path} has no column for the tag {listing(absent)}, which counts as never predicted")
-    names = names + [table.names[i] for i in extra]
-    return Labels(names, _numbers(table, positions + extra), whole.names)
+    return Labels(
+        names=names + [table.names[i] for i in extra],
+        values=numbers_in(table, positions + extra),
+        columns=whole.names,
+    )
+
+
+def _columns_like(table: Table, labels: list[int], truth: Labels) -> list[int]:
+    """Find the other columns that hold what those of the labels do, and that the truth lacks."""
+    values = numbers_in(table, labels)
+    taken = {*labels, *matches(table.names, truth.columns)}
+    others = [i for i in range(len(table.columns)) if i not in taken]
+    return [i for i in others if not is_id_or_text(table, i) and is_like(table, i, values)]
 
 
 def _beside(table: Table, candidates: list[int], first_label: int) -> list[int]:
@@ -107,51 +142,69 @@ def _beside(table: Table, candidates: list[int], first_label: int) -> list[int]:
 
 
 def _read(path: StrPath, wanted: Sequence[str], options: dict[str, Any]) -> Table:
+    """Read a file that should have the wanted labels, as columns or as tags."""
     given = request_of(options)
     tags = given.tag_names or _TAG_NAMES
-    hints = (*wanted, *(f"'{name}" for name in wanted), *tags)
-    marked = wanted if given.blank or given.unknown else ()
-    keep = (*tags, *JSON_COLUMNS, *filter(None, [given.item]), *marked)
-    request = replace(request_of(how_saved(options)), hints=hints, keep=keep)
+    guarded_names = [f"'{name}" for name in wanted]
+    kept_as_text = [*tags, *JSON_COLUMNS]
+    if given.item:
+        kept_as_text.append(given.item)
+    if given.blank or given.unknown:
+        kept_as_text += wanted
+    request = replace(
+        request_of(how_saved(options)),
+        hints=(*wanted, *guarded_names, *tags),
+        keep=tuple(kept_as_text),
+    )
     return _unguarded(read_table(Path(path), request), wanted)
 
 
 def _labels(table: Table, listed: list[str], given: Request) -> Labels:
-    path = table.path
+    """Find the labels in a table: by position, in tags, by name, or else as all that could be."""
     wanted = listed or list(given.labels)
     if not wanted and not given.tags:
-        xml = given.xml or xml_beside(path)
-        wanted = xml_labels(Path(xml)) if xml else table.own_labels()
-        wanted = [table.names[i] for i in sorted(table.positions(wanted, "labels"))]
+        wanted = _declared_labels(table, given)
     if not given.header and not given.tags and len(listed) == len(table.columns):
-        return Labels(wanted, _numbers(table, range(len(wanted))), table.names)
-    columns = _tag_columns(table, given)
-    has_tags = columns or table.own_tags is not None
+        return Labels(wanted, numbers_in(table, range(len(wanted))), table.names)
+    tag_columns = _tag_columns(table, given)
+    has_tags = tag_columns or table.own_tags is not None
     if has_tags and (not wanted or None in matches(table.names, wanted)):
-        return Labels(*_from_tags(table, columns, wanted, given), table.names, columns)
+        names, values = _from_tags(table, tag_columns, wanted, given)
+        return Labels(names, values, table.names, tag_columns)
     table = first_rows(table, given)
     if wanted:
         positions = table.positions(wanted, "labels")
-        return Labels(wanted, _labels_or_numbers(table, positions, given), table.names)
+    else:
+        positions = _possible_labels(table, given)
+        wanted = [table.names[i] for i in positions]
+    return Labels(wanted, _labels_or_numbers(table, positions, given), table.names)
+
+
+def _declared_labels(table: Table, given: Request) -> list[str]:
+    """Return the labels that an XML file or the file itself names, in the order of the columns."""
+    xml = given.xml or xml_beside(table.path)
+    declared = xml_labels(Path(xml)) if xml else table.own_labels()
+    return [table.names[i] for i in sorted(table.positions(declared, "labels"))]
+
+
+def _possible_labels(table: Table, given: Request) -> list[int]:
+    """Return the columns that are neither ignored, nor IDs, nor text."""
+    path = table.path
     taken = set(matches(table.names, [*given.ignore, *given.text]))
     others = [i for i in range(len(table.columns)) if i not in taken]
-    positions = [i for i in others if not _is_id_or_text(table, i)]
+    positions = [i for i in others if not is_id_or_text(table, i)]
     if not positions:
         raise InputError(f"{path}: expected a column of numbers for each label, or give --tags")
     if skipped := [table.names[i] for i in others if i not in positions]:
         say(f"{path}: IDs and text are not labels, so {listing(skipped)} is left out")
-    return Labels(
-        [table.names[i] for i in positions],
-        _labels_or_numbers(table, positions, given),
-        table.names,
-    )
+    return positions
 
 
 def _labels_or_numbers(table: Table, positions: list[int], given: Request) -> FloatMatrix:
     """Read the columns as labels if the user said what a blank means, and else as numbers."""
     if given.blank or given.unknown:
         return 1.0 * label_matrix(table, positions, given.blank, given.unknown)
-    return _numbers(table, positions)
+    return numbers_in(table, positions)
 
 
 def read_as_written(path: StrPath, columns: Sequence[str], options: Mapping[str, Any]) -> Table:
@@ -178,10 +231,12 @@ def read_costs(path: StrPath, label_names: Sequence[str]) -> tuple[FloatVector, 
         raise InputError(f"{path}: no costs for {listing(absent)}{hint}")
     if unknown:
         warn(f"{path}: {strangers}")
-    costs = _numbers(table, prices, signs=False)
-    for row, column in np.argwhere(costs < 0):
+    costs = numbers_in(table, prices, are_labels=False)
+    if (costs < 0).any():
+        row, column = np.argwhere(costs < 0)[0]
         raise table.error(row, prices[column], "a cost cannot be negative")
-    false_positive, false_negative = costs[find_columns(table.path, names, label_names, "costs")].T
+    row_of_label = find_columns(table.path, names, label_names, "costs")
+    false_positive, false_negative = costs[row_of_label].T
     return false_positive, false_negative
 
 
@@ -199,12 +254,15 @@ def _unguarded(table: Table, known: Sequence[str]) -> Table:
 
 
 def _tag_columns(table: Table, given: Request) -> list[str]:
+    """Name the columns of tags: by their names, or else the only one that holds JSON."""
     found = [i for i in matches(table.names, given.tag_names or _TAG_NAMES) if i is not None]
     if not given.tags:
         # A label may itself be called "tags".
-        found = [i for i in found if _is_id_or_text(table, i)][:1]
-    nested = [column.name for column in table.columns if column.declared and column.problem]
-    return [table.names[i] for i in found] or (nested if len(nested) == 1 else [])
+        found = [i for i in found if is_id_or_text(table, i)][:1]
+    if found:
+        return [table.names[i] for i in found]
+    nested = [column.name for column in table.columns if holds_json(column)]
+    return nested if len(nested) == 1 else []
 
 
 def _from_tags(
@@ -212,86 +270,33 @@ def _from_tags(
 ) -> tuple[list[str], FloatMatrix]:
     """Return the wanted labels, followed by the other tags that some row has."""
     own = [column for column in table.columns if column.name in columns]
-    are_lists = all(c.declared and c.problem and c.texts and c.texts[0][:1] == "[" for c in own)
+    are_lists = all(holds_json(c) and c.texts and c.texts[0].startswith("[") for c in own)
     # JSON's lists are lists, however the truth separates its tags.
     tag_format = "list" if wanted and are_lists and given.tag_format else given.tag_format
     tagged = read_tags(
-        table, columns or None, tag_format, wanted, given.item, given.blank, given.unknown
+        table,
+        columns=columns or None,
+        tag_format=tag_format,
+        known=wanted,
+        item=given.item,
+        blank=given.blank,
+        unknown=given.unknown,
     )
     tags = sorted(tagged.vocabulary())
     if wanted and not tags:
         return wanted, np.zeros((len(tagged.codes), len(wanted)))
-    numbered = all(map(str.isdecimal, tags)) and not any(map(str.isdecimal, wanted))
-    if not wanted or numbered:
-        names, Y = tag_matrix(table.path, [tagged], wanted, 0, given.limits)
+    are_positions = all(map(str.isdecimal, tags)) and not any(map(str.isdecimal, wanted))
+    if not wanted or are_positions:
+        names, Y = tag_matrix(table.path, [tagged], listed=wanted, fewest=0, limits=given.limits)
         return names, Y.astype(float)
-    names, Y = tag_matrix(table.path, [tagged], (), 0, given.limits)
+
+    names, Y = tag_matrix(table.path, [tagged], listed=(), fewest=0, limits=given.limits)
     places = matches(wanted, names)
-    unknown = [i for i, place in enumerate(places) if place is None]
-    if len(unknown) == len(names):
+    unwanted = [i for i, place in enumerate(places) if place is None]
+    if len(unwanted) == len(names):
         raise InputError(f"{table.path}: the tag {listing(names)} is not among the labels")
     matrix = np.zeros((len(Y), len(wanted)))
-    for has, place in zip(Y.T, places, strict=True):
-        if place is not None:
-            matrix[:, place] = np.maximum(matrix[:, place], has)
-    return wanted + [names[i] for i in unknown], np.hstack([matrix, Y[:, unknown]])
-
-
-def _values(table: Table, position: int) -> FloatVector:
-    """Return a column's numbers. If it holds other text too, they are all NaN."""
-    if table.columns[position].texts is None:
-        return table.column(position)
-    try:
-        return _numbers(table, [position])[:, 0]
-    except InputError:
-        return np.full(len(table.lines), np.nan)
-
-
-def _in_unit_range(values: FloatArray) -> NDArray[np.bool_]:
-    return (values >= 0) & (values <= 1)
-
-
-def _is_like(table: Table, position: int, labels: FloatMatrix) -> bool:
-    """Tell whether a column holds what the labels' columns do: 0/1, probabilities or scores."""
-    tests = (lambda values: np.isin(values, (0, 1))), _in_unit_range, np.isfinite
-    strictest = next(test for test in tests if test(labels).all())
-    return bool(strictest(_values(table, position)).all())
-
-
-def _is_text(table: Table, position: int) -> bool:
-    if table.columns[position].texts is None:
-        return False
-    texts = cells.present(table.cells(position)[0])
-    numeric = [t for t in texts if cells.truth_value(t) is not None or cells.is_number(t)]
-    return 2 * len(numeric) < len(texts)
-
-
-def _is_id_or_text(table: Table, position: int) -> bool:
-    column = table.columns[position]
-    values = table.column(position)
-    if column.texts is not None:
-        return _is_text(table, position)
-    distinct = len(np.unique(values)) == len(values)
-    if distinct and folded(column.name) in ("id", "index"):
-        return bool((values % 1 == 0).all())
-    counts = (values % 1 == 0).all() and values.max() > 1
-    return bool(counts and (distinct or ID_NAME.search(column.name)))
-
-
-def _numbers(table: Table, positions: Sequence[int], signs: bool = True) -> FloatMatrix:
-    written = {i: table.cells(i) for i in positions if table.columns[i].texts is not None}
-    mark = table.mark or cells.evident_mark(chain(*(texts for texts, _ in written.values())))
-    matrix = np.empty((len(table.lines), len(positions)))
-    for index, position in enumerate(positions):
-        if position not in written:
-            matrix[:, index] = table.column(position)
-            continue
-        texts, codes = written[position]
-        meanings = [cells.truth_value(text) if text else np.nan for text in texts]
-        with table.locating_bad_cells(position):
-            are_truths = signs and None not in meanings
-            numbers = meanings if are_truths else cells.numbers(texts, mark, table.usual_mark)
-        matrix[:, index] = np.array(numbers)[codes]
-    for row, index in np.argwhere(~np.isfinite(matrix)):
-        raise table.error(row, positions[index], "the value is missing or infinite")
-    return matrix.clip(0) if signs and (abs(matrix) == 1).all() else matrix
+    for has_tag, place in zip(Y.T, places, strict=True):
+        if place is not None:  # several spellings may match one label
+            matrix[:, place] = np.maximum(matrix[:, place], has_tag)
+    return wanted + [names[i] for i in unwanted], np.hstack([matrix, Y[:, unwanted]])

@@ -20,13 +20,19 @@ def row_order(path: str, shared: Shared, rows: int, ignored: Collection[str]) ->
     An `ignored` column is the key only if there is no other, and may disagree.
     """
     ignored = set(map(folded, ignored))
-    keys = [n for n, (a, b) in shared.items() if len(set(a)) == rows and set(a) == set(b)]
+    keys = [
+        name
+        for name, (true, own) in shared.items()
+        if len(set(true)) == rows and set(true) == set(own)
+    ]
     order = np.arange(rows)
     how = "position"
     if keys:
+        # Prefer one that is not ignored, and then one that is named like an ID.
         key = min(keys, key=lambda name: (folded(name) in ignored, not ID_NAME.search(name)))
-        row_of = {cell: row for row, cell in enumerate(shared[key][1])}
-        order = np.array([row_of[cell] for cell in shared[key][0]])
+        true_keys, own_keys = shared[key]
+        row_of = {cell: row for row, cell in enumerate(own_keys)}
+        order = np.array([row_of[cell] for cell in true_keys])
         how = f"'{key}'"
     for name, (true, own) in shared.items():
         differing = [row for row in range(rows) if true[row] != own[order[row]]]
@@ -47,4 +53,5 @@ def row_order(path: str, shared: Shared, rows: int, ignored: Collection[str]) ->
 def _identifies_rows(name: str, true: Sequence[str], own: Sequence[str]) -> bool:
     """Tell a key, perhaps with repeated or wrong values, from two columns that share a name."""
     is_reordered = len(set(true)) > 2 and sorted(true) == sorted(own)
-    return bool(ID_NAME.search(name)) or is_reordered or 2 * len(set(true) & set(own)) > len(true)
+    shares_most_values = 2 * len(set(true) & set(own)) > len(true)
+    return bool(ID_NAME.search(name)) or is_reordered or shares_most_values

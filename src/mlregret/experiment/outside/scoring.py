@@ -37,61 +37,100 @@ def score_files(
     resamples: int = RESAMPLES,
 ) -> Scores:
     """Score each method's file in `predicted`. The truth is read with `load_dataset`'s options."""
-    group = options.get("group")
-    ignored = [*request_of({"ignore": options.get("ignore")}).ignore, *filter(None, [group])]
-    truth = read_label_matrix(truth_path, **{**options, "ignore": ignored})
-    for row, column in np.argwhere(~np.isin(np.nan_to_num(truth.values), (0, 1)))[:1]:
-        raise InputError(
-            f"{truth_path}: true labels must be 0 or 1, but '{truth.names[column]}' is "
-            f"{truth.values[row, column]:g} in row {row + 1}. The truth comes first; if it has "
-            "other columns too, name the labels with --labels"
-        )
+    truth = _read_truth(truth_path, options)
     files = {path: _aligned(path, truth_path, truth, options) for path in predicted.values()}
     labels = _all_labels(truth, files)
-    measures = [
-        costs(*read_costs(costs_path, labels)) if loss == "cost" and costs_path else resolve(loss)
-        for loss in losses
-    ]
-    true = _values_of(truth, labels)
+    measures = [_measure(loss, costs_path, labels) for loss in losses]
+    true_values = _values_of(truth, labels)
     methods = {}
     for method, path in predicted.items():
         estimate = _estimate(path, _values_of(files[path], labels), measures)
-        methods[method] = [GivenFold(true, estimate, np.arange(len(true)))]
-    groups = _columns(truth_path, [group], options).get(group) if group else None
-    if group and (not groups or "" in groups):
-        raise InputError(f"{truth_path}: --group needs a column '{group}' with no empty cell")
-    units = np.array(groups) if groups else None
+        methods[method] = [GivenFold(true_values, estimate, rows=np.arange(len(true_values)))]
+    groups = _groups(truth_path, options)
     return score_dataset(
-        name, methods, measures, groups=units, label_names=labels, resamples=resamples
+        name, methods, measures, groups=groups, label_names=labels, resamples=resamples
     )
+
+
+def _ignored(options: Mapping[str, Any]) -> list[str]:
+    """Return the option `ignore` as a list, however it was written."""
+    return list(request_of({"ignore": options.get("ignore")}).ignore)
+
+
+def _read_truth(path: str, options: Mapping[str, Any]) -> Labels:
+    ignored = _ignored(options)
+    if group := options.get("group"):
+        ignored.append(group)
+    truth = read_label_matrix(path, **{**options, "ignore": ignored})
+    is_label = np.isin(np.nan_to_num(truth.values), (0, 1))
+    if not is_label.all():
+        row, column = np.argwhere(~is_label)[0]
+        raise InputError(
+            f"{path}: true labels must be 0 or 1, but '{truth.names[column]}' is "
+            f"{truth.values[row, column]:g} in row {row + 1}. The truth comes first; if it has "
+            "other columns too, name the labels with --labels"
+        )
+    return truth
+
+
+def _measure(name: str, costs_path: str | None, labels: Sequence[str]) -> Loss:
+    if name == "cost" and costs_path:
+        false_positive, false_negative = read_costs(costs_path, labels)
+        return costs(false_positive, false_negative)
+    return resolve(name)
+
+
+def _groups(truth_path: str, options: Mapping[str, Any]) -> np.ndarray | None:
+    """Return each row's group, if the options name a column of groups."""
+    column = options.get("group")
+    if not column:
+        return None
+    groups = _columns(truth_path, [column], options).get(column)
+    if not groups or "" in groups:
+        raise InputError(f"{truth_path}: --group needs a column '{column}' with no empty cell")
+    return np.array(groups)
 
 
 def _aligned(path: str, truth_path: str, truth: Labels, options: Mapping[str, Any]) -> Labels:
     """Read a file of predictions, and put its rows in the truth's order."""
-    shared = {key: options[key] for key in OPTIONS.keys() & options if OPTIONS[key].for_predictions}
-    file = read_predicted(path, truth, shared)
+    own_options = {
+        key: value
+        for key, value in options.items()
+        if key in OPTIONS and OPTIONS[key].for_predictions
+    }
+    file = read_predicted(path, truth, own_options)
     rows = len(truth.values)
     if len(file.values) != rows:
         raise InputError(f"{path} has {len(file.values):,} rows, but {truth_path} {rows:,}")
-    true_tags = truth.tag_columns or []
-    own_tags = file.tag_columns or []
-    taken = matches(truth.columns, [*truth.names, *file.names, *true_tags, *own_tags])
-    common = set(matches(truth.columns, file.columns)) - set(taken)
-    names = [n for i, n in enumerate(truth.columns) if i in common and options.get("header", True)]
-    true = _columns(truth_path, names, options)
-    own = _columns(path, names, shared)
-    pairs = {name: (true[name], own[name]) for name in true if name in own}
-    order = row_order(path, pairs, rows, request_of({"ignore": options.get("ignore")}).ignore)
+    names = _possible_keys(truth, file) if options.get("header", True) else []
+    true_cells = _columns(truth_path, names, options)
+    own_cells = _columns(path, names, own_options)
+    shared = {name: (true_cells[name], own_cells[name]) for name in true_cells if name in own_cells}
+    order = row_order(path, shared, rows, _ignored(options))
     file = file._replace(values=file.values[order])
-    if np.array_equal(_values_of(file, truth.names), truth.values):
-        unread = sorted(set(file.columns) - {*truth.columns, *file.names})
-        if unread and own_tags and own_tags == true_tags:
-            raise InputError(
-                f"{path}: {listing(own_tags)} is a copy of the truth, and {listing(unread)} names "
-                "none of its tags. Remove the columns that are not the prediction"
-            )
-        warn(f"{path} equals the truth in every cell; check that it is no copy")
+    _check_for_copy(path, file, truth)
     return file
+
+
+def _possible_keys(truth: Labels, file: Labels) -> list[str]:
+    """Name the columns that both files have, other than those of labels and tags."""
+    tag_columns = [*(truth.tag_columns or []), *(file.tag_columns or [])]
+    about_labels = matches(truth.columns, [*truth.names, *file.names, *tag_columns])
+    common = set(matches(truth.columns, file.columns)) - set(about_labels)
+    return [name for i, name in enumerate(truth.columns) if i in common]
+
+
+def _check_for_copy(path: str, file: Labels, truth: Labels) -> None:
+    """Warn of a perfect prediction. Refuse it if the real one seems to be in other columns."""
+    if not np.array_equal(_values_of(file, truth.names), truth.values):
+        return
+    unread = sorted(set(file.columns) - {*truth.columns, *file.names})
+    if unread and file.tag_columns and file.tag_columns == truth.tag_columns:
+        raise InputError(
+            f"{path}: {listing(file.tag_columns)} is a copy of the truth, and {listing(unread)} "
+            "names none of its tags. Remove the columns that are not the prediction"
+        )
+    warn(f"{path} equals the truth in every cell; check that it is no copy")
 
 
 def _all_labels(truth: Labels, files: Mapping[str, Labels]) -> list[str]:
@@ -116,10 +155,12 @@ def _values_of(file: Labels, labels: Sequence[str]) -> FloatMatrix:
     """Return these labels' columns. One that the file lacks gets 0, or its lowest score."""
     lacking = np.full((len(file.values), 1), np.nanmin(file.values, initial=0))
     position = {name: i for i, name in enumerate(file.names)}
-    return np.hstack([file.values, lacking])[:, [position.get(name, -1) for name in labels]]
+    with_lacking_last = np.hstack([file.values, lacking])
+    return with_lacking_last[:, [position.get(name, -1) for name in labels]]
 
 
 def _estimate(path: str, values: FloatMatrix, losses: Sequence[Loss]) -> Estimate:
+    """Take a file's values for labels, probabilities or scores, by the range that they have."""
     if np.isnan(values).any():
         raise InputError(f"{path} leaves some labels unknown, which only the truth may do")
     if ((values == 0) | (values == 1)).all():
@@ -141,9 +182,9 @@ def _columns(path: str, names: Sequence[str], options: Mapping[str, Any]) -> dic
     if not names:
         return {}
     item = options.get("item")
-    table = read_as_written(path, [*names, *filter(None, [item])], options)
-    rows = np.unique(item_numbers(table, item), return_index=True)[1]
+    table = read_as_written(path, [*names, item] if item else names, options)
+    _, first_rows = np.unique(item_numbers(table, item), return_index=True)
     found = zip(names, matches(table.names, names), strict=True)
-    cells = {name: table.row_texts(i)[rows] for name, i in found if i is not None}
+    cells = {name: table.row_texts(i)[first_rows] for name, i in found if i is not None}
     # Our CSV files put an apostrophe before text that looks like a formula.
     return {name: [cell.lstrip("'").strip() for cell in own] for name, own in cells.items()}
