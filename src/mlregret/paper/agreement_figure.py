@@ -9,7 +9,8 @@ from mlregret.presentation.plotting import add_legend, panels, styles
 
 
 def agreement_figure(comparison: pd.DataFrame) -> Figure:
-    figure, all_axes = panels(2, 2, 3.6, 3.4)
+    """Plot ours against the printed value, marked by verdict, with a panel for each loss."""
+    figure, all_axes = panels(2, columns=2, width=3.6, height=3.4)
     style = styles(VERDICTS)
     style["differs"]["color"] = "black"
     for axes, (loss, cells) in zip(all_axes, comparison.groupby("loss"), strict=True):

@@ -17,6 +17,8 @@ _PAPER_BAYES_INSTANCES = 30_000
 
 
 class Comparison(NamedTuple):
+    """One printed cell beside ours, with how many standard errors lie between them."""
+
     table: str
     dataset: str
     method: str
@@ -28,6 +30,7 @@ class Comparison(NamedTuple):
 
 
 def z_score(ours: float, paper: float, our_error: float, paper_error: float) -> float:
+    """Return how far ours is above the paper's in standard errors, beyond the paper's rounding."""
     excess = max(abs(ours - paper) - _ROUNDING, 0)
     if not excess:
         return 0.0
@@ -36,7 +39,11 @@ def z_score(ours: float, paper: float, our_error: float, paper_error: float) -> 
 
 
 def verdict(z: float) -> str:
-    return VERDICTS[(abs(z) > 2) + (abs(z) > 3)]
+    """Say how well a cell agrees with the paper's: within 2 standard errors, within 3, or not."""
+    reproduced, close, differs = VERDICTS
+    if abs(z) > 3:
+        return differs
+    return close if abs(z) > 2 else reproduced
 
 
 def judged_only(results: Iterable[Scores], judged: Mapping[str, Sequence[str]]) -> list[Scores]:
@@ -53,7 +60,18 @@ def compare_cells(results: Iterable[Scores]) -> list[Comparison]:
         if scores and scores.has(cell.method, cell.loss):
             ours = scores.mean(cell.method, cell.loss)
             z = _z_against(cell, scores, cell.method)
-            rows.append(Comparison(table, *cell[:4], round(ours, 6), round(z, 3), verdict(z)))
+            rows.append(
+                Comparison(
+                    table=table,
+                    dataset=cell.dataset,
+                    method=cell.method,
+                    loss=cell.loss,
+                    paper=cell.mean,
+                    ours=round(ours, 6),
+                    z=round(z, 3),
+                    verdict=verdict(z),
+                )
+            )
     return rows
 
 
@@ -90,9 +108,17 @@ def agreement(results: Iterable[Scores]) -> list[Agreement]:
         for ours, theirs in product(cells, repeat=2):
             scores = by_name[ours.dataset]
             if _are_comparable(ours, theirs) and scores.has(ours.method, ours.loss):
-                passes = abs(_z_against(theirs, scores, ours.method, rule == "strict")) <= 2
-                (matched if ours is theirs else mismatched).append(passes)
-        counts.append(Agreement(rule, len(matched), sum(matched), len(mismatched), sum(mismatched)))
+                z = _z_against(theirs, scores, ours.method, strict=rule == "strict")
+                outcomes = matched if ours is theirs else mismatched
+                outcomes.append(abs(z) <= 2)
+        count = Agreement(
+            rule=rule,
+            cells=len(matched),
+            passed=sum(matched),
+            mismatched_pairs=len(mismatched),
+            mismatched_passed=sum(mismatched),
+        )
+        counts.append(count)
     return counts
 
 
@@ -102,32 +128,48 @@ def _are_comparable(first: Cell, second: Cell) -> bool:
 
 
 class RankComparison(NamedTuple):
+    """One method's printed rank on a data set beside ours."""
+
     table: str
     dataset: str  #: or "average"
     method: str
     paper: float
     ours: float
-    note: str
+    note: str  #: says so if a printed average does not follow from the printed ranks
 
 
 def compare_ranks(results: Iterable[Scores]) -> list[RankComparison]:
     """Compare ranks among the paper's five methods, and their averages if all data sets ran."""
-    complete = (s.of_methods(printed.METHODS) for s in results if all(map(s.has, printed.METHODS)))
-    our_rank = {cell[:3]: cell.rank for cell in summarise(complete)}
+    complete = [
+        scores.of_methods(printed.METHODS)
+        for scores in results
+        if all(scores.has(method) for method in printed.METHODS)
+    ]
+    our_rank = {cell.key: cell.rank for cell in summarise(complete)}
     rows = []
     for loss, table in printed.RANKED_TABLES.items():
         cells = [cell for name, cell in printed.printed_cells() if name == table]
         ranked = [
-            RankComparison(table, cell.dataset, cell.method, cell.rank, our_rank[cell[:3]], "")
+            RankComparison(
+                table, cell.dataset, cell.method, paper=cell.rank, ours=our_rank[cell.key], note=""
+            )
             for cell in cells
-            if cell[:3] in our_rank
+            if cell.key in our_rank
         ]
         rows += ranked
         if len(ranked) == len(cells):
-            implied = average_ranks(cells, loss)
-            for method, average in printed.printed_average_ranks(table).items():
-                ours = fmean(row.ours for row in ranked if row.method == method)
-                follows = round(abs(average - implied[method]), 6) <= 0.005
-                note = "" if follows else f"the printed ranks average {implied[method]:g}"
-                rows.append(RankComparison(table, "average", method, average, ours, note))
+            rows += _compare_averages(table, ranked, implied=average_ranks(cells, loss))
+    return rows
+
+
+def _compare_averages(
+    table: str, ranked: Sequence[RankComparison], implied: Mapping[str, float]
+) -> list[RankComparison]:
+    """Compare a table's average ranks. `implied` has the averages of the ranks that it prints."""
+    rows = []
+    for method, average in printed.printed_average_ranks(table).items():
+        ours = fmean(row.ours for row in ranked if row.method == method)
+        follows = round(abs(average - implied[method]), 6) <= 0.005
+        note = "" if follows else f"the printed ranks average {implied[method]:g}"
+        rows.append(RankComparison(table, "average", method, paper=average, ours=ours, note=note))
     return rows

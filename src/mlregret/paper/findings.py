@@ -52,8 +52,14 @@ def _ranks(ranks: pd.DataFrame, titles: Titles) -> dict[str, Any]:
     cells = ranks[ranks.dataset != "average"]
     averages = ranks[ranks.dataset == "average"]
     rows = [
-        [f"Table {r.table[-1]}", titles[r.method], two_decimals(r.ours), f"{r.paper:g}", r.note]
-        for r in averages.itertuples()
+        [
+            f"Table {row.table[-1]}",
+            titles[row.method],
+            two_decimals(row.ours),
+            f"{row.paper:g}",
+            row.note,
+        ]
+        for row in averages.itertuples()
     ]
     return {
         "total": len(cells),
@@ -72,7 +78,8 @@ def _claim_counts(counts: pd.DataFrame) -> TextTable:
 
 def _spread(spread: pd.DataFrame, titles: Titles) -> dict[str, Any]:
     printed = spread.dropna(subset="paper")
-    rules = printed.method == "br_mlrules"
+    of_rules = printed[printed.method == "br_mlrules"]
+    of_svms = printed[printed.method != "br_mlrules"]
     tables = {}
     for loss, cells in spread.groupby("loss", sort=False):
         rows = {name: [name] for name in cells.dataset}
@@ -83,8 +90,8 @@ def _spread(spread: pd.DataFrame, titles: Titles) -> dict[str, Any]:
         tables[LOSS_TITLES[loss]] = TextTable(["data set", *titles.values()], list(rows.values()))
     return {
         "limit": WITHIN_DEVIATIONS,
-        "svm": (int(printed.within[~rules].sum()), int((~rules).sum())),
-        "rules": (int(printed.within[rules].sum()), int(rules.sum())),
+        "svm": (int(of_svms.within.sum()), len(of_svms)),
+        "rules": (int(of_rules.within.sum()), len(of_rules)),
         "outside": printed[~printed.within].to_dict("records"),
         "tables": tables,
     }
@@ -98,7 +105,7 @@ def _calibration(calibration: pd.DataFrame) -> dict[str, Any]:
         for cell in cells.to_dict("records"):
             means = (f"{cell[method]:.4f}" for method in methods)
             difference = Interval(cell["platt_difference"], cell["low"], cell["high"])
-            rows.append([cell["dataset"], *means, with_interval(difference, "+")])
+            rows.append([cell["dataset"], *means, with_interval(difference, sign="+")])
         header = ["data set", *_CALIBRATIONS.values(), "LP SVM (votes)", "Platt − early-stopped"]
         parts[loss] = {
             "table": TextTable(header, rows),
@@ -106,8 +113,8 @@ def _calibration(calibration: pd.DataFrame) -> dict[str, Any]:
             "total": len(cells),
             "not_lower": list(cells.dataset[~cells.platt_lower]),
             "loss_above_votes": {
-                name: (cells[f"lp_psvm{s}"] - cells.lp_svm).mean()
-                for s, name in _CALIBRATIONS.items()
+                name: (cells[f"lp_psvm{suffix}"] - cells.lp_svm).mean()
+                for suffix, name in _CALIBRATIONS.items()
             },
         }
     return parts
@@ -115,13 +122,17 @@ def _calibration(calibration: pd.DataFrame) -> dict[str, Any]:
 
 def _leakage(leakage: pd.DataFrame, titles: Titles) -> TextTable:
     rows = {method: [title] for method, title in titles.items()}
-    for r in leakage.itertuples():
-        rows[r.method] += [
-            f"{r.row_folds:.4f}({r.row_rank:g})",
-            f"{r.document_folds:.4f}({r.document_rank:g})",
+    for cell in leakage.itertuples():
+        rows[cell.method] += [
+            f"{cell.row_folds:.4f}({cell.row_rank:g})",
+            f"{cell.document_folds:.4f}({cell.document_rank:g})",
         ]
-    groups = ["", *[LOSS_TITLES["hamming"]] * 2, *[LOSS_TITLES["subset"]] * 2]
-    return TextTable(["method", *["by row", "by document"] * 2], list(rows.values()), groups)
+    return _grouped_table(
+        first_column="method",
+        groups=[LOSS_TITLES["hamming"], LOSS_TITLES["subset"]],
+        columns=["by row", "by document"],
+        rows=list(rows.values()),
+    )
 
 
 def _shrinkage(shrinkage: pd.DataFrame) -> dict[str, Any]:
@@ -130,24 +141,43 @@ def _shrinkage(shrinkage: pd.DataFrame) -> dict[str, Any]:
     for (dataset, loss), curve in shrinkage.groupby(["dataset", "loss"], sort=False):
         fixed = curve[curve.choice == "fixed"].set_index("alpha").value
         chosen = curve[curve.choice == "validation"].iloc[0]
-        rows.setdefault(dataset, [dataset]).extend(f"{fixed[alpha]:.4f}" for alpha in (1, 0.95))
-        rows[dataset].append(f"{chosen.value:.4f} (α {chosen.alpha:.2f})")
+        row = rows.setdefault(dataset, [dataset])
+        row += [f"{fixed[1]:.4f}", f"{fixed[0.95]:.4f}"]
+        row.append(f"{chosen.value:.4f} (α {chosen.alpha:.2f})")
         lower[loss] += round(chosen.value, 4) < round(fixed[0.95], 4)
-    groups = ["", *[LOSS_TITLES["hamming"]] * 3, *[LOSS_TITLES["subset"]] * 3]
-    header = ["data set", *["α = 1", "α = 0.95", "validated"] * 2]
-    return {
-        "table": TextTable(header, list(rows.values()), groups),
-        "lower": lower,
-        "total": len(rows),
-    }
+    table = _grouped_table(
+        first_column="data set",
+        groups=[LOSS_TITLES["hamming"], LOSS_TITLES["subset"]],
+        columns=["α = 1", "α = 0.95", "validated"],
+        rows=list(rows.values()),
+    )
+    return {"table": table, "lower": lower, "total": len(rows)}
 
 
 def _modes(modes: pd.DataFrame) -> TextTable:
     rows: dict[str, list[str]] = {}
-    for r in modes.itertuples():
-        pairs = (r.hamming_cost, r.hamming_margin), (r.subset_cost, r.subset_margin)
-        costs = (f"{cost:+.4f} ± {margin:.4f}" for cost, margin in pairs)
-        rows.setdefault(r.dataset, [r.dataset]).extend([f"{r.confident:.1%}", *costs])
-    groups = ["", *["early-stopped"] * 3, *["Platt"] * 3]
-    header = ["data set", *["P(mode) ≥ 0.5", "Hamming cost", "subset cost"] * 2]
-    return TextTable(header, list(rows.values()), groups)
+    for cell in modes.itertuples():
+        row = rows.setdefault(cell.dataset, [cell.dataset])
+        row += [
+            f"{cell.confident:.1%}",
+            f"{cell.hamming_cost:+.4f} ± {cell.hamming_margin:.4f}",
+            f"{cell.subset_cost:+.4f} ± {cell.subset_margin:.4f}",
+        ]
+    return _grouped_table(
+        first_column="data set",
+        groups=["early-stopped", "Platt"],
+        columns=["P(mode) ≥ 0.5", "Hamming cost", "subset cost"],
+        rows=list(rows.values()),
+    )
+
+
+def _grouped_table(
+    first_column: str, groups: list[str], columns: list[str], rows: list[list[str]]
+) -> TextTable:
+    """Return a table that has the same columns under the heading of each group."""
+    header = [first_column]
+    headings = [""]
+    for group in groups:
+        header += columns
+        headings += [group] * len(columns)
+    return TextTable(header, rows, groups=headings)

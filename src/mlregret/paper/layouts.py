@@ -42,10 +42,10 @@ def loss_table(
     loss = _RANKED_LOSSES[name]
     averages = averages or average_ranks(cells, loss)
     cell_at = {(cell.dataset, cell.method): cell for cell in cells if cell.loss == loss}
-    rows = [
-        [dataset, *(_with_rank(cell_at[dataset, m]) + note(cell_at[dataset, m]) for m in titles)]
-        for dataset in dict.fromkeys(cell.dataset for cell in cells)
-    ]
+    rows = []
+    for dataset in dict.fromkeys(cell.dataset for cell in cells):
+        in_row = [cell_at[dataset, method] for method in titles]
+        rows.append([dataset, *(_with_rank(cell) + note(cell) for cell in in_row)])
     footer = ["Avg. Rank", *(two_decimals(averages[method]) for method in titles)]
     return TextTable(["data set", *titles.values()], [*rows, footer], has_footer=True)
 
@@ -53,7 +53,7 @@ def loss_table(
 def _synthetic_table(
     cells: Sequence[Cell], row_titles: Mapping[str, str], note: Callable[[Cell], str]
 ) -> TextTable:
-    texts = {cell[:3]: _with_error(cell) + note(cell) for cell in cells}
+    texts = {cell.key: _with_error(cell) + note(cell) for cell in cells}
     datasets = dict.fromkeys(cell.dataset for cell in cells)
     columns = [(dataset, loss) for dataset in datasets for loss in ("hamming", "subset")]
     rows = [
@@ -62,7 +62,7 @@ def _synthetic_table(
     ]
     groups = ["", *(_SYNTHETIC_GROUPS.get(dataset, "") for dataset, _ in columns)]
     header = ["classifier", *(LOSS_TITLES[loss] for _, loss in columns)]
-    return TextTable(header, rows, groups if any(groups) else (), has_footer=True)
+    return TextTable(header, rows, groups=groups if any(groups) else (), has_footer=True)
 
 
 def _with_rank(cell: Cell) -> str:
@@ -72,12 +72,14 @@ def _with_rank(cell: Cell) -> str:
 def _with_error(cell: Cell) -> str:
     if cell.method == BAYES:
         return f"{cell.mean:.4f}" if cell.mean else "0"
-    return f"{cell.mean:.4f}({f'{cell.standard_error:.4f}'.removeprefix('0')})"
+    error = f"{cell.standard_error:.4f}".removeprefix("0")
+    return f"{cell.mean:.4f}({error})"
 
 
 def printed_table(name: str, titles: Mapping[str, str]) -> TextTable:
+    """Lay out one of the paper's tables with the figures that it prints."""
     if name == "table2":
         return dataset_table(printed.printed_datasets())
     cells = [cell for table, cell in printed.printed_cells() if table == name]
     paper_titles = {method: titles[method] for method in printed.METHODS}
-    return loss_table(name, cells, paper_titles, printed.printed_average_ranks(name))
+    return loss_table(name, cells, paper_titles, averages=printed.printed_average_ranks(name))

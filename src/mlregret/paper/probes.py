@@ -15,11 +15,13 @@ GRID_SIDE = 160
 _CURVE_LATTICE = 20  # 6765 points
 
 
-def curve_points(problem: Problem) -> FloatMatrix:  # points by features
+def curve_points(problem: Problem) -> FloatMatrix:
+    """Return the points, by features, over which the regret curves are integrated."""
     return problem.lattice(_CURVE_LATTICE)
 
 
 def first_training_sample(problem: Problem, design: dict[str, Any]) -> Dataset:
+    """Return the sample on which the main run fits its first fold."""
     return problem.sample(design["instances"], design["seed"], 1, "train")
 
 
@@ -38,6 +40,14 @@ def probe_splits(probe: str, problem: str, design: dict[str, Any]) -> Iterator[S
             for repeat, size in enumerate(design["sizes"], start=1)
             for fold in range(1, design["samples"] + 1)
         }
-    test = known.dataset(points, known.label_sets[known.probabilities(points).argmax(axis=1)])
+    modes = known.label_sets[known.probabilities(points).argmax(axis=1)]
+    test = known.dataset(points, modes)
     for (repeat, fold), train in samples.items():
-        yield Split(repeat, fold, derive_seed(seed, fold), train, test, np.arange(len(points)))
+        yield Split(
+            repeat=repeat,
+            fold=fold,
+            seed=derive_seed(seed, fold),
+            train=train,
+            test=test,
+            test_rows=np.arange(len(points)),
+        )

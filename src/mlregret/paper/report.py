@@ -25,6 +25,7 @@ _CAPTIONS = {
 
 
 def paper_report(files: Mapping[str, Any], settings: Mapping[str, Any]) -> str:
+    """Return the report as HTML, with each of our cells marked against the printed one."""
     content = report_content(files, settings)
     found = findings(files, content["titles"])
     cells = summarise(content["results"])
@@ -32,7 +33,7 @@ def paper_report(files: Mapping[str, Any], settings: Mapping[str, Any]) -> str:
     titles = {name: content["titles"][name] for name in settings["defined_order"]}
 
     def printed_note(cell: Cell) -> str:
-        row = compared.get(cell[:3])
+        row = compared.get(cell.key)
         return f"\n{MARKS[row.verdict]} {row.paper:.4f}" if row else ""
 
     def table(name: str, datasets: list[str]) -> TextTable:
@@ -61,9 +62,12 @@ def paper_report(files: Mapping[str, Any], settings: Mapping[str, Any]) -> str:
 
 
 def _datasets_beside_printed(about: Mapping[str, Any], in_paper: list[str]) -> TextTable:
+    """Return Table 2, with the printed figure on a second line of each cell that has one."""
     ours = dataset_table(about)
     printed = {row[0]: row for row in dataset_table(printed_datasets()).rows if row[0] in in_paper}
-    for row in (row for row in ours.rows if row[0] in printed):
-        pairs = zip(row[1:], printed[row[0]][1:], strict=True)
-        row[1:] = [f"{our}\n{'✓' if our == theirs else '✗'} {theirs}" for our, theirs in pairs]
+    for row in ours.rows:
+        dataset = row[0]
+        if dataset in printed:
+            pairs = zip(row[1:], printed[dataset][1:], strict=True)
+            row[1:] = [f"{our}\n{'✓' if our == theirs else '✗'} {theirs}" for our, theirs in pairs]
     return ours

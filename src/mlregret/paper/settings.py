@@ -24,10 +24,10 @@ def in_paper(config: Config) -> list[str]:
 
 
 def has_only_its_parts(config: Config) -> bool:
-    keys = "datasets", "methods", "losses"
-    return config["datasets"] == in_paper(config) and all(
-        {*config[key]} <= {*_PAPER[key]} for key in keys
-    )
+    """Say whether the config selects nothing but the paper's data sets, methods and losses."""
+    if config["datasets"] != in_paper(config):
+        return False
+    return all(set(config[key]) <= set(_PAPER[key]) for key in ("datasets", "methods", "losses"))
 
 
 def is_unchanged_dataset(config: Config, name: str) -> bool:
@@ -43,26 +43,25 @@ def judged(config: Config) -> dict[str, list[str]]:
 
 def departures(config: Config) -> list[str]:
     """Give a sentence for each setting that is not the paper's, if any of its cells was run."""
-    names = in_paper(config) if {*config["methods"]} & {*_PAPER["methods"]} else []
-    voiding = [change for name in names for change in _dataset_changes(config, name)]
-    for name in config["methods"] if names else ():
-        voiding += _changes(config, name) if name in _PAPER["methods"] else []
-    harmless = [
-        *_differences("", config, _PAPER, ["seed", "repeats"]),
-        *_differences("synthetic.", config["synthetic"], _PAPER["synthetic"], ["pairs"]),
-    ]
-    return [
-        *(f"{c}, so the cells it affects are not judged." for c in dict.fromkeys(voiding)),
-        *(f"{change}." for change in harmless if names),
-    ]
+    datasets = in_paper(config)
+    methods = [name for name in config["methods"] if name in _PAPER["methods"]]
+    if not datasets or not methods:
+        return []
+    voiding = [change for name in datasets for change in _dataset_changes(config, name)]
+    voiding += [change for name in methods for change in _changes(config, name)]
+    harmless = _differences("", config, _PAPER, ["seed", "repeats"])
+    harmless += _differences("synthetic.", config["synthetic"], _PAPER["synthetic"], ["pairs"])
+    sentences = [f"{change}, so the cells it affects are not judged." for change in voiding]
+    sentences += [f"{change}." for change in harmless]
+    return list(dict.fromkeys(sentences))
 
 
 def audit_variants(config: Config) -> dict[str, Method]:
     """Return the run's LP methods, the same with other calibrations, and LP+ searching alpha."""
     defined = config["method_definitions"]
     plus = defined["lp_plus"]
-    calibrated = plus if plus.get("learner") == "mlregret.PairwiseSVM" else None
-    converged = dict(calibrated or _PAPER["method_definitions"]["lp_plus"])
+    has_calibration = plus.get("learner") == "mlregret.PairwiseSVM"
+    converged = dict(plus if has_calibration else _PAPER["method_definitions"]["lp_plus"])
     converged["parameters"] = converged["parameters"] | {"calibration": "converged"}
     # A fit of its own, which holds rows out, so that the default run's is left alone.
     searching = plus | {"alpha": "search", "options": {"validate": True}}
@@ -76,6 +75,7 @@ def audit_variants(config: Config) -> dict[str, Method]:
 
 
 def _changes(config: Config, name: str) -> list[str]:
+    """Describe how a method differs from the paper's of that name."""
     ours = _method(config, name)
     theirs = _method(_PAPER, name)
     if (ours.type, ours.model) != (theirs.type, theirs.model):
@@ -84,6 +84,7 @@ def _changes(config: Config, name: str) -> list[str]:
 
 
 def _dataset_changes(config: Config, name: str) -> list[str]:
+    """Describe how a data set, or its folds, differ from the paper's of that name."""
     ours = config["dataset_definitions"][name]
     theirs = _PAPER["dataset_definitions"][name]
     if ours | {"optional": None} != theirs | {"optional": None}:

@@ -18,22 +18,25 @@ XOR_SOLVED = 0.05
 class Condition(NamedTuple):
     """A test that the mean loss of `first`, less that of `second`, lies in (low, high)."""
 
-    datasets: tuple[str, ...]
+    datasets: tuple[str, ...]  #: over which the difference is averaged
     loss: str
-    first: tuple[str, ...]
-    second: tuple[str, ...]
+    first: tuple[str, ...]  #: methods
+    second: tuple[str, ...]  #: methods
     low: float = -math.inf
     high: float = 0.0
 
     @property
     def weights(self) -> dict[str, float]:
+        """Return the weight of each method's loss in the difference."""
         first = dict.fromkeys(self.first, 1 / len(self.first))
         return first | dict.fromkeys(self.second, -1 / len(self.second))
 
 
 class Claim(NamedTuple):
-    where: str
-    statement: str
+    """Something that the paper says of its results, which holds if all its conditions do."""
+
+    where: str  #: in the paper
+    statement: str  #: in our words
     conditions: list[Condition]
 
 

@@ -15,33 +15,44 @@ def benchmarks_table(
 ) -> TextTable:
     """Set `joint` beside the best others. `as_printed` names data sets split as in the paper."""
     rows = []
-    below = []
+    below_printed = []
     for scores in results:
         for loss in RANKED_TABLES:
             ours = scores.mean(JOINT, loss)
-            row = [scores.dataset, scores.measure(loss).title, f"{ours:.4f}", "", ""]
-            if scores.dataset in as_printed and (best := _best_printed(scores.dataset, loss)):
-                below.append(round(ours, 4) < best)
-                row[-2:] = f"{best:.4f}", "yes" if below[-1] else "no"
-            note = "leaks, so it means little" if scores.dataset in leaking else ""
-            rows.append([*row, *_against_best_other(scores, loss, titles), note])
-    header = ["data set", "loss", titles[JOINT], "best printed", "below it", "best other here"]
-    footer = ["all", "", "", "", f"{sum(below)} of {len(below)}", "", "", ""]
-    return TextTable(
-        [*header, f"{titles[JOINT]} − other [95%]", "note"],
-        [*rows, footer],
-        has_footer=True,
-        booktabs=True,
-    )
+            row = [scores.dataset, scores.measure(loss).title, f"{ours:.4f}"]
+            best = _best_printed(scores.dataset, loss) if scores.dataset in as_printed else None
+            if best:
+                is_below = round(ours, 4) < best
+                below_printed.append(is_below)
+                row += [f"{best:.4f}", "yes" if is_below else "no"]
+            else:
+                row += ["", ""]
+            row += _against_best_other(scores, loss, titles)
+            row.append("leaks, so it means little" if scores.dataset in leaking else "")
+            rows.append(row)
+    header = [
+        "data set",
+        "loss",
+        titles[JOINT],
+        "best printed",
+        "below it",
+        "best other here",
+        f"{titles[JOINT]} − other [95%]",
+        "note",
+    ]
+    footer = ["all", "", "", "", f"{sum(below_printed)} of {len(below_printed)}", "", "", ""]
+    return TextTable(header, [*rows, footer], has_footer=True, booktabs=True)
 
 
 def bayes_table(results: Sequence[Scores], titles: Titles) -> TextTable:
+    """Tabulate how far `joint` stays above the Bayes risk on the synthetic problems."""
     rows = [
         [
             scores.dataset,
             scores.measure(loss).title,
-            *(f"{scores.mean(method, loss):.4f}" for method in (JOINT, BAYES)),
-            with_interval(paired_difference([scores], {JOINT: 1, BAYES: -1}, loss), "+"),
+            f"{scores.mean(JOINT, loss):.4f}",
+            f"{scores.mean(BAYES, loss):.4f}",
+            with_interval(paired_difference([scores], {JOINT: 1, BAYES: -1}, loss), sign="+"),
         ]
         for scores in results
         for loss in RANKED_TABLES
@@ -61,4 +72,4 @@ def _against_best_other(scores: Scores, loss: str, titles: Titles) -> list[str]:
         return ["", ""]
     best = min(others, key=lambda method: scores.mean(method, loss))
     difference = paired_difference([scores], {JOINT: 1, best: -1}, loss)
-    return [f"{scores.mean(best, loss):.4f} ({titles[best]})", with_interval(difference, "+")]
+    return [f"{scores.mean(best, loss):.4f} ({titles[best]})", with_interval(difference, sign="+")]

@@ -4,17 +4,17 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from mlregret.analysis.dependence import NO_EVIDENCE, PAYS, dependence, wrong_loss
+from mlregret.analysis.dependence import NO_EVIDENCE, PAYS, Dependence, dependence, wrong_loss
 from mlregret.analysis.differences import CONSTANT, LEVEL, ROUNDING, best_methods
 from mlregret.analysis.summary import average_ranks, summarise
-from mlregret.experiment.scores import Scores
+from mlregret.experiment.scores import Measure, Scores
 from mlregret.presentation.tables import two_decimals
 
 
 def advice(scores: Scores, titles: Mapping[str, str]) -> list[str]:
     """Say which methods are best on one data set, and what decoding for the wrong loss costs."""
     lines = [*_best(scores, titles), _wrong_loss(scores, titles), _rows_used(scores)]
-    return list(filter(None, lines))
+    return [line for line in lines if line]
 
 
 def dependence_sentence(scores: Scores) -> str:
@@ -30,24 +30,37 @@ def dependence_sentence(scores: Scores) -> str:
         elif max(abs(row.low), abs(row.high)) <= ROUNDING:
             unchanged.append(measure.title)
         elif row.verdict == NO_EVIDENCE:
-            word = "gain" if measure.is_gain else "saving"
-            unclear.append(f"{measure.title} ({word} {_span(row.low, row.high)})")
+            unclear.append(f"{measure.title} ({_benefit(measure)} {_span(row.low, row.high)})")
         else:
-            pays = row.verdict == PAYS
-            verb = "raises" if pays == measure.is_gain else "lowers"
-            word = ("gain" if measure.is_gain else "saving") if pays else "worse by"
-            span = _span(*sorted([abs(row.low), abs(row.high)]))
-            change = f"from {measure.shown(row.independent):.3f} to {measure.shown(row.joint):.3f}"
-            effects.append(f"{verb} {measure.title} {change} ({word} {span})")
-    sentences = [f"Modelling dependence {_in_words(effects)}."] if effects else []
+            effects.append(_effect(row, measure))
+
+    sentences = []
+    if effects:
+        sentences.append(f"Modelling dependence {_in_words(effects)}.")
     if unclear:
         subject = "it" if sentences else "modelling dependence"
         sentences.append(f"There is no evidence that {subject} helps {_in_words(unclear, 'or')}.")
-    for verb, names in (("makes no difference here to", unchanged), ("cannot help", cannot_help)):
-        if names:
-            subject = "It" if sentences else "Modelling dependence"
-            sentences.append(f"{subject} {verb} {_in_words(names, 'or')}.")
+    if unchanged:
+        subject = "It" if sentences else "Modelling dependence"
+        sentences.append(f"{subject} makes no difference here to {_in_words(unchanged, 'or')}.")
+    if cannot_help:
+        subject = "It" if sentences else "Modelling dependence"
+        sentences.append(f"{subject} cannot help {_in_words(cannot_help, 'or')}.")
     return " ".join(sentences)
+
+
+def _benefit(measure: Measure) -> str:
+    return "gain" if measure.is_gain else "saving"
+
+
+def _effect(row: Dependence, measure: Measure) -> str:
+    """Say how dependence clearly changes a measure, as in "lowers subset 0/1 loss from ..."."""
+    pays = row.verdict == PAYS
+    verb = "raises" if pays == measure.is_gain else "lowers"
+    change = f"from {measure.shown(row.independent):.3f} to {measure.shown(row.joint):.3f}"
+    word = _benefit(measure) if pays else "worse by"
+    least, most = sorted([abs(row.low), abs(row.high)])
+    return f"{verb} {measure.title} {change} ({word} {_span(least, most)})"
 
 
 def overview(
@@ -82,12 +95,18 @@ def overview(
 
 
 def _in_words(names: Sequence[str], conjunction: str = "and") -> str:
-    return f" {conjunction} ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    """List the names as in "a, b and c"."""
+    if len(names) == 1:
+        return names[0]
+    return f"{', '.join(names[:-1])} {conjunction} {names[-1]}"
 
 
 def _best(scores: Scores, titles: Mapping[str, str]) -> Iterator[str]:
+    """Name the best method under each loss, or say that none beats `constant`."""
+    if len(scores.methods) < 2:
+        return
     unbeaten = []
-    for loss in scores.losses if len(scores.methods) > 1 else ():
+    for loss in scores.losses:
         methods = best_methods(scores, loss)
         measure = scores.measure(loss).title
         best, *alike = (titles[method] for method in methods)
@@ -122,7 +141,8 @@ def _wrong_loss(scores: Scores, titles: Mapping[str, str]) -> str:
 
 def _rows_used(scores: Scores) -> str:
     """Say how many rows each measure could use, where some labels are unknown."""
-    if not (counts := scores.unknown):
+    counts = scores.unknown
+    if not counts:
         return ""
     titles: dict[int, list[str]] = {}
     for loss, rows in counts["used"].items():
@@ -138,5 +158,6 @@ def _rows_used(scores: Scores) -> str:
 def _span(low: float, high: float) -> str:
     """Write an interval to the first digit of its width, or finer if an end would show as 0."""
     sizes = [abs(size) for size in (high - low, low, high) if size]
-    digits = min(max([2, *(-math.floor(math.log10(size)) for size in sizes)]), 4)
+    first_digits = [-math.floor(math.log10(size)) for size in sizes]
+    digits = min(max([2, *first_digits]), 4)
     return f"{low:z.{digits}f} to {high:z.{digits}f}"

@@ -42,21 +42,29 @@ def label_section(
         "rare": rare_labels(Y, names),
         "fewest_rows": FEWEST_ROWS,
     }
-    able = sorted(scores.diagnostics.reliability, key=lambda m: scores.mean(m, scores.losses[0]))
-    if not able:
+    method = _method_to_show(scores)
+    if method is None:
         return content | {"method": None}
-    method = JOINT if JOINT in able else able[0]
     given = random_half(len(names), seed)
     folds = takewhile(lambda fold: fold.repeat == 1, method_folds(methods[method]))
-    uses = gather_uses(folds, given if method == JOINT and given.any() else None)
+    can_complete = method == JOINT and given.any()
+    uses = gather_uses(folds, given if can_complete else None)
     return content | {
         "method": method,
         "given": [name for name, is_given in zip(names, given, strict=True) if is_given],
-        "worth": uses.completions and worth(uses, scores, groups),
-        "curve": uses.right and _curve_url(uses),
+        "worth": worth(uses, scores, groups) if uses.completions else None,
+        "curve": _curve_url(uses) if uses.right else None,
         "whole_rows": len(uses.right),
         "mistaken": mistaken_pairs(uses, names),
     }
+
+
+def _method_to_show(scores: Scores) -> str | None:
+    with_probabilities = scores.diagnostics.reliability
+    if JOINT in with_probabilities:
+        return JOINT
+    first_loss = scores.losses[0]
+    return min(with_probabilities, key=lambda name: scores.mean(name, first_loss), default=None)
 
 
 def rules_file(Y: LabelMatrix, groups: IntVector | None, names: Sequence[str]) -> str:
@@ -64,22 +72,27 @@ def rules_file(Y: LabelMatrix, groups: IntVector | None, names: Sequence[str]) -
     implications, exclusions = find_rules(Y, groups)
     rules = {
         "implies": {
-            names[a]: [names[b] for b in sorted(bs)] for a, bs in implications.items() if bs
+            names[child]: [names[parent] for parent in sorted(parents)]
+            for child, parents in implications.items()
+            if parents
         },
         "at_most_one": [[names[label] for label in labels] for labels in exclusions],
     }
     found = {kind: own for kind, own in rules.items() if own}
-    text = yaml.safe_dump(found, sort_keys=False, allow_unicode=True, default_flow_style=None)
-    return text if found else ""
+    if not found:
+        return ""
+    return yaml.safe_dump(found, sort_keys=False, allow_unicode=True, default_flow_style=None)
 
 
 def rare_labels(Y: LabelMatrix, names: Sequence[str]) -> TextTable:
+    """Tabulate the labels that too few rows have, or too few lack."""
     counts = zip(names, (Y == 1).sum(axis=0), (Y == 0).sum(axis=0), strict=True)
     rows = [[name, f"{yes:,}", f"{no:,}"] for name, yes, no in counts if min(yes, no) < FEWEST_ROWS]
     return TextTable(["label", "rows with it", "rows without it"], rows)
 
 
 def mistaken_pairs(uses: Uses, names: Sequence[str]) -> TextTable:
+    """Tabulate the pairs of labels in which one was most often given for the other."""
     counts = uses.mistaken
     pairs = sorted({(min(pair), max(pair)) for pair in counts})
     pairs.sort(key=lambda pair: -counts[pair] - counts[pair[::-1]])
@@ -92,18 +105,24 @@ def mistaken_pairs(uses: Uses, names: Sequence[str]) -> TextTable:
 
 def worth(uses: Uses, scores: Scores, groups: IntVector | None) -> dict[str, Any]:
     """Return the Hamming loss without and with the given labels, and the saving's interval."""
-    by_kind = list(zip(*uses.completions, strict=True))
-    without, knowing, saving = (fmean(fold.value for fold in folds) for folds in by_kind)
-    error = np.sqrt(covariance(by_kind[-1:], groups, synthetic=False)[0][0])
-    return {"without": without, "knowing": knowing, "saving": interval(saving, error, scores)}
+    without, knowing, savings = zip(*uses.completions, strict=True)  # each by fold
+    saving = fmean(fold.value for fold in savings)
+    [[variance]] = covariance([savings], groups, synthetic=False)
+    return {
+        "without": fmean(fold.value for fold in without),
+        "knowing": fmean(fold.value for fold in knowing),
+        "saving": interval(saving, np.sqrt(variance), scores),
+    }
 
 
 def _curve_url(uses: Uses) -> str:
-    figure, (axes,) = panels(1, 1, 7, 2.8)
+    """Return the automation curve as an image that needs no file."""
+    figure, (axes,) = panels(1, columns=1, width=7, height=2.8)
     automated, right = automation_curve(uses)
     axes.plot(100 * automated, 100 * right, ".-", color=COLOURS[0], markevery=[-1], clip_on=False)
     axes.set(xlabel="rows automated, most confident first (%)", xlim=(0, 100))
     axes.set(ylabel="of those, wholly right (%)", ylim=(0, 100))
     axes.grid(alpha=0.3)
-    figure.savefig(stream := io.BytesIO(), format="svg", metadata={"Date": None})
+    stream = io.BytesIO()
+    figure.savefig(stream, format="svg", metadata={"Date": None})
     return f"data:image/svg+xml;base64,{base64.b64encode(stream.getvalue()).decode()}"

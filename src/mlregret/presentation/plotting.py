@@ -1,5 +1,6 @@
 """The style, layout and saving that all figures share."""
 
+import math
 import warnings
 from collections.abc import Hashable, Iterable
 from itertools import accumulate, cycle
@@ -36,26 +37,30 @@ matplotlib.rcParams.update(
 def panels(count: int, columns: int, width: float, height: float) -> tuple[Figure, list[Any]]:
     """Make a figure with `count` axes in a grid, each `width` by `height` inches."""
     columns = min(columns, count)
-    rows = -(-count // columns)
+    rows = math.ceil(count / columns)
     figure = Figure((width * columns, height * rows + 0.4), layout="constrained")
     return figure, [figure.add_subplot(rows, columns, position + 1) for position in range(count)]
 
 
 def styles(names: Iterable[Hashable]) -> dict[Any, dict[str, Any]]:
+    """Give each name a colour and a marker, as keywords for plotting."""
     pairs = zip(names, cycle(COLOURS), cycle(MARKERS), strict=False)
     return {name: {"color": colour, "marker": marker} for name, colour, marker in pairs}
 
 
 def add_legend(figure: Figure, entries: list[tuple[str, dict[str, Any]]], columns: int = 5) -> None:
+    """Put a legend under the figure, with a label and a style for each entry."""
     handles = [Line2D([], [], **{"linestyle": "none", **style}) for _, style in entries]
     labels = [label for label, _ in entries]
     # No more columns than fit the figure, at about 14 letters an inch.
-    widest = accumulate(sorted((len(label) + 8 for label in labels), reverse=True))
-    columns = min(columns, max(sum(width <= 14 * figure.get_figwidth() for width in widest), 1))
+    widest_first = sorted((len(label) + 8 for label in labels), reverse=True)
+    fitting = sum(total <= 14 * figure.get_figwidth() for total in accumulate(widest_first))
+    columns = min(columns, max(fitting, 1))
     figure.legend(handles, labels, loc="outside lower center", ncols=columns)
 
 
 def save(figure: Figure, *paths: StrPath) -> None:
+    """Write the figure to each path, in the format of its suffix and with no date in it."""
     for path in map(Path, paths):
         with atomic(path) as stream, warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")

@@ -23,6 +23,7 @@ RECORDS: dict[str, tuple[type, Callable[[Scores], Iterable[Any]]]] = {
 
 
 def write_all_records(paths: Mapping[str, StrPath], results: Sequence[Scores]) -> None:
+    """Write the tables that `paths` names by their keys in RECORDS, each for all the data sets."""
     for name, path in paths.items():
         kind, records = RECORDS[name]
         write_records(path, (row for scores in results for row in records(scores)), kind)

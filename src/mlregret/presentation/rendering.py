@@ -43,63 +43,91 @@ _LATEX_START = r"""% Compiles alone, and can be \input into a document.
 
 @dataclass(frozen=True)
 class TextTable:
+    """A table whose cells are already text, with the little styling that every format can show."""
+
     header: list[str]
     rows: list[list[str]]
     #: Per column, a heading above the header; neighbours with the same one are spanned.
     groups: Sequence[str] = ()
-    has_footer: bool = False
+    has_footer: bool = False  #: whether a line sets the last row apart
     #: The (row, column) of each cell to be set in bold.
     bold: Collection[tuple[int, int]] = ()
-    booktabs: bool = False
+    booktabs: bool = False  #: whether LaTeX uses that package's lines, on a page cut to fit
 
     @property
     def flat_header(self) -> list[str]:
+        """Return the header as one row, with each name after that of its group."""
         groups = self.groups or [""] * len(self.header)
         return [f"{g}: {name}" if g else name for g, name in zip(groups, self.header, strict=True)]
 
     @property
     def spans(self) -> list[tuple[str, int]]:
+        """Return each heading of `groups`, with the number of columns that it spans."""
         return [(group, len(list(columns))) for group, columns in groupby(self.groups)]
 
 
 def to_csv(table: TextTable) -> str:
+    """Write the table as CSV, which has one header row and no styling."""
     return csv_text([table.flat_header, *table.rows])
 
 
 def to_markdown(table: TextTable) -> str:
     """Write the table as Markdown, unpadded so that a diff shows only the rows that differ."""
-    header, *rows = (
-        f"| {' | '.join(cells)} |\n"
-        for cells in [map(_markdown, table.flat_header), *_body(table, _markdown, "**%s**")]
-    )
-    return header + "|---" + "|--:" * (len(table.header) - 1) + "|\n" + "".join(rows)
+
+    def line(cells: Sequence[str]) -> str:
+        return f"| {' | '.join(cells)} |\n"
+
+    header = line([_markdown(name) for name in table.flat_header])
+    alignment = "|---" + "|--:" * (len(table.header) - 1) + "|\n"
+    rows = [line(cells) for cells in _body(table, escape=_markdown, bold="**%s**")]
+    return header + alignment + "".join(rows)
 
 
 def to_latex(table: TextTable) -> str:
-    top = middle = bottom = r"\hline"
-    packages = r"\usepackage[landscape,margin=1cm]{geometry}"
+    """Write the table as LaTeX that compiles alone, and can also be put into a document."""
     if table.booktabs:
-        top = r"\toprule"
-        middle = r"\midrule"
-        bottom = r"\bottomrule"
-        # A page on which the table fits, however many methods and data sets it has.
-        letters = sum(
-            max(map(len, cells)) + 3 for cells in zip(table.header, *table.rows, strict=True)
-        )
-        page = f"paperwidth={6 * letters + 80}pt,paperheight={13 * len(table.rows) + 180}pt"
+        top_line = r"\toprule"
+        middle_line = r"\midrule"
+        bottom_line = r"\bottomrule"
+        page = _page_that_fits(table)
         packages = rf"\usepackage{{booktabs}}\usepackage[{page},margin=1cm]{{geometry}}"
-    head = [" & ".join(map(_latex, table.header)) + r" \\", middle]
+    else:
+        top_line = middle_line = bottom_line = r"\hline"
+        packages = r"\usepackage[landscape,margin=1cm]{geometry}"
+
+    head = []
     if table.groups:
-        spans = (rf"\multicolumn{{{width}}}{{c}}{{{_latex(name)}}}" for name, width in table.spans)
-        head.insert(0, " & ".join(spans) + r" \\")
-    body = [" & ".join(cells) + r" \\" for cells in _body(table, _latex, r"\textbf{%s}")]
+        spans = [rf"\multicolumn{{{width}}}{{c}}{{{_latex(name)}}}" for name, width in table.spans]
+        head.append(_latex_row(spans))
+    head.append(_latex_row([_latex(name) for name in table.header]))
+    body = [_latex_row(cells) for cells in _body(table, escape=_latex, bold=r"\textbf{%s}")]
     if table.has_footer:
-        body.insert(-1, middle)
-    begin = rf"\begin{{tabular}}{{l{'c' * (len(table.header) - 1)}}}"
-    start = _LATEX_START.replace("PACKAGES", packages)
-    return "\n".join(
-        [start, begin, top, *head, *body, bottom, r"\end{tabular}", r"\mlregretend", ""]
-    )
+        body.insert(-1, middle_line)
+
+    alignment = "l" + "c" * (len(table.header) - 1)
+    lines = [
+        _LATEX_START.replace("PACKAGES", packages),
+        rf"\begin{{tabular}}{{{alignment}}}",
+        top_line,
+        *head,
+        middle_line,
+        *body,
+        bottom_line,
+        r"\end{tabular}",
+        r"\mlregretend",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _page_that_fits(table: TextTable) -> str:
+    """Return the geometry of a page for the table, however many methods and data sets it has."""
+    columns = zip(table.header, *table.rows, strict=True)
+    letters = sum(max(map(len, cells)) + 3 for cells in columns)
+    return f"paperwidth={6 * letters + 80}pt,paperheight={13 * len(table.rows) + 180}pt"
+
+
+def _latex_row(cells: Sequence[str]) -> str:
+    return " & ".join(cells) + r" \\"
 
 
 def write_table(paths: Sequence[StrPath], table: TextTable) -> None:
@@ -110,10 +138,13 @@ def write_table(paths: Sequence[StrPath], table: TextTable) -> None:
 
 
 def _body(table: TextTable, escape: Callable[[str], str], bold: str) -> list[list[str]]:
-    return [
-        [(bold if (i, j) in table.bold else "%s") % escape(cell) for j, cell in enumerate(row)]
-        for i, row in enumerate(table.rows)
-    ]
+    """Return the escaped cells. Those in bold are put in place of the %s in `bold`."""
+    rows = [[escape(cell) for cell in row] for row in table.rows]
+    for i, row in enumerate(rows):
+        for j, cell in enumerate(row):
+            if (i, j) in table.bold:
+                row[j] = bold % cell
+    return rows
 
 
 def _markdown(text: str) -> str:

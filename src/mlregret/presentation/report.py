@@ -34,10 +34,8 @@ def report_content(files: Mapping[str, Any], settings: Mapping[str, Any]) -> dic
         scores.dataset: read_header(path)["description"]
         for scores, path in zip(real, files["prepared"], strict=True)
     }
-    friedman, wilcoxon = (
-        list(read_records(files[name]).itertuples()) if name in files else []
-        for name in ("friedman", "wilcoxon")
-    )
+    friedman = _records(files, "friedman")
+    wilcoxon = _records(files, "wilcoxon")
     detailed = results if settings["measure_tables"] else []
     return {
         "files": files,
@@ -64,8 +62,7 @@ def report_content(files: Mapping[str, Any], settings: Mapping[str, Any]) -> dic
         "config_text": yaml.safe_dump(
             settings["config"], sort_keys=False, allow_unicode=True, default_flow_style=None
         ),
-        "versions": {"Python": platform.python_version()}
-        | {name: version(name) for name in _PACKAGES.split()},
+        "versions": _versions(),
         "machine": f"{platform.system()} on {platform.machine()}",
         "checksums": [pair for description in about.values() for pair in description["checksums"]],
     }
@@ -82,6 +79,16 @@ def render(content: Mapping[str, Any], template: Path = TEMPLATES / "report.html
     )
     environment.globals.update(content, embed=lambda name: _data_url(content["files"][name]))
     return environment.get_template(template.name).render()
+
+
+def _records(files: Mapping[str, Any], name: str) -> list[Any]:
+    """Return the rows of a result file, or none if the run did not make it."""
+    return list(read_records(files[name]).itertuples()) if name in files else []
+
+
+def _versions() -> dict[str, str]:
+    packages = {name: version(name) for name in _PACKAGES.split()}
+    return {"Python": platform.python_version(), **packages}
 
 
 def _dataset_part(scores: Scores, titles: Mapping[str, str]) -> dict[str, Any]:
@@ -109,4 +116,5 @@ def _labels(scores: Scores, titles: Mapping[str, str]) -> Sequence[Any]:
 
 def _data_url(path: str) -> str:
     content = base64.b64encode(Path(path).read_bytes()).decode()
-    return f"data:{mimetypes.guess_type(path)[0]};base64,{content}"
+    media_type, _ = mimetypes.guess_type(path)
+    return f"data:{media_type};base64,{content}"

@@ -18,6 +18,7 @@ CAVEAT = "The published figures are those that we could open, not records."
 
 
 def published_table(standings: Sequence[Standing]) -> TextTable:
+    """Tabulate each published figure beside ours, with its source."""
     rows = [
         [
             row.dataset,
@@ -57,6 +58,7 @@ def published_figure(standings: Sequence[Standing]) -> Figure:
 
 
 def splits_table(results: Sequence[Scores], titles: Titles) -> TextTable:
+    """Tabulate the joint model beside the linear baseline, for each standard split and measure."""
     methods = (LINEAR, INDEPENDENT, JOINT)
     rows = []
     for scores in results:
@@ -65,7 +67,8 @@ def splits_table(results: Sequence[Scores], titles: Titles) -> TextTable:
             sign = -1 if measure.is_gain else 1
             difference = paired_difference([scores], {JOINT: sign, LINEAR: -sign}, loss)
             means = (f"{measure.shown(scores.mean(method, loss)):.4f}" for method in methods)
-            rows.append([scores.dataset, measure.heading, *means, with_interval(difference, "+")])
+            gap = with_interval(difference, sign="+")
+            rows.append([scores.dataset, measure.heading, *means, gap])
     header = ["data set", "measure", *(titles[method] for method in methods)]
     return TextTable([*header, f"{titles[JOINT]} − {titles[LINEAR]} [95%]"], rows, booktabs=True)
 

@@ -19,13 +19,14 @@ def measure_table(results: Sequence[Scores], loss: str, titles: Titles) -> TextT
     """Tabulate data sets by methods: mean ± standard error, the best in bold, and average ranks."""
     measure = results[0].measure(loss)
     cells = [cell for cell in summarise(results) if cell.loss == loss]
-    cell_at = {cell[:2]: cell for cell in cells}
+    cell_at = {(cell.dataset, cell.method): cell for cell in cells}
     averages = average_ranks(cells, loss)
     grid = [[cell_at[scores.dataset, method] for method in titles] for scores in results]
     rows = [[row[0].dataset, *(_with_error(cell, measure) for cell in row)] for row in grid]
+    footer = ["Avg. Rank", *(two_decimals(averages[method]) for method in titles)]
     return TextTable(
-        [f"data set ({measure.heading})", *titles.values()],
-        [*rows, ["Avg. Rank", *(two_decimals(averages[method]) for method in titles)]],
+        header=[f"data set ({measure.heading})", *titles.values()],
+        rows=[*rows, footer],
         has_footer=True,
         bold={(i, j + 1) for i, row in enumerate(grid) for j in _best_positions(row)},
         booktabs=True,
@@ -34,7 +35,7 @@ def measure_table(results: Sequence[Scores], loss: str, titles: Titles) -> TextT
 
 def ranked_table(scores: Scores, titles: Titles) -> TextTable:
     """Tabulate one data set's methods by its measures, with ranks."""
-    cell_at = {cell[1:3]: cell for cell in summarise([scores])}
+    cell_at = {(cell.method, cell.loss): cell for cell in summarise([scores])}
     methods = [method for method in titles if method in scores.methods]
     rows = [[titles[method]] for method in methods]
     bold = set()
@@ -48,48 +49,65 @@ def ranked_table(scores: Scores, titles: Titles) -> TextTable:
         exact = cell_at.get((BAYES, loss))
         bayes.append(f"{measure.shown(exact.mean):.4f}" if exact else "")
     header = ["method", *(scores.measure(loss).heading for loss in scores.losses)]
-    return TextTable(header, rows + [bayes] * scores.has(BAYES), bold=bold)
+    if scores.has(BAYES):
+        rows.append(bayes)
+    return TextTable(header, rows, bold=bold)
 
 
 def difference_table(scores: Scores, titles: Titles) -> TextTable:
     """Tabulate each pair of methods' difference in each measure, with its 95% interval."""
     rows = []
     for first, second in combinations(titles, 2):
-        rows.append([f"{titles[first]} − {titles[second]}"])
+        row = [f"{titles[first]} − {titles[second]}"]
         for loss in scores.losses:
             sign = -1 if scores.measure(loss).is_gain else 1
             difference = paired_difference([scores], {first: sign, second: -sign}, loss)
-            rows[-1].append(with_interval(difference, "+z"))
+            row.append(with_interval(difference, sign="+z"))
+        rows.append(row)
     header = ["difference", *(scores.measure(loss).heading for loss in scores.losses)]
     return TextTable(header, rows)
 
 
 def wrong_loss_table(results: Sequence[Scores], titles: Titles) -> TextTable:
-    rows: dict[tuple[str, str], dict[str, str]] = {}
-    for row in (row for scores in results for row in wrong_loss(scores)):
-        text = with_interval(Interval(row.cost, row.low, row.high), "+z")
-        rows.setdefault((row.dataset, titles[row.method]), {})[row.loss] = text
-    return TextTable(
-        ["data set", "method", "added to Hamming loss", "added to subset 0/1 loss"],
-        [[*names, costs["hamming"], costs["subset"]] for names, costs in rows.items()],
-    )
+    """Tabulate what each method adds to Hamming and subset 0/1 loss by decoding for the other."""
+    costs: dict[tuple[str, str], dict[str, str]] = {}
+    for scores in results:
+        for found in wrong_loss(scores):
+            text = with_interval(Interval(found.cost, found.low, found.high), sign="+z")
+            costs.setdefault((found.dataset, titles[found.method]), {})[found.loss] = text
+    rows = [
+        [dataset, method, by_loss["hamming"], by_loss["subset"]]
+        for (dataset, method), by_loss in costs.items()
+    ]
+    header = ["data set", "method", "added to Hamming loss", "added to subset 0/1 loss"]
+    return TextTable(header, rows)
 
 
 def label_table(labels: Iterable[LabelScore]) -> TextTable:
-    rows = [[row.label, str(row.support), *(f"{x:.3f}" for x in row[-3:])] for row in labels]
+    """Tabulate each label's support, precision, recall and F1."""
+    rows = [
+        [row.label, str(row.support), f"{row.precision:.3f}", f"{row.recall:.3f}", f"{row.f1:.3f}"]
+        for row in labels
+    ]
     return TextTable(["label", "support", "precision", "recall", "F1"], rows)
 
 
 def wilcoxon_table(tests: Iterable[Any], titles: Titles) -> TextTable:
+    """Tabulate each pair of methods' wins and p-values, from records of Wilcoxon's test."""
     rows = [
-        [f"{titles[test.first]} against {titles[test.second]}"]
-        + [f"{test.first_wins} : {test.second_wins}", f"{test.p_value:.2g}", f"{test.p_holm:.2g}"]
+        [
+            f"{titles[test.first]} against {titles[test.second]}",
+            f"{test.first_wins} : {test.second_wins}",
+            f"{test.p_value:.2g}",
+            f"{test.p_holm:.2g}",
+        ]
         for test in tests
     ]
     return TextTable(["pair", "data sets won", "p", "p after Holm"], rows)
 
 
 def dataset_table(descriptions: Mapping[str, Mapping[str, float]]) -> TextTable:
+    """Tabulate each data set's size, and its mean number of labels per row."""
     counts = "instances", "attributes", "labels"
     rows = [
         [name, *(f"{about[key]:.0f}" for key in counts), f"{about['cardinality']:.3f}"]
@@ -104,7 +122,9 @@ def two_decimals(value: float) -> str:
 
 
 def with_interval(interval: Interval, sign: str = "") -> str:
-    return "{} [{}, {}]".format(*(f"{value:{sign}.4f}" for value in interval))
+    """Write an estimate and its interval to four decimals. `sign` is as in a format: "+", "+z"."""
+    estimate, low, high = interval
+    return f"{estimate:{sign}.4f} [{low:{sign}.4f}, {high:{sign}.4f}]"
 
 
 def _with_error(cell: Cell, measure: Measure) -> str:

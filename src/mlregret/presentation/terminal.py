@@ -21,21 +21,30 @@ def show_table(title: str, table: TextTable, styles: Mapping[str, str] | None = 
     # In a file or a pipe there is no width to wrap to.
     console = Console(width=None if sys.stdout.isatty() else 1000)
     header = table.flat_header
-    widths = [max(map(len, cells)) + 3 for cells in zip(header, *table.rows, strict=True)]
-    parts = [[0]]
-    for column in range(1, len(header)):
-        if parts[-1][1:] and sum(widths[j] for j in [*parts[-1], column]) >= console.width:
-            parts.append([0])
-        parts[-1].append(column)
-    console.print(Text(f"\n{title}", "bold"))
-    for part in parts:
+    console.print(Text(f"\n{title}", style="bold"))
+    for part in _parts_that_fit(table, console.width):
         shown = Table(box=box.SIMPLE_HEAD)
         for j in part:
             shown.add_column(Text(header[j]), justify="right" if j else "left", overflow="fold")
         for i, row in enumerate(table.rows):
-            cells = (Text(row[j], "bold" if (i, j) in table.bold else "") for j in part)
+            cells = (Text(row[j], style="bold" if (i, j) in table.bold else "") for j in part)
             shown.add_row(*cells, style=(styles or {}).get(row[-1]))
         console.print(shown)
+
+
+def _parts_that_fit(table: TextTable, width: int) -> list[list[int]]:
+    """Divide the columns into parts. Each has the first column, and at least one more."""
+    columns = zip(table.flat_header, *table.rows, strict=True)
+    widths = [max(map(len, cells)) + 3 for cells in columns]
+    parts = [[0]]
+    for column in range(1, len(widths)):
+        last = parts[-1]
+        width_with_column = sum(widths[j] for j in last) + widths[column]
+        if len(last) > 1 and width_with_column >= width:
+            parts.append([0, column])
+        else:
+            last.append(column)
+    return parts
 
 
 def show_scores(

@@ -14,7 +14,7 @@ def spread_figure(spread: pd.DataFrame, titles: Mapping[str, str]) -> Figure:
     """Plot each printed cell's distance from our mean over the repeats, in standard deviations."""
     cells = spread.dropna(subset="paper")
     rows = {dataset: row for row, dataset in enumerate(cells.dataset.unique())}
-    figure, all_axes = panels(2, 2, 4, 1 + 0.35 * len(rows))
+    figure, all_axes = panels(2, columns=2, width=4, height=1 + 0.35 * len(rows))
     style = styles(titles)
     methods = cells.method.unique()
     for axes, loss in zip(all_axes, ("hamming", "subset"), strict=True):
@@ -34,7 +34,7 @@ def spread_figure(spread: pd.DataFrame, titles: Mapping[str, str]) -> Figure:
 def shrinkage_figure(shrinkage: pd.DataFrame) -> Figure:
     """Plot each loss against alpha, as its change from no shrinkage."""
     style = styles(shrinkage.dataset.unique())
-    figure, all_axes = panels(2, 2, 4, 3.3)
+    figure, all_axes = panels(2, columns=2, width=4, height=3.3)
     fixed = shrinkage[shrinkage.choice == "fixed"]
     for axes, (loss, curves) in zip(all_axes, fixed.groupby("loss"), strict=True):
         for dataset, curve in curves.groupby("dataset"):

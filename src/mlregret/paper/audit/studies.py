@@ -41,7 +41,8 @@ def run_studies(
     if comparable := judged_only(repeated, judged):
         tables["claim_counts"] = claims_over_repeats(comparable)
     if by_row_and_group:
-        tables["leakage"] = leakage(*by_row_and_group)
+        by_row, by_group = by_row_and_group
+        tables["leakage"] = leakage(by_row, by_group)
     return tables
 
 
@@ -51,7 +52,11 @@ def fold_spread(results: Sequence[Scores], judged: Mapping[str, Sequence[str]]) 
     cells = summarise(s.of_repeat(repeat + 1) for s in real for repeat in range(s.repeats))
     keys = ["dataset", "method", "loss"]
     spread = pd.DataFrame(cells).groupby(keys, sort=False)["mean"].agg(mean="mean", sd="std")
-    printed = {c[:3]: c.mean for _, c in printed_cells() if c.method in judged.get(c.dataset, ())}
+    printed = {
+        cell.key: cell.mean
+        for _, cell in printed_cells()
+        if cell.method in judged.get(cell.dataset, ())
+    }
     spread["paper"] = [printed.get(key, float("nan")) for key in spread.index]
     spread["deviations"] = (spread["paper"] - spread["mean"]) / spread["sd"]
     spread["within"] = spread["deviations"].abs() <= WITHIN_DEVIATIONS
@@ -59,15 +64,19 @@ def fold_spread(results: Sequence[Scores], judged: Mapping[str, Sequence[str]]) 
 
 
 def claims_over_repeats(results: Sequence[Scores]) -> pd.DataFrame:
-    repeats = results[0].repeats
-    runs = [claims.judge_claims(s.of_repeat(r + 1) for s in results) for r in range(repeats)]
+    """Judge the claims on each repeat alone, and count how often each gets which verdict."""
+    by_repeat = [
+        claims.judge_claims(scores.of_repeat(repeat) for scores in results)
+        for repeat in range(1, results[0].repeats + 1)
+    ]
     rows = []
-    for outcomes in zip(*runs, strict=True):
-        counts = Counter(outcome.verdict for outcome in outcomes)
-        verdicts = claims.HOLDS, claims.UNCLEAR, claims.REFUTED, claims.NOT_RUN
+    for outcomes in zip(*by_repeat, strict=True):
         row = {"number": outcomes[0].number, "claim": outcomes[0].claim}
-        true = sum(outcome.true_in_our_run == "yes" for outcome in outcomes)
-        rows.append(row | {verdict: counts[verdict] for verdict in verdicts} | {"true": true})
+        counts = Counter(outcome.verdict for outcome in outcomes)
+        for verdict in (claims.HOLDS, claims.UNCLEAR, claims.REFUTED, claims.NOT_RUN):
+            row[verdict] = counts[verdict]
+        row["true"] = sum(outcome.true_in_our_run == "yes" for outcome in outcomes)
+        rows.append(row)
     return pd.DataFrame(rows)
 
 
@@ -79,17 +88,26 @@ def calibration(variants: Sequence[Scores]) -> pd.DataFrame:
             gain = paired_difference([scores], {"lp_plus_platt": 1, "lp_plus": -1}, loss)
             means = {method: scores.mean(method, loss) for method in scores.methods}
             rows.append(
-                {"dataset": scores.dataset, "loss": loss, **means}
-                | {"platt_difference": gain.estimate, "low": gain.low, "high": gain.high}
-                | {"platt_lower": round(means["lp_plus_platt"], 4) < round(means["lp_plus"], 4)}
+                {
+                    "dataset": scores.dataset,
+                    "loss": loss,
+                    **means,
+                    "platt_difference": gain.estimate,
+                    "low": gain.low,
+                    "high": gain.high,
+                    "platt_lower": round(means["lp_plus_platt"], 4) < round(means["lp_plus"], 4),
+                }
             )
     return pd.DataFrame(rows)
 
 
 def leakage(by_row: Scores, by_group: Scores) -> pd.DataFrame:
+    """Tabulate each method's loss and rank with folds of rows, and with folds of documents."""
     pairs = zip(summarise([by_row]), summarise([by_group]), strict=True)
     rows = [
-        (a.method, a.loss, a.mean, a.rank, b.mean, b.rank) for a, b in pairs if a.loss in LOSSES
+        (leaking.method, leaking.loss, leaking.mean, leaking.rank, grouped.mean, grouped.rank)
+        for leaking, grouped in pairs
+        if leaking.loss in LOSSES
     ]
     columns = ["method", "loss", "row_folds", "row_rank", "document_folds", "document_rank"]
     return pd.DataFrame(rows, columns=columns)
@@ -111,7 +129,9 @@ def shrinkage(searching_methods: dict[str, Method]) -> pd.DataFrame:
 
 
 def _loss_at(alpha: float, fold: MethodFold, loss: str) -> float:
-    return resolve(loss)(fold.truth, resolve(loss).decode(shrunk(fold.estimate, alpha)))
+    measure = resolve(loss)
+    prediction = measure.decode(shrunk(fold.estimate, alpha))
+    return measure(fold.truth, prediction)
 
 
 def modes(variants: Sequence[Scores]) -> pd.DataFrame:
@@ -122,6 +142,8 @@ def modes(variants: Sequence[Scores]) -> pd.DataFrame:
         for method in ("lp_plus", "lp_plus_platt"):
             row = {"dataset": scores.dataset, "method": method, **scores.modes[method]}
             for loss in LOSSES:
-                row[f"{loss}_cost"], row[f"{loss}_margin"] = costs.get((method, loss), (0.0, 0.0))
+                cost, margin = costs.get((method, loss), (0.0, 0.0))
+                row[f"{loss}_cost"] = cost
+                row[f"{loss}_margin"] = margin
             rows.append(row)
     return pd.DataFrame(rows)

@@ -19,6 +19,8 @@ _SLACK = 1e-9
 
 
 class Check(NamedTuple):
+    """How many random distributions a proposition was tried on, and how many broke it."""
+
     proposition: str
     labels: int
     distributions: int
@@ -28,7 +30,13 @@ class Check(NamedTuple):
 
 def _check(proposition: str, p: LabelSetDistribution, satisfied: BoolVector) -> Check:
     violations = int((~satisfied).sum())
-    return Check(proposition, p.support.shape[1], len(satisfied), violations, not violations)
+    return Check(
+        proposition=proposition,
+        labels=p.support.shape[1],
+        distributions=len(satisfied),
+        violations=violations,
+        holds=not violations,
+    )
 
 
 def random_distributions(
@@ -37,12 +45,14 @@ def random_distributions(
     """Draw distributions that range from nearly uniform to concentrated on a few label sets."""
     sharpness = random.uniform(0, 3 * labels, (count, 1))
     weights = random.exponential(size=(count, 2**labels)) ** sharpness
-    return LabelSetDistribution(all_label_sets(labels), weights / weights.sum(1, keepdims=True))
+    probabilities = weights / weights.sum(axis=1, keepdims=True)
+    return LabelSetDistribution(all_label_sets(labels), probabilities)
 
 
 def independent_distributions(
     labels: int, count: int, random: np.random.Generator
 ) -> LabelSetDistribution:
+    """Draw distributions whose labels are independent, with uniform random marginals."""
     marginals = random.random((count, 1, labels))
     sets = all_label_sets(labels)
     return LabelSetDistribution(sets, np.where(sets, marginals, 1 - marginals).prod(axis=2))
@@ -101,29 +111,42 @@ class RegretBound(NamedTuple):
     least_labels: int
 
     def regret(self, p: LabelSetDistribution) -> FloatVector:
+        """Return what the other loss's decoder loses on each distribution, above the optimum."""
         return p.regret(self.decoder(p), self.loss)
 
     def check(self, p: LabelSetDistribution) -> Check:
+        """Count the distributions whose regret is not below the bound."""
         return _check(self.proposition, p, self.regret(p) < self.bound(p.support.shape[1]))
 
 
 PROPOSITION_3 = RegretBound(
-    "Proposition 3", "subset", LabelSetDistribution.marginal_modes, lambda m: 0.5, 2
+    "Proposition 3",
+    loss="subset",
+    decoder=LabelSetDistribution.marginal_modes,
+    bound=lambda m: 0.5,
+    least_labels=2,
 )
 PROPOSITION_4 = RegretBound(
-    "Proposition 4", "hamming", LabelSetDistribution.joint_mode, lambda m: (m - 2) / (m + 2), 4
+    "Proposition 4",
+    loss="hamming",
+    decoder=LabelSetDistribution.joint_mode,
+    bound=lambda m: (m - 2) / (m + 2),
+    least_labels=4,
 )
 
 
 def check_all(seed: int, count: int, max_labels: int) -> Iterator[Check]:
+    """Check every proposition on `count` distributions, for each number of labels from 2."""
     for m in range(2, max_labels + 1):
         random = np.random.default_rng(derive_seed(seed, "propositions", m))
-        for name, special in (
-            ("Proposition 1 (independent labels)", independent_distributions(m, count, random)),
-            ("Proposition 1 (dominant mode)", dominated_distributions(m, count, random, 0.5)),
-            ("Corollary 1", dominated_distributions(m, count, random, 1)),
-        ):
-            yield check_same_minimiser(name, special)
-        p = random_distributions(m, count, random)
-        yield check_mutual_bounds(p, random)
-        yield from (b.check(p) for b in (PROPOSITION_3, PROPOSITION_4) if m >= b.least_labels)
+        independent = independent_distributions(m, count, random)
+        yield check_same_minimiser("Proposition 1 (independent labels)", independent)
+        dominated = dominated_distributions(m, count, random, least=0.5)
+        yield check_same_minimiser("Proposition 1 (dominant mode)", dominated)
+        certain = dominated_distributions(m, count, random, least=1)
+        yield check_same_minimiser("Corollary 1", certain)
+        general = random_distributions(m, count, random)
+        yield check_mutual_bounds(general, random)
+        for stated in (PROPOSITION_3, PROPOSITION_4):
+            if m >= stated.least_labels:
+                yield stated.check(general)

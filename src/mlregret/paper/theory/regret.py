@@ -13,6 +13,8 @@ from mlregret.paper.probes import curve_points
 
 
 class Regret(NamedTuple):
+    """A method's risk above the Bayes risk, averaged over training samples of one size."""
+
     dataset: str
     method: str
     loss: str
@@ -35,4 +37,11 @@ def regret_curves(problem: str, methods: dict[str, Method], sizes: list[int]) ->
                 regrets[loss, sizes[fold.repeat - 1]].append(float(risk - bayes[loss]))
         for (loss, size), values in sorted(regrets.items()):
             error = stdev(values) / len(values) ** 0.5
-            yield Regret(problem, name, loss, size, fmean(values), error)
+            yield Regret(
+                dataset=problem,
+                method=name,
+                loss=loss,
+                training_size=size,
+                regret=fmean(values),
+                standard_error=error,
+            )

@@ -28,12 +28,13 @@ def extremal_for_hamming(labels: int, delta: float) -> LabelSetDistribution:
     """Make the empty set barely the mode, and put the rest on and next to the full set."""
     support = [[0] * labels, [1] * labels, *(1 - np.eye(labels))]
     even = 1 / (labels + 2)
-    return LabelSetDistribution(
-        support, [even + delta] + [even - delta / (labels + 1)] * (labels + 1)
-    )
+    others = [even - delta / (labels + 1)] * (labels + 1)
+    return LabelSetDistribution(support, [even + delta, *others])
 
 
 class Extremal(NamedTuple):
+    """The regret of one extremal distribution, beside the bound that it nears as `delta` falls."""
+
     proposition: str
     labels: int
     delta: float
@@ -42,6 +43,7 @@ class Extremal(NamedTuple):
 
 
 def extremal_regrets(max_labels: int) -> Iterator[Extremal]:
+    """Yield both propositions' extremal regrets, for each number of labels and each of DELTAS."""
     for stated, extremal in (
         (PROPOSITION_3, extremal_for_subset),
         (PROPOSITION_4, extremal_for_hamming),
@@ -59,7 +61,8 @@ def supremum(labels: int, loss: str, decoded_for: str) -> float:
     optimal is a set of linear constraints on the probabilities, so each k is a linear program.
     """
     sets = all_label_sets(labels)
-    decoded, measured = (loss_table(resolve(name), sets, sets) for name in (decoded_for, loss))
+    decoded = loss_table(resolve(decoded_for), sets, sets)
+    measured = loss_table(resolve(loss), sets, sets)
     programs = (
         linprog(
             measured[2**k - 1] - measured[0],
@@ -74,16 +77,20 @@ def supremum(labels: int, loss: str, decoded_for: str) -> float:
 
 
 class Supremum(NamedTuple):
+    """The greatest regret that any distribution has, beside the bound that the paper states."""
+
     proposition: str
     labels: int
     supremum: float
     bound: float
     applies: bool  #: whether the paper states the bound for this many labels
-    tight: bool
+    tight: bool  #: whether the two are equal
 
 
 def compare_supremum(stated: RegretBound, labels: int) -> Supremum:
-    value = supremum(labels, stated.loss, "hamming" if stated.loss == "subset" else "subset")
+    """Work out the supremum for this many labels, and set it beside the stated bound."""
+    other_loss = "hamming" if stated.loss == "subset" else "subset"
+    value = supremum(labels, stated.loss, decoded_for=other_loss)
     bound = stated.bound(labels)
     applies = labels >= stated.least_labels
     tight = math.isclose(value, bound, abs_tol=1e-7)
@@ -91,5 +98,6 @@ def compare_supremum(stated: RegretBound, labels: int) -> Supremum:
 
 
 def suprema(max_labels: int) -> list[Supremum]:
+    """Compare both propositions with their suprema, for each number of labels from 2."""
     bounds = PROPOSITION_3, PROPOSITION_4
     return [compare_supremum(stated, m) for stated in bounds for m in range(2, max_labels + 1)]
