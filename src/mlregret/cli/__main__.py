@@ -1,3 +1,5 @@
+"""Lets `python -m mlregret.cli` stand for the command `mlregret`."""
+
 import sys
 
 from mlregret.cli.main import main

@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,10 +20,12 @@ from mlregret.storage.atomic import write_json
 from mlregret.workflow.folder import STATE
 from mlregret.workflow.plan import Plan
 
+#: Compared beside the config's methods, unless the user chose others.
 _RECOMMENDED = ["joint", "joint_independent"]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the file and flags that `compare` takes."""
     methods = ", ".join(configs.load_config()["method_definitions"])
     add = parser.add_argument
     add("file", metavar="FILE")
@@ -46,82 +49,108 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    """Cross-validate the methods on the file, print the scores, and return the exit status."""
     start_workers()
-    name = options.name or _name_of(Path(options.file))
-    try:
-        configs.check_dataset_name(name)
-    except InputError as error:
-        raise InputError(f"{error}; choose another with --name") from error
+    name = _dataset_name(options)
     overlay = _overlay(options, name)
     is_default = overlay.get("methods", "default") == "default"
-    methods = configs.load_config(overlay)["methods"]
-    overlay["methods"] = list(dict.fromkeys([*_RECOMMENDED * is_default, *methods, "constant"]))
+    recommended = _RECOMMENDED if is_default else []
+    configured = configs.load_config(overlay)["methods"]
+    overlay["methods"] = list(dict.fromkeys([*recommended, *configured, "constant"]))
     overlay = with_members(overlay, options)
     plan = Plan(configs.load_config(overlay))
     out = Path(options.out or f"mlregret-{name}").absolute()
     if out.exists() and not out.is_dir():
         raise InputError(f"--out {out}: not a folder")
 
-    def workflow(settings: dict[str, Any], *targets: str) -> int:
-        file = out / STATE / f"{fingerprint(settings)}.json"
-        write_json(file, settings)
-        where = "--cores", str(options.cores), "--directory", str(out), "--configfile", str(file)
-        return run_workflow([*targets, *where])
-
     reading = overlay["dataset_definitions"][name]
     may_be_partial = reading.get("blank") == "unknown" or "unknown" in reading
     if may_be_partial or "rules" in reading or (is_default and _may_be_large(plan, name)):
-        if workflow(overlay | {"methods": ["constant"]}, plan.prepared(name), "--quiet", "all"):
+        # Some methods may not suit these data. Read them first, for a method that suits any.
+        only_reading = [plan.prepared(name), "--quiet", "all"]
+        if not _run_in(out, overlay | {"methods": ["constant"]}, options.cores, only_reading):
             return 1
         overlay["methods"] = _suited_methods(plan, read_header(out / plan.prepared(name)))
-    if workflow(overlay):
+    if not _run_in(out, overlay, options.cores):
         return 1
-    heading = options.test and f"{Path(options.test).name}, after training on {name}"
-    _show(out, name, {method: plan.titles[method] for method in overlay["methods"]}, heading)
+
+    titles = {method: plan.titles[method] for method in overlay["methods"]}
+    heading = f"{Path(options.test).name}, after training on {name}" if options.test else None
+    _show(out, name, titles, heading)
     _show_copies(plan, out, name)
     print(f"\nThe scores, tables and report.html are in {out}")
     return 0
 
 
+def _run_in(out: Path, overlay: dict[str, Any], cores: int, arguments: Sequence[str] = ()) -> bool:
+    """Run the workflow in that folder under these settings, and say whether it succeeded."""
+    file = out / STATE / f"{fingerprint(overlay)}.json"
+    write_json(file, overlay)
+    flags = ["--cores", str(cores), "--directory", str(out), "--configfile", str(file)]
+    return run_workflow([*arguments, *flags]) == 0
+
+
+def _dataset_name(options: argparse.Namespace) -> str:
+    name = options.name or _name_of(Path(options.file))
+    try:
+        configs.check_dataset_name(name)
+    except InputError as error:
+        raise InputError(f"{error}; choose another with --name") from error
+    return name
+
+
 def _name_of(file: Path) -> str:
+    """Name a data set after its file, without the brackets that Snakemake reads as its own."""
     stem = (file.with_suffix("") if file.suffix.lower() == ".gz" else file).stem
     is_unusable = configs.UNUSABLE_IN_PATHS.search(stem)
     return stem.translate(str.maketrans("{}<>", "()()")) if is_unusable else stem
 
 
 def _overlay(options: argparse.Namespace, name: str) -> dict[str, Any]:
-    def absolute(path: str) -> str:
-        return str(Path(path).absolute())
-
-    given = reading_options(options) | {"test": options.test, "fold_column": options.fold_column}
-    definition = {"path": absolute(options.file)} | {
-        key: {"path": absolute(value)} if key in SIDE_FILES else value
-        for key, value in given.items()
-        if value is not None
-    }
+    """Return the user's config file, with the flags on top and with this data set alone."""
     if options.folds and (options.test or options.fold_column):
         raise InputError("--folds does not go with --test or --fold-column")
-    flags = {key: getattr(options, key) for key in ("seed", "folds", "repeats", "costs")}
-    for key in ("methods", "losses"):
-        flags[key] = None if getattr(options, key) is None else split_names(getattr(options, key))
-    flags["splitter"] = "stratified" if options.stratify else None
     overlay = configs.read_overlay(options.configfile)
-    overlay |= {key: value for key, value in flags.items() if value is not None}
+    for key in ("seed", "folds", "repeats", "costs"):
+        if (value := getattr(options, key)) is not None:
+            overlay[key] = value
+    for key in ("methods", "losses"):
+        if (names := getattr(options, key)) is not None:
+            overlay[key] = split_names(names)
+    if options.stratify:
+        overlay["splitter"] = "stratified"
     if isinstance(overlay.get("costs"), str):
-        overlay["costs"] = absolute(overlay["costs"])
-    return overlay | {"results": ".", "datasets": [name], "dataset_definitions": {name: definition}}
+        overlay["costs"] = _absolute(overlay["costs"])
+    definitions = {name: _dataset_definition(options)}
+    return overlay | {"results": ".", "datasets": [name], "dataset_definitions": definitions}
+
+
+def _dataset_definition(options: argparse.Namespace) -> dict[str, Any]:
+    """Return the config's entry for the user's file, as the flags describe it."""
+    given = reading_options(options) | {"test": options.test, "fold_column": options.fold_column}
+    definition: dict[str, Any] = {"path": _absolute(options.file)}
+    for key, value in given.items():
+        if value is not None:
+            definition[key] = {"path": _absolute(value)} if key in SIDE_FILES else value
+    return definition
+
+
+def _absolute(path: str) -> str:
+    """Spell a path so that it holds in the output folder too, where the workflow runs."""
+    return str(Path(path).absolute())
 
 
 def _may_be_large(plan: Plan, name: str) -> bool:
     """Say whether the data may pass a limit, going by a row's taking at least two bytes."""
     files = list(map(Path, plan.own_files(name)))
     limits = plan.config["limits"]
-    rows = sum(file.stat().st_size for file in files) / 2
+    most_rows = sum(file.stat().st_size for file in files) / 2
     is_text = all(file.suffix.lower() in (".csv", ".tsv", ".arff", ".xml") for file in files)
-    return not is_text or rows > limits["label_sets"] or rows**2 > limits["dense_cells"]
+    return not is_text or most_rows > limits["label_sets"] or most_rows**2 > limits["dense_cells"]
 
 
 def _suited_methods(plan: Plan, header: dict[str, Any]) -> list[str]:
+    """Return the methods that can take the prepared data, and say why the others are left out."""
     from mlregret.models.fitting import check_can_obey
 
     about = header["description"]
@@ -134,7 +163,8 @@ def _suited_methods(plan: Plan, header: dict[str, Any]) -> list[str]:
             if "rules" in header:
                 check_can_obey(method.model)
         except InputError as error:
-            reasons[name] = str(error).split(". ")[0]
+            first_sentence = str(error).split(". ")[0]
+            reasons[name] = first_sentence
     for why in dict.fromkeys(reasons.values()):
         names = ", ".join(name for name in reasons if reasons[name] == why)
         print(f"mlregret: leaving out {names} ({why})", file=sys.stderr)
@@ -147,14 +177,16 @@ def _show(out: Path, name: str, titles: dict[str, str], heading: str | None) -> 
     from mlregret.presentation.terminal import show_scores
 
     diagnostics = read_diagnostics(out / "diagnostics" / f"{name}.json")
-    show_scores(read_scores(out / "scores" / f"{name}.csv"), titles, diagnostics, heading)
+    scores = read_scores(out / "scores" / f"{name}.csv")
+    show_scores(scores, titles, diagnostics, heading)
 
 
 def _show_copies(plan: Plan, out: Path, name: str) -> None:
+    """Tell the user if test rows recur among their training rows."""
     from mlregret.experiment.copies import count_copies
     from mlregret.experiment.splits import read_splits
 
-    first_repeat = plan.design(name, 1, plan.folds(name))
+    first_repeat = plan.design(name, first=1, last=plan.folds(name))
     copies, rows = count_copies(read_splits([out / plan.prepared(name)], first_repeat))
     if copies:
         # No group spans a given split.

@@ -13,7 +13,7 @@ from mlregret import __version__
 from mlregret.cli.pipes import pipes_as_files
 from mlregret.core.errors import InputError, explain
 from mlregret.workflow.display import PREFIX, Display
-from mlregret.workflow.worker import set_up_process
+from mlregret.workflow.worker import HAS_WORKERS, set_up_process
 
 COMMANDS = {
     "compare": "cross-validate methods on one file, and see what label dependence is worth",
@@ -24,10 +24,19 @@ COMMANDS = {
     "decode": "turn any program's label probabilities into the best predictions for a loss",
     "run": "run the workflow in the current folder: the paper, or an experiment of your own",
 }
+#: These run the workflow, whose jobs need workers.
+_NEED_WORKERS = ("compare", "run")
+
+# A shell reports a death by a signal as 128 plus the signal's number.
+_STATUS_OF_CTRL_C = 130
+_STATUS_OF_BROKEN_PIPE = 141
 
 
 class _Parser(argparse.ArgumentParser):
+    """An argument parser whose errors take one line."""
+
     def error(self, message: str) -> NoReturn:
+        """Exit with the message, and without argparse's summary of the usage."""
         self.exit(2, f"mlregret: {message} (see {self.prog} --help)\n")
 
 
@@ -48,24 +57,37 @@ def _parser(chosen: str | None) -> argparse.ArgumentParser:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command that the arguments name, and return its exit status."""
     arguments = list(sys.argv[1:] if arguments is None else arguments)
-    chosen = arguments[0] if arguments else None
     try:
         set_up_process()
         if threading.current_thread() is threading.main_thread():
-            # Leave by an exception, so that temporary files are removed.
-            signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-        if chosen == "run" and not {"-h", "--help"} & set(arguments):
-            return import_module("mlregret.cli.run").run(arguments[1:])
-        options = _parser(chosen).parse_args(arguments)
-        with pipes_as_files(options):
-            return options.run(options)
+            signal.signal(signal.SIGTERM, _exit_cleanly)
+        return _run_command(arguments)
     except BrokenPipeError:  # A reader such as `head` has had enough.
+        # Python flushes stdout as it exits, which would fail again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 128 + signal.SIGPIPE
+        return _STATUS_OF_BROKEN_PIPE
     except (InputError, OSError) as error:
         Display().say(PREFIX + " ".join(explain(error).splitlines()))
+        return 1
     except KeyboardInterrupt:
         print("mlregret: stopped", file=sys.stderr)
-        return 130
-    return 1
+        return _STATUS_OF_CTRL_C
+
+
+def _run_command(arguments: list[str]) -> int:
+    chosen = arguments[0] if arguments else None
+    wants_help = "-h" in arguments or "--help" in arguments
+    if chosen in _NEED_WORKERS and not HAS_WORKERS and not wants_help:
+        raise InputError(f"{chosen} needs Linux or macOS; on Windows, run it under WSL")
+    if chosen == "run" and not wants_help:  # its arguments are Snakemake's to parse
+        return import_module("mlregret.cli.run").run(arguments[1:])
+    options = _parser(chosen).parse_args(arguments)
+    with pipes_as_files(options):
+        return options.run(options)
+
+
+def _exit_cleanly(signal_number: int, _frame: object) -> NoReturn:
+    """Leave by an exception, so that temporary files are removed."""
+    sys.exit(128 + signal_number)

@@ -11,6 +11,7 @@ from mlregret.workflow.worker import warm_up
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Describe `run` for --help. Its arguments are left to Snakemake's own parser."""
     parser.usage = "mlregret run [TARGET ...] [Snakemake's arguments]"
     parser.epilog = (
         "With no target: the whole paper. Targets: synthetic, table1 to table4, figure1, diff, "
@@ -21,14 +22,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: Sequence[str]) -> int:
-    start_workers(early=not {"-n", "--dry-run", "--dryrun"} & set(arguments))
+    """Run the workflow with these arguments of Snakemake's, and return the exit status."""
+    is_dry_run = any(flag in arguments for flag in ("-n", "--dry-run", "--dryrun"))
+    start_workers(early=not is_dry_run)
     from mlregret.models.config import read_overlay
 
     given = parse_arguments(arguments)
     for path in given.configfile or ():
-        read_overlay(path)
+        read_overlay(path)  # to refuse a bad one in our words, before Snakemake does in its
     verbose = bool(given.dryrun or given.verbose or given.logger)
-    return run_workflow(arguments, given.workflow_profile or "default", verbose)
+    return run_workflow(arguments, profile=given.workflow_profile or "default", verbose=verbose)
 
 
 def start_workers(early: bool = True) -> None:
@@ -45,7 +48,9 @@ def run_workflow(arguments: Sequence[str], profile: str = "default", verbose: bo
     shipped = PROJECT / "profiles" / profile / "config.yaml"
     is_shipped = profile.isalpha() and shipped.exists()
     ours = ["--workflow-profile", str(shipped) if is_shipped else profile]
-    ours += [] if verbose else ["--logger", "mlregret"]
+    if not verbose:
+        ours += ["--logger", "mlregret"]
+    # Our flags go after the user's, but before "--", which only targets may follow.
     end = arguments.index("--") if "--" in arguments else len(arguments)
     # "--snakefile" takes one value, so targets may follow it.
     command = ["--snakefile", str(PROJECT / "Snakefile"), *arguments[:end], *ours, *arguments[end:]]

@@ -19,13 +19,19 @@ def cache_folder() -> Path:
         folder.mkdir(parents=True, exist_ok=True)
         if os.access(folder, os.W_OK):
             return folder
-    private = Path(tempfile.gettempdir(), f"mlregret-{os.getuid()}")
-    private.mkdir(mode=0o700, exist_ok=True)
-    # Compiled code is loaded from there, so it must not be someone else's folder.
-    is_ours = private.lstat().st_uid == os.getuid() and os.access(private, os.W_OK)
-    os.environ["XDG_CACHE_HOME"] = str(private) if is_ours else tempfile.mkdtemp()
+    os.environ["XDG_CACHE_HOME"] = _private_temporary_folder()
     os.environ.setdefault("MPLCONFIGDIR", os.environ["XDG_CACHE_HOME"])
     return cache_folder()
+
+
+def _private_temporary_folder() -> str:
+    """Return a folder of this user's alone, as compiled code will be loaded from it."""
+    if hasattr(os, "getuid"):  # without a user's ID, as on Windows, no folder is reused
+        lasting = Path(tempfile.gettempdir(), f"mlregret-{os.getuid()}")
+        lasting.mkdir(mode=0o700, exist_ok=True)
+        if lasting.lstat().st_uid == os.getuid() and os.access(lasting, os.W_OK):
+            return str(lasting)
+    return tempfile.mkdtemp()
 
 
 def keep_compiled_code_in_cache() -> None:

@@ -18,8 +18,13 @@ FORMAT_VERSION = 2
 #: Of predictions that have rules, which an earlier release would not obey.
 VERSION_WITH_RULES = 3
 
+_HEADER = "header.json"
+#: A ZIP file has this many bytes before the name of its first entry.
+_BYTES_BEFORE_NAME = 30
+
 
 def damaged(path: StrPath) -> InputError:
+    """Return the error for a stored file that cannot be read, with the command that removes it."""
     return InputError(
         f"{path} is cut short or altered. To rebuild it, run the same command again after: "
         f"rm {shlex.quote(str(Path(path).absolute()))}"
@@ -27,6 +32,7 @@ def damaged(path: StrPath) -> InputError:
 
 
 def check_version(path: StrPath, header: dict[str, Any], newest: int = FORMAT_VERSION) -> None:
+    """Refuse a file whose format is newer than this release can read."""
     if header["format_version"] > newest:
         raise InputError(
             f"{path} has format version {header['format_version']}, and this release reads up to "
@@ -41,19 +47,20 @@ def write_archive(
     with atomic(path) as stream, zipfile.ZipFile(stream, "w") as archive:
         text = json.dumps({"format_version": FORMAT_VERSION, **header}, sort_keys=True)
         # A bare ZipInfo has a fixed date, which keeps the bytes the same from run to run.
-        archive.writestr(zipfile.ZipInfo("header.json"), text)
+        archive.writestr(zipfile.ZipInfo(_HEADER), text)
         for name, array in arrays:
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, array, allow_pickle=False)
 
 
 def read_header(path: StrPath) -> dict[str, Any]:
+    """Return what was stored about the arrays, without reading them."""
     try:
         with zipfile.ZipFile(path) as archive:
-            header = json.loads(archive.read("header.json"))
+            header = json.loads(archive.read(_HEADER))
     except (zipfile.BadZipFile, KeyError) as error:
         raise damaged(path) from error
-    check_version(path, header, VERSION_WITH_RULES)
+    check_version(path, header, newest=VERSION_WITH_RULES)
     return header
 
 
@@ -63,7 +70,7 @@ def read_arrays(path: StrPath, only: Container[str] | None = None) -> Iterator[t
     try:
         with np.load(path, allow_pickle=False) as archive:
             for name in archive:
-                if name != "header.json" and (only is None or name in only):
+                if name != _HEADER and (only is None or name in only):
                     yield name, archive[name]
     except (zipfile.BadZipFile, ValueError, EOFError) as error:
         raise damaged(path) from error
@@ -72,5 +79,5 @@ def read_arrays(path: StrPath, only: Container[str] | None = None) -> Iterator[t
 def is_archive(path: StrPath) -> bool:
     """Say whether the file begins as our archives do, even if it is cut short."""
     with Path(path).open("rb") as stream:
-        start = stream.read(41)
-    return start.startswith(b"PK") and start.endswith(b"header.json")
+        start = stream.read(_BYTES_BEFORE_NAME + len(_HEADER))
+    return start.startswith(b"PK") and start.endswith(_HEADER.encode())

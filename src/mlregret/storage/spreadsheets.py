@@ -14,9 +14,12 @@ _NAMES = ("dataset", "method", "note")
 
 def write_records(path: StrPath, records: Iterable[Any] | pd.DataFrame, kind: Any = None) -> None:
     """Write a CSV file. `kind`, the records' NamedTuple class, names the columns if given."""
-    frame = pd.DataFrame(records if kind is None else list(records), columns=kind and kind._fields)
-    rows = (map(_cell, row) for row in frame.itertuples(index=False))
-    write_text(path, csv_text([frame.columns, *map(list, rows)]))
+    if kind is None:
+        frame = pd.DataFrame(records)
+    else:
+        frame = pd.DataFrame(list(records), columns=kind._fields)
+    rows = [list(map(_cell, row)) for row in frame.itertuples(index=False)]
+    write_text(path, csv_text([frame.columns, *rows]))
 
 
 def _cell(value: object) -> object:
@@ -26,6 +29,7 @@ def _cell(value: object) -> object:
 
 
 def read_records(path: StrPath) -> pd.DataFrame:
+    """Read a file of `write_records` back, with its names as they were given."""
     frame = pd.read_csv(path, dtype=dict.fromkeys(_NAMES, str), keep_default_na=False, na_values="")
     for column in frame.columns.intersection(list(_NAMES)):
         frame[column] = frame[column].fillna("").map(unguarded)

@@ -19,34 +19,42 @@ DECODERS = (PACKAGE / "core" / "measures",)
 
 
 def source_files(script: str, names: Iterable[str], without: tuple[Path, ...]) -> set[Path]:
-    """Find the files of a script and of the objects named module.name, and all that they import."""
+    """Find the files of a script and of the objects named module.name, and all that they import.
+
+    The modules in the folders `without` are left out, and their imports are not followed.
+    """
     find_own_modules()
-    pending = [script_path(script), *(file for name in names for file in _files(name))]
+    pending = [script_path(script)]
+    for name in names:
+        pending += _files(name)
     reached = set()
     while pending:
         path = pending.pop()
         if path not in reached and path.parent not in without:
             reached.add(path)
-            pending += _imports(path)
+            pending += _imported_files(path)
     return reached
 
 
 def content_digest(paths: Iterable[StrPath]) -> str:
+    """Return a short hash of what these files hold, whatever their names and order."""
     checksums = sorted(checksum(str(path)) for path in paths)
     return hashlib.sha256("".join(checksums).encode()).hexdigest()[:16]
 
 
 def folder_digest(folder: Path) -> str:
+    """Return a short hash of the files that lie directly in the folder."""
     return content_digest(path for path in folder.iterdir() if path.is_file())
 
 
 @cache
 def checksum(path: StrPath) -> str:
+    """Return a file's SHA-256, reading it only once in a run."""
     return sha256(path)
 
 
 @cache
-def _imports(path: Path) -> list[Path]:
+def _imported_files(path: Path) -> list[Path]:
     try:
         tree = ast.parse(path.read_bytes())
     except (SyntaxError, ValueError):  # the job that imports it will say so
@@ -54,11 +62,14 @@ def _imports(path: Path) -> list[Path]:
     files = []
     for node in _statements(tree):
         if isinstance(node, ast.Import):
-            files += [file for alias in node.names for file in _files(alias.name)]
+            for alias in node.names:
+                files += _files(alias.name)
         elif isinstance(node, ast.ImportFrom):
+            # The level counts the dots of a relative import.
             folder = str(path.parents[node.level - 1]) if node.level else None
-            names = (f"{node.module or ''}.{alias.name}".lstrip(".") for alias in node.names)
-            files += [file for name in names for file in _files(name, folder)]
+            for alias in node.names:
+                name = f"{node.module}.{alias.name}" if node.module else alias.name
+                files += _files(name, folder)
     return files
 
 
@@ -76,6 +87,7 @@ def _files(name: str, folder: str | None = None) -> list[Path]:
     first, *rest = name.split(".")
     if first == "mlregret" and not folder:
         if rest and rest[0] in mlregret._MODULE_OF:
+            # A public name, such as mlregret.Tagger, stands for the module that defines it.
             rest = mlregret._MODULE_OF[rest[0]].split(".")[1:]
         return _along(rest, [str(PACKAGE)])
     if first in sys.stdlib_module_names and not folder:
@@ -85,12 +97,14 @@ def _files(name: str, folder: str | None = None) -> list[Path]:
 
 
 def _along(parts: list[str], folders: list[str]) -> list[Path]:
+    """Return the files that importing a.b.c would run, given its parts and where to look."""
     files = []
     for part in parts:
         found = PathFinder.find_spec(part, folders)
         if not found:
             break
-        files += [Path(found.origin)] if found.origin else []
+        if found.origin:
+            files.append(Path(found.origin))
         # A namespace package's own list would look for its parent among the imported modules.
         folders = [str(Path(folder, part)) for folder in folders if Path(folder, part).is_dir()]
     return files

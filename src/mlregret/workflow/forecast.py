@@ -28,11 +28,13 @@ def seconds_per_fold(model: Model, about: dict[str, Any]) -> float:
     size = FoldSize(rows, about["test_rows"], values, about["labels"], about["label_sets"])
     seconds = model.kind.seconds(size, model.learner_kind)
     if model.parameters.get("encoder"):  # a small one, whose time goes by the characters
-        seconds += (
-            rows * about["cells_per_row"] * (1e-3 if model.parameters.get("finetune") else 1e-4)
-        )
+        seconds_per_character = 1e-3 if model.parameters.get("finetune") else 1e-4
+        seconds += rows * about["cells_per_row"] * seconds_per_character
+    if not model.grid:
+        return seconds
+    # Trying one candidate on inner folds costs about two whole fits.
     candidates = math.prod(map(len, model.grid.values()))
-    return seconds * (1 + 2 * candidates if model.grid else 1)
+    return seconds * (1 + 2 * candidates)
 
 
 def resources(model: Model, data_file: str, share_of_repeat: float) -> dict[str, int]:
@@ -42,13 +44,18 @@ def resources(model: Model, data_file: str, share_of_repeat: float) -> dict[str,
     with suppress(InputError, OSError):
         about = TYPICAL | read_header(data_file)["description"]
     seconds = seconds_per_fold(model, about) * about["folds"] * share_of_repeat
-    return {"mem_mb": int(1.5 * megabytes(model, about)), "runtime": int(10 + 5 * seconds / 60)}
+    minutes = 10 + 5 * seconds / 60
+    return {"mem_mb": int(1.5 * megabytes(model, about)), "runtime": int(minutes)}
 
 
 def megabytes(model: Model, about: dict[str, Any]) -> float:
+    """Forecast a fit's peak memory from a prepared data set's description."""
     rows = about["instances"]
     sets = about["label_sets"]
-    cells = rows * (model.kind.bytes_per_row / 8 + 6 * about["cells_per_row"] + 8 * about["labels"])
+    # A cell is a number of 8 bytes.
+    cells_per_row = model.kind.bytes_per_row / 8 + 6 * about["cells_per_row"] + 8 * about["labels"]
+    cells = rows * cells_per_row
     if model.kind.is_powerset:
         cells += 2 * rows * sets + 6 * sets**2
-    return (2000 if model.parameters.get("encoder") else 700) + 8e-6 * cells
+    libraries_mb = 2000 if model.parameters.get("encoder") else 700
+    return libraries_mb + 8e-6 * cells

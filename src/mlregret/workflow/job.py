@@ -25,21 +25,24 @@ class Files(list[str]):
             setattr(self, name, str(paths) if isinstance(paths, str) else list(map(str, paths)))
 
     def __getattr__(self, name: str) -> Any:
-        raise AttributeError(name)
+        raise AttributeError(name)  # as usual, but mypy now allows the names that rules give
 
     @property
     def named(self) -> dict[str, Any]:
+        """Return the path, or the list of paths, for each name that the rule gave."""
         return vars(self)
 
 
 @dataclass(frozen=True)
 class Job:
+    """One run of a script: the files that it reads and writes, and its settings."""
+
     input: Files
     output: Files
     settings: dict[str, Any]  #: a change in these reruns the job
     context: dict[str, Any]  #: what cannot change its result, such as limits and mirrors
-    log: Path
-    receipts: Receipts
+    log: Path  #: takes whatever the script writes to stderr
+    receipts: Receipts  #: get one for each file that the script writes
 
     def run(self) -> None:
         """Call `main` in the script."""
@@ -48,7 +51,8 @@ class Job:
         with self.log.open("w", encoding="utf-8", buffering=1) as stream, redirect_stderr(stream):
             stream.write(LOG_START)
             try:
-                runpy.run_path(str(script_path(self.settings["script"])))["main"](self)
+                script = runpy.run_path(str(script_path(self.settings["script"])))
+                script["main"](self)
             except Exception:
                 traceback.print_exc()
                 raise
@@ -56,4 +60,5 @@ class Job:
 
 
 def script_path(name: str) -> Path:
+    """Return the file of the script that a rule names, such as fit_model."""
     return PROJECT / "scripts" / f"{name}.py"

@@ -9,23 +9,39 @@ from mlregret.workflow.display import PREFIX, Display
 
 
 class LogHandler(LogHandlerBase):
-    writes_to_stream = has_filter = has_formatter = True
-    writes_to_file = needs_rulegraph = False
+    """Shows our own records as they come, and Snakemake's only if ours leave something unsaid."""
+
+    # What Snakemake asks of a plugin.
+    writes_to_stream = True
+    writes_to_file = False
+    has_filter = True
+    has_formatter = True
+    needs_rulegraph = False
+
+    display: Display
+    _said: set[str]  #: our messages so far, none of which is repeated
+    _is_explained: bool  #: one of them told of a failure
+    _has_started: bool  #: Snakemake has announced jobs
+    _errors: list[str]  #: Snakemake's, of which the first is shown if we explained none
+    _remarks: list[str]  #: Snakemake's free text, which is shown if no job ran
 
     def __post_init__(self) -> None:
         self.display = Display()
-        self._said: set[str] = set()
-        self._is_explained = self._has_started = False
-        self._errors: list[str] = []
-        self._remarks: list[str] = []
+        self._said = set()
+        self._is_explained = False
+        self._has_started = False
+        self._errors = []
+        self._remarks = []
 
     def emit(self, record: LogRecord) -> None:
-        kind = getattr(record, "mlregret", None)
+        """Show a record of ours, or keep one of Snakemake's for `close`."""
+        our_kind = getattr(record, "mlregret", None)
         text = record.getMessage()
-        if kind == "status":
-            self.display.status(text, getattr(record, "share", 0))
-        elif kind:
-            self._is_explained |= record.levelno >= ERROR
+        if our_kind == "status":
+            self.display.status(text, share=getattr(record, "share", 0))
+        elif our_kind:
+            if record.levelno >= ERROR:
+                self._is_explained = True
             if text not in self._said:
                 self.display.say(text)
             self._said.add(text)
@@ -40,6 +56,7 @@ class LogHandler(LogHandlerBase):
             self._remarks.append(text)
 
     def close(self) -> None:
+        """End the run's output, with Snakemake's words if we have had none for what happened."""
         self.display.close()
         if self._errors and not self._is_explained:
             self.display.say(PREFIX + self._errors[0])

@@ -7,6 +7,7 @@ import psutil
 
 
 def memory_warning(what: str, needed_mb: float) -> str | None:
+    """Return a warning if `what` needs more memory than this process may use."""
     usable_mb = min([psutil.virtual_memory().total, *cgroup_limits()]) / 1e6
     if needed_mb <= usable_mb:
         return None
@@ -18,14 +19,17 @@ def memory_warning(what: str, needed_mb: float) -> str | None:
 
 def cgroup_limits(root: Path = Path("/")) -> list[int]:
     """List the limits in bytes that a container or a cluster's scheduler has set, on Linux."""
-    limits = []
     membership = root / "proc/self/cgroup"
-    for line in membership.read_text().splitlines() if membership.exists() else ():
-        _, controller, group = line.split(":", 2)
-        file = "memory.limit_in_bytes" if controller else "memory.max"  # version 1 or 2
-        for folder in [Path(group[1:]), *Path(group[1:]).parents]:
+    if not membership.exists():
+        return []
+    limits = []
+    for line in membership.read_text("utf-8").splitlines():
+        # A line is "4:memory:/job/step" in version 1 of cgroups, and "0::/job/step" in version 2.
+        _, controller, name = line.split(":", 2)
+        file_name = "memory.limit_in_bytes" if controller else "memory.max"
+        group = Path(name.removeprefix("/"))
+        for folder in [group, *group.parents]:
+            file = root / "sys/fs/cgroup" / controller / folder / file_name
             with suppress(OSError, ValueError):  # no such file, or "max"
-                limits.append(
-                    int((root / "sys/fs/cgroup" / controller / folder / file).read_text())
-                )
+                limits.append(int(file.read_bytes()))
     return limits

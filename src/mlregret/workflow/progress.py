@@ -23,33 +23,38 @@ LONG_S = 30
 class Activity:
     """One piece of work under way."""
 
-    about: str
+    about: str  #: what the user is told of it; empty for a job too quick to mention
     started: float = field(default_factory=time.monotonic)
-    stage: Message | None = None
-    step: Message | None = None
+    stage: Message | None = None  #: the last report of a stage, such as a fold
     stage_started: float = 0.0
-    #: The time and the share of the step's first report, and the time of its last.
-    step_started: float = 0.0
-    first_share: float = 0.0
-    step_heard: float = 0.0
+    step: Message | None = None  #: the last report of progress within that stage
+    step_started: float = 0.0  #: when that step first reported
+    first_share: float = 0.0  #: how much of it was done by then
+    step_heard: float = 0.0  #: when it last reported
 
     def hear(self, message: Message) -> None:
+        """Note a report of a new stage or of progress, and ignore any other."""
         if message.kind == "stage":
             self.stage = message
             self.step = None
             self.stage_started = time.monotonic()
         elif message.kind == "progress":
-            if not self.step or self.step.text != message.text or message.share < self.step.share:
+            goes_on = (
+                self.step and self.step.text == message.text and message.share >= self.step.share
+            )
+            if not goes_on:
                 self.step_started = time.monotonic()
                 self.first_share = message.share
             self.step = message
             self.step_heard = time.monotonic()
 
     def __str__(self) -> str:
-        step = self.step and f"{self.step.text} {self.step.share:.0%}"
-        return ", ".join(filter(None, [self.about, self.stage and self.stage.text, step]))
+        stage = self.stage.text if self.stage else ""
+        step = f"{self.step.text} {self.step.share:.0%}" if self.step else ""
+        return ", ".join(filter(None, [self.about, stage, step]))
 
     def seconds_left(self, forecast: float) -> float:
+        """Estimate the time left from the pace so far, or else from the `forecast` of the whole."""
         elapsed = time.monotonic() - self.started
         if self.stage and self.stage.share:
             forecast = (self.stage_started - self.started) / self.stage.share
@@ -63,6 +68,16 @@ class Activity:
 class Progress:
     """The state of a run's jobs. On a cluster's node it has none."""
 
+    running: dict[str, Activity]  #: the jobs under way, by log file
+    failed: set[str]  #: the log files of those that failed
+    _plan: Plan
+    _jobs: Sequence[PlannedJob]  #: all that the run has to do
+    _cores: int
+    _is_local: bool  #: the jobs run on this machine
+    _started: float
+    _descriptions: dict[str, dict[str, Any]]  #: of the data sets that are ready, by name
+    _has_long_fits: bool  #: some data set's were announced as long
+
     def __init__(
         self, plan: Plan, jobs: Sequence[PlannedJob] = (), cores: int = 1, is_local: bool = True
     ) -> None:
@@ -71,22 +86,27 @@ class Progress:
         self._cores = cores
         self._is_local = is_local
         self._started = time.monotonic()
-        self._descriptions: dict[str, dict[str, Any]] = {}
+        self._descriptions = {}
         self._has_long_fits = False
-        #: By log file.
-        self.running: dict[str, Activity] = {}
-        self.failed: set[str] = set()
+        self.running = {}
+        self.failed = set()
 
     @property
     def is_long(self) -> bool:
+        """Say whether the run is slow enough for results to be shown as they come."""
         return self._has_long_fits or time.monotonic() - self._started > LONG_S
 
     def status(self) -> tuple[str, float]:
         """Return a line of text, and the share of the run's time that has passed."""
         pending = [job for job in self._jobs if not job.is_finished()]
-        running = dict(self.running)
-        forecasts = [(j.log, self._forecast(j)) for j in pending if j.log not in self.failed]
-        left = [running[log].seconds_left(s) if log in running else s for log, s in forecasts]
+        running = dict(self.running)  # other threads change it
+        left = []
+        for job in pending:
+            if job.log not in self.failed:
+                forecast = self._forecast(job)
+                activity = running.get(job.log)
+                left.append(activity.seconds_left(forecast) if activity else forecast)
+        # However many cores there are, the run lasts as long as its longest job.
         seconds = max([sum(left) / self._cores, *left])
         done = len(self._jobs) - len(pending)
         total = len(self._jobs)
@@ -107,26 +127,36 @@ class Progress:
                 self._descriptions[name] = read_header(self._plan.prepared(name))["description"]
             except (InputError, OSError):  # the fit that reads it will say so
                 continue
-            seconds: dict[str, float] = defaultdict(float)
-            needs = []
-            for job in (job for job in fits if self._dataset(job) == name):
-                model = job.wildcards["model"]
-                users = ", ".join(self._plan.users_of(model))
-                seconds[users] += self._forecast(job)
-                needs.append((megabytes(self._plan.models[model], self._descriptions[name]), users))
+            own_fits = [job for job in fits if self._dataset(job) == name]
             # A cluster is asked for the memory instead.
-            sizes, methods = zip(*sorted(needs)[-self._cores :], strict=True)
-            what = f"{name}: fitting {' beside '.join(methods)}"
-            if self._is_local and (warning := memory_warning(what, sum(sizes))):
+            if self._is_local and (warning := self._memory_warning(name, own_fits)):
                 yield warning
+            seconds: dict[str, float] = defaultdict(float)
+            for job in own_fits:
+                seconds[self._method_names(job)] += self._forecast(job)
             if sum(seconds.values()) > LONG_S:
                 self._has_long_fits = True
                 yield forecast_sentence(name, seconds)
+
+    def _memory_warning(self, dataset: str, fits: list[PlannedJob]) -> str | None:
+        """Warn if the data set's largest fits, one on each core, need more memory than there is."""
+        needs = []
+        for job in fits:
+            model = self._plan.models[job.wildcards["model"]]
+            size = megabytes(model, self._descriptions[dataset])
+            needs.append((size, self._method_names(job)))
+        largest = sorted(needs)[-self._cores :]
+        sizes, methods = zip(*largest, strict=True)
+        return memory_warning(f"{dataset}: fitting {' beside '.join(methods)}", sum(sizes))
+
+    def _method_names(self, fit: PlannedJob) -> str:
+        return ", ".join(self._plan.users_of(fit.wildcards["model"]))
 
     def _dataset(self, job: PlannedJob) -> str:
         return self._plan.by_slug[job.wildcards["slug"]]
 
     def _forecast(self, job: PlannedJob) -> float:
+        """Return a job's seconds. They are a guess unless it is a fit whose data are ready."""
         if job.rule != "fit_model":
             return 0.5
         if not (about := self._descriptions.get(self._dataset(job))):
@@ -139,8 +169,10 @@ class Progress:
 def forecast_sentence(dataset: str, seconds: dict[str, float]) -> str:
     """Say how long the fits will take. `seconds` is by the names of the methods that share one."""
     order = sorted(seconds, key=seconds.__getitem__)
-    text = f"{dataset}, rough CPU time: " + "; ".join(f"{m} {duration(seconds[m])}" for m in order)
-    quick = [m for m in order if seconds[m] < max(LONG_S, seconds[order[-1]] / 3)]
+    times = "; ".join(f"{methods} {duration(seconds[methods])}" for methods in order)
+    text = f"{dataset}, rough CPU time: {times}"
+    slow_from = max(LONG_S, max(seconds.values()) / 3)
+    quick = [methods for methods in order if seconds[methods] < slow_from]
     if not quick or len(quick) == len(order):
         return f"{text}."
     names = ",".join(quick).replace(" ", "")

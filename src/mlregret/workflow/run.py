@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import partial
 from logging import ERROR, INFO
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from mlregret.core.errors import InputError, explain
 from mlregret.core.names import fingerprint
@@ -26,12 +26,18 @@ from mlregret.workflow.plan import Plan
 from mlregret.workflow.progress import Activity, Progress
 from mlregret.workflow.snakemake_adapter import Engine, PlannedJob, logger
 
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
 
 def tell(message: str, level: int = INFO) -> None:
-    logger().log(level, PREFIX + " ".join(message.splitlines()), extra={"mlregret": "message"})
+    """Show the user one line, through Snakemake's logger."""
+    line = PREFIX + " ".join(message.splitlines())
+    logger().log(level, line, extra={"mlregret": "message"})
 
 
 def stop(message: str) -> NoReturn:
+    """End the run with a message of one line, and no traceback."""
     tell(message, ERROR)
     sys.exit(1)
 
@@ -43,7 +49,33 @@ def _check_methods(methods: dict[str, Method]) -> None:
         check_method(name, method)
 
 
+def _remove_unfinished_files(jobs: list[PlannedJob]) -> None:
+    """Remove, beside these jobs' outputs, what a job left that was killed while writing."""
+    for parent in {Path(path).parent for job in jobs for path in job.outputs}:
+        for unfinished in parent.glob(".*.partial"):
+            unfinished.unlink(missing_ok=True)
+
+
+def _display(engine: Engine) -> Display | None:
+    """Return the display of our logger plugin, which plain `snakemake` does not load."""
+    for handler in engine.log_handlers():
+        if hasattr(handler, "display"):
+            return handler.display
+    return None
+
+
 class Run:
+    """What the Snakefile calls as a run starts, for each of its jobs, and as it ends."""
+
+    plan: Plan
+    results: folder.ResultsFolder
+    _progress: Progress
+    _lock: "BaseFileLock"  #: on the working folder, from `start` on
+    _ended: threading.Event  #: stops the thread that shows progress
+    _announcing: threading.Lock  #: so that no two threads announce one data set
+    _is_interrupted: bool  #: Ctrl-C or SIGTERM has come
+    _only_shows: bool  #: the one job to do prints results that are there already
+
     def __init__(self, overlay: Config) -> None:
         worker.collect_garbage_rarely()
         try:
@@ -54,9 +86,11 @@ class Run:
         self._progress = Progress(self.plan)
         self._ended = threading.Event()
         self._announcing = threading.Lock()
-        self._is_interrupted = self._only_shows = False
+        self._is_interrupted = False
+        self._only_shows = False
 
     def start(self, engine: Engine) -> None:
+        """Lock the folder, refuse a run that cannot go well, and begin to show progress."""
         engine.lift_local_rate_limit()
         jobs = engine.jobs_to_run()
         self._only_shows = len(jobs) == 1 and not jobs[0].outputs
@@ -66,21 +100,24 @@ class Run:
         except InputError as error:
             stop(explain(error))
         shutil.rmtree(NOTES, ignore_errors=True)
-        for parent in {Path(path).parent for job in jobs for path in job.outputs}:
-            # Left by a job that was killed while writing.
-            for unfinished in parent.glob(".*.partial"):
-                unfinished.unlink(missing_ok=True)
-        self._progress = Progress(self.plan, jobs, engine.cores(), engine.is_local())
+        _remove_unfinished_files(jobs)
+        self._progress = Progress(self.plan, jobs, cores=engine.cores(), is_local=engine.is_local())
         if threading.current_thread() is threading.main_thread():
             for stopping in (signal.SIGINT, signal.SIGTERM):
                 signal.signal(stopping, self._interrupt)
-        display = next((h.display for h in engine.log_handlers() if hasattr(h, "display")), None)
-        threading.Thread(target=self._show_progress, args=(display,), daemon=True).start()
+        threading.Thread(target=self._show_progress, args=(_display(engine),), daemon=True).start()
 
     def launch(self, input: Files, output: Files, log: str, params: dict[str, Any]) -> None:
         """Run the job's script in a worker."""
         context = params.get("context") or {}
-        job = Job(input, output, params["settings"], context, Path(log), self.results.receipts)
+        job = Job(
+            input=input,
+            output=output,
+            settings=params["settings"],
+            context=context,
+            log=Path(log),
+            receipts=self.results.receipts,
+        )
         activity = Activity(context.get("about", ""))
 
         def listen(message: Message) -> None:
@@ -100,10 +137,11 @@ class Run:
         if self._is_interrupted:
             raise InputError("stopped")
         if failure:
-            self._note(failure, context.get("blame"), job.log)
+            self._note(failure, blame=context.get("blame"), log=job.log)
             raise InputError(failure.text)
 
     def succeed(self, engine: Engine) -> None:
+        """End a run whose jobs all succeeded, and name any tables left from other settings."""
         if outdated := self.results.mark_outdated(engine.all_outputs(), self.plan.fingerprint):
             names = ", ".join(dict.fromkeys(Path(name).stem for name in outdated))
             tables = self.plan.path("tables")
@@ -111,14 +149,17 @@ class Run:
         self._end()
 
     def fail(self) -> None:
+        """End a run that was stopped or had failed jobs, and say what to do."""
         self._end()
         if self._is_interrupted:
             tell("stopped; the same command goes on from here", ERROR)
             return
         notes = sorted(json.loads(path.read_bytes()) for path in NOTES.glob("*.json"))
-        for message in dict.fromkeys(message for missing, message in notes if not missing):
+        failures = [message for is_missing_file, message in notes if not is_missing_file]
+        files = [message for is_missing_file, message in notes if is_missing_file]
+        for message in dict.fromkeys(failures):
             tell(message, ERROR)
-        if files := [message for missing, message in notes if missing]:
+        if files:
             tell(f"{len(files)} data file(s) could not be fetched; the rest is built.", ERROR)
             for message in files:
                 tell(f"  {message}", ERROR)
@@ -138,19 +179,27 @@ class Run:
             sources[path].check()
         # The default methods need no check, which spares the wait for scikit-learn.
         defaults = load_config()["method_definitions"]
-        changed = {n: m for n, m in self.plan.methods.items() if defined[n] != defaults.get(n)}
-        if changed and any("model" in job.wildcards for job in jobs):
+        changed = {
+            name: method
+            for name, method in self.plan.methods.items()
+            if defined[name] != defaults.get(name)
+        }
+        will_fit = any("model" in job.wildcards for job in jobs)
+        if changed and will_fit:
             worker.warm_up()
-            if failure := worker.run_in_worker(partial(_check_methods, changed), lambda _: None):
+            failure = worker.run_in_worker(partial(_check_methods, changed), listen=lambda _: None)
+            if failure:
                 raise InputError(failure.text)
 
     def _note(self, failure: Message, blame: str | None, log: Path) -> None:
+        """Keep a job's failure for `fail` to sum up. `blame` names the data set and method."""
         message = f"{blame}, {failure.text} (log: {log.absolute()})" if blame else failure.text
         self._progress.failed.add(str(log))
-        if failure.kind != "missing":
+        is_missing_file = failure.kind == "missing"
+        if not is_missing_file:
             tell(message, ERROR)
         with suppress(OSError):  # the disk may be full
-            write_json(NOTES / f"{fingerprint(message)}.json", [failure.kind == "missing", message])
+            write_json(NOTES / f"{fingerprint(message)}.json", [is_missing_file, message])
 
     def _announce(self) -> None:
         with self._announcing:
@@ -176,4 +225,4 @@ class Run:
 
     def _end(self) -> None:
         self._ended.set()
-        self._lock.close()
+        self._lock.release()

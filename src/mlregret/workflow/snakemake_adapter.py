@@ -17,10 +17,13 @@ from mlregret.core.errors import InputError
 if TYPE_CHECKING:
     from snakemake.workflow import Workflow
 
+#: How Snakemake begins to say that everything is up to date.
 NOTHING_TO_DO = "Nothing to be done"
 
 
 class PlannedJob(NamedTuple):
+    """A job that Snakemake has chosen to run, in plain values."""
+
     rule: str
     wildcards: dict[str, str]
     inputs: list[str]
@@ -36,15 +39,16 @@ class Engine:
         self._workflow = workflow
 
     def jobs_to_run(self) -> list[PlannedJob]:
+        """List the jobs whose outputs are missing or out of date."""
         dag = self._workflow.dag
         return [
             PlannedJob(
-                job.rule.name,
-                dict(job.wildcards_dict),
-                list(map(str, job.input)),
-                list(map(str, job.output)),
-                str(job.log[0]) if job.log else "",
-                partial(dag.finished, job),
+                rule=job.rule.name,
+                wildcards=dict(job.wildcards_dict),
+                inputs=list(map(str, job.input)),
+                outputs=list(map(str, job.output)),
+                log=str(job.log[0]) if job.log else "",
+                is_finished=partial(dag.finished, job),
             )
             for job in dag.needrun_jobs()
         ]
@@ -54,25 +58,31 @@ class Engine:
         return [str(path) for job in self._workflow.dag.jobs for path in job.output]
 
     def cores(self) -> int:
+        """Return the number of cores that the run was given."""
         return self._workflow.resource_settings.cores or 1
 
     def is_local(self) -> bool:
+        """Say whether the jobs run on this machine, and not on a cluster."""
         return self._workflow.local_exec
 
     def log_handlers(self) -> list[Handler]:
+        """List the handlers of Snakemake's log, among them any plugin's."""
         return self._workflow.logger_manager.get_log_handlers()
 
     def lift_local_rate_limit(self) -> None:
+        """Let jobs on this machine start as fast as they can."""
         # With a limit, each finished job adds a timer that re-evaluates all jobs every second.
         if self.is_local():
             self._workflow.scheduler.job_rate_limiter = None
 
 
 def has_rule(workflow: "Workflow", name: str) -> bool:
+    """Say whether a rule of this name has been defined so far."""
     return workflow.is_rule(name)
 
 
 def logger() -> Logger:
+    """Return Snakemake's own logger, whose records reach the logger plugins."""
     import snakemake.logging
 
     return snakemake.logging.logger
@@ -87,6 +97,7 @@ def unknown_target(record: LogRecord) -> str | None:
 
 
 def announces_jobs(record: LogRecord) -> bool:
+    """Say whether the record is the table of jobs with which a run begins."""
     return getattr(record, "event", None) == "run_info"
 
 

@@ -1,18 +1,14 @@
 """Work in a process of its own, which can be stopped at once, and whose death can be explained."""
 
 import atexit
-import fcntl
 import gc
-import logging
 import multiprocessing
 import os
 import signal
 import sys
 import threading
-import time
-import warnings
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cache
 from multiprocessing import forkserver, resource_tracker
 from multiprocessing.connection import Connection
@@ -23,10 +19,17 @@ import psutil
 
 from mlregret.core.errors import Unavailable, explain
 from mlregret.core.locations import keep_compiled_code_in_cache
-from mlregret.core.messages import LOGGER, InputWarning, with_flags
-from mlregret.workflow.messages import Message, report
+from mlregret.workflow.messages import Message, forwarded_to, report
 
-_SECONDS_BETWEEN_PROGRESS = 0.2
+#: Workers need Unix. Windows has neither a fork server nor the signals that stop them.
+HAS_WORKERS = hasattr(os, "fork")
+
+_THREAD_COUNTS = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+)
 # Starting a process polls all the others. A second thread to read one's exit status would get 255.
 _POLLING = threading.Lock()
 
@@ -34,8 +37,7 @@ _POLLING = threading.Lock()
 def set_up_process() -> None:
     """Use one thread, as more would change last digits. Call this before numpy is imported."""
     keep_compiled_code_in_cache()
-    names = "OMP_NUM_THREADS OPENBLAS_NUM_THREADS MKL_NUM_THREADS VECLIB_MAXIMUM_THREADS"
-    os.environ.update(dict.fromkeys(names.split(), "1"))
+    os.environ.update(dict.fromkeys(_THREAD_COUNTS, "1"))
 
 
 @cache
@@ -53,53 +55,71 @@ def warm_up() -> None:
     # Each worker imports the main script again.
     main = ["snakemake.cli"] if Path(sys.argv[0]).name == "snakemake" else []
     forkserver.set_forkserver_preload([*main, "mlregret.workflow.preload"])
-    resource_tracker.ensure_running()
-    # It inherits the mask, and so prints no traceback if Ctrl-C comes while it imports.
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-    forkserver.ensure_running()
-    signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+    with _ctrl_c_held_back():
+        forkserver.ensure_running()
     atexit.register(stop_workers)
+
+
+@contextmanager
+def _ctrl_c_held_back() -> Iterator[None]:
+    """Keep Ctrl-C from a Python started inside the block, lest its imports end in a traceback."""
+    resource_tracker.ensure_running()  # first, since starting it lets Ctrl-C through again
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])  # children inherit this
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
 def run_in_worker(
     work: Callable[[], object],
     listen: Callable[[Message], None],
     start: str = "forkserver",
-    after_fork: Callable[[], None] = lambda: None,
+    after_start: Callable[[], None] = lambda: None,
 ) -> Message | None:
-    """Do the work in a new process, and return any failure. `after_fork` may start threads."""
+    """Do the work in a new process, hand its messages to `listen`, and return any failure.
+
+    `start` is a start method of multiprocessing; all but "fork" pickle the work. `after_start` is
+    called once the process exists, and so may start threads.
+    """
     context: Any = multiprocessing.get_context(start)
-    ours, theirs = context.Pipe(duplex=False)
-    lifeline, held = context.Pipe(duplex=False)
-    process = context.Process(target=_work, args=(work, theirs, lifeline, held))
-    with _POLLING:
+    inbox, outbox = context.Pipe(duplex=False)
+    # Nothing is sent on this pipe. The worker dies when our end closes, as our death closes it.
+    lifeline, our_end = context.Pipe(duplex=False)
+    process = context.Process(target=_work, args=(work, outbox, lifeline, our_end))
+    with _POLLING, _ctrl_c_held_back() if start == "spawn" else nullcontext():
         process.start()
-    theirs.close()
+    outbox.close()
     lifeline.close()
     failure = None
     stage = ""
     try:
-        after_fork()
-        # A learner's own subprocesses may hold the pipe open after the worker's death.
-        while ours in multiprocessing.connection.wait([ours, process.sentinel]):
-            message = ours.recv()
-            stage = f"{message.text}: " if message.kind == "stage" else stage
+        after_start()
+        for message in _messages(inbox, process.sentinel):
+            if message.kind == "stage":
+                stage = f"{message.text}: "
             if message.kind in ("failure", "missing"):
                 failure = message
             else:
                 listen(message)
-    except EOFError:
-        pass
     except BaseException:
         _kill_with_descendants(process.pid)
         raise
     finally:
         with _POLLING:
             process.join()
-        held.close()
+        our_end.close()
     if failure or not process.exitcode:
         return failure
     return Message("failure", stage + _cause_of_death(process.exitcode))
+
+
+def _messages(inbox: Connection, sentinel: int) -> Iterator[Message]:
+    """Yield what a worker sends, until its sentinel shows that it has ended."""
+    with suppress(EOFError):
+        # A learner's own subprocesses may hold the pipe open after the worker's death.
+        while inbox in multiprocessing.connection.wait([inbox, sentinel]):
+            yield inbox.recv()
 
 
 def run_here(work: Callable[[], object]) -> Message | None:
@@ -107,7 +127,8 @@ def run_here(work: Callable[[], object]) -> Message | None:
     try:
         work()
     except Exception as error:
-        return Message("missing" if isinstance(error, Unavailable) else "failure", explain(error))
+        kind = "missing" if isinstance(error, Unavailable) else "failure"
+        return Message(kind, explain(error))
     return None
 
 
@@ -137,6 +158,8 @@ def _die_when_closed(lifeline: Connection) -> None:
     A watching thread would not run during a compiled loop, and the parent-death signal would
     follow the fork server instead of the command.
     """
+    import fcntl  # here, so that Windows can import the rest
+
     if sys.platform == "linux":
         fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
     else:
@@ -155,41 +178,15 @@ def _cause_of_death(code: int) -> str:
     return f"the process ended with status {code}"
 
 
-class _Forwarder(logging.Handler):
-    def __init__(self, pipe: Connection) -> None:
-        super().__init__()
-        self._pipe = pipe
-        self._last_progress = 0.0
-
-    def emit(self, record: logging.LogRecord) -> None:
-        kind = getattr(record, "kind", "progress" if hasattr(record, "share") else "say")
-        if kind == "progress":
-            if time.monotonic() < self._last_progress + _SECONDS_BETWEEN_PROGRESS:
-                return
-            self._last_progress = time.monotonic()
-        text = with_flags(record.getMessage())
-        self._pipe.send(Message(kind, text, getattr(record, "share", 0.0)))
-
-
 def _work(
-    work: Callable[[], object], pipe: Connection, lifeline: Connection, held: Connection
+    work: Callable[[], object], outbox: Connection, lifeline: Connection, parents_end: Connection
 ) -> None:
-    held.close()  # The command alone holds this end.
+    """Be the worker: do the work, and send the parent its messages and any failure."""
+    parents_end.close()  # our copy, which would keep the lifeline open
     _die_when_closed(lifeline)
     # Python's own handler would wait for a compiled loop to end. The parent stops us.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    LOGGER.addHandler(_Forwarder(pipe))
-    LOGGER.setLevel(logging.DEBUG)
-    LOGGER.propagate = False
-    show_others = warnings.showwarning
-
-    def show(message: Warning | str, category: type[Warning], *place: Any, **more: Any) -> None:
-        if issubclass(category, InputWarning):
-            report("say", f"warning: {message}")
-        else:
-            show_others(message, category, *place, **more)
-
-    warnings.showwarning = show
-    if failure := run_here(work):
-        report(*failure)
+    with forwarded_to(outbox.send):
+        if failure := run_here(work):
+            report(failure.kind, failure.text)
