@@ -23,7 +23,10 @@ def distinct(rows: Iterable[Row]) -> tuple[list[Row], IntVector]:
 
 def item_numbers(table: Table, column: str | None) -> IntVector:
     """Number each row's item, in the order of their first rows. With no column, a row is one."""
-    return distinct(keys(table, column, "item"))[1] if column else np.arange(len(table.lines))
+    if not column:
+        return np.arange(len(table.lines))
+    _, numbers = distinct(keys(table, column, role="item"))
+    return numbers
 
 
 def keys(table: Table, name: str, role: str) -> list[str]:
@@ -41,12 +44,15 @@ def first_rows(table: Table, request: Request) -> Table:
     if not request.item:
         return table
     items = item_numbers(table, request.item)
-    first = np.unique(items, return_index=True)[1]
-    free = matches(table.names, [*request.tag_names, *request.ignore])
-    for position in sorted(set(range(len(table.columns))).difference(free)):
+    _, first = np.unique(items, return_index=True)
+    first_of_row = first[items]
+    may_differ = matches(table.names, [*request.tag_names, *request.ignore])
+    for position in sorted(set(range(len(table.columns))).difference(may_differ)):
         cells = table.row_texts(position)
-        for row in np.flatnonzero((cells != cells[first[items]]) & (cells != "")).tolist():
-            problem = f"it differs from line {table.lines[first[items[row]]]}, of the same item"
+        differs = (cells != cells[first_of_row]) & (cells != "")
+        if differs.any():
+            row = int(differs.argmax())
+            problem = f"it differs from line {table.lines[first_of_row[row]]}, of the same item"
             raise table.error(
                 row, position, f"{problem}; correct it, or name the column under `ignore=`"
             )

@@ -24,15 +24,15 @@ def matches(names: Sequence[str], wanted: Iterable[str]) -> list[int | None]:
         return []
     exact = {name: position for position, name in enumerate(names)}
     loose = defaultdict(list)
-    if not exact.keys() >= set(wanted):
+    if not exact.keys() >= set(wanted):  # folding every name takes long in a wide file
         for name, position in exact.items():
             loose[folded(name)].append(position)
 
-    def match(name: str) -> int | None:
+    def loose_match(name: str) -> int | None:
         similar = loose[folded(name)]
         return similar[0] if len(similar) == 1 else None
 
-    return [exact[name] if name in exact else match(name) for name in wanted]
+    return [exact[name] if name in exact else loose_match(name) for name in wanted]
 
 
 def find_columns(path: Path, names: Sequence[str], wanted: Sequence[str], role: str) -> list[int]:
@@ -49,11 +49,13 @@ def find_columns(path: Path, names: Sequence[str], wanted: Sequence[str], role: 
 
 
 def listing(names: Sequence[object], most: int = 10, quote: str = "'") -> str:
+    """Spell names for a message: "'a', 'b' and 3 more"."""
     shown = ", ".join(f"{quote}{name}{quote}" for name in names[:most])
-    return f"{shown} and {len(names) - most:,} more" if names[most:] else shown
+    return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown
 
 
 def check_distinct(path: Path, names: Iterable[str]) -> None:
+    """Refuse a file in which two columns have one name."""
     for name, count in Counter(names).items():
         if count > 1:
             is_value = name.replace(".", "", 1).isdecimal()

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from mlregret.data.names import folded
 
+#: In lower case, what stands for a missing value in any column, and in one of numbers.
 _MISSING = {"", "?", "na", "n/a", "#n/a", "<na>", "nan", "null"}
 MISSING_NUMBER = _MISSING | {"none", "-", "."}
 _TRUTH_WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
@@ -19,11 +20,18 @@ _EXCEL_WORDS = {
     "verdadero": 1.0,
     "falso": 0.0,
 }
+#: What may stand between thousands, besides a point or a comma: 1 234, or the Swiss 1'234.
 _SPACES = " \u00a0\u202f'’"
 #: 1,234 or 1.234: a decimal, or a thousand and more.
 _EITHER_WAY = re.compile(r"[+\-−]?[1-9]\d{0,2}[.,]\d{3}")
-#: Dates, times, money, percentages and amounts with a unit.
+#: How dates, times and amounts begin: 12:30, 5 kg, $-3, (20), or Jan 5, 2024.
 _DECORATED_NUMBER = re.compile(r"[('=\"]*[+\-−]?[$€£¥]? ?[+\-−]?\d|[A-Za-z]{3,9}\.? \d+, \d{4}")
+#: 0, 1 or -1 as a label, perhaps with zeros after a decimal mark: 1.0 or 0,00.
+_TRUTH_NUMBER = re.compile(r"(0|[+-]?1)([.,]0+)?")
+#: 1, 1.0 or 1,50. With three decimals it might be thousands, and with more digits inexact.
+_SHORT_NUMBER = re.compile(r"-?\d{1,15}([.,]\d{1,2})?")
+_PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")
+#: Ends the message about a cell that does not fit its column.
 REMEDY = "; correct it, or name the column under `nominal=`, `text=` or `ignore=`"
 
 
@@ -32,12 +40,14 @@ class BadCell(Exception):
 
 
 def _number_pattern(mark: str, group: str) -> re.Pattern[str]:
+    """Match a number such as -1,234.5e3, with this decimal mark and this one between thousands."""
     whole = rf"(?:[1-9]\d{{0,2}}(?:[{group}{_SPACES}]\d{{3}})+|\d+)"
     number = rf"(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[+-]?\d+)?"
     return re.compile(rf"[+\-−]?(?:{number}|inf|infinity)", re.IGNORECASE)
 
 
-_NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+#: By decimal mark: what a number looks like, and how to respell it for `float`.
+_NUMBER = {".": _number_pattern(mark=".", group=","), ",": _number_pattern(mark=",", group=".")}
 _TO_PYTHON = {
     ".": str.maketrans("−", "-", "," + _SPACES),
     ",": str.maketrans("−,", "-.", "." + _SPACES),
@@ -45,17 +55,19 @@ _TO_PYTHON = {
 
 
 def number(text: str, mark: str) -> float | None:
+    """Read a number that has this decimal mark. Return None for any other text."""
     return float(text.translate(_TO_PYTHON[mark])) if _NUMBER[mark].fullmatch(text) else None
 
 
 def is_number(text: str) -> bool:
+    """Tell whether the text is a number, with either decimal mark."""
     return any(pattern.fullmatch(text) for pattern in _NUMBER.values())
 
 
 def truth_value(text: str) -> float | None:
     """Read a label such as 1, 1.0, yes or F as 0, 1 or -1. Return None for any other text."""
     word = text.strip().lower().replace("−", "-")
-    if digit := re.fullmatch(r"(0|[+-]?1)([.,]0+)?", word):
+    if digit := _TRUTH_NUMBER.fullmatch(word):
         return float(digit[1])
     return (_TRUTH_WORDS | _TRUTH_LETTERS | _EXCEL_WORDS).get(word)
 
@@ -95,11 +107,16 @@ def numbers_or_none(
     if 2 * len(decorated) > len(others):
         why = f"looks like a date or an amount, but is no plain number{REMEDY}"
         raise BadCell(decorated[0], why)
-    spelling: dict[str, str] = {}
-    for text in present(texts):
-        if (first := spelling.setdefault(folded(text).rstrip("."), text)) != text:
-            raise BadCell(text, f"differs from {first!r} only in case or typography{REMEDY}")
+    _check_one_spelling_each(present(texts))
     return None
+
+
+def _check_one_spelling_each(categories: Iterable[str]) -> None:
+    first_spelling: dict[str, str] = {}
+    for text in categories:
+        first = first_spelling.setdefault(folded(text).rstrip("."), text)
+        if first != text:
+            raise BadCell(text, f"differs from {first!r} only in case or typography{REMEDY}")
 
 
 def present(texts: Iterable[str]) -> list[str]:
@@ -117,6 +134,7 @@ def are_codes(texts: Iterable[str]) -> bool:
 
 
 def category_order(values: Iterable[str]) -> tuple[str, ...]:
+    """Sort categories alphabetically, whatever their case."""
     return tuple(sorted(values, key=lambda text: (folded(text), text)))
 
 
@@ -124,7 +142,8 @@ def value_order(values: Iterable[str]) -> list[str]:
     """Sort the numbers by value, and put the other texts after them."""
 
     def key(text: str) -> tuple[float, str]:
-        return float(text) if re.fullmatch(r"-?\d+(\.\d+)?", text) else math.inf, text
+        value = float(text) if _PLAIN_NUMBER.fullmatch(text) else math.inf
+        return value, text
 
     return sorted(values, key=key)
 
@@ -136,14 +155,14 @@ def positions_among(texts: Sequence[str], categories: Sequence[str]) -> list[flo
         return [exact.get(text, math.nan) for text in texts]
     loose: dict[str | float, float] = {}
     for position, key in enumerate(map(loosely, categories)):
-        loose[key] = math.nan if key in loose else position
-    return [exact[t] if t in exact else loose.get(loosely(t), math.nan) for t in texts]
+        loose[key] = math.nan if key in loose else position  # NaN if two categories share it
+    return [exact[text] if text in exact else loose.get(loosely(text), math.nan) for text in texts]
 
 
 def loosely(text: str) -> str | float:
     """Return a key that is the same for all spellings of one word or number."""
     word = folded(text).rstrip(".")
-    if re.fullmatch(r"-?\d{1,15}([.,]\d{1,2})?", word):
+    if _SHORT_NUMBER.fullmatch(word):
         return float(word.replace(",", "."))
     return _TRUTH_WORDS.get(word, word)
 
@@ -151,6 +170,7 @@ def loosely(text: str) -> str | float:
 def _meanings(
     texts: Sequence[str], mark: str | None, usual_mark: str | None
 ) -> dict[str, float | None]:
+    """Return the number that each distinct, filled cell stands for, or None if it is no number."""
     filled = [text for text in dict.fromkeys(texts) if text.lower() not in MISSING_NUMBER]
     if mark is None:
         for text in filter(_EITHER_WAY.fullmatch, filled):
@@ -160,7 +180,8 @@ def _meanings(
                 )
     meanings = {text: number(text, mark or usual_mark or ".") for text in filled}
     others = _without_meaning(meanings)
-    if set(meanings.values()) <= {None, 0, 1} and all(t.lower() in _TRUTH_WORDS for t in others):
+    numbers_are_binary = set(meanings.values()) <= {None, 0, 1}
+    if numbers_are_binary and all(text.lower() in _TRUTH_WORDS for text in others):
         meanings.update({text: _TRUTH_WORDS[text.lower()] for text in others})
     return meanings
 

@@ -20,8 +20,9 @@ def evident_parts(table: Table, position: int) -> list[str]:
     if column.texts is None or (column.declared and not column.problem):
         return []
     texts = present(text.strip() for text in column.texts[:1000])
-    parts = DATE_PARTS if not column.declared and are_dates(texts) else range(vector_width(texts))
-    return [f"{column.name}[{part}]" for part in parts]
+    if not column.declared and are_dates(texts):
+        return [f"{column.name}[{part}]" for part in DATE_PARTS]
+    return [f"{column.name}[{index}]" for index in range(vector_width(texts))]
 
 
 def source_columns(features: Iterable[str], columns: Collection[str]) -> dict[str, list[str]]:
@@ -29,10 +30,10 @@ def source_columns(features: Iterable[str], columns: Collection[str]) -> dict[st
     known = set(columns)
     sources: dict[str, list[str]] = {}
     for name in features:
-        source = name.rpartition("[")[0]
-        sources.setdefault(source if source in known and name not in known else name, []).append(
-            name
-        )
+        stem = name.rpartition("[")[0]
+        is_part = stem in known and name not in known
+        source = stem if is_part else name
+        sources.setdefault(source, []).append(name)
     return sources
 
 
@@ -49,8 +50,9 @@ def with_parts(
     written, codes = table.cells(position)
     filled = set(present(written))
     texts = [text if text in filled else "" for text in written]
+    holds_dates = parts[0].endswith(f"[{DATE_PARTS[0]}]")
     with table.locating_bad_cells(position):
-        if parts[0].endswith(f"[{DATE_PARTS[0]}]"):
+        if holds_dates:
             if (order := evident_day_first(texts)) is not None:
                 day_first[parts[0]] = order
             values = date_matrix(texts, day_first.get(parts[0]))

@@ -21,18 +21,26 @@ from mlregret.data.names import listing
 from mlregret.data.request import Request
 from mlregret.data.table import Table, with_columns
 
+#: A column's texts, and each row's position among them.
+_Cells = tuple[list[str], IntVector]
+
 
 @dataclass(frozen=True)
 class Features:
+    """A file's features, each of which is a number, a category or a text."""
+
     names: list[str]
     values: Matrix  #: rows by features; what it holds in a text column means nothing
+    #: Those of each nominal column, whose values are positions among them.
     categories: Categories = field(default_factory=dict)
+    #: The cells of each text column.
     texts: dict[int, NDArray[np.object_]] = field(default_factory=dict)
     mark: str | None = None  #: the decimal mark, if the numbers showed it
     #: Whether the day comes before the month, for each date that showed it.
     day_first: dict[str, bool] = field(default_factory=dict)
 
     def matrix(self) -> Any:
+        """Return the features as a learner takes them: the values, or with texts a DataFrame."""
         if not self.texts:
             return self.values
         import pandas as pd
@@ -47,10 +55,20 @@ class Features:
         changed = {}
         for column, own in self.categories.items():
             if own != categories[column]:
-                new = np.array([*cells.positions_among(own, categories[column]), np.nan])
-                old = dense(self.values[:, [column]]).ravel()
-                changed[column] = new[np.nan_to_num(old, nan=-1).astype(int)]
+                # The last, at -1, is for a missing value.
+                new_code = np.array([*cells.positions_among(own, categories[column]), np.nan])
+                old_codes = dense(self.values[:, [column]]).ravel()
+                changed[column] = new_code[np.nan_to_num(old_codes, nan=-1).astype(int)]
         return replace(self, values=_with_replaced(self.values, changed), categories=categories)
+
+
+@dataclass(frozen=True)
+class _Kinds:
+    """Which of a first file's columns hold what, by their positions in its table."""
+
+    text: set[int]
+    nominal: set[int]  #: those to read as categories, even if they spell numbers
+    undecided: dict[int, _Cells]  #: numbers if all their cells are, or else categories
 
 
 def first_features(table: Table, positions: list[int], request: Request) -> Features:
@@ -62,60 +80,85 @@ def first_features(table: Table, positions: list[int], request: Request) -> Feat
     text.update(position for position in positions if table.columns[position].is_text)
     nominal = set(table.positions(request.nominal, "nominal features"))
     day_first: dict[str, bool] = {}
-    table, positions = _with_compounds(table, positions, text | nominal, day_first, request.limits)
-    undecided = {}
+    table, positions = _with_compounds(
+        table, positions, named=text | nominal, day_first=day_first, limits=request.limits
+    )
+    kinds = _guessed_kinds(table, positions, text=text, nominal=nominal)
+    features = _converted(table, positions, kinds)
+    _warn_of_ids(table, positions, kinds, features)
+    return replace(features, day_first=day_first)
+
+
+def _guessed_kinds(table: Table, positions: list[int], text: set[int], nominal: set[int]) -> _Kinds:
+    """Add the columns of prose to those named as text, and those of codes to the nominal ones."""
+    kinds = _Kinds(text=set(text), nominal=set(nominal), undecided={})
     for position in positions:
         column = table.columns[position]
         if position in text:
             continue
         if column.texts is not None and not column.declared and position not in nominal:
-            undecided[position] = table.cells(position)
-            if is_prose(*undecided[position]):
+            written, codes = table.cells(position)
+            if is_prose(written, codes):
                 say(f"{table.path}: column '{column.name}' is prose, and is read as text")
-                text.add(position)
-                del undecided[position]
+                kinds.text.add(position)
                 continue
-            if table.has_types and cells.are_codes(undecided[position][0]):
+            kinds.undecided[position] = (written, codes)
+            if table.has_types and cells.are_codes(written):
                 say(f"{table.path}: column '{column.name}' has codes, and is read as categories")
-                nominal.add(position)
+                kinds.nominal.add(position)
         if column.problem:
             raise InputError(f"{table.path}, column '{column.name}': {column.problem}")
-    mark = table.mark or cells.evident_mark(chain(*(texts for texts, _ in undecided.values())))
+    return kinds
 
-    changed = {}
+
+def _converted(table: Table, positions: list[int], kinds: _Kinds) -> Features:
+    """Make a feature of each of these columns, of its kind."""
+    mark = _decimal_mark(table, kinds.undecided.values())
+    changed = {}  # the values of the features whose columns do not hold them already
     categories = {}
     texts = {}
     for index, position in enumerate(positions):
         column = table.columns[position]
-        if position in text:
+        if position in kinds.text:
             texts[index] = table.row_texts(position)
-        elif position in nominal:
+        elif position in kinds.nominal:
             written, codes = table.cells(position)
-            categories[index], changed[index] = _as_categories(
-                written, codes, set(written) - {"", "?"}
-            )
-        elif position in undecided:
-            written, codes = undecided[position]
+            filled = set(written) - {"", "?"}
+            categories[index], changed[index] = _as_categories(written, codes, filled)
+        elif position in kinds.undecided:
+            written, codes = kinds.undecided[position]
             with table.locating_bad_cells(position):
                 numbers = cells.numbers_or_none(written, mark, table.usual_mark)
             if numbers is None:
-                categories[index], changed[index] = _as_categories(
-                    written, codes, cells.present(written)
-                )
+                present = cells.present(written)
+                categories[index], changed[index] = _as_categories(written, codes, present)
             else:
                 changed[index] = np.array(numbers)[codes]
         elif column.texts:
             categories[index] = column.texts
     names = [table.columns[position].name for position in positions]
-    values = _finite(table, positions, _compacted(table.values, positions), changed)
-    for index, position in enumerate(positions if isinstance(values, np.ndarray) else ()):
-        chosen = index in texts or position in nominal or table.columns[position].declared
-        if not chosen and is_id(names[index], values[:, index], index in categories):
+    values = _with_replaced(_compacted(table.values, positions), changed)
+    _check_finite(table, positions, values)
+    return Features(names, values, categories=categories, texts=texts, mark=mark)
+
+
+def _warn_of_ids(table: Table, positions: list[int], kinds: _Kinds, features: Features) -> None:
+    if not isinstance(features.values, np.ndarray):
+        return
+    for index, position in enumerate(positions):
+        if position in kinds.text or position in kinds.nominal or table.columns[position].declared:
+            continue
+        name = features.names[index]
+        if is_id(name, features.values[:, index], is_nominal=index in features.categories):
             warn(
-                f"{table.path}: column '{names[index]}' looks like an ID, and is used as a "
+                f"{table.path}: column '{name}' looks like an ID, and is used as a "
                 "feature; leave it out with `ignore=`"
             )
-    return Features(names, values, categories, texts, mark, day_first)
+
+
+def _decimal_mark(table: Table, columns: Iterable[_Cells]) -> str | None:
+    """Return the table's decimal mark, if its reader knew it or these columns show it."""
+    return table.mark or cells.evident_mark(chain.from_iterable(texts for texts, _ in columns))
 
 
 def _with_compounds(
@@ -142,20 +185,15 @@ def later_features(table: Table, layout: dict[str, Any]) -> Features:
     if table.open_ended and layout["open_ended"]:
         table = with_columns(table, names)
     day_first = dict(layout.get("day_first", {}))
-    sources = source_columns(names, layout["columns"])
-    found = table.positions(list(sources), "features")
-    for (source, parts), position in zip(sources.items(), found, strict=True):
-        if parts != [source]:
-            table = with_parts(
-                replace(table, header=()), position, parts, day_first, DEFAULT_LIMITS
-            )
+    table = _with_known_compounds(table, source_columns(names, layout["columns"]), day_first)
     positions = table.positions(names, "features")
-    written = {
+    # The features that were numbers, and that this file's reader has left as text.
+    unparsed = {
         index: table.cells(position)
         for index, (name, position) in enumerate(zip(names, positions, strict=True))
         if table.columns[position].texts is not None and name not in text and name not in nominal
     }
-    mark = table.mark or cells.evident_mark(chain(*(texts for texts, _ in written.values())))
+    mark = _decimal_mark(table, unparsed.values())
     changed = {}
     categories = {}
     texts = {}
@@ -166,15 +204,32 @@ def later_features(table: Table, layout: dict[str, Any]) -> Features:
         elif name in nominal and column.declared:
             categories[index] = column.texts or ()
         elif name in nominal:
-            own, codes = table.cells(position)
-            kept = {*cells.present(own), *set(own).intersection(nominal[name])}
-            categories[index], changed[index] = _as_categories(own, codes, kept)
-        elif index in written:
-            own, codes = written[index]
+            written, codes = table.cells(position)
+            # A word such as NA is no missing value if it was a category in training.
+            kept = set(cells.present(written)) | set(written).intersection(nominal[name])
+            categories[index], changed[index] = _as_categories(written, codes, kept)
+        elif index in unparsed:
+            written, codes = unparsed[index]
             with table.locating_bad_cells(position):
-                changed[index] = np.array(cells.numbers(own, mark, table.usual_mark))[codes]
-    values = _finite(table, positions, table.only(positions).values, changed)
-    return Features(names, values, categories, texts, mark, day_first)
+                numbers = cells.numbers(written, mark, table.usual_mark)
+            changed[index] = np.array(numbers)[codes]
+    values = _with_replaced(table.only(positions).values, changed)
+    _check_finite(table, positions, values)
+    return Features(
+        names, values, categories=categories, texts=texts, mark=mark, day_first=day_first
+    )
+
+
+def _with_known_compounds(
+    table: Table, sources: dict[str, list[str]], day_first: dict[str, bool]
+) -> Table:
+    """Add the parts of each column that gave the first file several features."""
+    positions = table.positions(list(sources), "features")
+    for (source, parts), position in zip(sources.items(), positions, strict=True):
+        if parts != [source]:
+            table = replace(table, header=())  # which would not name the parts
+            table = with_parts(table, position, parts, day_first, DEFAULT_LIMITS)
+    return table
 
 
 def joined(parts: list[Features]) -> Features:
@@ -200,6 +255,7 @@ def joined(parts: list[Features]) -> Features:
 def _as_categories(
     texts: Sequence[str], codes: IntVector, values: Iterable[str]
 ) -> tuple[tuple[str, ...], FloatVector]:
+    """Put the `values` in order as categories, and give each row's position among them or NaN."""
     categories = cells.category_order(values)
     position = {text: i for i, text in enumerate(categories)}
     return categories, np.array([position.get(text, np.nan) for text in texts], float)[codes]
@@ -210,21 +266,20 @@ def _compacted(values: Matrix, positions: list[int]) -> Matrix:
     if not isinstance(values, np.ndarray):
         return values if len(positions) == values.shape[1] else values[:, positions]
     values = np.ascontiguousarray(values)
-    chosen = values.ravel()[: len(values) * len(positions)].reshape(len(values), -1)
-    step = 2**15 // len(positions) + 1
-    for start in range(0, len(values), step):
+    rows = len(values)
+    memory = values.ravel()[: rows * len(positions)]
+    chosen = memory.reshape(rows, -1)
+    step = 2**15 // len(positions) + 1  # rows, so few that their copy is small
+    for start in range(0, rows, step):
         chosen[start : start + step] = values[start : start + step].take(positions, axis=1)
     return chosen
 
 
-def _finite(
-    table: Table, positions: list[int], values: Matrix, changed: dict[int, FloatVector]
-) -> Matrix:
-    values = _with_replaced(values, changed)
-    if np.isinf(values if isinstance(values, np.ndarray) else values.data).any():
-        row, index = np.transpose((abs(values) == np.inf).nonzero())[0]
-        raise table.error(row, positions[index], "the value is infinite")
-    return values
+def _check_finite(table: Table, positions: list[int], values: Matrix) -> None:
+    stored = values if isinstance(values, np.ndarray) else values.data
+    if np.isinf(stored).any():
+        rows, indices = (abs(values) == np.inf).nonzero()
+        raise table.error(rows[0], positions[indices[0]], "the value is infinite")
 
 
 def _with_replaced(values: Matrix, changed: dict[int, FloatVector]) -> Matrix:
@@ -233,6 +288,7 @@ def _with_replaced(values: Matrix, changed: dict[int, FloatVector]) -> Matrix:
         for column, new in changed.items():
             values[:, column] = new
     elif changed:
+        # Append the new columns, and then pick each in the place of its old one.
         order = np.arange(values.shape[1])
         order[list(changed)] = len(order) + np.arange(len(changed))
         new = sparse.csr_array(np.column_stack(list(changed.values())))

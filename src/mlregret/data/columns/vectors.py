@@ -8,10 +8,13 @@ import numpy as np
 from mlregret.core.arrays import FloatMatrix
 from mlregret.data.columns.cells import REMEDY, BadCell
 
+#: [1 2], {1,2}, array([1, 2]) or (1, 2).
 #: A tuple needs its space, since (1,234) is a negative amount.
 _VECTOR = re.compile(r"(?:\[.*\]|\{.*\}|(?:array|tensor|c)\(.*\)|\(.*, .*\))", re.DOTALL)
+#: What is printed around the numbers, such as "array(", "np.float32(" and "dtype=float32".
 _WRAPPING = re.compile(r"dtype=[\w.]+|[a-z][\w.]{0,20}\(")
 _PUNCTUATION = str.maketrans("[]{}(),", "       ")
+#: The words that a vector may hold, as `float` reads them.
 _WORDS = {"null": "nan", "none": "nan", "na": "nan", "true": "1", "false": "0"}
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mlregret.core.arrays import LabelMatrix
+from mlregret.core.errors import InputError
 from mlregret.core.sparsity import dense
 from mlregret.data.columns.cells import loosely, truth_value
 from mlregret.data.table import Table
@@ -48,17 +49,24 @@ def label_matrix(
             meanings = label_values(texts, blank, unknown)
             values = np.array(meanings, dtype=float)[codes]
             is_bad = np.array([meaning is None for meaning in meanings])[codes]
-        for row in is_bad.nonzero()[0]:
-            if not (text := table.row_texts(position)[row]):
-                raise table.error(row, position, f"the label is missing; {BLANK_REMEDY}")
-            problem = f"not binary: {text[:40]!r} is not 0/1, true/false or yes/no"
-            remedy = "if that means not known, name it under `unknown=`"
-            problem = f"the label is {'missing (?)' if text == '?' else problem}; {remedy}"
-            raise table.error(row, position, problem)
+        if is_bad.any():
+            raise _not_a_label(table, int(is_bad.argmax()), position)
         Y[:, label] = values
-    if (Y < 0).any() and not Y.all():
+    if (Y < 0).any() and (Y == 0).any():
         row, label = np.argwhere(Y < 0)[0]
         problem = "the label is not binary: -1 beside 0 may mean 'no' or 'not scored'"
         remedy = "use 0/1 or -1/+1 throughout, or give `unknown=-1`"
         raise table.error(row, positions[label], f"{problem}; {remedy}")
     return Y.clip(0) if np.isnan(Y).any() else Y > 0
+
+
+def _not_a_label(table: Table, row: int, position: int) -> InputError:
+    text = table.row_texts(position)[row]
+    if not text:
+        return table.error(row, position, f"the label is missing; {BLANK_REMEDY}")
+    if text == "?":
+        problem = "missing (?)"
+    else:
+        problem = f"not binary: {text[:40]!r} is not 0/1, true/false or yes/no"
+    remedy = "if that means not known, name it under `unknown=`"
+    return table.error(row, position, f"the label is {problem}; {remedy}")

@@ -14,6 +14,10 @@ from mlregret.core.limits import DEFAULT_LIMITS
 from mlregret.data.text_file import TextFile
 from mlregret.storage.atomic import StrPath
 
+_SPLIT_SUFFIX = re.compile(r"[-_](train|test|sparse)$")
+#: MEKA's count of labels in a relation's name, as in "music: -C 6". Some files have -c.
+_MEKA_COUNTS = [re.compile(rf"(?:^|[\s:])-{letter}\s*(-?\d+)\b") for letter in "Cc"]
+
 
 def split_names(text: str) -> list[str]:
     """Split names at commas. A name that holds a comma goes in double quotes."""
@@ -27,20 +31,24 @@ def xml_beside(arff: Path) -> Path | None:
     if stem == arff.name:
         return None
     stems = [stem]
-    while (shorter := re.sub(r"[-_](train|test|sparse)$", "", stems[-1])) != stems[-1]:
-        stems.append(shorter)
+    while _SPLIT_SUFFIX.search(stems[-1]):
+        stems.append(_SPLIT_SUFFIX.sub("", stems[-1]))
     candidates = (arff.with_name(name + suffix) for name in stems for suffix in (".xml", ".XML"))
     return next((path for path in candidates if path.is_file()), None)
 
 
 def xml_labels(path: Path) -> list[str]:
+    """Return the names of the labels in Mulan's XML file."""
     return [label.attrib["name"] for label in _label_elements(path)]
 
 
 def xml_parents(path: Path) -> dict[str, str]:
     """Return the parent of each label that is nested in another."""
-    pairs = ((child, own) for own in _label_elements(path) for child in own.findall("{*}label"))
-    return {child.attrib["name"]: parent.attrib["name"] for child, parent in pairs}
+    return {
+        child.attrib["name"]: parent.attrib["name"]
+        for parent in _label_elements(path)
+        for child in parent.findall("{*}label")
+    }
 
 
 def _label_elements(path: Path) -> list[Element]:
@@ -72,12 +80,13 @@ def listed_labels(given: StrPath | Sequence[str] | None, encoding: str) -> list[
 def meka_labels(path: Path, relation: str, names: list[str]) -> list[str]:
     """Return the first n attributes for -C n, and the last n for -C -n."""
     own_name, _, filters = relation.partition("-weka.filters.")
-    options = (re.search(rf"(?:^|[\s:])-{letter}\s*(-?\d+)\b", own_name) for letter in "Cc")
+    options = (pattern.search(own_name) for pattern in _MEKA_COUNTS)
     option = next(filter(None, options), None)
     if not option:
         return []
     count = int(option[1])
     # WEKA keeps the old name, -C included, when a filter has moved, removed or added columns.
+    # AddID adds a column before the first, and the others add theirs after the last.
     adding = "AddID" if count > 0 else "StringToWordVector|Copy|Add(?:Expression|Cluster)?"
     if moved := re.search(rf"attribute\.(Remove|Reorder|(?:{adding})\b)", filters):
         raise InputError(

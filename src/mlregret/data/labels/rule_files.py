@@ -33,7 +33,8 @@ def hierarchy_rules(
     places = zip(nodes, matches(columns, nodes), strict=True)
     name = {node: node if place is None else names[place] for node, place in places}
     implies = {name[child]: [name[parent]] for child, parent in parents.items()}
-    return rules_among({"implies": implies}, [*{*name.values(), *names}], names)
+    all_names = list({*name.values(), *names})
+    return rules_among({"implies": implies}, all_names, kept=names)
 
 
 def rules_among(rules: dict[str, Any], names: Sequence[str], kept: Sequence[str]) -> dict[str, Any]:
@@ -47,20 +48,31 @@ def rules_among(rules: dict[str, Any], names: Sequence[str], kept: Sequence[str]
     for kind, labels in checked.rules:
         group = [names[label] for label in labels]
         if kind == "implies":
-            implies[group[0]].add(group[1])
+            child, parent = group
+            implies[child].add(parent)
         elif kind == "at_least_one" and not dropped.isdisjoint(group):
             warn(f"at least one of {listing(group)} is not enforced, because some are left out")
-        elif group := [name for name in group if name not in dropped]:
-            groups[kind].append(group)
-    for name in dropped.intersection(implies):  # its children inherit its parents
-        parents = implies.pop(name)
-        for own in implies.values():
-            own |= parents if name in own else set()
-    left = {child: sorted(own - dropped) for child, own in implies.items() if own - dropped}
+        elif remaining := [name for name in group if name not in dropped]:
+            groups[kind].append(remaining)
+    left = _bypassing(implies, dropped)
     return {"implies": left, **groups} if left else dict(groups)
 
 
+def _bypassing(implies: dict[str, set[str]], dropped: set[str]) -> dict[str, list[str]]:
+    """Take the dropped names out of `implies`. The children of each inherit its parents."""
+    for name in dropped.intersection(implies):
+        grandparents = implies.pop(name)
+        for parents in implies.values():
+            if name in parents:
+                parents |= grandparents
+    left = {child: sorted(parents - dropped) for child, parents in implies.items()}
+    return {child: parents for child, parents in left.items() if parents}
+
+
 def warn_of_broken(path: Path, rules: dict[str, Any], names: list[str], Y: LabelMatrix) -> None:
+    """Warn of each rule that some training rows break, and name the first of those rows."""
     for rule, rows in LabelRules.from_names(rules, names).broken_by(Y).items():
-        shown = ", ".join(map(str, rows[:5] + 1)) + ", …" * (len(rows) > 5)
+        shown = ", ".join(map(str, rows[:5] + 1))
+        if len(rows) > 5:
+            shown += ", …"
         warn(f"{path}: the rule {rule} is broken by {len(rows):,} of the training rows: {shown}")

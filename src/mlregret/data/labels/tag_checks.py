@@ -8,7 +8,9 @@ from mlregret.data.labels.label_columns import label_values
 #: In this many rows, real tags recur. Below it, a tag that is seen once proves nothing.
 _ENOUGH_ROWS = 50
 _NEARLY_ALL = 0.9
+#: Brackets with none of their kind inside, or a text in double quotes: (a), [a], {a} or "a".
 _INNERMOST_PAIR = re.compile(r"""\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}|"[^"]*\"""")
+#: What a wrong cut leaves once those are gone: a(, a><b or 'a. A name such as '80s is fine.
 _UNPAIRED = re.compile(r"""[()\[\]{}"]|><|^'[^\W\d][^']*$""")
 
 
@@ -23,13 +25,15 @@ def implausibility(
     if not new:
         return None
     are_numbered = set(counts) <= {"0", "1"} and (known or not one_each)
-    if len(new) == len(counts) and None not in label_values(new, None) and not are_numbered:
+    are_truth_values = len(new) == len(counts) and None not in label_values(new, blank=None)
+    if are_truth_values and not are_numbered:
         return f"they are only truth values, such as {new[0]!r}. Name such columns under `labels=`"
     lengths = set(map(len, counts))
     is_one_length = len(lengths) == 1 or (one_each and max(lengths) > 2)  # Excel makes 11 of 011
-    if is_one_length and max(lengths) > 1 and not "".join(counts).strip("01"):
+    are_digits = not "".join(counts).strip("01")
+    if are_digits and is_one_length and max(lengths) > 1:
         return f"they are strings of 0 and 1, such as {new[0]!r}. Give `tag_format='digits'`"
-    for tag in filter(_is_unbalanced, new):
+    if tag := next(filter(_is_unbalanced, new), None):
         return f"{tag[:40]!r} has an unbalanced bracket or quote. Correct it, or give `tag_format=`"
     once = [tag for tag in new if counts[tag] == 1]
     if min(rows, len(once)) >= _ENOUGH_ROWS and len(once) >= _NEARLY_ALL * len(counts):

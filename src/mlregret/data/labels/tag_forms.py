@@ -10,10 +10,15 @@ from mlregret.data.columns.cells import truth_value
 from mlregret.data.labels import tag_lists
 from mlregret.data.labels.tag_lists import Tags, named
 
+#: The start of a mapping, up to its first colon: {'bug': or {17: or {np.int64(17):
 _MAPPING = re.compile(rf"\{{\s*(?:{tag_lists.QUOTED}|\d+|np\.\w+\([^()]*\))\s*:")
+#: The start of Label Studio's {"choices": ["bug"]}.
 _CHOICES = re.compile(r"""\{.*["']choices["']\s*:\s*\[""", re.DOTALL)
+#: <python><pandas>, as Stack Exchange has them.
 _ANGLES = re.compile(r"(?:<[^<>]+>[\s,]*)+")
+#: The brackets in a name such as "music (pop, rock)", with at most one more pair inside.
 _IN_BRACKETS = r"[(\[{]\w(?:[^()\[\]{}]|\([^()]*\))*+[)\]}]"
+#: The / of "a/b" or "a / b". The groups are the space, if any, and the mark.
 _MARK_BETWEEN_WORDS = re.compile(r"(?<=\w)( ?)([^\w\s.'’-]+)\1(?=\w)")
 #: The # of C# and F# separates nothing.
 _SHARP = re.compile(r"\b[a-z]#(?!\w)", re.IGNORECASE)
@@ -21,10 +26,12 @@ _SHARP = re.compile(r"\b[a-z]#(?!\w)", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class TagForm:
-    name: str
-    description: str
-    read: Callable[[str], Tags]
-    separator: str | None = None
+    """One way of writing a row's tags in a cell."""
+
+    name: str  #: as `tag_format` takes it
+    description: str  #: completes the message "the tags are read as ..."
+    read: Callable[[str], Tags]  #: gives a cell's tags
+    separator: str | None = None  #: what stands between them, in a form that cuts at a mark
 
 
 def _separated(name: str, separator: str, known: Collection[str] = ()) -> TagForm:
@@ -33,6 +40,7 @@ def _separated(name: str, separator: str, known: Collection[str] = ()) -> TagFor
     names = sorted((tag for tag in known if separator in tag), key=len, reverse=True)
     whole_names = "".join(rf"\s*{re.escape(tag)}\s*|" for tag in names)
     brackets = f"{_IN_BRACKETS}|" if separator in (",", ";") else ""
+    # A piece is one of those names, or all up to the next separator that is not in brackets.
     piece = re.compile(rf"({whole_names}(?:{brackets}(?!{mark}).)*+)(?:{mark}|\Z)", re.DOTALL)
 
     def read(cell: str) -> Tags:
@@ -62,12 +70,17 @@ TAG_FORMS = {
 
 def named_form(name: str, cells: Sequence[str], known: Collection[str]) -> TagForm:
     """Look up a form by its name. Any other text is a separator, in which \\t and \\n count."""
-    if name in TAG_FORMS.keys() - _MARKS or name == " ":
-        return TAG_FORMS.get(name, TAG_FORMS["space"])
-    if name.isalpha() and name not in _MARKS and not any(name in cell for cell in cells):
+    if name in _MARKS:
+        return _separated(name, _MARKS[name], known)
+    if name in TAG_FORMS:
+        return TAG_FORMS[name]
+    if name == " ":
+        return TAG_FORMS["space"]
+    if name.isalpha() and not any(name in cell for cell in cells):
         choices = ", ".join(TAG_FORMS)
         raise InputError(f"`tag_format='{name}'` is unknown; choose from {choices}, or a separator")
-    return _separated(name, _MARKS.get(name, name.replace(r"\t", "\t").replace(r"\n", "\n")), known)
+    separator = name.replace(r"\t", "\t").replace(r"\n", "\n")
+    return _separated(name, separator, known)
 
 
 def settled_form(cells: Sequence[str], known: Collection[str], one_each: bool) -> TagForm:
@@ -75,6 +88,11 @@ def settled_form(cells: Sequence[str], known: Collection[str], one_each: bool) -
 
     `known` has the tags that are expected. `one_each` says that a cell probably holds one tag.
     """
+    return _bracketed_form(cells) or _separated_form(cells, known, one_each)
+
+
+def _bracketed_form(cells: Sequence[str]) -> TagForm | None:
+    """Recognise lists, mappings and the like by their brackets."""
     if any(map(_CHOICES.match, cells)):
         return TAG_FORMS["choices"]
     if any(map(_MAPPING.match, cells)):
@@ -82,43 +100,72 @@ def settled_form(cells: Sequence[str], known: Collection[str], one_each: bool) -
     if any(map(tag_lists.R_VECTOR.fullmatch, cells)):
         return TAG_FORMS["r"]
     for name, pattern in (("list", tag_lists.LIST), ("angle", _ANGLES)):
-        if 2 * sum(bool(pattern.fullmatch(cell)) for cell in cells) >= max(len(cells), 1):
+        fitting = sum(bool(pattern.fullmatch(cell)) for cell in cells)
+        if fitting and 2 * fitting >= len(cells):
             return TAG_FORMS[name]
+    return None
+
+
+def _separated_form(cells: Sequence[str], known: Collection[str], one_each: bool) -> TagForm:
+    """Find what separates the tags: a usual mark, another one, spaces, or nothing."""
     whole = _SHARP.sub("", "\0".join(cells))
-    marks = [_separated(name, mark, known) for name, mark in _MARKS.items() if mark in whole]
+    by_marks = [_separated(name, mark, known) for name, mark in _MARKS.items() if mark in whole]
     space = TAG_FORMS["space"]
     single = TAG_FORMS["single"]
-    possible = [*marks, space, single] if " " in whole else [*marks, single]
+    possible = [*by_marks, space, single] if " " in whole else [*by_marks, single]
     tags = {form: [tag for cell in cells for tag, _ in form.read(cell)] for form in possible}
-    share = {form: sum(t in known for t in tags[form]) / (len(tags[form]) or 1) for form in tags}
-    if max(share.values()) > 0.5:
-        return max(possible, key=share.__getitem__)
-    distinct = {form: len(set(tags[form])) / (len(tags[form]) or 1) for form in tags}
-    if marks := [m for m in marks if not (one_each and m.name == "comma" and distinct[m] == 1)]:
+
+    def share_known(form: TagForm) -> float:
+        return sum(tag in known for tag in tags[form]) / (len(tags[form]) or 1)
+
+    def share_distinct(form: TagForm) -> float:
+        return len(set(tags[form])) / (len(tags[form]) or 1)
+
+    most_familiar = max(possible, key=share_known)
+    if share_known(most_familiar) > 0.5:
+        return most_familiar
+    if one_each:  # where no piece recurs, a comma is part of the cell's one tag
+        by_marks = [form for form in by_marks if form.name != "comma" or share_distinct(form) < 1]
+    if by_marks:
         # Another mark may be part of a tag. Cut at the right one, the same pieces recur.
-        return min(marks, key=distinct.__getitem__)
+        return min(by_marks, key=share_distinct)
+    plain = space if not one_each and _spaces_separate(cells) else single
+    return _other_separator(cells, tags_otherwise=len(set(tags[plain]))) or plain
+
+
+def _spaces_separate(cells: Sequence[str]) -> bool:
+    """Tell whether the words of the cells are tags: they are few, or some stand alone too."""
     words = {word for cell in cells if " " in cell for word in cell.split()}
-    is_spaced = words and not one_each and (len(words) <= len(cells) or words.intersection(cells))
-    plain = space if is_spaced else single
-    return _other_separator(cells, len(set(tags[plain]))) or plain
+    return bool(words) and (len(words) <= len(cells) or not words.isdisjoint(cells))
 
 
 def _map_to_names(cells: Sequence[str]) -> bool:
     """Tell whether the mappings are objects with a name, or always give one key the same text."""
-    mappings = [m for m in map(tag_lists.literal, cells[:1000]) if isinstance(m, dict)]
-    pairs = {(key, str(value)) for m in mappings for key, value in m.items() if value is not None}
-    names = {key for key, text in pairs if truth_value(text) is None and re.search(r"[^\d.]", text)}
-    is_one_each = len(pairs) == len(dict(pairs)) and 2 * len(names) > len(pairs)
-    return is_one_each or not names.isdisjoint({"name", "label"})
+    pairs = set()
+    for content in map(tag_lists.literal, cells[:1000]):
+        if isinstance(content, dict):
+            pairs |= {(key, str(value)) for key, value in content.items() if value is not None}
+    keys = {key for key, _ in pairs}
+    keys_of_names = {key for key, text in pairs if _could_be_a_name(text)}
+    are_ids = len(keys) == len(pairs) and 2 * len(keys_of_names) > len(keys)
+    return are_ids or "name" in keys_of_names or "label" in keys_of_names
+
+
+def _could_be_a_name(text: str) -> bool:
+    return truth_value(text) is None and bool(re.search(r"[^\d.]", text))
 
 
 def _other_separator(cells: Sequence[str], tags_otherwise: int) -> TagForm | None:
     """Find a mark such as / that joins fewer tags, and not as the levels of a hierarchy."""
     marks = Counter(mark for cell in cells for _, mark in _MARK_BETWEEN_WORDS.findall(cell))
-    for mark, _ in marks.most_common(1):
-        form = _separated(mark, mark)
-        rows = [form.read(cell) for cell in cells if mark in cell]
-        reordered = {row[0] for row in rows if row} & {tag for row in rows for tag in row[1:]}
-        if reordered and len({tag for cell in cells for tag in form.read(cell)}) < tags_otherwise:
-            return form
-    return None
+    if not marks:
+        return None
+    [(mark, _)] = marks.most_common(1)
+    form = _separated(name=mark, separator=mark)
+    rows = [form.read(cell) for cell in cells if mark in cell]
+    first_tags = {row[0] for row in rows if row}
+    later_tags = {tag for row in rows for tag in row[1:]}
+    if first_tags.isdisjoint(later_tags):  # as a hierarchy's top level and its others are
+        return None
+    tags = {tag for cell in cells for tag in form.read(cell)}
+    return form if len(tags) < tags_otherwise else None

@@ -13,33 +13,52 @@ from mlregret.data.names import tidy
 #: A cell's tags, each with its value as written, or "1". A null, as a name or a value, is "".
 Tags = list[tuple[str, str]]
 
+#: A text in single or double quotes, in which a backslash escapes the next character.
 QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+#: [a, b], {a, b}, (a, b), set() or array([a, b]).
 LIST = re.compile(r"\[.*\]|\{.*\}|\(.*\)|set\(\)|(?:array|tensor|frozenset)\([\[{].*\)", re.DOTALL)
+#: c("a", "b") or character(0). The group is what stands between the brackets.
 R_VECTOR = re.compile(r"""(?s)(?:c|list)\((["\dTFN-].*)?\)|(?:character|integer|numeric)\(0\)""")
+#: A quoted text, np.int64(1) or np.True_. For each, a group has what Python would print.
 _NUMPY_SCALAR = re.compile(rf"({QUOTED})|np\.\w+\(({QUOTED}|[^()]*)\)|np\.(True|False)_")
 _NULL = re.compile("null|None|nan|NaN|NA")
+#: An item of a list that needs no quotes: 1, 1., True, ... or None.
 _SCALAR = re.compile(rf"-?\d+\.?\d*|(?i:true|false)|\.\.\.|{_NULL.pattern}")
+#: array([1], dtype=int8). The group is the list.
+_CALL = re.compile(r"(?s)^\w+\((.*?)(?:,\s*dtype=[^,]*)?\)$")
+#: An opening bracket or a separator, in a cell that is not a whole list.
+_SIGN_OF_SEVERAL = re.compile(r"^[\[{]|[|;,]")
+#: The start of an item that is a quoted text, a list or an object.
+_LITERAL_ITEM = re.compile(r"""(^|,)\s*["'\[{]""")
+#: The first comma of "news, music (pop, rock)", and not the second.
+_COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^()]{0,200}\))")
 
 
 def named(tags: Iterable[object]) -> Tags:
+    """Return these names as tags that the row has, without the null and empty ones."""
     return [(name, "1") for tag in tags if tag is not None and (name := tidy(str(tag)))]
 
 
 def literal(cell: str) -> Any:
     """Return the value that a cell spells in JSON or Python, or None."""
-    for parse in (json.loads, lambda text: ast.literal_eval(_without_numpy(text))):
+    for parse in (json.loads, _python_literal):
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             return parse(cell)
     return None
 
 
+def _python_literal(text: str) -> Any:
+    return ast.literal_eval(_without_numpy(text))
+
+
 def read_list(cell: str) -> Tags:
+    """Read a cell such as ['bug', 'ui']. One with no brackets is a single tag."""
     if not LIST.fullmatch(cell):
-        if re.search(r"^[\[{]|[|;,]", cell):
+        if _SIGN_OF_SEVERAL.search(cell):
             raise BadCell(cell, "is not a list like the others; correct it, or give `tag_format=`")
         return named([cell])
-    unwrapped = re.sub(r"(?s)^\w+\((.*?)(?:,\s*dtype=[^,]*)?\)$", r"\1", cell)  # array([1])
-    return _listed(cell, _without_numpy(unwrapped)[1:-1])
+    unwrapped = _CALL.sub(r"\1", cell)
+    return _listed(cell, inner=_without_numpy(unwrapped)[1:-1])
 
 
 def read_r_vector(cell: str) -> Tags:
@@ -48,8 +67,8 @@ def read_r_vector(cell: str) -> Tags:
         first, last = sorted(map(int, span.groups()))
         return named(range(first, last + 1))
     if vector := R_VECTOR.fullmatch(cell):
-        return _listed(cell, vector[1] or "")
-    return _listed(cell, cell) if re.fullmatch(QUOTED, cell) else named([cell])
+        return _listed(cell, inner=vector[1] or "")
+    return _listed(cell, inner=cell) if re.fullmatch(QUOTED, cell) else named([cell])
 
 
 def read_choices(cell: str) -> Tags:
@@ -61,6 +80,7 @@ def read_choices(cell: str) -> Tags:
 
 
 def read_mapping(cell: str) -> Tags:
+    """Read a cell such as {'bug': 1, 'ui': 0}."""
     return [(tidy(str(tag)), _written(value)) for tag, value in _mapping(cell).items()]
 
 
@@ -84,14 +104,21 @@ def _listed(cell: str, inner: str) -> Tags:
         return [("" if _NULL.fullmatch(word) else word.rstrip("."), "1") for word in words]
     # NumPy prints no commas, and Python would join such strings into one.
     quoted = re.findall(QUOTED, inner)
-    if quoted and not _NULL.sub("", re.sub(QUOTED, "", inner)).strip(", \r\n"):
+    if quoted and _has_only_quoted_items(inner):
         return named(literal(item) or item[1:-1] for item in quoted)
-    if re.search(r"""(^|,)\s*["'\[{]""", inner):
+    if _LITERAL_ITEM.search(inner):
         return _from_items(cell, literal(f"[{inner}]"))
-    return named(tag for tag in re.split(r",(?![^()]{0,200}\))", inner) if tag.strip() != "null")
+    return named(tag for tag in _COMMA_OUTSIDE_BRACKETS.split(inner) if tag.strip() != "null")
+
+
+def _has_only_quoted_items(inner: str) -> bool:
+    """Tell whether there is nothing outside the quotes but nulls, commas and spaces."""
+    outside = re.sub(QUOTED, "", inner)
+    return not _NULL.sub("", outside).strip(", \r\n")
 
 
 def _from_items(cell: str, items: object) -> Tags:
+    """Read a parsed list of names, or of objects such as {'name': 'bug', 'value': 1}."""
     if not isinstance(items, list) or any(isinstance(item, list | tuple) for item in items):
         raise BadCell(cell, "is not a plain list of tags")
     tags: Tags = []
@@ -99,7 +126,8 @@ def _from_items(cell: str, items: object) -> Tags:
         if not isinstance(item, dict):
             tags += named([item])
         elif name := _name(item):
-            tags.append((name, _written(item.get("value", item.get("score", 1)))))
+            value = item.get("value", item.get("score", 1))
+            tags.append((name, _written(value)))
         else:
             raise BadCell(cell, "holds an object with no 'name' or 'label'")
     return tags
@@ -118,4 +146,5 @@ def _mapping(cell: str) -> dict[Any, Any]:
 
 
 def _written(value: object) -> str:
-    return "" if value is None or value != value else str(value)
+    is_nan = value != value
+    return "" if value is None or is_nan else str(value)

@@ -11,6 +11,7 @@ import numpy as np
 from mlregret.data.readers.reader import Reader, block_rows
 from mlregret.data.request import Request
 from mlregret.data.table import Column, Table
+from mlregret.data.text_file import TextFile
 
 _LABEL = re.compile(r"(?<!\S)__label__(\S+)", re.ASCII)  # as in fastText, only ASCII spaces
 
@@ -18,20 +19,29 @@ _LABEL = re.compile(r"(?<!\S)__label__(\S+)", re.ASCII)  # as in fastText, only 
 def _read(path: Path, request: Request) -> Iterator[Table]:
     file = request.text_file(path)
     file.check_rows()
-    # As in fastText, a blank line gets a prediction, but is nothing to learn from.
-    numbered = enumerate(file.lines(), 1)
-    rows = (
-        (number, _LABEL.sub("", line).strip(), tuple(map(sys.intern, _LABEL.findall(line))))
-        for number, line in numbered
-        if request.in_blocks or line.strip()
-    )
-    while block := list(islice(rows, block_rows(1) if request.in_blocks else None)):
-        numbers, texts, tags = zip(*block, strict=True)
+    rows = _rows(file, keeps_blank_lines=request.in_blocks)
+    size = block_rows(columns=1) if request.in_blocks else None
+    while block := list(islice(rows, size)):
+        lines, texts, tags = zip(*block, strict=True)
         column = Column("text", texts, is_text=True)
-        values = np.arange(len(texts), dtype=float)[:, None]
-        yield Table(path, [column], values, np.array(numbers), own_tags=list(tags))
+        positions = np.arange(len(texts), dtype=float)[:, None]  # each row has a text of its own
+        yield Table(path, [column], positions, lines=np.array(lines), own_tags=list(tags))
+
+
+def _rows(file: TextFile, keeps_blank_lines: bool) -> Iterator[tuple[int, str, tuple[str, ...]]]:
+    """Yield each line's number, text and labels."""
+    for number, line in enumerate(file.lines(), 1):
+        # As in fastText, a blank line gets a prediction, but is nothing to learn from.
+        if keeps_blank_lines or line.strip():
+            text = _LABEL.sub("", line).strip()
+            labels = tuple(map(sys.intern, _LABEL.findall(line)))  # each name is in memory once
+            yield number, text, labels
 
 
 READER = Reader(
-    "fasttext", (".ft",), _read, re.compile(rb"(?<!\S)__label__\S").search, names_labels=True
+    name="fasttext",
+    suffixes=(".ft",),
+    read=_read,
+    recognises=re.compile(rb"(?<!\S)__label__\S").search,
+    names_labels=True,
 )

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from mlregret.core.errors import InputError
 from mlregret.core.messages import say, warn
@@ -26,20 +26,34 @@ Rows = Sequence[tuple[int, list[str]]]
 
 @dataclass(frozen=True)
 class Header:
+    """A table's column names, and the positions of the columns to read."""
+
     names: list[str]
     line: int  #: 0 if the file has none
-    used: list[int]
-    as_text: set[int]
-    kept: set[int]
+    used: list[int]  #: the columns to read
+    as_text: set[int]  #: those of them whose cells must not be taken for numbers
+    kept: set[int]  #: those that are to be copied to an output as they are written
 
     def is_repeated_by(self, cells: Sequence[object]) -> bool:
         """Tell whether a row is the header again, as where files were joined end to end."""
-        pairs = zip(self.names, cells, strict=False)
-        return (
-            len(cells) >= len(self.names) > 1
-            and all(name == tidy(str(cell or "").strip('\ufeff"')) for name, cell in pairs)
-            and any(n and not is_number(n) and truth_value(n) is None for n in self.names)
+        if len(self.names) < 2 or len(cells) < len(self.names):
+            return False
+        for name, cell in zip(self.names, cells, strict=False):
+            if name != tidy(str(cell or "").strip('\ufeff"')):
+                return False
+        # Names such as 0 and 1 could be a row of data too.
+        return any(
+            name and not is_number(name) and truth_value(name) is None for name in self.names
         )
+
+
+class Candidate(NamedTuple):
+    """A row that may be the header."""
+
+    found: int  #: how many of the wanted names it has
+    key: Any  #: the separator or the sheet whose row it is
+    line: int
+    names: list[str]
 
 
 def report_skipped(path: Path, repeats: list[int], empty: list[int], last_row: int) -> None:
@@ -47,10 +61,9 @@ def report_skipped(path: Path, repeats: list[int], empty: list[int], last_row: i
     if repeats:
         say(f"{path}: the header is repeated, and skipped, on line {listing(repeats, quote='')}")
     if empty:
-        (warn if empty[0] < last_row else say)(
-            f"{path}: an empty row gets no prediction, so there is none for line "
-            f"{listing(empty, quote='')}"
-        )
+        tell = warn if empty[0] < last_row else say
+        lines = listing(empty, quote="")
+        tell(f"{path}: an empty row gets no prediction, so there is none for line {lines}")
 
 
 def find_header(path: Path, readings: dict[Any, Rows], request: Request) -> tuple[Any, Header]:
@@ -58,29 +71,31 @@ def find_header(path: Path, readings: dict[Any, Rows], request: Request) -> tupl
     readings = {key: rows for key, rows in readings.items() if rows}
     if not readings:
         raise InputError(f"{path}: the file is empty, or is not a table")
-    if request.header and (wanted := request.landmarks or request.hints):
-        fit, key, line, names = best_row(readings, wanted)
-        if fit:
-            return key, chosen_columns(path, names, request, line)
+    wanted = request.landmarks or request.hints
+    if request.header and wanted:
+        best = best_row(readings, wanted)
+        if best.found:
+            return best.key, chosen_columns(path, best.names, request, best.line)
         if request.landmarks:
+            start = listing([name[:30] for name in best.names], most=5)
             raise InputError(
                 f"{path}: no header with the {'labels' if request.labels else 'columns'} "
-                f"{', '.join(wanted[:10])}; line {line} starts "
-                f"{listing([name[:30] for name in names], 5)}. See also `header=False`, `format=` "
-                "and `encoding=`"
+                f"{', '.join(wanted[:10])}; line {best.line} starts {start}. "
+                "See also `header=False`, `format=` and `encoding=`"
             )
     key = max(readings, key=lambda key: _regularity(readings[key]))
-    rows = readings[key]
-    width = _usual_width(rows)
     if not request.header:
-        return key, chosen_columns(path, _numbered(path, width, request), request)
-    trimmed = [(line, _trimmed(row)) for line, row in rows]
-    width = _usual_width(trimmed)
-    line, names = next((line, row) for line, row in trimmed if len(row) >= width)
+        names = _names_without_header(path, _usual_width(readings[key]), request)
+        return key, chosen_columns(path, names, request)
+    # With no names to go by, the header is the first row that is as wide as most.
+    rows = [(line, trimmed(row)) for line, row in readings[key]]
+    width = _usual_width(rows)
+    line, names = next((line, row) for line, row in rows if len(row) >= width)
     return key, chosen_columns(path, names, request, line)
 
 
 def chosen_columns(path: Path, names: list[str], request: Request, line: int = 0) -> Header:
+    """Check a table's column names, and choose the columns that the request needs."""
     if len(names) > _MOST_COLUMNS:
         raise InputError(f"{path}: more than {_MOST_COLUMNS:,} columns; save it as LIBSVM")
     check_distinct(path, filter(None, names))
@@ -93,25 +108,29 @@ def chosen_columns(path: Path, names: list[str], request: Request, line: int = 0
     if not request.features:
         first = 1 if names and folded(names[0]) in _INDEX_NAMES else 0
         used |= set(range(first, len(names))) - found(request.ignore)
-    return Header(names, line, sorted(used), as_text, found(request.keep))
+    return Header(names, line, used=sorted(used), as_text=as_text, kept=found(request.keep))
 
 
-def best_row(readings: dict[Any, Rows], wanted: Sequence[str]) -> tuple[int, Any, int, list[str]]:
+def best_row(readings: dict[Any, Rows], wanted: Sequence[str]) -> Candidate:
     """Find the row with most of the wanted names. Of equals, take the widest, then the first."""
     distinct = set(map(folded, wanted))
     candidates = []
     for key, rows in readings.items():
         for line, row in rows:
-            names = _trimmed(row)
-            fit = len(distinct.intersection(folded(name[:1000]) for name in names))
-            candidates.append((fit, key, line, names))
-            if fit == len(distinct) and len(names) > max(fit, 20):
+            names = trimmed(row)
+            found = len(distinct.intersection(folded(name[:1000]) for name in names))
+            candidates.append(Candidate(found, key, line, names))
+            if found == len(distinct) and len(names) > max(found, 20):
                 break  # no title is as wide, and wide rows take long
-    return max(candidates, key=lambda best: (best[0], len(best[3]), -best[2]))
+    return max(candidates, key=lambda row: (row.found, len(row.names), -row.line))
 
 
-def _trimmed(row: list[str]) -> list[str]:
-    return row[: max((i + 1 for i, cell in enumerate(row) if cell), default=0)]
+def trimmed(row: list[str]) -> list[str]:
+    """Return the row without the empty cells at its end."""
+    width = len(row)
+    while width and not row[width - 1]:
+        width -= 1
+    return row[:width]
 
 
 def _usual_width(rows: Rows) -> int:
@@ -126,7 +145,8 @@ def _regularity(rows: Rows) -> float:
     return share if width > 1 else share * 0.6
 
 
-def _numbered(path: Path, width: int, request: Request) -> list[str]:
+def _names_without_header(path: Path, width: int, request: Request) -> list[str]:
+    """Number the columns, or in a later file name them as the first one's were."""
     if not request.namings:
         return [str(number) for number in range(1, width + 1)]
     for names in request.namings:

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,66 +14,82 @@ from mlregret.core.messages import warn
 from mlregret.data.readers.reader import Reader, block_rows
 from mlregret.data.request import Request
 from mlregret.data.table import Column, Table, number_text
-from mlregret.data.text_file import TextFile
+from mlregret.data.text_file import START_BYTES, TextFile
 
-_COUNTS = re.compile(r"(\d+)\s+(\d+)\s+\d+")
+#: A first line that counts the rows, the features and the labels.
+_COUNTS = re.compile(r"(?P<rows>\d+)\s+(?P<features>\d+)\s+\d+")
+#: 3,17 1:0.5 42:1e-3, where the labels and the features may each be absent.
 _ROW = re.compile(rb"(?:[-+\d]++(?:, ?[-+\d]++)*+(?!:))?(?:\s*+\d++:[-+.\deE]++)*+")
 _MOST_FEATURES = 3_000_000
 #: Past this many features, a file with few values gets only the features that it uses.
 _MANY_FEATURES = 100_000
-#: Some rows' features, tags and lines.
-_Part = tuple[Any, list[tuple[str, ...]], list[int]]
+
+
+class _Part(NamedTuple):
+    """Some of a file's rows."""
+
+    X: Any  #: CSR, with each feature in the column of its number in the file
+    tags: list[tuple[str, ...]]
+    lines: list[int]
 
 
 def _recognises(start: bytes) -> bool:
-    lines = [line.partition(b"#")[0].strip() for line in start.splitlines()[:20]]
-    lines = lines[:-1] if len(start) >= 2**16 else lines
-    rows = lines[1:] if lines and _COUNTS.fullmatch(lines[0].decode("latin-1")) else lines
+    rows = [line.partition(b"#")[0].strip() for line in start.splitlines()[:20]]
+    if len(start) >= START_BYTES:  # the last may be cut off
+        rows = rows[:-1]
+    if rows and _COUNTS.fullmatch(rows[0].decode("latin-1")):
+        rows = rows[1:]
     return any(b":" in row for row in rows) and all(map(_ROW.fullmatch, rows))
 
 
 def _read(path: Path, request: Request) -> Iterator[Table]:
     file = request.text_file(path)
-    # A line of one space is a row with neither labels nor features, if the counts line says so.
-    numbered = ((n, line.partition("#")[0]) for n, line in enumerate(file.lines(), 1))
-    first = next(((n, line) for n, line in numbered if line.strip()), None)
+    lines = ((number, line.partition("#")[0]) for number, line in enumerate(file.lines(), 1))
+    first = next(((number, line) for number, line in lines if line.strip()), None)
     if first is None:
         return
-    counts = _COUNTS.fullmatch(first[1].strip())
-    file.check_rows(header_lines=first[0] if counts else 0)
-    rest = chain([] if counts else [first], numbered)
-    rows = ((n, line) for n, line in rest if line.strip() or (counts and line.strip("\n")))
+    first_number, first_line = first
+    counts = _COUNTS.fullmatch(first_line.strip())
+    file.check_rows(header_lines=first_number if counts else 0)
+    if counts:  # then a line of one space is a row, with neither labels nor features
+        rows = ((number, line) for number, line in lines if line.strip("\n"))
+    else:
+        rows = ((number, line) for number, line in chain([first], lines) if line.strip())
+
     parts = []
     total = 0
     lowest = _MOST_FEATURES
     highest = 0
-    while block := list(islice(rows, block_rows(200))):
+    while block := list(islice(rows, block_rows(columns=200))):
         parts.append(_parsed(file, block))
-        if request.in_blocks:
-            used = parts[-1][0].indices
-            lowest = used.min(initial=lowest)
-            highest = used.max(initial=highest)
         total += len(block)
         if request.in_blocks:
-            yield _table(file, parts, 0)
-    if counts and total != int(counts[1]):
+            used = parts[-1].X.indices
+            lowest = used.min(initial=lowest)
+            highest = used.max(initial=highest)
+            yield _table(file, parts, counted_features=0)
+    if counts and total != int(counts["rows"]):
         raise file.error(
-            f"line {first[0]} counts {counts[1]} rows, but {total} follow; is it cut off?"
+            f"line {first_number} counts {counts['rows']} rows, but {total} follow; is it cut off?"
         )
     if parts:
-        yield _table(file, parts, int(counts[2]) if counts else 0)
+        yield _table(file, parts, counted_features=int(counts["features"]) if counts else 0)
     if request.in_blocks and request.features:
         _warn_of_shift(path, request.features, lowest, highest)
 
 
 def _warn_of_shift(path: Path, features: tuple[str, ...], lowest: int, highest: int) -> None:
     """Warn if the file seems to count its features from 0 and the model from 1, or the reverse."""
-    from_zero = features[0] == "x0"
-    is_one_up = lowest > 0 and features[-1] == f"x{highest - 1}"
-    if is_one_up if from_zero else lowest == 0:
+    if features[0] == "x0":
+        model_start = 0
+        is_shifted = lowest > 0 and features[-1] == f"x{highest - 1}"
+    else:
+        model_start = 1
+        is_shifted = lowest == 0
+    if is_shifted:
         warn(
-            f"{path}: its features seem to be numbered from {int(from_zero)}, and the model's from "
-            f"{int(not from_zero)}. If so, the predictions are wrong; save both files the same way"
+            f"{path}: its features seem to be numbered from {1 - model_start}, and the model's "
+            f"from {model_start}. If so, the predictions are wrong; save both files the same way"
         )
 
 
@@ -81,7 +97,8 @@ def _parsed(file: TextFile, block: list[tuple[int, str]]) -> _Part:
     from scipy import sparse
     from sklearn.datasets import load_svmlight_file
 
-    # scikit-learn would skip a row with neither labels nor features.
+    lines = [number for number, _ in block]
+    # scikit-learn takes no spare commas, and would skip a row with neither labels nor features.
     rows = (re.sub(",[, ]+", ",", line).strip().strip(",") or "1:0" for _, line in block)
     try:
         content = io.BytesIO("\n".join(rows).encode())
@@ -89,35 +106,41 @@ def _parsed(file: TextFile, block: list[tuple[int, str]]) -> _Part:
     except (ValueError, OverflowError) as error:
         if len(block) == 1:
             raise file.error(
-                f"expected label numbers, then number:value ({error})", block[0][0]
+                f"expected label numbers, then number:value ({error})", lines[0]
             ) from error
-        _parsed(file, block[: len(block) // 2])
-        _parsed(file, block[len(block) // 2 :])
+        # Its error names no line, so halve the block until one is left.
+        middle = len(block) // 2
+        _parsed(file, block[:middle])
+        _parsed(file, block[middle:])
         raise
     if X.shape[1] > _MOST_FEATURES:
         raise file.error(f"its feature numbers pass {_MOST_FEATURES:,}; number them from 1")
     tags = [tuple(sys.intern(number_text(number)) for number in row) for row in labels]
-    arrays = X.data, X.indices.astype(np.int32), X.indptr.astype(np.int32)
-    return sparse.csr_array(arrays, X.shape), tags, [number for number, _ in block]
+    indices = X.indices.astype(np.int32)
+    starts = X.indptr.astype(np.int32)
+    return _Part(sparse.csr_array((X.data, indices, starts), X.shape), tags, lines)
 
 
-def _table(file: TextFile, parts: list[_Part], count: int) -> Table:
+def _table(file: TextFile, parts: list[_Part], counted_features: int) -> Table:
     """Join the parts into one table, and empty `parts` to free their memory.
 
     Features keep their numbers as names, so that files agree whether they count from 0 or 1.
     """
     from scipy import sparse
 
-    width = max(min(count, _MOST_FEATURES), *(part[0].shape[1] for part in parts))
-    tags = [row for part in parts for row in part[1]]
-    lines = np.concatenate([part[2] for part in parts])
+    widest = max(part.X.shape[1] for part in parts)
+    width = max(widest, min(counted_features, _MOST_FEATURES))
+    tags = [row for part in parts for row in part.tags]
+    lines = np.concatenate([part.lines for part in parts])
     for part in parts:
-        part[0].resize(part[0].shape[0], width)
-    X = sparse.vstack([parts.pop(0)[0] for _ in range(len(parts))], format="csr")
+        part.X.resize(part.X.shape[0], width)
+    X = sparse.vstack([part.X for part in parts], format="csr")
+    parts.clear()
     if width > max(_MANY_FEATURES, 10 * X.nnz):
         numbers, X.indices[:] = np.unique(X.indices, return_inverse=True)
     else:
-        first = 0 if (X.indices == 0).any() or width in (count, 1) else 1
+        counts_from_zero = (X.indices == 0).any() or width in (counted_features, 1)
+        first = 0 if counts_from_zero else 1
         numbers = np.arange(first, width)
         X.indices -= first
     X = sparse.csr_array((X.data, X.indices, X.indptr), (len(lines), len(numbers)))
@@ -126,4 +149,10 @@ def _table(file: TextFile, parts: list[_Part], count: int) -> Table:
     return Table(file.path, columns, X, lines, own_tags=tags, open_ended=True)
 
 
-READER = Reader("libsvm", (".svm", ".libsvm", ".svmlight"), _read, _recognises, names_labels=True)
+READER = Reader(
+    name="libsvm",
+    suffixes=(".svm", ".libsvm", ".svmlight"),
+    read=_read,
+    recognises=_recognises,
+    names_labels=True,
+)

@@ -17,30 +17,38 @@ from mlregret.data.request import Request
 from mlregret.data.table import Column, Table
 from mlregret.data.text_file import first_bytes
 
+#: A variable's name around its main word, as in train_data, Xtest or Y_val.
 _VARIABLE = r"(?i)(\w+_|train|test)?({})(_?(train|val|valid|test))?"
+_DATA = re.compile(_VARIABLE.format("data|x|features"))
+_TARGET = re.compile(_VARIABLE.format("targets?|y|labels?"))
 
 
 def _read(path: Path, request: Request) -> Iterator[Table]:
     from scipy import sparse
 
     parts = [(X, _by_rows(path, Y, X.shape[0])) for X, Y in _matrices(path, request)]
-    if len({(X.shape[1], Y.shape[1]) for X, Y in parts}) > 1:
+    widths = {(X.shape[1], Y.shape[1]) for X, Y in parts}
+    if len(widths) > 1:
         raise InputError(f"{path}: its training and test data differ in their features or labels")
-    width = parts[0][0].shape[1]
-    if request.namings and width != len(request.namings[1]):
-        raise InputError(f"{path}: {width} features, but {len(request.namings[1])} in training")
+    [(width, label_count)] = widths
+    if request.namings:
+        unlabelled = request.namings[1]  # the training file's columns, without its labels
+        if width != len(unlabelled):
+            raise InputError(f"{path}: {width} features, but {len(unlabelled)} in training")
     features = [f"x{number}" for number in range(1, width + 1)]
-    labels = [str(number) for number in range(1, parts[0][1].shape[1] + 1)]
+    labels = [str(number) for number in range(1, label_count + 1)]
     if any(sparse.issparse(X) for X, _ in parts):
-        blocks = [list(map(sparse.csr_array, part)) for part in parts]
+        blocks = [[sparse.csr_array(X), sparse.csr_array(Y)] for X, Y in parts]
         values = sparse.block_array(blocks, format="csr", dtype=float)
     else:
-        values = np.block(list(map(list, parts))).astype(float, copy=False)
+        values = np.block([[X, Y] for X, Y in parts]).astype(float, copy=False)
     columns = list(map(Column, features + labels))
-    yield Table(path, columns, values, np.arange(values.shape[0]) + 1, own_labels=labels.copy)
+    lines = np.arange(values.shape[0]) + 1
+    yield Table(path, columns, values, lines, own_labels=labels.copy)
 
 
 def _by_rows(path: Path, Y: LabelMatrix, rows: int) -> LabelMatrix:
+    """Turn the target so that it has a row for each instance."""
     if rows not in Y.shape:
         raise InputError(f"{path}: the data have {rows} rows, but the target's shape is {Y.shape}")
     if Y.shape == (rows, rows):
@@ -55,6 +63,7 @@ def _split_of(name: str) -> int:
 
 
 def _matrices(path: Path, request: Request) -> list[tuple[Matrix, LabelMatrix]]:
+    """Load the data and the target of each split."""
     from scipy.io import loadmat, whosmat
 
     if first_bytes(path).startswith(b"MATLAB 7.3"):
@@ -62,37 +71,51 @@ def _matrices(path: Path, request: Request) -> list[tuple[Matrix, LabelMatrix]]:
     with refusing_damage(path, "MATLAB"):
         request.limits.check_size(path.stat().st_size, path)
         variables = whosmat(path)
-        names = sorted((name for name, _, _ in variables), key=_split_of)
-        found = [
-            [name for name in names if re.fullmatch(_VARIABLE.format(words), name)]
-            for words in ("data|x|features", "targets?|y|labels?")
-        ]
-        splits, target_splits = (list(map(_split_of, kind)) for kind in found)
-        is_whole = len(splits) == 1 or (all(splits) and len(set(splits)) == len(splits) > 1)
-        is_paired = splits == target_splits or len(splits) == len(target_splits) == 1
-        if not is_whole or not (is_paired or (request.in_blocks and not target_splits)):
-            raise InputError(
-                f"{path}: expected one matrix 'data' and one 'target', or such a pair for training "
-                f"and for testing, not {listing(names)}"
-            )
+        names = [name for name, _, _ in variables]
+        data_names, target_names = _chosen_variables(
+            path, names, needs_targets=not request.in_blocks
+        )
         for name, shape, kind in variables:
-            if name in found[1] or (name in found[0] and kind != "sparse"):
+            if name in target_names or (name in data_names and kind != "sparse"):
                 request.limits.check_dense(shape[0], math.prod(shape[1:]), str(path), "Use fewer")
-        content = loadmat(path, variable_names=found[0] + found[1])
-    for name in found[0] + found[1]:
+        content = loadmat(path, variable_names=data_names + target_names)
+    for name in data_names + target_names:
         if content[name].ndim != 2 or content[name].dtype.kind not in "biuf":
             raise InputError(f"{path}: '{name}' is not a matrix of real numbers")
-    if len(splits) > 1:
-        say(f"{path}: the rows of {listing(found[0])} are read as one data set, in that order")
-    data = [content[name] for name in found[0]]
-    targets = [dense(content[name]) for name in found[1]]
-    return list(zip(data, targets or [np.empty((0, X.shape[0])) for X in data], strict=True))
+    if len(data_names) > 1:
+        say(f"{path}: the rows of {listing(data_names)} are read as one data set, in that order")
+    data = [content[name] for name in data_names]
+    if not target_names:
+        return [(X, np.empty((0, X.shape[0]))) for X in data]
+    targets = [dense(content[name]) for name in target_names]
+    return list(zip(data, targets, strict=True))
+
+
+def _chosen_variables(
+    path: Path, names: list[str], needs_targets: bool
+) -> tuple[list[str], list[str]]:
+    """Name the matrices of data and those of their targets, with the training rows first."""
+    names = sorted(names, key=_split_of)
+    data_names = list(filter(_DATA.fullmatch, names))
+    target_names = list(filter(_TARGET.fullmatch, names))
+    splits = list(map(_split_of, data_names))
+    target_splits = list(map(_split_of, target_names))
+    is_one_for_each_split = len(splits) > 1 and all(splits) and len(set(splits)) == len(splits)
+    has_data = len(splits) == 1 or is_one_for_each_split
+    is_paired = splits == target_splits or len(splits) == len(target_splits) == 1
+    may_be_unpaired = not needs_targets and not target_names
+    if not has_data or not (is_paired or may_be_unpaired):
+        raise InputError(
+            f"{path}: expected one matrix 'data' and one 'target', or such a pair for training "
+            f"and for testing, not {listing(names)}"
+        )
+    return data_names, target_names
 
 
 READER = Reader(
-    "matlab",
-    (".mat",),
-    _read,
-    re.compile(rb"MATLAB \d\.\d MAT").match,
+    name="matlab",
+    suffixes=(".mat",),
+    read=_read,
+    recognises=re.compile(rb"MATLAB \d\.\d MAT").match,
     names_labels=True,
 )

@@ -17,37 +17,45 @@ from mlregret.data.table import Table
 
 def _read(path: Path, request: Request) -> Iterator[Table]:
     parquet = optional_module(path, "pyarrow.parquet", "parquet")
-    limits = request.file_limits
     with refusing_damage(path, "Parquet"), path.open("rb") as stream:
         file = parquet.ParquetFile(stream)
-        described = file.schema_arrow.pandas_metadata or {}
-        index = [name for name in described.get("index_columns", ()) if isinstance(name, str)]
         nesting = Nesting(request)
         names = [name for name, _ in _columns(file.schema_arrow.empty_table(), nesting)]
         if request.landmarks:
-            request = replace(request, ignore=(*request.ignore, *index))
+            request = replace(request, ignore=(*request.ignore, *_pandas_index(file)))
         header = chosen_columns(path, names, request)
         rows = file.metadata.num_rows
         groups = list(map(file.metadata.row_group, range(file.num_row_groups)))
-        limits.check_size(sum(group.total_byte_size for group in groups), path)
+        request.file_limits.check_size(sum(group.total_byte_size for group in groups), path)
         # Each number in a list counts as a cell.
-        values = sum(g.column(i).num_values for g in groups for i in range(g.num_columns))
-        width = max(values // max(rows, 1) - len(names), 0) + len(header.used)
-        limits.check_table(rows, width, path)
+        values_per_row = sum(map(_value_count, groups)) // max(rows, 1)
+        width = len(header.used) + max(values_per_row - len(names), 0)
+        request.file_limits.check_table(rows, width, path)
         used = [names[i] for i in header.used]
         size = block_rows(max(width, len(names)))
-        done = 0
         _check_unpacked_size(path, file, used, size, request)
+        done = 0
         for batch in file.iter_batches(size, columns=used):
             arrays = dict(_columns(batch, nesting))
-            cells = (_cells(arrays[names[i]], i in header.as_text) for i in header.used)
+            cells = (_cells(arrays[names[i]], as_text=i in header.as_text) for i in header.used)
             lines = range(done + 1, done + len(batch) + 1)
             yield typed_table(path, header, cells, lines, mark=request.decimal, has_types=True)
             done += len(batch)
             progress(f"Reading {path.name}", done, rows)
 
 
+def _pandas_index(file: Any) -> list[str]:
+    """Name the columns that were the index of the DataFrame that was saved, if it was one."""
+    described = file.schema_arrow.pandas_metadata or {}
+    return [name for name in described.get("index_columns", ()) if isinstance(name, str)]
+
+
+def _value_count(group: Any) -> int:
+    return sum(group.column(i).num_values for i in range(group.num_columns))
+
+
 def _columns(batch: Any, nesting: Nesting) -> Iterator[tuple[str, Any]]:
+    """Yield each column's name and array, with the structs taken apart."""
     from pyarrow import types
 
     def fields(array: Any) -> Any:
@@ -56,7 +64,8 @@ def _columns(batch: Any, nesting: Nesting) -> Iterator[tuple[str, Any]]:
         return zip(array.type.names, array.flatten(), strict=True)
 
     items = zip(batch.column_names, batch.columns, strict=True)
-    return nesting.columns((i for i in items if not i[0].startswith("__index_level_")), fields)
+    named = ((name, array) for name, array in items if not name.startswith("__index_level_"))
+    return nesting.columns(named, fields)
 
 
 def _check_unpacked_size(
@@ -66,26 +75,32 @@ def _check_unpacked_size(
     from pyarrow import parquet
 
     leaves = [leaf.path for leaf in file.schema if leaf.physical_type == "BYTE_ARRAY"]
+    if not leaves:
+        return
     total = 0
     with parquet.ParquetFile(path, read_dictionary=leaves) as packed:
-        for group in range(file.num_row_groups if leaves else 0):
-            for batch in packed.iter_batches(size, [group], used):
-                unpacked = sum(map(_string_bytes, batch.columns))
-                total = unpacked + (0 if request.in_blocks else total)
+        for group in range(file.num_row_groups):
+            for batch in packed.iter_batches(size, row_groups=[group], columns=used):
+                if request.in_blocks:  # only one is in memory at a time
+                    total = 0
+                total += sum(map(_string_bytes, batch.columns))
                 request.limits.check_size(total, path)
 
 
 def _string_bytes(array: Any) -> int:
+    """Count the bytes that the array's strings take once each row has its own copy."""
     from pyarrow import compute, types
 
     if types.is_dictionary(array.type) and not types.is_primitive(array.type.value_type):
-        return compute.binary_length(array.dictionary).take(array.indices).sum().as_py() or 0
+        lengths = compute.binary_length(array.dictionary)
+        return lengths.take(array.indices).sum().as_py() or 0
     if types.is_struct(array.type):
         return sum(map(_string_bytes, array.flatten()))
     return _string_bytes(array.values) if types.is_nested(array.type) else 0
 
 
 def _cells(array: Any, as_text: bool) -> Any:
+    """Return a column as `typed_table` takes it: an array of numbers, or a list of cells."""
     from pyarrow import types
 
     if not as_text and (types.is_integer(array.type) or types.is_floating(array.type)):
@@ -94,4 +109,6 @@ def _cells(array: Any, as_text: bool) -> Any:
     return [dict(pairs or ()) for pairs in cells] if types.is_map(array.type) else cells
 
 
-READER = Reader("parquet", (".parquet", ".pq"), _read, re.compile(b"PAR1").match)
+READER = Reader(
+    name="parquet", suffixes=(".parquet", ".pq"), read=_read, recognises=re.compile(b"PAR1").match
+)

@@ -22,40 +22,50 @@ def typed_table(
 ) -> Table:
     """Make a table. `cells` has an array or a list for each column that `header` uses."""
     columns: list[Column] = []
-    values = np.empty((len(lines), sum(bool(header.names[i]) for i in header.used)), order="F")
+    width = sum(bool(header.names[position]) for position in header.used)
+    values = np.empty((len(lines), width), order="F")
     for position, own in zip(header.used, cells, strict=True):
         name = header.names[position]
-        as_text = position in header.as_text
         if not name:
             if any(map(text_of, own)):
                 raise InputError(f"{path}: column {position + 1} has values but no name")
             continue
-        kinds = {float} if isinstance(own, np.ndarray) else set(map(type, own))
-        column = Column(name)
-        if as_text or not kinds <= _NUMBERS:
-            if kinds != {str}:
-                own = [
-                    without_mark(c) if type(c) is float and not as_text else text_of(c) for c in own
-                ]
-            codes = dict(zip(dict.fromkeys(own), count()))
-            own = list(map(codes.__getitem__, own))
-            column = Column(name, tuple(codes))
-            if kinds & _NESTED:
-                problem = "it holds lists or objects; name it under `tags=`, `text=` or `ignore=`"
-                column = Column(name, tuple(codes), problem, declared=True)
+        column, numbers = _column(name, own, as_text=position in header.as_text)
         try:
-            values[:, len(columns)] = np.asarray(own, dtype=float)
+            values[:, len(columns)] = np.asarray(numbers, dtype=float)
         except OverflowError as error:
             raise InputError(f"{path}, column '{name}': a number is too large") from error
         columns.append(column)
-    return Table(path, columns, values, np.array(lines), header.names, **more)
+    return Table(path, columns, values, lines=np.array(lines), header=header.names, **more)
+
+
+def _column(name: str, cells: Any, as_text: bool) -> tuple[Column, Any]:
+    """Describe a column, and give its numbers: the cells, or their positions among its texts."""
+    kinds = {float} if isinstance(cells, np.ndarray) else set(map(type, cells))
+    if kinds <= _NUMBERS and not as_text:
+        return Column(name), cells
+    if kinds == {str}:
+        texts = cells
+    elif as_text:
+        texts = list(map(text_of, cells))
+    else:  # the texts among these may be numbers with either decimal mark
+        texts = [without_mark(cell) if type(cell) is float else text_of(cell) for cell in cells]
+    position_of = dict(zip(dict.fromkeys(texts), count()))
+    positions = list(map(position_of.__getitem__, texts))
+    if kinds & _NESTED:
+        problem = "it holds lists or objects; name it under `tags=`, `text=` or `ignore=`"
+        return Column(name, texts=tuple(position_of), problem=problem, declared=True), positions
+    return Column(name, texts=tuple(position_of)), positions
 
 
 def text_of(cell: object) -> str:
+    """Spell a cell of any type as a text file would hold it. A list or an object becomes JSON."""
     if isinstance(cell, str):
         return cell
     if type(cell) in _NESTED:
         return json.dumps(cell, ensure_ascii=False, default=str)
     if isinstance(cell, bytes):
         return cell.decode()
-    return "" if cell is None else number_text(cell) if isinstance(cell, float) else str(cell)
+    if isinstance(cell, float):
+        return number_text(cell)
+    return "" if cell is None else str(cell)

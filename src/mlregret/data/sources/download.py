@@ -4,7 +4,7 @@ import hashlib
 import re
 import shlex
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +19,7 @@ if TYPE_CHECKING:  # requests takes 0.1 s to import, and most runs download noth
     from requests import Response
 
 _NO_ANSWER = "no answer"
+#: In seconds. A server that asks for a longer wait is given up.
 _LONGEST_WAIT = 120
 #: A host is given up once it has answered no attempt for this many files.
 _SILENT_FILES = 2
@@ -26,9 +27,11 @@ _SILENT_FILES = 2
 
 @dataclass(frozen=True)
 class Source:
+    """A data file that can be downloaded."""
+
     path: Path  #: where the file belongs
-    sha256: str
-    urls: tuple[str, ...]
+    sha256: str  #: the checksum that it must have
+    urls: tuple[str, ...]  #: in the order in which to try them
 
     def check(self) -> None:
         """Refuse a file that is in place with the wrong checksum. It is never deleted unasked."""
@@ -55,20 +58,19 @@ def fetch(
     if source.path.exists():
         return
     reports = []
-    names = source.path.name, Path(*source.path.parts[-2:])  # a data set may have its own folder
-    for copy in (Path(mirror).expanduser() / name for mirror in mirrors for name in names):
-        if copy.is_file() and sha256(copy) == source.sha256:
+    for copy in _mirrored_copies(source, mirrors):
+        if sha256(copy) == source.sha256:
             with copy.open("rb") as original, atomic(source.path) as stream:
                 shutil.copyfileobj(original, stream)
             return
-        if copy.is_file():
-            reports.append(f"{copy} has the wrong checksum")
+        reports.append(f"{copy} has the wrong checksum")
     for url in source.urls:
-        notes = silent_hosts / urlsplit(url).netloc.rpartition("@")[2].replace(":", "_")
+        host = urlsplit(url).netloc.rpartition("@")[2]  # without any login
+        notes = silent_hosts / host.replace(":", "_")
         if len(list(notes.glob("*"))) >= _SILENT_FILES:
             reports.append(f"{url} (not tried, as its host gave no answer for other files)")
             continue
-        reasons = _failures(source, url, timeout, attempts)
+        reasons = _failures(source, url, timeout=timeout, attempts=attempts)
         if not reasons:
             return
         reports.append(f"{url} ({', then '.join(reasons)})")
@@ -78,13 +80,22 @@ def fetch(
     raise Unavailable(f"{source.path}: {'; '.join(reports)}")
 
 
+def _mirrored_copies(source: Source, mirrors: Sequence[str]) -> Iterator[Path]:
+    """Yield each mirror's file of this name, at its top or in the data set's own folder."""
+    for mirror in mirrors:
+        top = Path(mirror).expanduser()
+        for folder in (top, top / source.path.parent.name):
+            if (folder / source.path.name).is_file():
+                yield folder / source.path.name
+
+
 def _failures(source: Source, url: str, timeout: float, attempts: int) -> list[str]:
     """Download the file and return no reasons, or return the distinct reasons why that failed."""
     from urllib3.exceptions import InvalidHeader, MaxRetryError
     from urllib3.util import Retry
 
     # Mounted on a session, Retry would not see a transfer that breaks off, nor a wrong checksum.
-    retry = Retry(attempts - 1, backoff_factor=0.25)
+    retry = Retry(total=attempts - 1, backoff_factor=0.25)
     reasons = []
     with suppress(MaxRetryError):
         while True:
@@ -96,16 +107,19 @@ def _failures(source: Source, url: str, timeout: float, attempts: int) -> list[s
                 return []
             except _Failure as failure:
                 reasons.append(str(failure))
-            with suppress(InvalidHeader):
-                wait = 0 if response is None else retry.get_retry_after(response.raw) or 0
+            if response is not None:
+                with suppress(InvalidHeader):
+                    wait = retry.get_retry_after(response.raw) or 0
             if wait:
                 reasons[-1] += f", the server asks for a wait of at least {wait:.0f} s"
             if wait > _LONGEST_WAIT:
                 break
-            retry = retry.increment()
-            if wait:
+            retry = retry.increment()  # raises MaxRetryError after the last attempt
+            if response is not None and wait:
                 say(f"{source.path.name}: {reasons[-1]}")
-            retry.sleep(response.raw if response is not None and wait else None)
+                retry.sleep(response.raw)
+            else:
+                retry.sleep()
     return list(dict.fromkeys(reasons))
 
 
@@ -119,9 +133,10 @@ def _request(source: Source, url: str, timeout: float) -> "Response":
         response = requests.get(url, headers=headers, stream=True, timeout=timeout)
     except requests.exceptions.SSLError as error:
         cause = re.search(r"\[SSL: \w+\] ([^(]+)", str(error))
+        problem = f"TLS error: {cause[1].strip()}" if cause else "TLS error"
         raise _Failure(
-            f"TLS error{f': {cause[1].strip()}' if cause else ''}; if your network has its own "
-            "certificates, name their file in REQUESTS_CA_BUNDLE"
+            f"{problem}; if your network has its own certificates, name their file in "
+            "REQUESTS_CA_BUNDLE"
         ) from error
     except requests.exceptions.ProxyError as error:
         raise _Failure("the proxy refused or gave no answer; check HTTPS_PROXY") from error

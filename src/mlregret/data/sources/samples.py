@@ -10,15 +10,19 @@ from mlregret.storage.atomic import StrPath, atomic
 
 
 def write_samples(path: StrPath, problem: str, seed: int, pairs: int, instances: int) -> None:
+    """Draw a training and a test sample for each of `pairs` folds, and write them all."""
     blocks = []
     for fold in range(1, pairs + 1):
         for is_test, part in enumerate(("train", "test")):
             data = PROBLEMS[problem].sample(instances, seed, fold, part)
-            blocks.append(np.hstack([np.tile([fold, is_test], (instances, 1)), data.X, data.Y]))
+            keys = np.tile([fold, is_test], (instances, 1))
+            blocks.append(np.hstack([keys, data.X, data.Y]))
     header = ",".join(["fold", "is_test", *data.feature_names, *data.label_names])
     formats = ["%d"] * 2 + ["%.8f"] * data.X.shape[1] + ["%d"] * data.Y.shape[1]
     with atomic(path) as stream:
-        np.savetxt(stream, np.vstack(blocks), formats, ",", header=header, comments="")
+        np.savetxt(
+            stream, np.vstack(blocks), fmt=formats, delimiter=",", header=header, comments=""
+        )
 
 
 def read_samples(
@@ -33,6 +37,8 @@ def read_samples(
         raise damaged(path) from error
 
     def dataset(rows: FloatMatrix) -> Dataset:
-        return known.dataset(rows[:, 2 : -known.labels], rows[:, -known.labels :])
+        X = rows[:, 2 : -known.labels]  # after fold and is_test
+        Y = rows[:, -known.labels :]
+        return known.dataset(X, Y)
 
     return [(dataset(train), dataset(test)) for train, test in folds]

@@ -7,10 +7,13 @@ import numpy as np
 from mlregret.core.arrays import IntVector
 from mlregret.data.dataset import Dataset
 
+#: Each fold's training rows and test rows.
 Folds = list[tuple[IntVector, IntVector]]
 
 
 class Splitter(Protocol):
+    """A way to cut a data set into folds for cross-validation."""
+
     def split(self, data: Dataset, folds: int, seed: int) -> Folds:
         """Return the training rows and the test rows of each fold."""
 

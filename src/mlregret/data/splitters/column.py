@@ -8,6 +8,8 @@ from mlregret.data.splitters.base import Folds, by_number
 
 
 class ColumnSplitter:
+    """Makes a fold of each value in the data set's fold column."""
+
     def split(self, data: Dataset, folds: int, seed: int) -> Folds:
         """Split by the fold column, whatever `folds`, `seed` and the groups are."""
         if data.folds is None:

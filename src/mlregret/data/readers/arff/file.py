@@ -30,21 +30,16 @@ def _read(path: Path, request: Request) -> Iterator[Table]:
     relation, attributes = read_header(file, lines)
     names = [attribute.name for attribute in attributes]
     check_distinct(path, names)
-    attributes = [
-        Attribute(a.name, "verbatim", ["0"])
-        if a.kind == "numeric" and a.name in request.keep
-        else a
-        for a in attributes
-    ]
-    relational = [i for i, attribute in enumerate(attributes) if attribute.kind == "relational"]
-    if request.bags and not relational and not request.in_blocks:
+    attributes = [_as_needed(attribute, request) for attribute in attributes]
+    bag = _first_of_kind(attributes, "relational")
+    tree = _first_of_kind(attributes, "hierarchical")
+    if request.bags and not bag and not request.in_blocks:
         raise file.error("`bags=` is for a file with a relational attribute, and this has none")
-    tree = next((a for a in attributes if a.kind == "hierarchical"), None)
     texts = ((number, text) for number, line in lines if (text := without_comment(line)))
     size = block_rows(len(names)) if request.in_blocks else None
     while table := _table(file, attributes, islice(texts, size)):
-        if relational and request.bags:
-            table = _unpacked(file, table, relational[0], attributes[relational[0]], request.bags)
+        if bag and request.bags:
+            table = _unpacked(file, table, bag, how=request.bags)
         table = replace(table, own_labels=partial(meka_labels, path, relation, table.names))
         if tree and not request.in_blocks and not request.tags:
             request.limits.check_dense(len(table.lines), len(tree.values), str(path), "Use fewer")
@@ -52,15 +47,28 @@ def _read(path: Path, request: Request) -> Iterator[Table]:
         yield table
 
 
+def _as_needed(attribute: Attribute, request: Request) -> Attribute:
+    """Read numbers as text if they are to be copied to an output as they are written."""
+    if attribute.kind == "numeric" and attribute.name in request.keep:
+        return Attribute(attribute.name, "verbatim", values=["0"])  # what a sparse row leaves out
+    return attribute
+
+
+def _first_of_kind(attributes: list[Attribute], kind: str) -> Attribute | None:
+    return next((attribute for attribute in attributes if attribute.kind == kind), None)
+
+
 def _table(
     file: TextFile, attributes: list[Attribute], texts: Iterator[tuple[int, str]]
 ) -> Table | None:
+    """Read these numbered rows into a table. Return None if there are none."""
     rows: list[Row] = []
     numbers = []
     for number, text in texts:
         if not rows:
             reader = RowReader(file, attributes)
-            file.check_rows(0 if text.startswith("{") else len(attributes), number - 1)
+            dense_columns = 0 if text.startswith("{") else len(attributes)
+            file.check_rows(dense_columns, header_lines=number - 1)
         rows.append(reader.read(text, number))
         numbers.append(number)
     if not rows:
@@ -79,8 +87,8 @@ def _columns(attributes: list[Attribute], reader: RowReader) -> list[Column]:
     return [
         Column(
             attribute.name,
-            None if attribute.kind == "numeric" else tuple(positions),
-            problems.get(attribute.kind),
+            texts=None if attribute.kind == "numeric" else tuple(positions),
+            problem=problems.get(attribute.kind),
             declared=attribute.kind in ("nominal", "relational", "date"),
         )
         for attribute, positions in zip(attributes, reader.positions, strict=True)
@@ -92,7 +100,8 @@ def _matrix(rows: list[Row], width: int) -> Matrix:
         return np.array([values for _, values in rows])
     from scipy import sparse
 
-    indices = [np.arange(width, dtype=np.int32) if p is None else p for p, _ in rows]
+    every_column = np.arange(width, dtype=np.int32)
+    indices = [every_column if positions is None else positions for positions, _ in rows]
     starts = np.cumsum([0, *map(len, indices)], dtype=np.int32)
     data = np.concatenate([values for _, values in rows])
     matrix = sparse.csr_array((data, np.concatenate(indices), starts), shape=(len(rows), width))
@@ -101,8 +110,9 @@ def _matrix(rows: list[Row], width: int) -> Matrix:
     return matrix
 
 
-def _unpacked(file: TextFile, table: Table, position: int, bag: Attribute, how: str) -> Table:
+def _unpacked(file: TextFile, table: Table, bag: Attribute, how: str) -> Table:
     """Rewrite each bag as one wide row ("flatten"), or as one row per instance ("rows")."""
+    position = table.names.index(bag.name)
     reader = RowReader(file, bag.inner)
     texts = table.columns[position].texts or ()
     instances: list[Row] = []
@@ -120,7 +130,11 @@ def _unpacked(file: TextFile, table: Table, position: int, bag: Attribute, how: 
     rows = np.arange(len(sizes))
     if how == "flatten":
         inner = inner.reshape(len(sizes), -1)
-        columns = [replace(c, name=f"{c.name}_{i + 1}") for i in range(sizes[0]) for c in columns]
+        columns = [
+            replace(column, name=f"{column.name}_{instance}")
+            for instance in range(1, sizes[0] + 1)
+            for column in columns
+        ]
     else:
         rows = rows.repeat(sizes)
     others = [i for i in range(len(table.columns)) if i != position]
@@ -131,10 +145,10 @@ def _unpacked(file: TextFile, table: Table, position: int, bag: Attribute, how: 
 
 
 READER = Reader(
-    "arff",
-    (".arff",),
-    _read,
-    re.compile(rb"(?im)^[ \t]*@(relation|attribute)\s").search,
+    name="arff",
+    suffixes=(".arff",),
+    read=_read,
+    recognises=re.compile(rb"(?im)^[ \t]*@(relation|attribute)\s").search,
     names_labels=True,
     takes_bags=True,
 )

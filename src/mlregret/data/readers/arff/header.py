@@ -10,23 +10,32 @@ from dataclasses import dataclass, field
 
 from mlregret.data.text_file import TextFile
 
+#: A text in single or double quotes, in which a backslash escapes the next character.
 QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+#: A line up to its first % outside quotes.
 _BEFORE_COMMENT = re.compile(rf"""(?:[^%'"]++|{QUOTED}|['"])*+""")
+#: What follows @attribute: 'leaf size' numeric, or soil{clay,loam}.
 _NAME_AND_TYPE = re.compile(rf"({QUOTED}|[^\s{{]+)\s*(.*)")
 _NOMINAL_VALUE = re.compile(rf"{QUOTED}|[^,\s]+")
+#: Java's escapes: \u00e9, the octal \351, or one character as in \n.
 _ESCAPE = re.compile(r"(?:\\u[0-9a-fA-F]{4})+|\\[0-3]?[0-7]{1,2}|\\.")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f"}
 
 
 @dataclass
 class Attribute:
+    """A column as the header declares it."""
+
     name: str
-    kind: str  #: numeric, nominal, string, date, relational or hierarchical
-    values: list[str] = field(default_factory=list)
-    inner: list["Attribute"] = field(default_factory=list)
+    #: numeric, nominal, string, date, relational or hierarchical; or verbatim, which no file
+    #: declares, for numbers that are to be kept as they are written.
+    kind: str
+    values: list[str] = field(default_factory=list)  #: the categories, or a hierarchy's paths
+    inner: list["Attribute"] = field(default_factory=list)  #: those of a bag's instances
 
 
 def without_comment(line: str) -> str:
+    """Return the line without its comment, and without the spaces around it."""
     before = _BEFORE_COMMENT.match(line) if "%" in line else None
     return (before.group() if before else line).strip()
 
@@ -35,7 +44,7 @@ def read_header(file: TextFile, lines: Iterator[tuple[int, str]]) -> tuple[str, 
     """Return the relation's name and its attributes, and leave `lines` at the first row."""
     relation = ""
     attributes: list[Attribute] = []
-    declared = attributes
+    declared = attributes  # where the next one goes: inside a bag, among that one's own
     for number, line in lines:
         if not without_comment(line):
             continue
@@ -69,7 +78,7 @@ def _attribute(file: TextFile, number: int, declaration: str) -> Attribute:
     name = unquoted(parts[1])
     kind = without_comment(parts[2])
     if kind.startswith("{"):
-        values = [unquoted(value) for value in _NOMINAL_VALUE.findall(kind[1:-1])]
+        values = _values(kind[1:-1])
         if not kind.endswith("}") or not values or len(set(values)) < len(values):
             raise file.error(f"'{name}' needs a list of distinct values, closed by }}", number)
         return Attribute(name, "nominal", values)
@@ -77,7 +86,7 @@ def _attribute(file: TextFile, number: int, declaration: str) -> Attribute:
     if word in ("numeric", "real", "integer"):
         return Attribute(name, "numeric")
     if word == "hierarchical":
-        return Attribute(name, word, list(map(unquoted, _NOMINAL_VALUE.findall(kind[len(word) :]))))
+        return Attribute(name, word, _values(kind[len(word) :]))
     if word in ("string", "date", "relational"):
         return Attribute(name, word)
     raise file.error(
@@ -85,7 +94,12 @@ def _attribute(file: TextFile, number: int, declaration: str) -> Attribute:
     )
 
 
+def _values(text: str) -> list[str]:
+    return [unquoted(value) for value in _NOMINAL_VALUE.findall(text)]
+
+
 def unquoted(token: str) -> str:
+    """Return the text that a name or value stands for, whether or not it is in quotes."""
     if not re.fullmatch(QUOTED, token):
         return token
     return _ESCAPE.sub(_unescaped, token[1:-1])

@@ -15,7 +15,8 @@ def with_node_columns(table: Table, name: str, paths: list[str]) -> Table:
     from scipy import sparse
 
     ancestors = (node for path in paths for node in _lineage(path))
-    nodes = {node: i for i, node in enumerate(dict.fromkeys([*paths, *ancestors]))}
+    distinct = dict.fromkeys([*paths, *ancestors])
+    nodes = {node: column for column, node in enumerate(distinct)}
     position = table.names.index(name)
     texts, codes = table.cells(position)
     labels = sparse.lil_array((len(texts), len(nodes)))
@@ -30,7 +31,7 @@ def with_node_columns(table: Table, name: str, paths: list[str]) -> Table:
     check_distinct(table.path, [*others.names, *nodes])
     table = others.extended(list(map(Column, nodes)), labels.tocsr()[codes])
     parents = {node: node.rpartition("/")[0] for node in nodes if "/" in node}
-    return replace(table, own_labels=list(nodes).copy, parents=parents)
+    return replace(table, own_labels=lambda: list(nodes), parents=parents)
 
 
 def _lineage(path: str) -> list[str]:

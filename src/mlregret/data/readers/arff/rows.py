@@ -20,7 +20,9 @@ from mlregret.core.arrays import FloatVector, IntVector
 from mlregret.data.readers.arff.header import QUOTED, Attribute, unquoted
 from mlregret.data.text_file import TextFile
 
+#: The {2.5} that ends a row with a weight.
 _WEIGHT = re.compile(r"[,\s}]\{[^{}]*\}$")
+#: What stands between a row's values; or, in the group, a quoted text that is to stay as it is.
 _DENSE_SEPARATOR = re.compile(rf"({QUOTED})|\s*,\s*|\s+")
 _SPARSE_SEPARATOR = re.compile(rf"({QUOTED})|\s*,\s*")
 
@@ -31,23 +33,31 @@ Row = tuple[IntVector | None, FloatVector]
 class RowReader:
     """Reads rows one at a time, so that dense and sparse ones can mix and errors have a line."""
 
+    #: Each text attribute's values with their positions. Undeclared ones grow as rows come.
+    positions: list[dict[str, int]]
+    _file: TextFile
+    _attributes: list[Attribute]
+    _converters: list[Callable[[str], float]]  #: for each attribute, from a text to its number
+    #: Every converter refuses "?" and "", so a missing value cannot be misread by `_split`.
+    _all_declared: bool
+    _entry: Callable[[str], tuple[int, float]]  #: `_split_entry`, remembered, as entries recur
+    _dense: Iterator[Any]  #: liac-arff's decoder of dense rows
+    _sparse: Iterator[Any]  #: and that of sparse ones
+    _pending: list[str]  #: the line that a decoder will read next
+
     def __init__(self, file: TextFile, attributes: list[Attribute]) -> None:
         self._file = file
         self._attributes = attributes
-        #: Each text attribute's values with their positions. Undeclared ones grow as rows come.
-        self.positions = [
-            {} if a.kind == "hierarchical" else {value: i for i, value in enumerate(a.values)}
-            for a in attributes
-        ]
+        self.positions = list(map(_declared_positions, attributes))
         self._converters = list(map(_converter, attributes, self.positions))
-        self._all_declared = all(
-            a.kind in ("numeric", "nominal") and not {"?", ""} & set(a.values) for a in attributes
-        )
+        self._all_declared = all(map(_refuses_missing_values, attributes))
         self._entry = lru_cache(2**16)(self._split_entry)
-        self._pending: list[str] = []
-        self._dense, self._sparse = self._decoder(arff.DENSE_GEN), self._decoder(arff.LOD_GEN)
+        self._pending = []
+        self._dense = self._decoder(arff.DENSE_GEN)
+        self._sparse = self._decoder(arff.LOD_GEN)
 
     def read(self, line: str, number: int) -> Row:
+        """Read one row, which stands on line `number` and has no comment left."""
         if line.endswith("}") and _WEIGHT.search(line):
             raise self._file.error("instance weights are not supported; remove them", number)
         if "\\" in line:
@@ -55,14 +65,18 @@ class RowReader:
         elif "'" not in line and '"' not in line:
             with suppress(LookupError, ValueError):
                 return self._split(line)
-        if not line.startswith("{"):
-            texts = self._decoded(self._dense, _tidy(line, _DENSE_SEPARATOR), number)
-            return None, self._converted(range(len(texts)), texts, number)
+        if line.startswith("{"):
+            return self._decoded_sparse(line, number)
+        texts = self._decoded(self._dense, _tidy(line, _DENSE_SEPARATOR), number)
+        return None, self._converted(range(len(texts)), texts, number)
+
+    def _decoded_sparse(self, line: str, number: int) -> Row:
         if not line.endswith("}"):
             raise self._file.error("the sparse row is cut off before its }", number)
         items = _tidy(line[1:-1].strip(), _SPARSE_SEPARATOR)
-        entries = self._decoded(self._sparse, f"{{{items}}}", number)
-        if items and len(entries) != re.sub(QUOTED, "", items).count(",") + 1:
+        entries = self._decoded(self._sparse, "{" + items + "}", number)
+        commas = re.sub(QUOTED, "", items).count(",")
+        if items and len(entries) != commas + 1:
             raise self._file.error("the sparse row gives one attribute twice", number)
         values = self._converted(entries, entries.values(), number)
         return np.array(list(entries), dtype=np.int32), values
@@ -86,8 +100,10 @@ class RowReader:
         return int(position), self._converters[int(position)](text)
 
     def _decoder(self, kind: int) -> Iterator[Any]:
+        """Start liac-arff on an endless file of strings, whose rows come from `_pending`."""
         declarations = (f"@attribute a{i} string" for i in range(len(self._attributes)))
-        lines = chain(["@relation rows"], declarations, ["@data"], iter(self._pending.pop, None))
+        rows = iter(self._pending.pop, None)
+        lines = chain(["@relation rows"], declarations, ["@data"], rows)
         return arff.load(lines, return_type=kind)["data"]
 
     def _decoded(self, decoder: Iterator[Any], line: str, number: int) -> Any:
@@ -115,6 +131,16 @@ class RowReader:
         return np.array(values, dtype=float)
 
 
+def _declared_positions(attribute: Attribute) -> dict[str, int]:
+    if attribute.kind == "hierarchical":  # a cell joins several of its values
+        return {}
+    return {value: position for position, value in enumerate(attribute.values)}
+
+
+def _refuses_missing_values(attribute: Attribute) -> bool:
+    return attribute.kind in ("numeric", "nominal") and {"?", ""}.isdisjoint(attribute.values)
+
+
 def _converter(attribute: Attribute, positions: dict[str, int]) -> Callable[[str], float]:
     if attribute.kind == "numeric":
         return float
@@ -134,7 +160,8 @@ def _with_plain_escapes(quoted: re.Match[str]) -> str:
 
 def _tidy(line: str, separator: re.Pattern[str]) -> str:
     """Put a bare comma between a row's values, and none after the last."""
-    line = line.replace(", ", ",") if "'" not in line and '"' not in line else line
+    if "'" not in line and '"' not in line:
+        line = line.replace(", ", ",")
     if " " in line or "\t" in line:
         line = separator.sub(lambda match: match[1] or ",", line)
     return line.removesuffix(",")

@@ -31,25 +31,18 @@ from mlregret.data.text_file import TextFile
 
 #: The separator of a file with one column: a character that no text holds.
 _NO_SEPARATOR = "\x1f"
+#: The decimal mark while it is not known, for the same reason.
+_NO_MARK = "\x1e"
+#: What pandas is to read as a missing number.
 _MISSING = sorted({"NaN", "None", *MISSING_NUMBER, *map(str.upper, MISSING_NUMBER)})
+#: A line such as "a" "b c" "d".
+_QUOTED_AND_SPACED = re.compile(r'"[^"]*"( "[^"]*")*\s*')
 
 
-def _read(usual_separator: str, path: Path, request: Request) -> Iterator[Table]:
+def _read(path: Path, request: Request, usual_separator: str) -> Iterator[Table]:
     file = request.text_file(path)
     top = _top_lines(file) or [""]
-    separators = ",;\t|" if request.header and request.landmarks else "\t;,|"
-    if request.header and _may_have_spaces(top[0], request):
-        separators += " "
-    readings = {separator: _top_rows(file, top, separator) for separator in separators}
-    for separator, reading in readings.items():
-        if request.header and _lacks_first_name(top, reading, separator):
-            reading[0][1].insert(0, "")
-    if not request.header and usual_separator == request.separator == "\t":
-        readings = _by_tabs(file, readings, len(request.namings[0]))
-    separator, header = find_header(path, readings, request)
-    rows = [row for line, row in readings[separator] if line > header.line]
-    if len(header.names) == 1 and not all(len(row) > 1 and not row[-1] for row in rows[:5] or [[]]):
-        separator = "\t" if usual_separator == "\t" else _NO_SEPARATOR
+    separator, header, first_rows = _layout(file, top, usual_separator, request)
     if file.size > 2 * file.limits.dense_cells:  # or it is as quick to find out by reading
         count = file.line_count() - header.line
         width = len(header.used)
@@ -59,55 +52,99 @@ def _read(usual_separator: str, path: Path, request: Request) -> Iterator[Table]
     if not request.in_blocks:
         numeric -= set(matches(header.names, request.labels))
     mark = request.decimal or evident_mark(
-        row[i] for i in sorted(numeric) for row in rows if i < len(row)
+        row[i] for i in sorted(numeric) for row in first_rows if i < len(row)
     )
-    usual_mark = None if separator == ";" else "."
-    if request.mark and request.separator == separator:
-        usual_mark = request.mark
-    as_text = set(header.as_text)
-    checker = RowChecker(file, separator, header, top[header.line - 1])
+    usual_mark = _usual_mark(separator, request)
+    as_text = set(header.as_text)  # `_parsed` adds to it
+    checker = RowChecker(file, separator, header, header_text=top[header.line - 1])
     last_row = 0
     for block, lines in checker.blocks():
         content = block.replace(b"\0", b" ")  # pandas would end a cell at a NUL
         columns = _parsed(content, separator, header, as_text, mark)
         table = typed_table(path, header, columns, lines)
         if mark is None:
-            # Once the mark is known, pandas can parse the columns that it has left as text.
-            undecided = {header.names[i] for i in numeric}
-            cells = (c.texts or () for c in table.columns if c.name in undecided)
-            mark = evident_mark(cell.strip() for texts in cells for cell in texts[:100])
-            as_text = set(header.as_text) if mark else as_text
+            mark = _mark_among_texts(table, {header.names[i] for i in numeric})
+            if mark:  # now pandas can parse the columns that it has left as text
+                as_text = set(header.as_text)
         kept = _with_leading_spaces(content, separator, header)
         last_row = lines[-1]
         yield replace(table, separator=separator, mark=mark, usual_mark=usual_mark, kept=kept)
-    report_skipped(path, checker.repeats, checker.empty if request.in_blocks else [], last_row)
+    empty = checker.empty if request.in_blocks else []
+    report_skipped(path, checker.repeats, empty, last_row)
+
+
+def _layout(
+    file: TextFile, top: list[str], usual_separator: str, request: Request
+) -> tuple[str, Header, list[list[str]]]:
+    """Find the separator and the header in the `top` lines. Also return the rows below it."""
+    # Of those that fit equally well, the first is chosen.
+    separators = ",;\t|" if request.header and request.landmarks else "\t;,|"
+    if request.header and _may_have_spaces(top[0], request):
+        separators += " "
+    readings = {separator: _top_rows(file, top, separator) for separator in separators}
+    for separator, reading in readings.items():
+        if request.header and _lacks_first_name(top, reading, separator):
+            _, names = reading[0]
+            names.insert(0, "")
+    if not request.header and usual_separator == request.separator == "\t":
+        readings = _by_tabs(file, readings, width=len(request.namings[0]))
+    separator, header = find_header(file.path, readings, request)
+    rows = [row for line, row in readings[separator] if line > header.line]
+    if len(header.names) == 1 and not _end_in_a_separator(rows[:5]):
+        separator = "\t" if usual_separator == "\t" else _NO_SEPARATOR
+    return separator, header, rows
+
+
+def _end_in_a_separator(rows: list[list[str]]) -> bool:
+    return bool(rows) and all(len(row) > 1 and not row[-1] for row in rows)
+
+
+def _usual_mark(separator: str, request: Request) -> str | None:
+    """Return the decimal mark to assume if no number shows it. Semicolons go with either."""
+    if request.mark and request.separator == separator:  # as in the file read before
+        return request.mark
+    return None if separator == ";" else "."
+
+
+def _mark_among_texts(table: Table, names: set[str]) -> str | None:
+    """Seek the decimal mark in those of the named columns that pandas has left as text."""
+    columns = (column.texts or () for column in table.columns if column.name in names)
+    return evident_mark(cell.strip() for texts in columns for cell in texts[:100])
 
 
 def _may_have_spaces(first_line: str, request: Request) -> bool:
     """Tell whether spaces may separate the names, as they do after R's `write.table`."""
-    if re.fullmatch(r'"[^"]*"( "[^"]*")*\s*', first_line):
+    if _QUOTED_AND_SPACED.fullmatch(first_line):
         return True
     return bool(request.landmarks) and None not in matches(first_line.split(), request.landmarks)
 
 
 def _lacks_first_name(top: list[str], rows: Rows, separator: str) -> bool:
     """Tell whether the rows start with row names that have no name above them, as R's do."""
-    if len(rows) < 2 or {len(row) for _, row in rows[1:]} != {len(rows[0][1]) + 1}:
+    if len(rows) < 2:
+        return False
+    names, *below = (row for _, row in rows)
+    if any(len(row) != len(names) + 1 for row in below):
         return False
     # With commas, the extra cell could come from a decimal comma.
-    is_like_r = all(line[0] == '"' for line in top[:2]) or (separator in "\t " and rows[0][1][1:])
-    has_row_names = len({row[0] for _, row in rows[1:]}) == len(rows) - 1
-    return bool(is_like_r) and has_row_names and any(row[-1] for _, row in rows[1:])
+    start_with_quotes = all(line.startswith('"') for line in top[:2])
+    is_like_r = start_with_quotes or (separator in "\t " and len(names) > 1)
+    has_row_names = len({row[0] for row in below}) == len(below)
+    return is_like_r and has_row_names and any(row[-1] for row in below)
 
 
 def _with_leading_spaces(content: bytes, separator: str, header: Header) -> dict[str, list[str]]:
     """Return a block's cells in the columns to keep, if `_parsed` may have stripped any."""
     if not header.kept or separator == " ":
         return {}
-    if not any(f"{before} ".encode() in b"\n" + content for before in (separator, "\n")):
+    has_leading_space = (
+        content.startswith(b" ") or b"\n " in content or f"{separator} ".encode() in content
+    )
+    if not has_leading_space:
         return {}
     # Spaces before an opening quote are no part of the cell.
-    text = re.sub(rf'(?<![^{separator}\n]) *("(?:[^"]++|"")*+")', r"\1", content.decode())
+    spaces_and_quoted_cell = rf'(?<![^{separator}\n]) *("(?:[^"]++|"")*+")'
+    text = re.sub(spaces_and_quoted_cell, r"\1", content.decode())
     rows = list(csv.reader(io.StringIO(text), delimiter=separator))
     return {header.names[i]: [row[i] for row in rows] for i in header.kept}
 
@@ -123,18 +160,24 @@ def _top_lines(file: TextFile) -> list[str]:
 
 
 def _top_rows(file: TextFile, top: list[str], separator: str) -> Rows:
+    """Cut the `top` lines at a separator that may be the wrong one, and keep the filled rows."""
     rows: list[tuple[int, list[str]]] = []
-    if separator == "\t" and len({line.count("\t") for line in top[-5:] if line.strip()}) == 1:
+    tab_counts = {line.count("\t") for line in top[-5:] if line.strip()}
+    if separator == "\t" and len(tab_counts) == 1:  # each line is a row, so no quote joins any
         top = list(map(escape_bare_quotes, top))
-    with suppress(InputError):
-        rows += csv_rows(file, top, separator, 0, strict=False)
+    with suppress(InputError):  # the rows before the error still count
+        rows += csv_rows(file, top, separator, skipped=0, strict=False)
     tidied = ((line, list(map(tidy, row))) for line, row in rows)
     return [(line, row) for line, row in tidied if any(row)]
 
 
 def _by_tabs(file: TextFile, readings: dict[str, Rows], width: int) -> dict[str, Rows]:
     """Keep the reading by tabs, as in training, lest commas make a table of one text column."""
-    fitting = [mark for mark, rows in readings.items() if {len(row) for _, row in rows} == {width}]
+    fitting = [
+        separator
+        for separator, rows in readings.items()
+        if {len(row) for _, row in rows} == {width}
+    ]
     if fitting and "\t" not in fitting and len(readings["\t"]) > 2:
         warn(
             f"{file.path}: each line is one cell; if '{fitting[0]}' divides it, give `format='csv'`"
@@ -151,17 +194,16 @@ def _parsed(
     # From 3.1 on, pandas' own parser rounds as Python does.
     exact = {"float_precision": "round_trip"} if pd.__version__.startswith("3.0.") else {}
     while True:
+        missing = {i: _MISSING for i in header.used if i not in as_text} if as_text else _MISSING
         frame = pd.read_csv(
             io.BytesIO(content),
             sep=separator,
             header=None,
             usecols=header.used,
             dtype=dict.fromkeys(as_text, object) or None,  # "category" would make 7 of 007
-            decimal=mark or "\x1e",
+            decimal=mark or _NO_MARK,
             keep_default_na=False,
-            na_values={i: _MISSING for i in header.used if i not in as_text}
-            if as_text
-            else _MISSING,
+            na_values=missing,
             skipinitialspace=b" " in content,  # which slows the parser by a fifth
             skip_blank_lines=False,
             low_memory=False,
@@ -171,9 +213,12 @@ def _parsed(
         if not others and not as_text:
             return list(frame.to_numpy(float).T)
         if not others:
-            return [c.tolist() if i in as_text else c.to_numpy() for i, c in frame.items()]
-        as_text |= others
+            return [
+                column.tolist() if i in as_text else column.to_numpy()
+                for i, column in frame.items()
+            ]
+        as_text |= others  # and parse again, to get their cells as they are written
 
 
-CSV = Reader("csv", (".csv",), partial(_read, ","))
-TSV = Reader("tsv", (".tsv", ".tab"), partial(_read, "\t"))
+CSV = Reader(name="csv", suffixes=(".csv",), read=partial(_read, usual_separator=","))
+TSV = Reader(name="tsv", suffixes=(".tsv", ".tab"), read=partial(_read, usual_separator="\t"))

@@ -20,6 +20,7 @@ from mlregret.data.readers.header_row import Header
 from mlregret.data.text_file import TextFile
 
 BLOCK_BYTES = 2**22
+#: In a line of TSV, a cell that begins with a quote; and one that is whole in its quotes.
 _CELL_WITH_OPENING_QUOTE = re.compile(r'(?<![^\t]) *"[^\t\n]*')
 _QUOTED_CELL = re.compile(r' *("(?:[^"]|"")*+") *')
 
@@ -47,7 +48,10 @@ def escape_bare_quotes(line: str) -> str:
 
     def escaped(cell: re.Match[str]) -> str:
         quoted = _QUOTED_CELL.fullmatch(cell[0])
-        return quoted[1] if quoted else '"' + cell[0].replace('"', '""') + '"'
+        if quoted:
+            return quoted[1]
+        doubled = cell[0].replace('"', '""')
+        return f'"{doubled}"'
 
     return _CELL_WITH_OPENING_QUOTE.sub(escaped, line) if '"' in line else line
 
@@ -55,37 +59,51 @@ def escape_bare_quotes(line: str) -> str:
 class RowChecker:
     """Hands out the rows below a header, and refuses any that does not have as many cells."""
 
+    repeats: list[int]  #: the lines that were skipped as the header again
+    empty: list[int]  #: and those that were skipped as empty
+    _file: TextFile
+    _separator: str
+    _header: Header
+    _width: int  #: the number of cells that a row must have
+    _header_text: bytes | None  #: a block that holds this may repeat the header
+    _line: int  #: the last line that has been read
+    _after_blank_line: bool  #: a file of one column had one, which may have meant an empty cell
+    _warned: bool  #: a file gets only one warning
+
     def __init__(self, file: TextFile, separator: str, header: Header, header_text: str) -> None:
+        self.repeats = []
+        self.empty = []
         self._file = file
         self._separator = separator
-        self._width = len(header.names)
         self._header = header
-        self._header_line = header.line
-        self._header_text = header_text.strip().encode() if header.line else b'"'
+        self._width = len(header.names)
+        self._header_text = header_text.strip().encode() if header.line else None
         self._line = header.line
-        #: The lines that were skipped as the header again, or as empty.
-        self.repeats: list[int] = []
-        self.empty: list[int] = []
-        self._after_blank_line = self._warned = False
+        self._after_blank_line = False
+        self._warned = False
 
     def blocks(self) -> Iterator[tuple[bytes, Sequence[int]]]:
         """Yield blocks of CSV in UTF-8 with no empty row, and each row's line number."""
         # pandas spends time on each column of each block, so a wide table gets large blocks.
         size = BLOCK_BYTES * min(1 + self._width // 1000, 8)
-        for block, rest in self._file.blocks(size, self._header_line):
+        for block, rest in self._file.blocks(size, skipped=self._header.line):
             if count := self._plain_rows(block):
                 yield block, range(self._line + 1, self._line + count + 1)
                 self._line += count
                 continue
             lines = list(map(bytes.decode, BytesIO(block)))
-            if rows := dict(self._checked_rows(chain(lines, rest), self._line + len(lines))):
+            # A quoted cell may go on past the block's end.
+            rows = dict(self._checked_rows(chain(lines, rest), last=self._line + len(lines)))
+            if rows:
                 yield "".join(rows.values()).encode(), list(rows)
 
     def _plain_rows(self, block: bytes) -> int:
         """Count the lines if each is a full row with no quote. Otherwise return 0."""
+        if b'"' in block or (self._header_text is not None and self._header_text in block):
+            return 0
         blank = b" \t\n" + self._separator.encode()
         lengths = [len(line) if line.lstrip(blank) else 0 for line in BytesIO(block)]
-        if b'"' in block or 0 in lengths or self._header_text in block:
+        if 0 in lengths:  # an empty row
             return 0
         is_separator = np.frombuffer(block, np.uint8) == ord(self._separator)
         starts = np.cumsum([0, *lengths[:-1]])
@@ -98,8 +116,10 @@ class RowChecker:
 
     def _checked_rows(self, lines: Iterator[str], last: int) -> Iterator[tuple[int, str]]:
         """Yield each row's line number and text, up to the row that holds line `last`."""
-        lines, copies = tee(map(escape_bare_quotes, lines) if self._has_bare_quotes else lines)
-        for line, cells in csv_rows(self._file, lines, self._separator, self._line):
+        if self._has_bare_quotes:
+            lines = map(escape_bare_quotes, lines)
+        lines, copies = tee(lines)  # the csv module gives a row's cells, but not its text
+        for line, cells in csv_rows(self._file, lines, self._separator, skipped=self._line):
             text = "".join(islice(copies, line - self._line))
             if self._is_row(line, cells):
                 yield line, text
@@ -108,6 +128,7 @@ class RowChecker:
                 break
 
     def _is_row(self, line: int, cells: list[str]) -> bool:
+        """Tell a row from an empty line or a repeated header, and refuse one of the wrong width."""
         # With one column, "" is an empty cell, and only a blank line is no row.
         if not any(map(str.strip, cells)) and not (self._width == 1 and cells == [""]):
             self._after_blank_line = self._width == 1
@@ -136,17 +157,19 @@ class RowChecker:
     @cached_property
     def _has_bare_quotes(self) -> bool:
         """Tell whether this is TSV that was written without quoting, so that a line is a row."""
-        if self._separator != "\t" or self._width > 1:
-            return self._separator == "\t" and self._each_line_could_be_a_row
+        if self._separator != "\t":
+            return False
+        if self._width > 1:
+            return self._each_line_could_be_a_row
         try:  # One column has no tabs to go by, only whether the quotes pair up.
-            rows = csv_rows(self._file, self._all_lines(), "\t", 0)
+            rows = csv_rows(self._file, self._all_lines(), "\t", skipped=0)
             return any(any(cells[1:]) for _, cells in rows)
         except InputError:
             return True
 
     def _all_lines(self) -> Iterator[str]:
         with self._file.stream() as stream:
-            yield from islice(self._file.lines_of(stream), self._header_line, None)
+            yield from islice(self._file.lines_of(stream), self._header.line, None)
 
     def _warn(self, line: int, problem: str) -> None:
         if not self._warned:

@@ -20,16 +20,18 @@ def merged_copies(path: Path, sheet_xml: IO[bytes], header: Header) -> set[tuple
     copies: set[tuple[int, int]] = set()
     for place in [*uncomputed, *merged]:
         left, top, right, bottom = range_boundaries(place)
-        if bottom <= header.line or not any(left <= i + 1 <= right for i in header.used):
+        # These count from 1, and the header's positions from 0.
+        is_in_used_column = any(left <= position + 1 <= right for position in header.used)
+        if bottom <= header.line or not is_in_used_column:
             continue
-        if ":" not in place:
+        if ":" not in place:  # one cell, and so a formula
             raise InputError(
                 f"{path}: the formula in {place} has no stored value; open the workbook in a "
                 "spreadsheet program, and save it again"
             )
         if left < right or top <= header.line:
             raise InputError(f"{path}: {place} is merged across columns or the header; unmerge it")
-        copies.update((line + 1, left - 1) for line in range(top, bottom))
+        copies.update((line, left - 1) for line in range(top + 1, bottom + 1))
     return copies
 
 
@@ -38,13 +40,14 @@ def _hidden_facts(sheet_xml: IO[bytes]) -> tuple[list[str], list[str]]:
     merged = []
     uncomputed = []
     for _, element in iterparse(sheet_xml):
-        kind = element.tag.rpartition("}")[2]
+        kind = element.tag.rpartition("}")[2]  # without its namespace
         if kind == "mergeCell" and ":" in element.get("ref"):
             merged.append(element.get("ref"))
         elif kind == "c" and len(element) and element[0].tag.endswith("}f"):
+            # A cell with a formula. Its stored value may be empty only if its type is text.
             value = element.findtext("{*}v")
-            if value is None or not (value or element.get("t") == "str"):
+            if value is None or (not value and element.get("t") != "str"):
                 uncomputed.append(element.get("r"))
         elif kind == "row":
-            element.clear()
+            element.clear()  # to free its memory
     return merged, uncomputed
