@@ -1,3 +1,5 @@
+"""Check the paper's propositions by numbers, and plot how tight their bounds are."""
+
 import pandas as pd
 
 from mlregret.paper.theory import figures as theory_figures
@@ -8,7 +10,9 @@ from mlregret.workflow.job import Job
 
 
 def main(job: Job) -> None:
-    seed, count, max_labels = (job.settings[key] for key in ("seed", "distributions", "max_labels"))
+    seed = job.settings["seed"]
+    count = job.settings["distributions"]
+    max_labels = job.settings["max_labels"]
     extremal = pd.DataFrame(tightness.extremal_regrets(max_labels))
     suprema = pd.DataFrame(tightness.suprema(max_labels))
     write_records(job.output.propositions, propositions.check_all(seed, count, max_labels))

@@ -1,3 +1,5 @@
+"""Set our cells and ranks beside the printed ones, and judge the paper's claims."""
+
 from mlregret.experiment.scores import read_scores
 from mlregret.paper import comparison
 from mlregret.paper.claims import ClaimResult, judge_claims

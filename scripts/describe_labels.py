@@ -1,3 +1,5 @@
+"""Write the report's section on one data set's labels."""
+
 from mlregret.experiment.prepared import read_rows_about
 from mlregret.experiment.scores import read_with_diagnostics
 from mlregret.presentation.label_section import label_section
@@ -11,8 +13,8 @@ def main(job: Job) -> None:
     settings = job.settings
     (prepared,) = job.input.prepared
     (scores,) = read_with_diagnostics([job.input.table], [job.input.diagnostics])
-    Y = dict(read_arrays(prepared, only=["Y"]))["Y"]
+    [(_, Y)] = read_arrays(prepared, only=["Y"])
     groups = read_rows_about(prepared)["groups"]
-    content = label_section(scores, settings["methods"], Y, groups, settings["seed"])
+    content = label_section(scores, settings["methods"], Y, groups, seed=settings["seed"])
     content["titles"] = dict(settings["titles"])
     write_text(job.output[0], render(content, TEMPLATES / "labels.html"))

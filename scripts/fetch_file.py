@@ -1,3 +1,5 @@
+"""Put one data file in place, from a mirror or its URL."""
+
 from mlregret.data.sources.download import fetch
 from mlregret.workflow.folder import NOTES
 from mlregret.workflow.job import Job

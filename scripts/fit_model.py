@@ -1,3 +1,5 @@
+"""Fit one model on a run of folds, and store its estimates and its times."""
+
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
@@ -24,15 +26,20 @@ def main(job: Job) -> None:
     model = job.settings["model"]
     design = job.settings["design"]
     limits = Limits(**job.context["limits"])
+    fold_count = design.last - design.first + 1
     records = []
 
+    # An encoder's vectors are the same in every fold, so the run's jobs share them.
     SHARED["vectors"] = Path(".snakemake", "mlregret", "vectors")
 
     def outputs() -> Iterator[FoldOutput]:
-        for done, split in enumerate(read_splits(job.input, design, model.kind.is_shuffled)):
-            count = design.last - design.first + 1
-            report("stage", f"fold {split.fold}", done / count if design.folds > 1 else 0)
-            (output,) = fit_splits(model, [split], limits, job.settings["holds_out"])
+        """Fit a fold only when the one before has been written, so that few are in memory."""
+        splits = read_splits(job.input, design, model.kind.is_shuffled)
+        for done, split in enumerate(splits):
+            report(
+                "stage", f"fold {split.fold}", share=done / fold_count if design.folds > 1 else 0
+            )
+            (output,) = fit_splits(model, [split], limits, validate=job.settings["holds_out"])
             records.append(
                 {
                     "repeat": split.repeat,
@@ -52,8 +59,9 @@ def main(job: Job) -> None:
 
 
 def _losses(folds: list[MethodFold]) -> str:
-    means = (
-        f"{loss.title} {fmean(loss(fold.truth, fold.predict(loss)) for fold in folds):.4f}"
-        for loss in map(resolve, ("hamming", "subset"))
-    )
+    """Spell the mean Hamming and subset 0/1 losses, to be shown while the run goes on."""
+    means = []
+    for loss in map(resolve, ("hamming", "subset")):
+        mean = fmean(loss(fold.truth, fold.predict(loss)) for fold in folds)
+        means.append(f"{loss.title} {mean:.4f}")
     return ", ".join(means)

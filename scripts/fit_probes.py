@@ -1,3 +1,5 @@
+"""Fit one model on the synthetic problems, for Figure 1's regions and the regret curves."""
+
 from dataclasses import asdict
 
 from mlregret.data.sources.synthetic import PROBLEMS
@@ -8,12 +10,14 @@ from mlregret.workflow.job import Job
 
 
 def main(job: Job) -> None:
+    _fit(job, "regions", job.settings["regions_of"], job.output.regions)
+    for problem, path in zip(PROBLEMS, job.output.curves, strict=True):
+        _fit(job, "curves", problem, path)
+
+
+def _fit(job: Job, probe: str, problem: str, path: str) -> None:
     model = job.settings["model"]
     design = job.settings["design"]
-    curves = zip(["curves"] * len(PROBLEMS), PROBLEMS, job.output.curves, strict=True)
-    regions = "regions", job.settings["regions_of"], job.output.regions
-    for probe, problem, path in [regions, *curves]:
-        outputs = fit_splits(
-            model, probe_splits(probe, problem, design), validate=job.settings["holds_out"]
-        )
-        write_predictions(path, {"model": asdict(model), "design": design}, outputs)
+    splits = probe_splits(probe, problem, design)
+    outputs = fit_splits(model, splits, validate=job.settings["holds_out"])
+    write_predictions(path, {"model": asdict(model), "design": design}, outputs)

@@ -1,3 +1,5 @@
+"""Draw a synthetic problem's training and test samples, for one repeat."""
+
 from mlregret.data.sources.samples import write_samples
 from mlregret.workflow.job import Job
 

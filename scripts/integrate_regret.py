@@ -1,3 +1,5 @@
+"""Compute and plot each method's exact regret, against the size of the training set."""
+
 import pandas as pd
 
 from mlregret.paper.theory.figures import regret_figure

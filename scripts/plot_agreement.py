@@ -1,3 +1,5 @@
+"""Plot our cells against the printed ones."""
+
 from mlregret.paper.agreement_figure import agreement_figure
 from mlregret.presentation.plotting import save
 from mlregret.storage.spreadsheets import read_records

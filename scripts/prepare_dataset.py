@@ -1,3 +1,5 @@
+"""Read a data set, check that the methods can take it, and store it for the fits."""
+
 from pathlib import Path
 
 from mlregret.core.limits import Limits

@@ -1,3 +1,5 @@
+"""Put the report that has the audit's sections in the place of the usual one."""
+
 from pathlib import Path
 
 from mlregret.core.errors import InputError

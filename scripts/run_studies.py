@@ -1,4 +1,6 @@
-from mlregret.experiment.scores import read_with_diagnostics
+"""Make the audit's tables and plots from the scores of its studies."""
+
+from mlregret.experiment.scores import Scores, read_with_diagnostics
 from mlregret.paper.audit.figures import shrinkage_figure, spread_figure
 from mlregret.paper.audit.studies import run_studies
 from mlregret.presentation.plotting import save
@@ -7,11 +9,10 @@ from mlregret.workflow.job import Job
 
 
 def main(job: Job) -> None:
-    files = job.input.named
-    repeated, variants, by_row, by_group = (
-        read_with_diagnostics(files[f"{study}_scores"], files[f"{study}_diagnostics"])
-        for study in ("repeats", "variants", "by_row", "grouped")
-    )
+    repeated = _scores(job, "repeats")
+    variants = _scores(job, "variants")
+    by_row = _scores(job, "by_row")
+    by_group = _scores(job, "grouped")
     searching = dict(job.settings["searching"])
     judged = job.settings["judged"]
     tables = run_studies(repeated, variants, by_row + by_group, searching, judged)
@@ -21,3 +22,8 @@ def main(job: Job) -> None:
         save(spread_figure(tables["spread"], dict(job.settings["titles"])), path)
     if path := job.output.named.get("shrinkage_plot"):
         save(shrinkage_figure(tables["shrinkage"]), path)
+
+
+def _scores(job: Job, study: str) -> list[Scores]:
+    files = job.input.named
+    return read_with_diagnostics(files[f"{study}_scores"], files[f"{study}_diagnostics"])

@@ -1,3 +1,5 @@
+"""Print our cells beside the paper's, with their verdicts."""
+
 from mlregret.paper.diff import show_comparison
 from mlregret.storage.spreadsheets import read_records
 from mlregret.workflow.job import Job

@@ -1,3 +1,5 @@
+"""Print the scoreboard's tables."""
+
 import pandas as pd
 
 from mlregret.presentation.rendering import TextTable
@@ -19,4 +21,5 @@ def main(job: Job) -> None:
         cells = pd.read_csv(job.input.named[name], dtype=str, keep_default_na=False)
         cells = cells.drop(columns="source", errors="ignore").map(unguarded)
         if len(cells):
-            show_table(title, TextTable(list(map(unguarded, cells)), cells.to_numpy().tolist()))
+            headings = list(map(unguarded, cells.columns))
+            show_table(title, TextTable(headings, cells.to_numpy().tolist()))

@@ -1,3 +1,5 @@
+"""Print one data set's scores."""
+
 from mlregret.experiment.diagnostics import read_diagnostics
 from mlregret.experiment.scores import read_scores
 from mlregret.presentation.terminal import show_scores

@@ -1,3 +1,5 @@
+"""Write the long tables of all the scores, with one record in each row."""
+
 from mlregret.experiment.scores import read_with_diagnostics
 from mlregret.presentation.records import write_all_records
 from mlregret.workflow.job import Job

@@ -1,3 +1,5 @@
+"""Write a table of losses in the paper's layout: Table 1, 3 or 4, or Figure 1's."""
+
 from mlregret.analysis.summary import summarise
 from mlregret.experiment.scores import read_scores
 from mlregret.paper.layouts import loss_table

@@ -1,3 +1,5 @@
+"""Write a table of data sets by methods for each measure."""
+
 from mlregret.experiment.scores import read_scores
 from mlregret.presentation.rendering import write_table
 from mlregret.presentation.tables import measure_table

@@ -1,3 +1,5 @@
+"""Write the paper's printed values in the same form as our tables."""
+
 from mlregret.paper.layouts import printed_table
 from mlregret.presentation.rendering import write_table
 from mlregret.workflow.job import Job

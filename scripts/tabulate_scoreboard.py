@@ -1,3 +1,5 @@
+"""Set the joint model beside published figures, the paper's methods and Bayes' risks."""
+
 from mlregret.analysis.dependence import INDEPENDENT
 from mlregret.analysis.published import Standing, standings
 from mlregret.analysis.summary import summarise
@@ -16,7 +18,8 @@ def main(job: Job) -> None:
     settings = job.settings
     output = job.output
     titles = job.settings["titles"]
-    splits, folds = (list(map(read_scores, paths)) for paths in (job.input.splits, job.input.folds))
+    splits = list(map(read_scores, job.input.splits))
+    folds = list(map(read_scores, job.input.folds))
     write_all_records({"dependence": output.dependence}, splits + folds)
 
     by_split = {settings["standard_splits"][scores.dataset]: scores for scores in splits}
@@ -29,7 +32,8 @@ def main(job: Job) -> None:
     real = [scores for scores in folds if not scores.synthetic]
     benchmarks = benchmarks_table(real, titles, settings["as_printed"], settings["leaking"])
     write_table(output.benchmarks, benchmarks)
-    write_table(output.bayes, bayes_table([s for s in folds if s.synthetic], titles))
+    synthetic = [scores for scores in folds if scores.synthetic]
+    write_table(output.bayes, bayes_table(synthetic, titles))
 
     if ranked := [scores for scores in real if scores.dataset in settings["ranked"]]:
         columns = {method: titles[method] for method in ranked[0].methods if method != INDEPENDENT}

@@ -1,3 +1,5 @@
+"""Test whether the methods' ranks differ, and draw a critical-difference diagram per measure."""
+
 from mlregret.analysis.rank_tests import Friedman, Wilcoxon, friedman_test, wilcoxon_tests
 from mlregret.analysis.summary import average_ranks, summarise
 from mlregret.experiment.scores import read_scores
@@ -24,4 +26,6 @@ def main(job: Job) -> None:
             average_ranks(cells, test.loss),
             titles,
         )
-        save(figure, *(job.output.named[f"{kind}_{test.loss}"] for kind in ("ranks", "pdf")))
+        svg = job.output.named[f"ranks_{test.loss}"]
+        pdf = job.output.named[f"pdf_{test.loss}"]
+        save(figure, svg, pdf)

@@ -1,3 +1,5 @@
+"""Write the HTML report, with its sections on the paper."""
+
 from mlregret.paper.report import paper_report
 from mlregret.storage.atomic import write_text
 from mlregret.workflow.job import Job

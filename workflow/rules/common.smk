@@ -1,3 +1,4 @@
+# The run's plan, and the imports and functions that all the other rule files share.
 import re
 
 from mlregret.core.locations import PACKAGE, PROJECT
@@ -23,22 +24,33 @@ plan = this_run.plan
 path = plan.path
 experiment = plan.config
 
+# An input of the first jobs, which redoes them if Snakemake has lost its records.
 RECORDS = start_of_records()
+# The resources of a job that fits nothing.
 LIGHT = {"mem_mb": 1000, "runtime": 10}
 
 
 def launch(input, output, log, params):
     """Run the script that `params.settings` names. Every rule's `run:` block calls this."""
-    files = (Files(given, given.items()) for given in (input, output))
-    this_run.launch(*files, str(log[0]), dict(params.items()))
+    this_run.launch(
+        input=Files(input, named=input.items()),
+        output=Files(output, named=output.items()),
+        log=str(log[0]),
+        params=dict(params.items()),
+    )
 
 
 def one_of(names):
+    """Return a wildcard's constraint that allows exactly these names."""
     return "|".join(re.escape(name) for name in names)
 
 
 def tracked(script, imports=(), without=(), **values):
-    """Put a job's script and settings in one dict: Snakemake compares params without names."""
+    """Put a job's script and settings in one dict: Snakemake compares params without names.
+
+    A change in the script or in what it imports reruns the job too. `imports` names further objects
+    that it loads, and `without` the folders of source that cannot change its result.
+    """
     source = content_digest(source_files(script, imports, without))
     return {"script": script, "source": source, **values}
 
@@ -49,10 +61,12 @@ def untracked(function):
 
 
 def dataset_of(wildcards):
+    """Name a job's data set, whose name stands in paths as a slug."""
     return plan.by_slug[wildcards.slug]
 
 
 def score_files(datasets, study=None, suffix="csv"):
+    """List the files of these data sets' scores, in a study or in the main run."""
     return [path(f"{plan.studies[study].folder}/{name}.{suffix}") for name in datasets]
 
 

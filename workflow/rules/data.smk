@@ -1,3 +1,4 @@
+# Getting the data: downloading, reading and generating them.
 rule fetch_file:
     """Fetch one data file, from a mirror or its URL."""
     output:

@@ -1,14 +1,17 @@
 # What the rules of fitting.smk read, depend on and ask of a cluster.
 def span_of(wildcards):
+    """Return a fit's data set, and its first and last fold."""
     return dataset_of(wildcards), int(wildcards.first), int(wildcards.last)
 
 
 def fit_settings(wildcards):
-    dataset, model = dataset_of(wildcards), plan.models[wildcards.model]
+    """Return all that decides a fit's result."""
+    dataset = dataset_of(wildcards)
+    model = plan.models[wildcards.model]
     return tracked(
         "fit_model",
-        model.imported_names(),
-        without=() if model.grid else DECODERS,
+        imports=model.imported_names(),
+        without=() if model.grid else DECODERS,  # tuning decodes, to score its candidates
         model=model,
         dataset=dataset,
         design=plan.design(*span_of(wildcards)),
@@ -17,6 +20,7 @@ def fit_settings(wildcards):
 
 
 def fit_context(dataset, model_name):
+    """Return a fit's limits, and what to call it in progress and in errors."""
     users = plan.users_of(model_name)
     return {
         "limits": experiment["limits"],
@@ -33,6 +37,8 @@ def fit_priority(wildcards):
 
 
 def fit_needs(resource):
+    """Return a function that gives a fit's need of this resource, which grows with each attempt."""
+
     def amount(wildcards, input, attempt):
         dataset, first, last = span_of(wildcards)
         share = (last - first + 1) / plan.folds(dataset)
@@ -42,18 +48,25 @@ def fit_needs(resource):
     return amount
 
 
-FITS = [
-    (dataset, name, [plan.fit_record(file) for file in method.files])
-    for dataset in plan.datasets
-    for name, method in plan.scored_methods(dataset).items()
-]
+def fit_records(datasets, study=None):
+    """List each data set and method, with the files that record its fits."""
+    return [
+        (dataset, name, [plan.fit_record(file) for file in method.files])
+        for dataset in datasets
+        for name, method in plan.scored_methods(dataset, study).items()
+    ]
 
 
+FITS = fit_records(plan.datasets)
+
+# Each study's name, by the folder in its paths. The main run has neither.
 STUDY_IN = {None: None} | {study.folder: name for name, study in plan.studies.items() if name}
 
 
 def score_inputs(wildcards):
-    dataset, study = wildcards.dataset, STUDY_IN[wildcards.get("folder")]
+    """Name the stored files from which a data set is scored."""
+    dataset = wildcards.dataset
+    study = STUDY_IN[wildcards.get("folder")]
     return {
         "predictions": stored_files(plan.scored_methods(dataset, study)),
         "prepared": [] if plan.problem(dataset) else [plan.prepared(dataset)],
@@ -61,12 +74,16 @@ def score_inputs(wildcards):
 
 
 def score_settings(wildcards):
+    """Return all that decides a data set's scores."""
     study = STUDY_IN[wildcards.get("folder")]
-    methods, losses = plan.scored_methods(wildcards.dataset, study), plan.studies[study].losses
+    methods = plan.scored_methods(wildcards.dataset, study)
+    losses = plan.studies[study].losses
+    estimators = [method.kind.estimator for method in methods.values()]
+    own_losses = [name for name in losses if "." in name]
     costs = experiment["costs"] if "cost" in losses else None
     return tracked(
         "score_dataset",
-        [*(m.kind.estimator for m in methods.values()), *(name for name in losses if "." in name)],
+        imports=estimators + own_losses,
         dataset=wildcards.dataset,
         methods=methods,
         losses=losses,

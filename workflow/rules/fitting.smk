@@ -1,3 +1,4 @@
+# Fitting the models and scoring them. The functions named here are in fit_settings.smk.
 rule fit_model:
     """Fit one model on a run of folds."""
     input:

@@ -1,3 +1,4 @@
+# The paper's tables and figure, and the comparison with them. See also paper_files.smk.
 rule tabulate_losses:
     """Write Table 1, 3 or 4, or Figure 1's table."""
     input:
@@ -48,7 +49,7 @@ rule fit_probes:
     params:
         settings=lambda w: tracked(
             "fit_probes",
-            plan.models[w.model].imported_names(),
+            imports=plan.models[w.model].imported_names(),
             model=plan.models[w.model],
             holds_out=any(m.needs_held_out for m in plan.users_of(w.model).values()),
             design=PROBE_DESIGN,
@@ -74,7 +75,7 @@ rule draw_figure1:
     params:
         settings=lambda w: tracked(
             "draw_figure1",
-            [method.kind.estimator for method in plan.methods.values()],
+            imports=[method.kind.estimator for method in plan.methods.values()],
             methods=plan.probed_methods("regions", "xor"),
             titles=PAPER_ORDER,
             design=PROBE_DESIGN,

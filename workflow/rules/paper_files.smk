@@ -1,4 +1,5 @@
 # Which of the paper's tables, figures and comparisons a run has.
+# A setting of each job that reads the printed values, so that a correction reruns it.
 PRINTED = folder_digest(PROJECT / "data" / "paper")
 PAPER_ORDER = [(name, plan.titles[name]) for name in plan.defined_order]
 TABLE_DATASETS = {
@@ -46,6 +47,7 @@ def reported_on_paper():
 
 
 def paper_report_settings():
+    """Return what decides the report's sections on the paper."""
     return {
         "paper_templates": folder_digest(PACKAGE / "paper" / "templates"),
         "printed": PRINTED,

@@ -1,3 +1,4 @@
+# The HTML report and its plots. The functions named here are in result_files.smk.
 rule plot_scores:
     """Plot Hamming against subset 0/1 loss, or the reliability of the probabilities."""
     input:

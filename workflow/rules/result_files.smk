@@ -19,15 +19,18 @@ def scored(datasets, study=None):
 
 
 def table_files(name):
+    """List a table's files: CSV, Markdown and LaTeX."""
     stem = f"tables/{name}"
     return [captioned(f"{stem}.csv", "table", "Tables"), path(f"{stem}.md"), path(f"{stem}.tex")]
 
 
 def scoreboard_files(name, suffixes=("csv", "md", "tex")):
+    """List the files of one of the scoreboard's tables or figures."""
     return [path(f"scoreboard/{name}.{suffix}") for suffix in suffixes]
 
 
 def named(*outputs):
+    """Merge these rules' named outputs, to be another rule's named inputs."""
     return {name: files for output in outputs for name, files in output.items()}
 
 
@@ -43,6 +46,7 @@ def reported():
 
 
 def report_settings(audit=False):
+    """Choose the report's script, and return all that decides its content."""
     general = {
         "templates": folder_digest(PACKAGE / "presentation" / "templates"),
         "config": plan.provenance(),
@@ -56,10 +60,11 @@ def report_settings(audit=False):
 
 
 def label_settings(wildcards):
-    methods = plan.scored_methods(wildcards.dataset, None)
+    """Return all that decides the report's section on a data set's labels."""
+    methods = plan.scored_methods(wildcards.dataset)
     return tracked(
         "describe_labels",
-        [method.kind.estimator for method in methods.values()],
+        imports=[method.kind.estimator for method in methods.values()],
         templates=folder_digest(PACKAGE / "presentation" / "templates"),
         methods=methods,
         titles=TITLES,

@@ -1,3 +1,4 @@
+# The scoreboard: the joint model beside published figures and the paper's methods.
 from mlregret.paper.settings import is_unchanged_dataset
 
 ON_SPLITS = experiment["scoreboard"]["splits"]
@@ -7,12 +8,7 @@ RANKED_WITH_JOINT = [
     name for name in ON_FOLDS if not (plan.problem(name) or plan.definitions[name].get("optional"))
 ]
 SCOREBOARD_TABLES = ("published", "splits", "benchmarks", "bayes")
-SCOREBOARD_FITS = [
-    (dataset, name, [plan.fit_record(file) for file in method.files])
-    for study, datasets in (("splits", ON_SPLITS), ("folds", ON_FOLDS))
-    for dataset in datasets
-    for name, method in plan.scored_methods(dataset, study).items()
-]
+SCOREBOARD_FITS = fit_records(ON_SPLITS, "splits") + fit_records(ON_FOLDS, "folds")
 
 
 rule tabulate_scoreboard:

@@ -1,3 +1,4 @@
+# The tables and tests that any experiment gets from its scores.
 rule summarise_scores:
     """Write the long tables, with one record per row."""
     input:

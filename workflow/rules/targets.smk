@@ -1,3 +1,4 @@
+# A target for each data set, under its name.
 for dataset in plan.definitions:
     if has_rule(workflow, dataset):
         stop(f"the data set name '{dataset}' is taken by a rule")

@@ -1,3 +1,4 @@
+# The paper's propositions, and each method's exact regret on the synthetic problems.
 CURVES = {name: plan.probed_methods("curves", name) for name in PROBLEMS}
 
 
@@ -42,7 +43,7 @@ rule integrate_regret:
     params:
         settings=lambda w: tracked(
             "integrate_regret",
-            [method.kind.estimator for method in plan.methods.values()],
+            imports=[method.kind.estimator for method in plan.methods.values()],
             methods=CURVES,
             titles=TITLES,
             sizes=experiment["theory"]["sizes"],
