@@ -8,7 +8,6 @@ from typing import Any
 _NOW_AT = {
     "core.arithmetic": "core.distributions.arithmetic",
     "core.conditioned": "core.distributions.conditioned",
-    "core.decoding": "core.ties",
     "core.distribution": "core.distributions.distribution",
     "core.estimate": "core.distributions.estimate",
     "core.independent": "core.distributions.independent",

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from mlregret.core.arrays import FloatMatrix, FloatVector, LabelMatrix
-from mlregret.core.decoding import TIE
 from mlregret.core.distributions.estimate import Estimate
 from mlregret.core.measures import LossLike, resolve
+from mlregret.core.ties import TIE
 
 # From 1 down to 0, so that a tie goes to the least shrinkage.
 SEARCHED_ALPHAS = np.arange(20, -1, -1) / 20

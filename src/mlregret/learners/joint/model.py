@@ -46,7 +46,8 @@ from mlregret.learners.joint.members.given_probabilities import (
     columns_with_prefix,
 )
 from mlregret.learners.joint.preparation import prepare
-from mlregret.learners.joint.scaling import RawFeatureClassifier, Scaler
+from mlregret.learners.joint.raw_features import RawFeatureClassifier
+from mlregret.learners.joint.scaling import Scaler
 from mlregret.learners.joint.training import OwnSets, Training, shares_of
 from mlregret.learners.joint.views import Views
 from mlregret.learners.saving.stored import stored

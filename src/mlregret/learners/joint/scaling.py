@@ -9,7 +9,6 @@ from scipy import sparse
 from mlregret.core.arrays import BoolVector, Categories, Features, FloatVector, IntVector, Matrix
 from mlregret.core.sparsity import dense
 from mlregret.learners.joint.products import as_csr, squared_lengths, squares_of
-from mlregret.learners.joint.raw_features import RawFeatureClassifier  # noqa: F401
 from mlregret.learners.preprocessing import Preprocessor
 from mlregret.learners.saving.stored import stored
 
