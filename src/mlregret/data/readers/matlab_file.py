@@ -78,7 +78,7 @@ def _matrices(path: Path, request: Request) -> list[tuple[Matrix, LabelMatrix]]:
         for name, shape, kind in variables:
             if name in target_names or (name in data_names and kind != "sparse"):
                 request.limits.check_dense(shape[0], math.prod(shape[1:]), str(path), "Use fewer")
-        content = loadmat(path, variable_names=data_names + target_names)
+        content = loadmat(path, variable_names=data_names + target_names, spmatrix=False)
     for name in data_names + target_names:
         if content[name].ndim != 2 or content[name].dtype.kind not in "biuf":
             raise InputError(f"{path}: '{name}' is not a matrix of real numbers")

@@ -61,7 +61,8 @@ def _columns(batch: Any, nesting: Nesting) -> Iterator[tuple[str, Any]]:
     def fields(array: Any) -> Any:
         if not types.is_struct(array.type):
             return None
-        return zip(array.type.names, array.flatten(), strict=True)
+        names = [field.name for field in array.type]
+        return zip(names, array.flatten(), strict=True)
 
     items = zip(batch.column_names, batch.columns, strict=True)
     named = ((name, array) for name, array in items if not name.startswith("__index_level_"))
