@@ -1,9 +1,13 @@
 PYTHON ?= python3
+NEWEST_PYTHON ?= python3.13
 CORES ?= all
+EXTRAS ?= excel,parquet,slurm
 BIN := .venv/bin
 SNAKEMAKE := $(BIN)/snakemake --cores $(CORES)
+TEST_TOOLS := grimp playwright pytest pytest-xdist
 
 .PHONY: install demo run audit scoreboard-encoders test lint snapshot bench bench-run bench-growth
+.PHONY: test-versions test-lowest test-newest
 
 install: .venv/installed
 
@@ -24,6 +28,12 @@ scoreboard-encoders: .venv/encoders-installed
 
 test: .venv/dev-installed
 	$(BIN)/pytest -n 2 --dist loadgroup $(ARGS)
+
+# The tests at both ends of the versions that pyproject.toml allows.
+test-versions: test-lowest test-newest
+
+test-lowest test-newest: test-%: build/%/installed
+	NUMBA_CACHE_DIR="$(CURDIR)/build/$*/numba" build/$*/bin/pytest -n 2 --dist loadgroup $(ARGS)
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check
@@ -58,4 +68,16 @@ bench-growth: .venv/installed
 
 .venv/dev-installed: .venv/installed envs/requirements-dev.txt
 	$(BIN)/pip install --quiet -r envs/requirements-dev.txt
+	touch $@
+
+# Each "name>=1.2" in pyproject.toml becomes the constraint name==1.2.
+build/lowest/installed: pyproject.toml
+	$(PYTHON) -m venv --clear $(@D)
+	grep -oE '"[a-z][^"]*>=[0-9.]+' $< | sed -E 's/"|\[.*\]//g; s/>=/==/' > $(@D)/bounds.txt
+	$(@D)/bin/pip install --quiet --constraint $(@D)/bounds.txt --editable '.[$(EXTRAS)]' $(TEST_TOOLS)
+	touch $@
+
+build/newest/installed: pyproject.toml
+	$(NEWEST_PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/pip install --quiet --editable '.[$(EXTRAS)]' $(TEST_TOOLS)
 	touch $@
