@@ -24,7 +24,8 @@ def fit_splits(
         try:
             label_sets, _ = distinct_label_sets(train.Y == 1)
             model.check_size(len(label_sets), len(test.Y), limits, "the training rows")
-            pipeline, chosen, _ = fit_model(model, train, split.seed, limits, validate=validate)
+            # The held-out rows are dropped at once, for they take much memory.
+            pipeline, chosen = fit_model(model, train, split.seed, limits, validate=validate)[:2]
             fitted = time.process_time()
             estimate = estimate_of(pipeline, test.X)
         except Exception as error:

@@ -10,6 +10,7 @@ from mlregret.storage.atomic import StrPath, csv_text, write_text
 
 FORMATS = ("csv", "md", "tex")
 
+#: What LaTeX needs in place of each character that it would not print as it is.
 _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -35,6 +36,7 @@ _SYMBOL_NAMES = (
     "leq geq neq approx infty ell"
 )
 _LATEX |= {s: f"$\\{name}$" for s, name in zip(_SYMBOLS, _SYMBOL_NAMES.split(), strict=True)}
+#: Begins a document, unless one has begun already. PACKAGES stands for the table's own preamble.
 _LATEX_START = r"""% Compiles alone, and can be \input into a document.
 \expandafter\ifx\csname @nodocument\endcsname\relax \def\mlregretend{}\else
 \documentclass{article}\usepackage[T1]{fontenc}PACKAGES

@@ -12,6 +12,7 @@ from mlregret.analysis.summary import Cell, average_ranks, summarise
 from mlregret.experiment.scores import BAYES, Measure, Scores
 from mlregret.presentation.rendering import TextTable
 
+#: By a method's name, what tables call it, in the order of the tables.
 Titles = Mapping[str, str]
 
 
@@ -122,7 +123,10 @@ def two_decimals(value: float) -> str:
 
 
 def with_interval(interval: Interval, sign: str = "") -> str:
-    """Write an estimate and its interval to four decimals. `sign` is as in a format: "+", "+z"."""
+    """Write an estimate and its interval to four decimals.
+
+    `sign` is as in a format: "+" always shows one, and "+z" also writes -0.0000 as +0.0000.
+    """
     estimate, low, high = interval
     return f"{estimate:{sign}.4f} [{low:{sign}.4f}, {high:{sign}.4f}]"
 

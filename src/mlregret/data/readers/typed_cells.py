@@ -20,7 +20,10 @@ _NESTED = {list, dict, tuple}
 def typed_table(
     path: Path, header: Header, cells: Iterable[Any], lines: Sequence[int], **more: Any
 ) -> Table:
-    """Make a table. `cells` has an array or a list for each column that `header` uses."""
+    """Make a table. `cells` has an array or a list for each column that `header` uses.
+
+    `more` has further fields of `Table`, such as its decimal mark.
+    """
     columns: list[Column] = []
     width = sum(bool(header.names[position]) for position in header.used)
     values = np.empty((len(lines), width), order="F")

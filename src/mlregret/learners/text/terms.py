@@ -15,6 +15,7 @@ from mlregret.learners.text.words import LETTER, SPACE, kind_of, normalised
 
 #: A term is a 48-bit hash, from this one up for characters and below it for words.
 FIRST_CHARACTER_TERM = 1 << 47
+_DROPPED_BITS = 17  # of a 64-bit hash, which leaves it below that
 _ROW_BITS = 16  # a 64-bit key holds a term above its row's number, so that one sort orders both
 _BLOCK_CHARACTERS = 2**17  # few enough to stay in the processor's cache
 _PIECE_CHARACTERS = 2**20  # a longer text is cut up
@@ -124,10 +125,10 @@ def _words(codes: IntVector, kinds: IntVector, rows: IntVector) -> Iterator[_Occ
     words = mixed(np.add.reduceat(mixed(mixed(codes[visible]) + places), starts))
     firsts = visible[starts]
     lasts = visible[starts] + lengths - 1
-    yield _Occurrences(words >> 17, firsts, lasts)
+    yield _Occurrences(words >> _DROPPED_BITS, firsts, lasts)
     left = np.flatnonzero(rows[firsts[1:]] == rows[firsts[:-1]])
     pairs = mixed(mixed(words[left]) + words[left + 1])
-    yield _Occurrences(pairs >> 17, firsts[left], lasts[left + 1])
+    yield _Occurrences(pairs >> _DROPPED_BITS, firsts[left], lasts[left + 1])
 
 
 def _characters(codes: IntVector, kinds: IntVector) -> Iterator[_Occurrences]:
@@ -138,7 +139,7 @@ def _characters(codes: IntVector, kinds: IntVector) -> Iterator[_Occurrences]:
     for last in range(1, 5):
         hashes = mixed(hashes[:-1] + codes[last:])
         firsts = np.flatnonzero(inside if last > 1 else visible[:-1] | visible[1:])
-        terms = (hashes[firsts] >> 17) | FIRST_CHARACTER_TERM
+        terms = (hashes[firsts] >> _DROPPED_BITS) | FIRST_CHARACTER_TERM
         yield _Occurrences(terms, firsts, firsts + last)
         inside = inside[:-1] & visible[last:-1]
 
