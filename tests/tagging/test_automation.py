@@ -6,7 +6,7 @@ import pytest
 from made_up_rows import CUES, tickets
 
 from mlregret import Dataset, Tagger, losses, review
-from mlregret.tagging.familiar import Familiar
+from mlregret.tagging.promises.familiar import Familiar
 
 pytestmark = pytest.mark.filterwarnings("ignore::mlregret.core.messages.InputWarning")
 NEW = tickets(300, 1)

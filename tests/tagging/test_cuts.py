@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from mlregret.tagging.cuts import Trials, precision_cut, recall_cut
+from mlregret.tagging.promises.cuts import Trials, precision_cut, recall_cut
 
 RUNS = 300
 

@@ -11,9 +11,9 @@ from mlregret import Dataset, InputError, Tagger, load_dataset, load_model, loss
 from mlregret.cli.main import main
 from mlregret.core.distributions.estimate import Estimate
 from mlregret.models.model_file import save_model
-from mlregret.tagging.familiar import Familiar
 from mlregret.tagging.memory_rows import read_rows
-from mlregret.tagging.reference import Reference
+from mlregret.tagging.promises.familiar import Familiar
+from mlregret.tagging.promises.reference import Reference
 
 
 @pytest.fixture(scope="module")

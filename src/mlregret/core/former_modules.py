@@ -97,6 +97,8 @@ _NOW_AT = {
     "learners.stand_ins": "learners.saving.stand_ins",
     "learners.stored": "learners.saving.stored",
     "learners.text_terms": "learners.text.terms",
+    "tagging.automation": "tagging.promises.automation",
+    "tagging.cuts": "tagging.promises.cuts",
 }
 
 

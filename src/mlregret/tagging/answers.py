@@ -12,10 +12,10 @@ from mlregret.core.messages import say, warn, without_progress
 from mlregret.data.new_rows import Block
 from mlregret.storage.atomic import StrPath
 from mlregret.tagging.about import Facts
-from mlregret.tagging.automation import Automation
 from mlregret.tagging.columns import Columns, top_columns
 from mlregret.tagging.explanation import explain
 from mlregret.tagging.new_estimates import estimates_for
+from mlregret.tagging.promises.automation import Automation
 from mlregret.tagging.question import Question
 
 _MANY_UNLIKE = 0.1  # a larger share of rows that are unlike the training data earns a warning

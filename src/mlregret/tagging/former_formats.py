@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from mlregret.tagging.familiar import Familiar
-from mlregret.tagging.reference import PackedRows, Reference
+from mlregret.tagging.promises.familiar import Familiar
+from mlregret.tagging.promises.reference import PackedRows, Reference
 
 
 def upgraded_parts(parts: dict[str, Any]) -> dict[str, Any]:

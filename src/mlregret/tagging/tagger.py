@@ -27,9 +27,7 @@ from mlregret.models.model_file import read_model, save_model
 from mlregret.storage.atomic import StrPath
 from mlregret.tagging.about import Facts, scores_on, summary
 from mlregret.tagging.answers import Answer, answers_for
-from mlregret.tagging.automation import Automation
 from mlregret.tagging.columns import tags_of
-from mlregret.tagging.familiar import Familiar
 from mlregret.tagging.fitting import (
     HOW_TO_FIT,
     LabelledRows,
@@ -40,8 +38,10 @@ from mlregret.tagging.fitting import (
 from mlregret.tagging.former_formats import upgraded_parts
 from mlregret.tagging.memory_rows import Rows, index_of, is_one_row, read_rows
 from mlregret.tagging.new_estimates import estimates_for
+from mlregret.tagging.promises.automation import Automation
+from mlregret.tagging.promises.familiar import Familiar
+from mlregret.tagging.promises.reference import Reference
 from mlregret.tagging.question import Question
-from mlregret.tagging.reference import Reference
 from mlregret.tagging.turns import TURN
 
 

@@ -11,10 +11,10 @@ from mlregret.core.measures import Loss, costs, resolve
 from mlregret.core.messages import say, warn
 from mlregret.data.new_rows import Block
 from mlregret.learners.base import MultiLabelClassifier
-from mlregret.tagging.cuts import Trials, precision_cut, recall_cut
-from mlregret.tagging.familiar import Familiar
+from mlregret.tagging.promises.cuts import Trials, precision_cut, recall_cut
+from mlregret.tagging.promises.familiar import Familiar
+from mlregret.tagging.promises.reference import Reference
 from mlregret.tagging.question import Question
-from mlregret.tagging.reference import Reference
 
 
 class Promise(NamedTuple):

@@ -1,0 +1,1 @@
+"""`check`: whether a model still works on new rows."""
