@@ -37,3 +37,10 @@ def orders(rows):
     frame["big"], frame["online"] = (frame.amount > 0) * 1, (frame.shop == "web") * 1
     frame.loc[3, ["amount", "opened", "title"]] = None
     return frame
+
+
+def ticket_frame(rows, seed):
+    """The same tickets as a DataFrame, with a list of topics for each."""
+    data = tickets(rows, seed)
+    topics = [[name for name, has in zip(CUES, row, strict=True) if has] for row in data.Y]
+    return pd.DataFrame({"body": data.X, "topics": topics})

@@ -13,7 +13,7 @@ from mlregret.core.distributions.estimate import Estimate
 from mlregret.models.model_file import save_model
 from mlregret.tagging.memory_rows import read_rows
 from mlregret.tagging.promises.familiar import Familiar
-from mlregret.tagging.promises.reference import Reference
+from mlregret.tagging.promises.reference import Reference, packed_sample
 
 
 @pytest.fixture(scope="module")
@@ -139,8 +139,12 @@ def test_far_out_values_and_unseen_categories_are_unlike(order_data):
     row = orders(60).iloc[0].to_dict()
     changes = {}, {"shop": None}, {"amount": 3.0}, {"amount": 50.0}, {"shop": "moon"}, {"code": ""}
     (block,) = read_rows([row | change for change in changes], order_data.layout, [])
-    unlike = Familiar.of(order_data).is_unlike(block.X, block.unseen)
-    assert unlike.tolist() == [False] * 3 + [True] * 3
+    found = Familiar.of(order_data).oddities(block.X, block.unseen, order_data.feature_names)
+    assert {how: np.flatnonzero(rows).tolist() for how, rows in found.items()} == {
+        "'amount' is out of range": [3],
+        "'shop' has a new category": [4],
+        "'code' is missing": [5],
+    }
 
 
 @pytest.mark.parametrize(("blocks", "most"), [(1, 0.85e6), (5, 1.85e6)])
@@ -155,7 +159,7 @@ def test_the_held_out_rows_take_little_room(tagger, tmp_path, blocks, most):
         rest_marginals=truth / 2,
         truth=truth * 1,
     )
-    kept = Reference.sample_of([(rows, estimate)] * blocks)
+    kept = Reference(packed_sample([(rows, estimate)] * blocks))
     for name, parts in ("with", {"reference": kept}), ("without", {}):
         save_model(tmp_path / name, tagger._pipeline, {}, parts)
     assert (

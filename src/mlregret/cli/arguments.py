@@ -4,6 +4,7 @@ import argparse
 import os
 import re
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 from mlregret.core.measures import MEASURES, Loss, costs, resolve
@@ -67,6 +68,14 @@ def add_loss(parser: argparse.ArgumentParser) -> None:
     add = parser.add_mutually_exclusive_group().add_argument
     add("--loss", metavar="NAME", help=f"default: hamming. One of {LOSS_NAMES}")
     add("--costs", metavar="FILE", help="CSV with the columns label,false_positive,false_negative")
+
+
+def add_promise(parser: argparse.ArgumentParser) -> None:
+    """Add the flags that ask for a promise, of which one may be given."""
+    level = partial(parser.add_mutually_exclusive_group().add_argument, type=float, metavar="LEVEL")
+    level("--auto", help="mark rows auto or review, so that this share of the auto rows is right")
+    level("--precision", help="give tags so that this share of them is right")
+    level("--recall", help="give tags so that this share of the true ones is found")
 
 
 def chosen_loss(options: argparse.Namespace, label_names: list[str]) -> Loss:

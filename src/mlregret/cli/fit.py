@@ -7,13 +7,13 @@ from pathlib import Path
 
 from mlregret.cli.arguments import add_cores, add_reading, reading_options
 from mlregret.cli.members import SUGGESTED_ENCODER, add_members, with_members
+from mlregret.cli.output import check_model_output
 from mlregret.cli.watching import watch
 from mlregret.core.errors import InputError, explain
 from mlregret.core.limits import Limits
 from mlregret.core.messages import say
 from mlregret.core.names import find_own_modules
 from mlregret.models.config import Config, load_config, read_overlay
-from mlregret.storage.archives import is_archive
 from mlregret.workflow.display import duration
 from mlregret.workflow.forecast import megabytes, seconds_per_fold
 from mlregret.workflow.memory import memory_warning
@@ -40,9 +40,7 @@ def run(options: argparse.Namespace) -> int:
     seed = {} if options.seed is None else {"seed": options.seed}
     overlay = read_overlay(options.configfile) | {"methods": [options.method]} | seed
     config = load_config(with_members(overlay, options))
-    out = Path(options.out)
-    if out.exists() and not (out.is_file() and (is_archive(out) or not out.stat().st_size)):
-        raise InputError(f"--out {out} exists and is no model; choose another name, or remove it")
+    check_model_output(Path(options.out), flag="--out")
     return watch(f"{Path(options.file).name}, {options.method}", partial(_fit, options, config))
 
 

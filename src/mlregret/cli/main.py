@@ -19,6 +19,7 @@ COMMANDS = {
     "compare": "cross-validate methods on one file, and see what label dependence is worth",
     "fit": "fit a method on a file, and save the model",
     "predict": "label new rows with a saved model, for the loss that matters",
+    "check": "tell whether a saved model still works on new rows, and keeps its promise",
     "review": "rank a file's rows by how likely their labels are to be wrong",
     "score": "score any program's predictions",
     "decode": "turn any program's label probabilities into the best predictions for a loss",

@@ -43,10 +43,16 @@ def check_output(options: argparse.Namespace, inputs: Iterable[str | None]) -> N
         raise InputError(f"--out {out} is an input of this command; choose another name")
     if out.is_file() and is_archive(out):
         raise InputError(f"--out {out} is a model or a stored fit; choose another name")
-    if not options.force and _receipts().is_foreign(out):
+    if not options.force and receipts().is_foreign(out):
         raise InputError(
             f"--out {out} exists and mlregret did not write it; overwrite it with --force"
         )
+
+
+def check_model_output(out: Path, flag: str) -> None:
+    """Refuse to write a model over anything but another model or an empty file."""
+    if out.exists() and not (out.is_file() and (is_archive(out) or not out.stat().st_size)):
+        raise InputError(f"{flag} {out} exists and is no model; choose another name, or remove it")
 
 
 def kept_names(options: argparse.Namespace) -> list[str]:
@@ -54,7 +60,8 @@ def kept_names(options: argparse.Namespace) -> list[str]:
     return [name for names in options.keep for name in split_names(names)]
 
 
-def _receipts() -> Receipts:
+def receipts() -> Receipts:
+    """Return the record of the files that commands wrote outside a results folder."""
     return Receipts(cache_folder() / "receipts")
 
 
@@ -81,7 +88,7 @@ class Writer:
         """Write each block's kept columns, rows by labels, and further columns. Count the rows."""
         is_json = self._format == "jsonl"
         rows = 0
-        _receipts().issue_from_now_on()
+        receipts().issue_from_now_on()
         with atomic(self._out) as stream:
             for kept, values, more in blocks:
                 ours = self._label_columns(values, is_json)

@@ -29,7 +29,7 @@ _INPUTS = (
 _STDIN = ("-", "/dev/stdin")
 _STDOUT = ("-", "/dev/stdout")
 #: The commands whose --out is a folder.
-_WRITE_FOLDERS = ("compare", "score")
+_WRITE_FOLDERS = ("check", "compare", "score")
 
 
 @contextmanager

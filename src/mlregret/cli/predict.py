@@ -5,7 +5,7 @@ from dataclasses import fields
 from functools import partial
 from pathlib import Path
 
-from mlregret.cli.arguments import add_reading, chosen_loss, reading_options
+from mlregret.cli.arguments import add_promise, add_reading, chosen_loss, reading_options
 from mlregret.cli.output import Writer, add_output, check_output, kept_names
 from mlregret.cli.watching import watch
 from mlregret.core.messages import say, warn
@@ -21,10 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--probabilities", action="store_true", help="each label's probability instead of 0 or 1")
     add("--given", action="store_true", help="keep the labels that rows have; predict the others")
     add("--explain", action="store_true", help="add the words or columns behind each tag")
-    level = partial(parser.add_mutually_exclusive_group().add_argument, type=float, metavar="LEVEL")
-    level("--auto", help="mark rows auto or review, so that this share of the auto rows is right")
-    level("--precision", help="give tags so that this share of them is right")
-    level("--recall", help="give tags so that this share of the true ones is found")
+    add_promise(parser)
     add("--encoder", metavar="FOLDER", help="where the model's text encoder is, if it has moved")
     add("--trust", action="store_true", help="let a model of your own learner run its code")
     add_reading(parser)

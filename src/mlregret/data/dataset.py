@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from mlregret.core.arrays import Categories, IntVector, LabelMatrix
+from mlregret.core.arrays import Categories, FloatVector, IntVector, LabelMatrix
 from mlregret.core.distributions.label_rules import LabelRules
 
 
@@ -27,6 +27,7 @@ class Dataset:
     layout : how the file was read, as JSON values, so that new rows can be read the same way
     rules : the rules that the user gave, as the mapping in a rules file; or None
     file_rules : the same, from a hierarchy that the data's file declares; or None
+    times : a number per row that is larger for a later one, NaN where it is not known; or None
     """
 
     X: Any
@@ -39,6 +40,7 @@ class Dataset:
     layout: dict[str, Any] = field(default_factory=dict, repr=False)
     rules: dict[str, Any] | None = None
     file_rules: dict[str, Any] | None = field(default=None, repr=False)
+    times: FloatVector | None = None
 
     def rules_to_obey(self, with_file_rules: bool) -> LabelRules:
         """Return the user's rules, perhaps together with those of the file's hierarchy."""
@@ -51,8 +53,9 @@ class Dataset:
         """Return the data set of the rows with these positions."""
         groups = None if self.groups is None else self.groups[rows]
         folds = None if self.folds is None else self.folds[rows]
+        times = None if self.times is None else self.times[rows]
         X = self.X.iloc[rows].reset_index(drop=True) if hasattr(self.X, "iloc") else self.X[rows]
         Y = self.Y[rows]
         if Y.dtype.kind == "f" and not np.isnan(Y).any():
             Y = Y.astype(int)
-        return replace(self, X=X, Y=Y, groups=groups, folds=folds)
+        return replace(self, X=X, Y=Y, groups=groups, folds=folds, times=times)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from mlregret.data.columns.features import Features
+from mlregret.data.options import OPTIONS
 from mlregret.data.request import Request
 from mlregret.data.table import Table
 
@@ -17,15 +18,18 @@ def layout_of(
 ) -> dict[str, Any]:
     """Return the layout of the table that these features were made from."""
     names = features.names
+    nested = {column.name for column in table.columns if column.is_nested}
     return {
         "features": names,
         "text": [names[column] for column in features.texts],
-        "text_lists": [names[i] for i in features.texts if _holds_lists(table, names[i])],
+        "text_lists": [names[i] for i in features.texts if names[i] in nested],
         "categories": {names[i]: list(values) for i, values in features.categories.items()},
         "sparse": not isinstance(features.values, np.ndarray),
         "open_ended": table.open_ended,
         "columns": [] if table.open_ended else list(table.header or table.names),
         "label_columns": label_columns,
+        "has_tags": bool(request.tags) or table.own_tags is not None,
+        "options": _carried_options(request),
         "format": request.format,
         "header": request.header,
         "bags": request.bags,
@@ -36,9 +40,11 @@ def layout_of(
     }
 
 
-def _holds_lists(table: Table, name: str) -> bool:
-    column = table.columns[table.names.index(name)]
-    return column.declared and column.problem is not None
+def _carried_options(request: Request) -> dict[str, Any]:
+    """Return the options that the user gave and that later files inherit, as JSON values."""
+    given = {name: getattr(request, name) for name, option in OPTIONS.items() if option.is_carried}
+    as_json = {name: list(own) if isinstance(own, tuple) else own for name, own in given.items()}
+    return {name: value for name, value in as_json.items() if value}
 
 
 def expectations(layout: dict[str, Any]) -> dict[str, Any]:

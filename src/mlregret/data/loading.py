@@ -8,14 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mlregret.core.arrays import IntVector
+from mlregret.core.arrays import FloatVector, IntVector
 from mlregret.core.errors import InputError
+from mlregret.core.messages import say, warn
 from mlregret.data.columns.cells import category_order, value_order
 from mlregret.data.columns.features import first_features, joined, later_features
+from mlregret.data.columns.times import read_times
 from mlregret.data.dataset import Dataset
 from mlregret.data.items import first_rows, keys
 from mlregret.data.labels.label_sources import listed_labels, xml_beside, xml_labels, xml_parents
-from mlregret.data.labels.reading import has_tags, read_labels
+from mlregret.data.labels.reading import has_tags, is_backlog, read_labels
 from mlregret.data.labels.tags import tag_columns
 from mlregret.data.layout import expectations, layout_of
 from mlregret.data.names import find_columns, matches
@@ -53,6 +55,7 @@ def load_dataset(
     sheet: str | None = None,
     unknown: Sequence[str | float] | str = (),
     rules: StrPath | Mapping[str, Any] | None = None,
+    time: str | None = None,
 ) -> Dataset:
     """Read labelled rows from a DataFrame, or from a file such as CSV, JSON, Parquet or ARFF.
 
@@ -82,6 +85,7 @@ def load_dataset(
     sheet : the sheet to read from an Excel workbook
     unknown : other marks, such as -1, for a label that is not known; it becomes NaN in Y
     rules : a YAML file of rules that the labels obey, or the mapping that it would hold
+    time : a column of dates or rising numbers, which says when each row came and is no feature
 
     Raises
     ------
@@ -136,6 +140,14 @@ def load_together(
         what = f"{first.path}, with text"
         request.limits.check_dense(len(labels.Y), len(whole.names), what, "Use fewer columns")
     rules, file_rules = labels.rules(request.rules, parents or first.parents, label_columns)
+    times = _times(tables, request.time, whole.day_first)
+    layout = layout_of(first, first_request, whole, label_columns)
+    layout["numbered_tags"] = labels.numbered_tags
+    if is_backlog(layout, int((labels.Y == 0).all(axis=1).sum()), len(labels.Y)):
+        warn(
+            f"{first.path}: most rows have no tag, and are learned as having none. If they have "
+            "yet to be tagged, give `blank='unknown'`; if not, `blank='no'` says so"
+        )
     data = Dataset(
         X=whole.matrix(),
         Y=labels.Y,
@@ -144,9 +156,10 @@ def load_together(
         categories=whole.categories,
         groups=_groups(tables, request),
         folds=_folds(tables[: len(training)], request.fold_column, len(labels.Y)),
-        layout=layout_of(first, first_request, whole, label_columns),
+        layout=layout,
         rules=rules,
         file_rules=file_rules,
+        times=times,
     )
     return data, labels.test_start
 
@@ -198,7 +211,11 @@ def _feature_columns(table: Table, request: Request, labels: list[int]) -> list[
         header[i] for i in find_columns(table.path, header, request.ignore, "ignored columns")
     }
     taken = set(labels)
-    for name, role in ((request.group, "group"), (request.fold_column, "folds")):
+    for name, role in (
+        (request.group, "group"),
+        (request.time, "time"),
+        (request.fold_column, "folds"),
+    ):
         taken.update(table.positions([name] if name else [], role))
     if request.item and matches(request.text, [request.item]) == [None]:
         taken.update(table.positions([request.item], "item"))
@@ -229,6 +246,18 @@ def _groups(tables: list[Table], request: Request) -> IntVector | None:
         first = parts[-1].max() + 1 if parts else 0
         parts.append(first + np.unique(values, return_inverse=True)[1])
     return np.concatenate(parts)
+
+
+def _times(
+    tables: list[Table], column: str | None, day_first: dict[str, bool]
+) -> FloatVector | None:
+    """Read when each row came, if a column says."""
+    if not column:
+        return None
+    times = np.concatenate([read_times(table, column, day_first) for table in tables])
+    if missing := np.isnan(times).sum():
+        say(f"{tables[0].path}: {missing:,} rows have no '{column}', and count as the earliest")
+    return times
 
 
 def _folds(training: list[Table], column: str | None, rows: int) -> IntVector | None:

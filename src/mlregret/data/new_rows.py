@@ -9,16 +9,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from mlregret.core.arrays import BoolVector, FloatMatrix
+from mlregret.core.arrays import BoolVector, FloatMatrix, IntVector
 from mlregret.core.messages import say, warn
 from mlregret.core.sparsity import dense
 from mlregret.data.columns.features import Features, later_features
 from mlregret.data.labels.given_labels import GivenLabels
 from mlregret.data.layout import expectations
 from mlregret.data.options import how_saved
-from mlregret.data.readers import read_blocks, reader_for
+from mlregret.data.readers import Source, read_blocks, reader_for
 from mlregret.data.readers.reader import block_rows
-from mlregret.data.request import request_of
+from mlregret.data.request import Request, request_of
 from mlregret.data.table import Table
 from mlregret.storage.atomic import StrPath
 
@@ -30,6 +30,11 @@ class Block(NamedTuple):
     kept: dict[str, list[Any]] = {}  #: by name, the columns that are copied to the output
     known: FloatMatrix | None = None  #: the labels that are given
     unseen: dict[int, BoolVector] = {}  #: by column, the rows whose category training did not have
+
+    def take(self, rows: IntVector) -> "Block":
+        """Return the features of some of the rows."""
+        X = self.X.iloc[rows] if hasattr(self.X, "iloc") else self.X[rows]
+        return Block(X, unseen={column: marks[rows] for column, marks in self.unseen.items()})
 
 
 def read_new_rows(
@@ -54,26 +59,35 @@ def read_rows_and_labels(
 ) -> Iterator[Block]:
     """Add to each block of `read_new_rows` what it has of the labels with these `names`."""
     path = Path(path)
+    request = request_like_training(path, layout, options)
+    keep = request_of({"keep": keep}).keep
+    labels = GivenLabels(names, layout, options) if names else None
+    needed_as_text = (*keep, *labels.columns) if labels else keep
+    request = replace(request, keep=needed_as_text, in_blocks=True)
+    size = block_rows(1 if layout["sparse"] else len(layout["features"]))
+    yield from blocks_of(read_blocks(path, request), layout, keep, labels, size)
+
+
+def request_like_training(
+    source: Source, layout: dict[str, Any], options: dict[str, Any]
+) -> Request:
+    """Return the request for a later file's features. `options` may say how it was saved."""
     given = how_saved(options)
-    inherited = {"header": layout["header"], "bags": layout["bags"], "keep": keep}
-    request = replace(request_of(inherited | given), **expectations(layout), in_blocks=True)
-    keep = request.keep
-    labels = None
-    if names:
-        labels = GivenLabels(
-            names, layout["label_columns"], layout["features"], request_of(options)
-        )
-        request = replace(request, keep=(*keep, *labels.columns))
+    inherited = {"header": layout["header"], "bags": layout["bags"]}
+    request = replace(request_of(inherited | given), **expectations(layout))
+    if not isinstance(source, Path):
+        return request
     # Plain lines of text have no mark of their format.
     fallback = layout["format"] if layout["format"] in ("fasttext", "tsv") else "csv"
-    request = replace(request, format=reader_for(path, request.format, fallback).name)
+    request = replace(request, format=reader_for(source, request.format, fallback).name)
     encoding = layout["encoding"]
     if "encoding" not in given and request.format == layout["format"] and encoding != "utf-8":
         # Most encodings take any bytes, so a wrong one would garble the text with no error.
-        warn(f"{path}: read as {encoding}, like the training file; if it is not, give `encoding=`")
+        warn(
+            f"{source}: read as {encoding}, like the training file; if it is not, give `encoding=`"
+        )
         request = replace(request, encoding=encoding)
-    size = block_rows(1 if layout["sparse"] else len(layout["features"]))
-    yield from blocks_of(read_blocks(path, request), layout, keep, labels, size)
+    return request
 
 
 def blocks_of(

@@ -24,6 +24,8 @@ class Option:
     how_saved: bool = False
     #: `score` applies it to the predictions as well as to the truth.
     for_predictions: bool = False
+    #: It says how labels or rows are written, so a model remembers it for later files.
+    is_carried: bool = False
 
 
 def _option(default: object, *about: Any, **uses: Any) -> Any:
@@ -41,13 +43,24 @@ class ReadingOptions:
     tags: str | tuple[str, ...] | None = _option(
         None, "columns", "instead: columns that list each row's tags", "A,B", for_predictions=True
     )
-    item: str | None = _option(None, "text", "rows with the same value are one item", "COLUMN")
-    blank: str | None = _option(None, ("no", "unknown"), "what an empty label cell means")
-    unknown: tuple[str, ...] = _option((), "marks", "what else marks a label as unknown", "A,B")
+    item: str | None = _option(
+        None, "text", "rows with the same value are one item", "COLUMN", is_carried=True
+    )
+    blank: str | None = _option(
+        None, ("no", "unknown"), "what an empty label cell means", is_carried=True
+    )
+    unknown: tuple[str, ...] = _option(
+        (), "marks", "what else marks a label as unknown", "A,B", is_carried=True
+    )
     text: tuple[str, ...] = _option((), "names", "columns of free text", "A,B")
     ignore: tuple[str, ...] = _option((), "names", "columns to leave out", "A,B")
     nominal: tuple[str, ...] = _option((), "names", "columns to read as categories", "A,B")
-    group: str | None = _option(None, "text", "rows with the same value belong together", "COLUMN")
+    group: str | None = _option(
+        None, "text", "rows with the same value belong together", "COLUMN", is_carried=True
+    )
+    time: str | None = _option(
+        None, "text", "a date or a rising number, which orders the rows", "COLUMN", is_carried=True
+    )
     fold_column: str | None = _option(None, "text", None)
     format: str | None = _option(None, "format", "{formats}", "NAME", how_saved=True)
     sheet: str | None = _option(None, "text", "a workbook's sheet", "NAME", how_saved=True)
@@ -59,7 +72,7 @@ class ReadingOptions:
         for_predictions=True,
     )
     tag_format: str | None = _option(
-        None, "text", "a separator, or {tag_formats}", "NAME", for_predictions=True
+        None, "text", "a separator, or {tag_formats}", "NAME", for_predictions=True, is_carried=True
     )
     min_count: int | None = _option(None, "count", "leave out tags seen in fewer rows", "N")
     label_names: StrPath | Sequence[str] | None = _option(

@@ -62,7 +62,7 @@ class Request(ReadingOptions):
     @property
     def as_text(self) -> tuple[str, ...]:
         """Return the columns whose cells must not be taken for numbers."""
-        single = filter(None, (self.item, self.group, self.fold_column))
+        single = filter(None, (self.item, self.group, self.time, self.fold_column))
         labels = self.labels if self.blank or self.unknown else ()  # or NA would pass as a blank
         return (*self.text, *self.nominal, *self.keep, *self.tag_names, *labels, *single)
 

@@ -32,6 +32,11 @@ class Column:
     declared: bool = False
     is_text: bool = False  #: the format knows it to be free text
 
+    @property
+    def is_nested(self) -> bool:
+        """Tell whether the format itself held the cells as lists or objects."""
+        return self.declared and self.problem is not None
+
 
 @dataclass(frozen=True)
 class Table:

@@ -1,17 +1,11 @@
-"""What a model is: the facts that its file records, and the scores that it expects."""
+"""What a model is: the facts that its file records, and a summary for a person."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
-import numpy as np
-
-from mlregret.core.distributions.estimate import Estimate
 from mlregret.core.measures import resolve
+from mlregret.data.labels.reading import is_backlog
 from mlregret.data.names import listing
-from mlregret.learners.base import MultiLabelClassifier
-
-_SCORED = ("hamming", "subset", "micro_f1")
 
 
 @dataclass(frozen=True)
@@ -27,24 +21,19 @@ class Facts:
     #: The number of training rows, and of those with each label. Formats before 4 lack them.
     rows: int | None = None
     label_counts: list[int] | None = None
+    untagged_rows: int | None = (
+        None  #: the training rows in which every label is known to be absent
+    )
+
+    @property
+    def may_be_backlog(self) -> bool:
+        """Tell whether most training rows had an empty cell of tags, unexplained by the user."""
+        return is_backlog(self.layout, self.untagged_rows or 0, self.rows or 0)
 
     @classmethod
     def read(cls, stored: dict[str, Any]) -> Self:
         """Take the facts from a model file's `about`."""
         return cls(**{own.name: stored[own.name] for own in fields(cls) if own.name in stored})
-
-
-def scores_on(model: MultiLabelClassifier, estimates: Iterable[Estimate]) -> dict[str, float]:
-    """Score labelled estimates, each measure on its own best prediction, as `compare` does."""
-    estimates = list(estimates)
-    if not estimates:
-        return {}
-    truth = np.vstack([np.asarray(estimate.truth) for estimate in estimates])
-    scores = {}
-    for loss in map(resolve, _SCORED):
-        value = loss(truth, np.vstack([model.decode(estimate, loss) for estimate in estimates]))
-        scores[loss.name] = 1 - value if loss.is_gain else value
-    return scores
 
 
 def summary(about: dict[str, Any]) -> str:
@@ -63,6 +52,8 @@ def summary(about: dict[str, Any]) -> str:
     if about["scores"]:
         scores = (f"{resolve(name).title} {value:.3f}" for name, value in about["scores"].items())
         lines.append(f"on rows that it had not seen: {', '.join(scores)}")
+    if about["basis"]:
+        lines.append(f"its promises hold if {about['basis']}")
     return "\n".join(lines)
 
 

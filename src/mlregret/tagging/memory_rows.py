@@ -21,6 +21,7 @@ from mlregret.data.readers import read_table
 from mlregret.data.readers.frame import plain
 from mlregret.data.readers.records import Record, records_table
 from mlregret.data.request import Request
+from mlregret.data.table import Column
 
 Row: TypeAlias = str | Record | pd.Series
 Rows: TypeAlias = Row | Iterable[Row] | pd.DataFrame | Dataset | Matrix
@@ -35,14 +36,14 @@ def read_rows(rows: Rows, layout: Layout, label_names: list[str]) -> list[Block]
     request = Request(**expectations(layout), in_blocks=True)
     labels = None
     if label_names:
-        labels = GivenLabels(label_names, layout["label_columns"], layout["features"], Request())
+        labels = GivenLabels(label_names, layout, options={})
         request = replace(request, keep=labels.columns)
     if isinstance(rows, pd.DataFrame) and not layout["open_ended"]:
         if not len(rows):
             return []
         table = read_table(rows, request)
     else:
-        if not (records := _records(rows, layout)):
+        if not (records := records_of(rows, layout)):
             return []
         if not labels and (block := _plain_block(records, layout)):
             return [block]
@@ -92,7 +93,7 @@ def _encoded_block(rows: Dataset | Matrix, layout: Layout, has_labels: bool) -> 
     return Block(data.X)
 
 
-def _records(rows: Any, layout: Layout) -> list[Record]:
+def records_of(rows: Any, layout: Layout) -> list[Record]:
     """Return each row as a mapping from its columns to its cells."""
     if isinstance(rows, pd.DataFrame):
         return rows.to_dict("records")
@@ -118,11 +119,11 @@ def _record(row: Any, layout: Layout) -> Record:
     return {layout["text"][0]: row}
 
 
-def _refuse_lists(columns: Iterable[Any], layout: Layout) -> None:
+def _refuse_lists(columns: Iterable[Column], layout: Layout) -> None:
     """Refuse a list where training had one value: it is probably a column of several rows."""
     single = set(layout["features"]) - set(layout.get("text_lists", ()))
     for column in columns:
-        if column.problem and column.name in single:
+        if column.is_nested and column.name in single:
             raise InputError(
                 f"'{column.name}' holds a list or a mapping, but a dict is one row. For several "
                 "rows, give a list of dicts or a DataFrame"

@@ -25,14 +25,17 @@ from mlregret.data.readers.frame import IN_MEMORY
 from mlregret.models.config import Config
 from mlregret.models.model_file import read_model, save_model
 from mlregret.storage.atomic import StrPath
-from mlregret.tagging.about import Facts, scores_on, summary
+from mlregret.tagging.about import Facts, summary
 from mlregret.tagging.answers import Answer, answers_for
+from mlregret.tagging.checking.check import Checker
+from mlregret.tagging.checking.inputs import checked_rows, refreshed_reference
+from mlregret.tagging.checking.result import Check
 from mlregret.tagging.columns import tags_of
 from mlregret.tagging.fitting import (
     HOW_TO_FIT,
     LabelledRows,
     config_for,
-    fit_all_rows,
+    fit_with_reference,
     read_labelled,
 )
 from mlregret.tagging.former_formats import upgraded_parts
@@ -40,8 +43,11 @@ from mlregret.tagging.memory_rows import Rows, index_of, is_one_row, read_rows
 from mlregret.tagging.new_estimates import estimates_for
 from mlregret.tagging.promises.automation import Automation
 from mlregret.tagging.promises.familiar import Familiar
+from mlregret.tagging.promises.making import ReferenceMaker
 from mlregret.tagging.promises.reference import Reference
+from mlregret.tagging.promises.shift import ShiftTest
 from mlregret.tagging.question import Question
+from mlregret.tagging.scores import scores_on
 from mlregret.tagging.turns import TURN
 
 
@@ -110,21 +116,21 @@ class Tagger:
             raise InputError(f"the second argument names a method; {HOW_TO_FIT}")
         config = config_for(method, seed, config)
         data, parameters = read_labelled(dataset, options, config)
-        pipeline, chosen, held_out = fit_all_rows(data, config, parameters, n_jobs, sample_weight)
+        fit, reference, familiar = fit_with_reference(
+            data, config, parameters, n_jobs, sample_weight
+        )
         facts = Facts(
             mlregret=__version__,
             method=method,
             seed=config["seed"],
-            chosen=chosen,
+            chosen=fit.chosen,
             label_names=list(data.label_names),
             layout=data.layout,
             rows=len(data.Y),
             label_counts=(data.Y == 1).sum(axis=0).tolist(),
+            untagged_rows=int((data.Y == 0).all(axis=1).sum()),
         )
-        if held_out is None:
-            return cls(pipeline, facts)
-        blocks = ((held_out.groups[rows], estimate) for rows, estimate in held_out.blocks())
-        return cls(pipeline, facts, Reference.sample_of(blocks), Familiar.of(data))
+        return cls(fit.pipeline, facts, reference, familiar)
 
     @classmethod
     def load(cls, path: StrPath, trust: bool = False, encoder: StrPath | None = None) -> Self:
@@ -174,8 +180,9 @@ class Tagger:
         """Return what the model is, as a mapping.
 
         Its keys are `method`, `rows`, `columns`, `label_names`, `label_counts`, `encoder`,
-        `version`, `seed`, `chosen` and `scores`, which were reached on rows that the model had not
-        seen. A model from before format 4 has None for `rows` and `label_counts`.
+        `version`, `seed`, `chosen`, `scores`, which were reached on rows that the model had not
+        seen, and `basis`, which is what its promises take for granted. A model from before format 4
+        has None for `rows` and `label_counts`.
         """
         facts = self._facts
         counts = facts.label_counts
@@ -190,6 +197,7 @@ class Tagger:
             "seed": facts.seed,
             "chosen": dict(facts.chosen),
             "scores": dict(self._scores),
+            "basis": self._reference and self._reference.basis,
         }
 
     def __repr__(self) -> str:
@@ -284,6 +292,56 @@ class Tagger:
         table = pd.DataFrame(answer.values, index_of(rows, self.layout), self.label_names)
         return table.assign(**answer.more)
 
+    def check(
+        self,
+        rows: LabelledRows,
+        auto: float | None = None,
+        precision: float | None = None,
+        recall: float | None = None,
+        *,
+        loss: LossLike = "hamming",
+        **options: Any,
+    ) -> Check:
+        """Tell whether the model still works on new rows, as `mlregret check` does.
+
+        Parameters
+        ----------
+        rows : DataFrame, path or Dataset
+            A random sample of new rows. With no labels, they can only be tested for shift.
+        auto, precision, recall : float or None
+            The level of the promise to check.
+        loss : name, function or Loss
+            What the tags are predicted for.
+        **options
+            Those of `load_dataset`, where the rows are not written as the training rows were.
+        """
+        question = Question(loss, auto=auto, precision=precision, recall=recall)
+        if resolve(loss).takes != "labels":
+            raise InputError(f"{resolve(loss).title} gives scores, and a check needs tags")
+        with TURN:
+            checker = Checker(
+                pipeline=self._pipeline,
+                facts=self._facts,
+                reference=self._reference,
+                at_fit=dict(self._scores),
+                question=question,
+                automation=self._automation(question) if question.promise else None,
+                shift=self._shift_test(),
+            )
+            return checker.check(checked_rows(rows, self._facts, options))
+
+    def refreshed(self, rows: LabelledRows, **options: Any) -> Self:
+        """Return a tagger whose promises rest on these labelled rows. Nothing is fitted again.
+
+        The parameters are those of `check`.
+        """
+        reference, familiar = self._promise_parts("refreshing")
+        maker = ReferenceMaker(self._pipeline, familiar, self.layout, self.label_names)
+        with TURN:
+            checked = checked_rows(rows, self._facts, options)
+            reference = refreshed_reference(maker, checked, reference)
+        return type(self)(self._pipeline, self._facts, reference, familiar)
+
     def answers(
         self, blocks: Iterable[Block], question: Question, source: StrPath
     ) -> Iterator[Answer]:
@@ -292,7 +350,9 @@ class Tagger:
         if (question.probabilities or question.top) and not has_probabilities:
             raise InputError(f"{self._facts.method} gives no probabilities; fit joint instead")
         automation = self._automation(question) if question.promise else None
-        return answers_for(self._pipeline, self._facts, blocks, question, automation, source)
+        return answers_for(
+            self._pipeline, self._facts, blocks, question, automation, self._shift_test(), source
+        )
 
     def _read(self, rows: Rows, given: bool) -> list[Block]:
         return read_rows(rows, self.layout, self.label_names if given else [])
@@ -305,18 +365,28 @@ class Tagger:
     def _automation(self, question: Question) -> Automation:
         """Return the cut that keeps the question's promise, which is chosen only once."""
         promise = str(question.promise)
-        if not (self._reference and self._familiar):
-            raise InputError(
-                f"`{promise}=` needs held-out rows, which this model of {self._facts.method} "
-                "lacks: only joint keeps them, from format 3 on. It must be fitted again, as joint"
-            )
+        reference, familiar = self._promise_parts(f"`{promise}=`")
         key = question.loss, promise, question.level
         if key not in self._automations:
             with without_progress():
                 self._automations[key] = Automation(
-                    self._pipeline[-1], self._reference, self._familiar, question
+                    self._pipeline[-1], reference, familiar, self.layout["features"], question
                 )
         return self._automations[key]
+
+    def _promise_parts(self, needed_by: str) -> tuple[Reference, Familiar]:
+        if not (self._reference and self._familiar):
+            raise InputError(
+                f"{needed_by} needs held-out rows, which this model of {self._facts.method} lacks: "
+                "only joint keeps them, from format 3 on. It must be fitted again, as joint"
+            )
+        return self._reference, self._familiar
+
+    def _shift_test(self) -> ShiftTest | None:
+        if not (self._reference and self._reference.profile and self._familiar):
+            return None
+        features = self.layout["features"]
+        return ShiftTest(self._reference.profile, self._familiar, features, self.label_names)
 
     def _encoders(self) -> list[Any]:
         members = getattr(self._pipeline[-1], "members_", ())

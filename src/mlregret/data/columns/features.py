@@ -151,7 +151,7 @@ def _warn_of_ids(table: Table, positions: list[int], kinds: _Kinds, features: Fe
         name = features.names[index]
         if is_id(name, features.values[:, index], is_nominal=index in features.categories):
             warn(
-                f"{table.path}: column '{name}' looks like an ID, and is used as a "
+                f"{table.path}: column '{name}' looks like an ID, and is read as a "
                 "feature; leave it out with `ignore=`"
             )
 

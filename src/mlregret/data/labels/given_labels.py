@@ -1,48 +1,84 @@
-"""The labels that new rows already have, for `predict --given`."""
+"""The labels that new rows have, read as the training file's were."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlregret.core.arrays import FloatMatrix
+from mlregret.core.arrays import BoolVector, FloatMatrix
 from mlregret.core.messages import warn
+from mlregret.data.items import first_rows
 from mlregret.data.labels.label_columns import label_matrix, label_values
 from mlregret.data.labels.tags import read_tags
 from mlregret.data.names import listing, matches
-from mlregret.data.request import Request
+from mlregret.data.request import Request, request_of
 from mlregret.data.table import Table
+
+
+class TrueLabels(NamedTuple):
+    """Some rows' labels, and the tags that they have besides."""
+
+    Y: FloatMatrix  #: rows by the model's labels; NaN where one is unknown
+    other_tags: Counter[str]  #: the number of rows with each tag that is none of the labels
+    has_other_tag: BoolVector
 
 
 class GivenLabels:
     """Reads a model's labels from the columns that training had, or from columns of their names."""
 
     names: list[str]  #: of the model's labels
-    request: Request
+    request: Request  #: the training file's options, under any that were given for this one
     trained_on: list[str]  #: the columns that held the labels or tags in training
+    numbered: dict[str, str]  #: the label that each number stood for among the training tags
     features: set[str]  #: the model's, none of which is taken for a label of the same name
     tag_columns: list[str]  #: the columns that may list tags
     columns: tuple[str, ...]  #: those that a reader must leave as text
     strangers: set[str]  #: the tags that are no labels, and have been warned of
 
-    def __init__(
-        self, names: list[str], label_columns: list[str], features: list[str], request: Request
-    ) -> None:
+    def __init__(self, names: list[str], layout: dict[str, Any], options: dict[str, Any]) -> None:
+        given = {name: value for name, value in options.items() if value is not None}
         self.names = names
-        self.request = request
-        self.trained_on = label_columns
-        self.features = set(features)
-        were_tags = None in matches(label_columns, names)
-        self.tag_columns = list(request.tag_names) or (label_columns if were_tags else [])
-        own_columns = [name for name in names if name not in self.features]
+        self.request = request_of(layout.get("options", {}) | given)
+        self.trained_on = layout["label_columns"]
+        self.numbered = layout.get("numbered_tags", {})
+        self.features = set(layout["features"])
+        were_tags = layout.get("has_tags", None in matches(self.trained_on, names))
+        self.tag_columns = list(self.request.tag_names) or (self.trained_on if were_tags else [])
+        own_columns = [name for name in (*names, *self.trained_on) if name not in self.features]
         self.columns = (*self.tag_columns, *own_columns)
         self.strangers = set()
 
     def read(self, table: Table) -> FloatMatrix:
-        """Return the rows by labels, with NaN where a label is open."""
-        found = matches(table.names, self.tag_columns)
-        tag_positions = [position for position in found if position is not None]
-        are_renamed = self._are_renamed_labels(table, tag_positions)
-        if table.own_tags is not None or (tag_positions and not are_renamed):
-            return self._from_tags(table, [table.names[position] for position in tag_positions])
-        return self._from_columns(table, self.trained_on if tag_positions else self.names)
+        """Return the labels that the rows have so far: NaN where one is open, as is any that a
+        list of tags does not name."""
+        tag_columns = self._tag_columns_of(table)
+        if tag_columns is None:
+            return self._from_columns(table, blank=self.request.blank or "unknown")
+        found = self._from_tags(
+            table, tag_columns, replace(self.request, blank="unknown", item=None)
+        )
+        if new := sorted(found.other_tags.keys() - self.strangers):
+            warn(f"{table.path}: the tag {listing(new)} is not among the labels, and is left out")
+            self.strangers.update(new)
+        return found.Y
+
+    def read_truth(self, table: Table) -> TrueLabels:
+        """Return each row's or item's true labels: a list of tags says no to all the others."""
+        tag_columns = self._tag_columns_of(table)
+        if tag_columns is not None:
+            return self._from_tags(table, tag_columns, self.request, are_whole=True)
+        Y = self._from_columns(first_rows(table, self.request), self.request.blank or "unknown")
+        return TrueLabels(Y, Counter(), np.zeros(len(Y), bool))
+
+    def _tag_columns_of(self, table: Table) -> list[str] | None:
+        """Return the table's columns of tags, or None if its labels have a column each."""
+        if table.own_tags is not None:
+            return []
+        found = [place for place in matches(table.names, self.tag_columns) if place is not None]
+        if not found or self._are_renamed_labels(table, found):
+            return None
+        return [table.names[position] for position in found]
 
     def _are_renamed_labels(self, table: Table, positions: list[int]) -> bool:
         """Tell label columns that `label_names` renamed from columns of tags, by their cells."""
@@ -54,39 +90,48 @@ class GivenLabels:
                 return False
         return True
 
-    def _from_columns(self, table: Table, columns: list[str]) -> FloatMatrix:
-        """Read those that the table has of the `columns`, which are one for each label."""
-        position_of = {
-            label: position
-            for label, position in enumerate(matches(table.names, columns))
-            if position is not None and table.names[position] not in self.features
-        }
+    def _from_columns(self, table: Table, blank: str) -> FloatMatrix:
+        """Read each label that has a column, under its own name or its training column's."""
+        position_of = {}
+        is_one_each = len(self.trained_on) == len(self.names)
+        for columns in [self.trained_on, self.names] if is_one_each else [self.names]:
+            for label, position in enumerate(matches(table.names, columns)):
+                if position is not None and table.names[position] not in self.features:
+                    position_of[label] = position
         known = np.full((len(table.lines), len(self.names)), np.nan)
-        known[:, list(position_of)] = label_matrix(
-            table,
-            list(position_of.values()),
-            blank=self.request.blank or "unknown",
-            unknown=self.request.unknown,
-        )
+        positions = list(position_of.values())
+        known[:, list(position_of)] = label_matrix(table, positions, blank, self.request.unknown)
         return known
 
-    def _from_tags(self, table: Table, columns: list[str]) -> FloatMatrix:
+    def _from_tags(
+        self, table: Table, columns: list[str], request: Request, are_whole: bool = False
+    ) -> TrueLabels:
+        # Lists that the format itself holds are lists, however the training file wrote its tags.
+        are_nested = any(table.columns[table.names.index(name)].is_nested for name in columns)
+        is_separator = request.tag_format not in (None, "mapping", "names", "choices")
         tagged = read_tags(
             table,
             columns,
-            tag_format=self.request.tag_format,
-            known=self.names,
-            blank="unknown",
-            unknown=self.request.unknown,
+            tag_format=None if are_nested and is_separator else request.tag_format,
+            known=[*self.names, *self.numbered],
+            item=request.item,
+            blank=request.blank,
+            unknown=request.unknown,
         )
         tags = sorted(tagged.vocabulary())
-        label_of = dict(zip(tags, matches(self.names, tags), strict=True))
-        if new := [tag for tag in tags if label_of[tag] is None and tag not in self.strangers]:
-            warn(f"{table.path}: the tag {listing(new)} is not among the labels, and is left out")
-            self.strangers.update(new)
+        places = matches(self.names, [self.numbered.get(tag, tag) for tag in tags])
+        label_of = dict(zip(tags, places, strict=True))
         by_cell = np.full((len(tagged.cells), len(self.names)), np.nan)
+        if are_whole:
+            by_cell[~tagged.is_open] = 0
+        others: list[set[str]] = []
         for known, cell in zip(by_cell, tagged.cells, strict=True):
             for tag, value in cell:
                 if label_of[tag] is not None:
                     known[label_of[tag]] = value
-        return by_cell[tagged.codes]
+            others.append({tag for tag, value in cell if label_of[tag] is None and value == 1})
+        counts = Counter(
+            self.numbered.get(tag, tag) for code in tagged.codes for tag in others[code]
+        )
+        has_other = np.array(list(map(bool, others)))
+        return TrueLabels(by_cell[tagged.codes], counts, has_other[tagged.codes])

@@ -20,6 +20,7 @@ from mlregret.storage.atomic import StrPath
 
 #: Rules as a rules file holds them, or None if there are none.
 NamedRules = dict[str, Any] | None
+_FEWEST_IN_A_BACKLOG = 20
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class ReadLabels:
     all_names: list[str]  #: with those that were left out as too rare, which rules may name
     Y: LabelMatrix  #: NaN where a label is unknown
     test_start: int | None  #: the first row of the test file, if there is one
+    numbered_tags: dict[str, str]  #: the name that each number stands for, if the tags are numbers
 
     def rules(
         self,
@@ -65,10 +67,13 @@ def read_labels(
     With `has_test`, the last table holds test rows, which have no say in which labels are rare.
     """
     path = tables[0].path
+    numbered = {}
     if has_tags(tables[0], request):
         tagged = _tags_of_each(tables, columns, request, listed)
         names, Y = tag_matrix(path, tagged, listed, request.min_count or 0, request.limits)
-        all_names = listed or sorted(set().union(*(file.vocabulary() for file in tagged)))
+        written = sorted(set().union(*(file.vocabulary() for file in tagged)))
+        all_names = listed or written
+        numbered = _numbered_tags(written, listed)
         last_rows = len(tagged[-1].codes)
     else:
         names = all_names = _column_names(path, columns, listed)
@@ -86,7 +91,21 @@ def read_labels(
         names, Y = _without_rare_labels(path, names, Y, counts, request.min_count)
     _report_unknown(path, names, Y, test_start)
     Y = np.ascontiguousarray(Y, dtype=float if np.isnan(Y).any() else int)
-    return ReadLabels(path, names, all_names, Y, test_start)
+    return ReadLabels(path, names, all_names, Y, test_start, numbered)
+
+
+def is_backlog(layout: dict[str, Any], untagged_rows: int, rows: int) -> bool:
+    """Tell whether most rows have an empty list of tags, and the user has not said why."""
+    is_unexplained = layout.get("has_tags", False) and "blank" not in layout.get("options", {})
+    return is_unexplained and rows >= _FEWEST_IN_A_BACKLOG and untagged_rows > rows / 2
+
+
+def _numbered_tags(written: list[str], listed: list[str]) -> dict[str, str]:
+    """Return the name of each number, if the tags were written as numbers for the listed names."""
+    if not listed or set(written) <= set(listed):
+        return {}
+    first = 1 if max(map(int, written)) == len(listed) else 0
+    return {str(number): name for number, name in enumerate(listed, first)}
 
 
 def _tags_of_each(

@@ -47,6 +47,7 @@ from mlregret.learners.joint.members.given_probabilities import (
 )
 from mlregret.learners.joint.preparation import prepare
 from mlregret.learners.joint.raw_features import RawFeatureClassifier
+from mlregret.learners.joint.rising import rising_columns
 from mlregret.learners.joint.scaling import Scaler
 from mlregret.learners.joint.training import OwnSets, Training, shares_of
 from mlregret.learners.joint.views import Views
@@ -117,6 +118,7 @@ class JointModel(RawFeatureClassifier):
     label_sets_: LabelMatrix  #: those of the training rows, in lexicographic order
     commonest_: IntVector  #: the places in `label_sets_` of the commonest set, the next, and so on
     scarce_: IntVector  #: labels that few rows know, which stay independent of the others
+    rising_: list[int]  #: the columns that were left out for telling only when a row came
     members_: list[Member]
     label_layer_: LabelLayer
     set_layer_: SetLayer
@@ -191,31 +193,34 @@ class JointModel(RawFeatureClassifier):
     def _asked_for(self) -> Iterator[Member]:
         """Yield the members that the parameters add."""
         if self.evidence:
-            yield GivenProbabilities(self._evidence_columns())
+            yield GivenProbabilities(self.evidence_columns())
         if self.encoder:
             encoder = Encoder(str(self.encoder))
-            label_names = self.names[1] if self.names else self.label_names_
-            yield EncodedText(encoder, label_names)
+            yield EncodedText(encoder, label_names=self._names()[1])
             if self.finetune:
                 yield FineTuned(encoder)
         elif self.finetune:
             raise InputError("finetune needs an encoder; name one with `encoder=`")
         yield from map(_as_member, self.extra_members)
 
-    def _evidence_columns(self) -> list[int]:
+    def evidence_columns(self) -> list[int]:
         """Return the positions of the columns that hold another model's probabilities."""
         if not self.evidence:
             return []
-        own_names = getattr(self, "feature_names_in_", []), self.label_names_ or []
-        feature_names, label_names = self.names or own_names
-        return columns_with_prefix(self.evidence, feature_names, label_names)
+        return columns_with_prefix(self.evidence, *self._names())
+
+    def _names(self) -> tuple[list[str], list[str]]:
+        """Return the names of the features and of the labels, as far as they are known."""
+        return self.names or (list(getattr(self, "feature_names_in_", [])), self.label_names_ or [])
 
     def _training(self, X: Features, Y: LabelMatrix, weights: Weights, groups: Groups) -> Training:
         """Prepare the rows for the members, and keep the scaler and the label sets."""
+        self.rising_ = rising_columns(X, Y, self._names()[0], nominal=list(self.categories or ()))
+        ignored = [*self.evidence_columns(), *self.rising_]
 
         def fit_scaler(X: Features) -> Views:
             scaler = Scaler()
-            scaled = scaler.fit_transform(X, self.categories, ignored=self._evidence_columns())
+            scaled = scaler.fit_transform(X, self.categories, ignored)
             return Views(X, scaled, scaler)
 
         data = prepare(X, Y, weights, groups, fit_scaler, self._seed())

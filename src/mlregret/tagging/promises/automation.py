@@ -1,6 +1,6 @@
 """What `--auto`, `--precision` and `--recall` promise, and the cut that keeps the promise."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +8,6 @@ import numpy as np
 from mlregret.core.arrays import BoolVector, FloatVector, IntVector, LabelMatrix
 from mlregret.core.distributions.estimate import Estimate, distribution_of
 from mlregret.core.measures import Loss, costs, resolve
-from mlregret.core.messages import say, warn
 from mlregret.data.new_rows import Block
 from mlregret.learners.base import MultiLabelClassifier
 from mlregret.tagging.promises.cuts import Trials, precision_cut, recall_cut
@@ -21,7 +20,7 @@ class Promise(NamedTuple):
     """A kind of promise."""
 
     words: str  #: what is promised of a share
-    find_cut: Callable[[Trials, float], float | None]
+    find_cut: Callable[[Trials, float, float], float | None]  #: given the level, and what to spare
     safest_cut: float  #: the one to use where none can be certified
     is_about_rows: bool  #: and not about single tags
 
@@ -31,10 +30,13 @@ class Decisions(NamedTuple):
 
     labels: LabelMatrix
     confidence: FloatVector  #: the probability that all of a row's labels are right
-    is_unlike: BoolVector  #: whether the row is unlike the training rows
+    oddities: dict[str, BoolVector]  #: the rows that are unlike the training rows, by how
+    is_unlike: BoolVector  #: in any of those ways
     is_auto: BoolVector  #: whether the promise covers the row
 
 
+#: Later rows differ from any reference, so a cut that is meant for them leaves this much room.
+_SPARE_FOR_LATER = 0.1
 PROMISES = {
     "auto": Promise(
         "of the auto rows have every label right", precision_cut, np.inf, is_about_rows=True
@@ -47,40 +49,38 @@ PROMISES = {
 class Automation:
     """Chooses a cut on the reference rows, and applies it to new ones."""
 
+    is_certified: bool
+    claim: str  #: what is promised, in words
+    basis: str  #: what that takes for granted
+    refusal: str  #: if it is not certified, why, and what could be
     _model: MultiLabelClassifier
     _familiar: Familiar
+    _feature_names: list[str]
     _loss: Loss
     _promise: Promise
-    _level: float
-    _is_certified: bool
     _cut: float
-    _outlook: str  #: what the user should expect of the cut
 
     def __init__(
         self,
         model: MultiLabelClassifier,
         reference: Reference,
         familiar: Familiar,
+        feature_names: list[str],
         question: Question,
     ) -> None:
         self._model = model
         self._familiar = familiar
+        self._feature_names = feature_names
         self._loss = resolve(question.loss)
         self._promise = PROMISES[str(question.promise)]
-        self._level = question.level
-        trials = Trials.joined(self._trials(*block) for block in reference.estimates(model))
-        cut = self._promise.find_cut(trials, self._level)
-        self._is_certified = cut is not None
+        self.claim = f"at least {100 * question.level:g}% {self._promise.words}"
+        self.basis = reference.basis
+        trials = Trials.joined(self._trials(reference))
+        spare = _SPARE_FOR_LATER if reference.source in ("latest", "checked") else 0
+        cut = self._promise.find_cut(trials, question.level, spare)
+        self.is_certified = cut is not None
         self._cut = self._promise.safest_cut if cut is None else cut
-        self._outlook = self._outlook_on(trials, reference.rows)
-
-    def announce(self) -> None:
-        """Say what is promised, or warn that nothing can be."""
-        claim = f"at least {100 * self._level:g}% {self._promise.words}"
-        if self._is_certified:
-            say(f"with 90% confidence, {claim}; {self._outlook}")
-        else:
-            warn(f"that {claim} cannot be certified {self._outlook}")
+        self.refusal = "" if self.is_certified else self._refusal(trials, question.level, reference)
 
     def decide(self, estimate: Estimate, rows: Block) -> Decisions:
         """Label the rows, and tell which of them are safe to leave unchecked."""
@@ -92,9 +92,10 @@ class Automation:
             passing = (np.asarray(self._model.marginals_of(estimate)) >= self._cut).astype(int)
             labels = self._obeying_rules(estimate, passing)
             confidence = self._confidence(estimate, labels)
-            is_safe = (labels == passing).all(axis=1) & self._is_certified
-        is_unlike = self._familiar.is_unlike(rows.X, rows.unseen)
-        return Decisions(labels, confidence, is_unlike, is_auto=is_safe & ~is_unlike)
+            is_safe = (labels == passing).all(axis=1) & self.is_certified
+        oddities = self._familiar.oddities(rows.X, rows.unseen, self._feature_names)
+        is_unlike = np.any([np.zeros(len(labels), bool), *oddities.values()], axis=0)
+        return Decisions(labels, confidence, oddities, is_unlike, is_auto=is_safe & ~is_unlike)
 
     def _obeying_rules(self, estimate: Estimate, passing: LabelMatrix) -> LabelMatrix:
         """Replace the tags that pass the cut by the nearest allowed ones, if they break a rule."""
@@ -108,24 +109,33 @@ class Automation:
         distribution = distribution_of(self._model.as_read(estimate, self._loss))
         return distribution.probability_of(labels).clip(0, 1)
 
-    def _trials(self, groups: IntVector, estimate: Estimate) -> Trials:
-        """Return a trial for each labelled row, or for each of its labels."""
-        truth = np.asarray(estimate.truth) == 1
-        if self._promise.is_about_rows:
-            labels = self._model.decode(estimate, self._loss)
-            return Trials(self._confidence(estimate, labels), (labels == truth).all(axis=1), groups)
-        marginals = np.asarray(self._model.marginals_of(estimate))
-        return Trials(marginals.ravel(), truth.ravel(), groups.repeat(truth.shape[1]))
+    def _trials(self, reference: Reference) -> Iterator[Trials]:
+        """Yield a trial for each reference row, or for each of its labels, a block at a time."""
+        done = 0
+        for groups, estimate in reference.estimates(self._model):
+            truth = np.asarray(estimate.truth) == 1
+            rows: IntVector = done + np.arange(len(truth))
+            done += len(truth)
+            if reference.source == "format 3":  # which took a group for right or wrong as a whole
+                rows = groups
+            if self._promise.is_about_rows:
+                labels = self._model.decode(estimate, self._loss)
+                is_right = (labels == truth).all(axis=1)
+                yield Trials(self._confidence(estimate, labels), is_right, rows, groups)
+            else:
+                marginals = np.asarray(self._model.marginals_of(estimate)).ravel()
+                width = truth.shape[1]
+                yield Trials(marginals, truth.ravel(), rows.repeat(width), groups.repeat(width))
 
-    def _outlook_on(self, trials: Trials, rows: int) -> str:
-        if not self._is_certified:
-            lower = (percent / 100 for percent in range(99, 0, -1) if percent / 100 < self._level)
-            possible = (lvl for lvl in lower if self._promise.find_cut(trials, lvl) is not None)
-            best = next(possible, None)
-            remedy = f"the highest level that can be is {best}" if best else "no level can be"
-            return f"on {rows:,} held-out rows, so every row goes to review; {remedy}"
-        per_row = (trials.probabilities >= self._cut).sum() / rows
-        expected = f"{per_row:.2f} tags a row"
-        if self._promise.is_about_rows:
-            expected = f"{per_row:.0%} of rows auto"
-        return f"expect about {expected}, from a probability of {self._cut:.3f} up"
+    def _refusal(self, trials: Trials, level: float, reference: Reference) -> str:
+        # A label that is nearly sure to be absent is above no cut, and there may be millions.
+        if self._promise.find_cut is precision_cut:
+            trials = trials.take(trials.probabilities >= 0.001)
+        lower = (percent / 100 for percent in range(99, 0, -1) if percent / 100 < level)
+        possible = (own for own in lower if self._promise.find_cut(trials, own, 0) is not None)
+        best = next(possible, None)
+        remedy = f"the highest level that can be is {best}" if best else "no level can be"
+        return (
+            f"that {self.claim} cannot be certified on {reference.rows:,} held-out rows, so every "
+            f"row goes to review; {remedy}"
+        )

@@ -14,6 +14,7 @@ from mlregret.core.arrays import FloatMatrix, IntVector
 from mlregret.core.distributions.estimate import Estimate
 from mlregret.learners.base import MultiLabelClassifier
 from mlregret.learners.saving.stored import stored
+from mlregret.tagging.promises.shift import Profile
 
 #: The first block has up to 2,000 rows, and may take half of this.
 _MOST_BYTES = 1_600_000
@@ -65,32 +66,29 @@ class PackedRows(NamedTuple):
         return sum(array.nbytes + _BYTES_PER_ARRAY for array in arrays)
 
 
-@stored("reference", "blocks")
+@stored(
+    "reference", "blocks", "source", "profile", "trained_hashes", "checked_hashes", "recurrence"
+)
 class Reference(NamedTuple):
-    """The rows that a model's promises and expected scores rest on."""
+    """The rows that a model's promises, expected scores and test for shift rest on."""
 
     blocks: list[PackedRows]
+    #: Where they came from: the inner "folds", the "latest" training rows, or a "checked" file.
+    #: Those of "format 3" came from the folds, and keep that format's way with groups.
+    source: str = "format 3"
+    profile: Profile | None = None
+    #: Hashes by which a check knows the training rows, and the rows of a checked file.
+    trained_hashes: IntVector = np.zeros(0, np.uint32)
+    checked_hashes: IntVector = np.zeros(0, np.uint32)
+    recurrence: float = 0  #: the share of training rows that have a copy among the others
 
-    @classmethod
-    def sample_of(cls, blocks: Iterable[tuple[IntVector, Estimate]]) -> Self:
-        """Keep as many wholly labelled rows as there is room for.
-
-        Each block has its rows' groups and their estimate. The rows must come in random order.
-        """
-        kept = []
-        room = _MOST_BYTES
-        for groups, estimate in blocks:
-            rows = np.flatnonzero(~np.isnan(np.asarray(estimate.truth)).any(axis=1))
-            while len(rows):
-                packed = PackedRows.of(groups[rows], estimate.take(rows))
-                if packed.bytes_in_file() <= min(room, _MOST_BYTES // 2):
-                    kept.append(packed)
-                    room -= packed.bytes_in_file()
-                    break
-                rows = rows[: len(rows) * 9 // 10]
-            if room < _MOST_BYTES // 10:
-                break
-        return cls(kept)
+    @property
+    def basis(self) -> str:
+        """Return what a promise takes for granted, as the end of a sentence."""
+        return {
+            "latest": "new rows are like the latest training rows",
+            "checked": "new rows are like those that the model was last refreshed on",
+        }.get(self.source, "new rows are drawn like the training rows, which later rows seldom are")
 
     @property
     def rows(self) -> int:
@@ -102,3 +100,24 @@ class Reference(NamedTuple):
         for block in self.blocks:
             estimate = replace(block.unpacked(), held_out=model.held_out_, rules=model.rules_)
             yield block.groups, estimate
+
+
+def packed_sample(blocks: Iterable[tuple[IntVector, Estimate]]) -> list[PackedRows]:
+    """Pack as many wholly labelled rows as there is room for.
+
+    Each block has its rows' groups and their estimate. The rows must come in random order.
+    """
+    kept = []
+    room = _MOST_BYTES
+    for groups, estimate in blocks:
+        rows = np.flatnonzero(~np.isnan(np.asarray(estimate.truth)).any(axis=1))
+        while len(rows):
+            packed = PackedRows.of(groups[rows], estimate.take(rows))
+            if packed.bytes_in_file() <= min(room, _MOST_BYTES // 2):
+                kept.append(packed)
+                room -= packed.bytes_in_file()
+                break
+            rows = rows[: len(rows) * 9 // 10]
+        if room < _MOST_BYTES // 10:
+            break
+    return kept

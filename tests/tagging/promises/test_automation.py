@@ -82,14 +82,17 @@ def test_new_words_are_usual_where_every_training_row_has_some():
         return pd.DataFrame({"body": ["dear " + " ".join(map("".join, row)) for row in letters]})
 
     familiar = Familiar.of(Dataset(names(0), np.ones((100, 1)), ["a"], ["body"]))
-    assert not familiar.is_unlike(names(1), {}).any()
+    assert not familiar.oddities(names(1), {}, ["body"])
 
 
 def test_an_indic_word_is_not_cut_at_its_vowels():
     known = pd.DataFrame({"body": ["मेरा पैसा कहाँ है"] * 50})
     familiar = Familiar.of(Dataset(known, np.ones((50, 1)), ["a"], ["body"]))
     same_consonants = pd.DataFrame({"body": ["मेरा पैसा", "मोरी पूसी कही हो"]})
-    assert familiar.is_unlike(same_consonants, {}).tolist() == [False, True]
+    assert familiar.oddities(same_consonants, {}, ["body"])["many words are new"].tolist() == [
+        False,
+        True,
+    ]
 
 
 def test_review_puts_first_a_row_that_breaks_a_rule():
