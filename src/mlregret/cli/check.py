@@ -76,9 +76,10 @@ def _check(options: argparse.Namespace, out: Path | None) -> None:
         loss = chosen_loss(options, tagger.label_names)
         levels = {name: getattr(options, name) for name in ("auto", "precision", "recall")}
         check = tagger.check(options.file, loss=loss, **levels, **reading)
+    lines = [with_flags(repr(check)) if check else summary(tagger.about)]
     if options.refresh:
         tagger.refreshed(options.file, **reading).save(options.refresh)
-    lines = [with_flags(repr(check)) if check else summary(tagger.about)]
+        lines.append(f"The refreshed model is {options.refresh}")
     if out:
         receipts().issue_from_now_on()
         page = check_page(

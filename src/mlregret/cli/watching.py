@@ -55,6 +55,7 @@ class _Watcher:
     _forecast: float  #: the seconds that the work expects to take in all; 0 until it says
     _ticker: threading.Thread  #: shows the progress
     _ended: threading.Event  #: stops the ticker
+    _said: set[str]  #: work that reads a file twice need not say everything twice
 
     def __init__(self, about: str) -> None:
         self._display = Display()
@@ -62,6 +63,7 @@ class _Watcher:
         self._forecast = 0.0
         self._ticker = threading.Thread(target=self._show_progress, daemon=True)
         self._ended = threading.Event()
+        self._said = set()
 
     def start(self) -> None:
         """Begin to show progress. This starts a thread, so any fork must come first."""
@@ -73,7 +75,8 @@ class _Watcher:
         if message.kind == "forecast":
             seconds_left = message.share
             self._forecast = self._elapsed() + seconds_left
-        elif message.kind == "say":
+        elif message.kind == "say" and message.text not in self._said:
+            self._said.add(message.text)
             self._display.say(PREFIX + " ".join(message.text.splitlines()))
 
     def stop(self) -> None:
