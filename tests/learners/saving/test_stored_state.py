@@ -165,9 +165,12 @@ def test_a_declared_class_from_outside_needs_its_module_and_no_trust(tmp_path, m
 def test_a_fresh_process_finds_every_built_in_name():
     names = [d.name for k, d in DECLARATIONS.items() if k.__module__.startswith("mlregret.")]
     assert len(names) > 30 and max(Counter(names).values()) == 1
+    # A tagger's own parts are read by the tagger alone, which has imported them.
+    of_taggers = {d.name for k, d in DECLARATIONS.items() if ".tagging." in k.__module__}
+    of_pipelines = sorted(set(names) - of_taggers)
     script = (
         "from mlregret.models.object_tree import Unpacker\n"
-        f"for name in {names}: Unpacker([], 'file', False)._built_in_class(name)"
+        f"for name in {of_pipelines}: Unpacker([], 'file', False)._built_in_class(name)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
 
