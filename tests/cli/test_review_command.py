@@ -1,6 +1,7 @@
 """`review`: its score against closed forms, and its files on rows with planted errors."""
 
 import argparse
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -13,30 +14,57 @@ from mlregret.core.distributions.estimate import Estimate
 from mlregret.core.distributions.label_rules import LabelRules
 from mlregret.core.errors import InputError
 from mlregret.storage import receipts
-from mlregret.tagging.doubts import doubts_of
+from mlregret.tagging.doubts import FOR_RANKING, FOR_SUGGESTING, doubts_of
 
 NAN = np.nan
 TAGS = ["=late", "<b>broken"]
 READING = "rows.csv", "--text", "body", "--tags", "tags"
+SETS = np.array(list(product([0, 1], repeat=4)))
 
 
-def estimate(truth, rules=None):
-    sets = np.array([[0, 0], [0, 1], [1, 0], [1, 1]])
-    table = [[0.5, 0.1, 0.15, 0.25]] * len(truth)
-    return Estimate(label_sets=sets, probabilities=np.array(table), truth=truth, rules=rules)
+def by_bayes(table, row, mistakes):
+    """The chance of each true set, given a rater's row. A row has 1.5 of 4 labels on average."""
+    chances = []
+    for labels, chance in zip(SETS, table, strict=True):
+        for true, given in zip(labels, row, strict=True):
+            slips = {(1, 0): mistakes.missed / 1.5, (0, 1): mistakes.extra / 2.5}
+            chance *= slips.get((true, given), 1)
+        chances.append(chance)
+    return np.array(chances) / sum(chances)
 
 
-def test_doubt_is_about_the_known_labels():
-    scores, changes = doubts_of(estimate([[0, 0], [0, 1], [1, NAN], [NAN, 0], [NAN, NAN]]))
-    assert scores == pytest.approx(np.log([1, 0.5 / 0.1, 0.5 / 0.25, 1, 1]))
-    assert changes.tolist() == [[0, 0], [0, -1], [-1, 0], [0, 0], [0, 0]]
+@pytest.mark.parametrize("unknown", [0, 0.3])
+def test_scores_and_suggestions_are_those_of_bayes_rule(unknown, monkeypatch):
+    monkeypatch.setattr("mlregret.tagging.doubts._BLOCK_CELLS", 4000)
+    random = np.random.default_rng(0)
+    tables = random.dirichlet(np.full(16, 0.2), size=200)
+    truth = np.where(random.random((200, 4)) < unknown, NAN, random.integers(2, size=(200, 4)))
+    estimate = Estimate(label_sets=SETS, probabilities=tables, truth=truth)
+    scores, changes = doubts_of(estimate, labels_per_row=1.5)
+    for table, row, score, change in zip(tables, truth, scores, changes, strict=True):
+        differs = 1 - row == SETS
+        is_right = by_bayes(table, row, FOR_RANKING)[~differs.any(axis=1)].sum()
+        assert score == pytest.approx(-np.log(is_right), abs=1e-6)
+        is_wrong = by_bayes(table, row, FOR_SUGGESTING) @ differs > 0.5
+        assert change.tolist() == np.where(is_wrong, 1 - 2 * row, 0).tolist()
+    assert {-1, 1} <= set(changes.flat)
+
+
+def test_a_row_that_is_merely_not_the_likeliest_gets_no_suggestion():
+    marginals = np.array([[0.8, 0.2, 0.01], [0.999, 0.001, 0.01]])
+    _, changes = doubts_of(Estimate(marginals=marginals, truth=np.array([[0, 1, 0]] * 2)), 1)
+    assert changes.tolist() == [[0, 0, 0], [1, -1, 0]]
 
 
 def test_a_row_that_breaks_a_rule_is_the_most_doubtful():
-    rules = LabelRules.from_names({"at_least_one": "all"}, ["a", "b"])
-    scores, changes = doubts_of(estimate([[0, 0], [0, 1]], rules))
-    assert 700 < scores[0] < np.inf and scores[1] == pytest.approx(np.log(2.5))
-    assert changes.tolist() == [[1, 1], [1, 0]]
+    estimate = Estimate(
+        marginals=np.array([[0.4, 0.1]] * 3),
+        truth=np.array([[0, 0], [0, 1], [0, NAN]]),
+        rules=LabelRules.from_names({"at_least_one": "all"}, ["a", "b"]),
+    )
+    scores, changes = doubts_of(estimate, labels_per_row=1)
+    assert 700 < scores[0] < np.inf and (scores[1:] < 3).all()
+    assert changes.tolist() == [[1, 0], [0, 0], [0, 0]]
 
 
 @pytest.fixture

@@ -62,6 +62,6 @@ def _review(options: argparse.Namespace, page: Path | None) -> None:
     Writer(options, [], is_binary=True).write_columns([(found.columns(), no_labels, {})])
     if page:
         write_text(page, review_page(Path(options.file).name, found))
-    doubted = found.doubts.changes.any(axis=1).sum()
+    changed = found.doubts.changes.any(axis=1).sum()
     files = f"{options.out} and {page}" if page else options.out
-    say(f"would change {doubted:,} of {rows:,} rows: {files}")
+    say(f"ranked {rows:,} rows by doubt, and would change {changed:,} of them: {files}")

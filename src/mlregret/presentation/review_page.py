@@ -14,6 +14,8 @@ from mlregret.tagging.review import Review
 _ENTRIES = 100
 _COPIES = 10
 _CELLS = 12
+#: Below this score even a careless rater is probably right, and the row is not worth reading.
+_LEAST_SCORE = np.log(2)
 
 
 def review_page(file: str, found: Review) -> str:
@@ -32,7 +34,7 @@ def review_page(file: str, found: Review) -> str:
 
     by_copy = pd.DataFrame(data.Y).groupby(doubts.copies)
     disagrees = (by_copy.max() > by_copy.min()).any(axis=1).to_numpy()[doubts.copies]
-    is_doubted = np.count_nonzero(doubts.changes, axis=1) > 0
+    is_doubted = doubts.scores > _LEAST_SCORE
     # An entry is a row, or all the copies of one, and ranks as its most doubtful row.
     entries: dict[int, list[int]] = {}
     for row in doubts.ranking().tolist():
@@ -42,7 +44,8 @@ def review_page(file: str, found: Review) -> str:
         (len(rows), list(map(shown, _varied(data, rows))))
         for rows in list(entries.values())[:_ENTRIES]
     ]
-    counts = {"rows": len(data.Y), "doubted": is_doubted.sum(), "copies": disagrees.sum()}
+    changed = doubts.changes.any(axis=1).sum()
+    counts = {"rows": len(data.Y), "changed": changed, "copies": disagrees.sum()}
     return render({"file": file, "worst": worst} | counts, TEMPLATES / "review.html")
 
 

@@ -68,7 +68,8 @@ def review(
     -------
     DataFrame
         A line for each row, the most doubtful first. `row` is its number, from 1, and `score` the
-        doubt. `add` and `remove` have the suggested changes, joined by "|".
+        doubt. `add` and `remove` have the changes that are more likely right than wrong, joined by
+        "|". For most rows they are empty.
     """
     found = review_rows(dataset, keep=keep, seed=seed, n_jobs=n_jobs, config=config, **options)
     return pd.DataFrame(found.columns())
