@@ -8,6 +8,7 @@ from statistics import fmean
 from mlregret.core.limits import Limits
 from mlregret.core.locations import SHARED
 from mlregret.core.measures import resolve
+from mlregret.experiment.fewer_rows import with_fewer_rows
 from mlregret.experiment.fold_fitting import fit_splits
 from mlregret.experiment.predictions import (
     FoldOutput,
@@ -35,6 +36,8 @@ def main(job: Job) -> None:
     def outputs() -> Iterator[FoldOutput]:
         """Fit a fold only when the one before has been written, so that few are in memory."""
         splits = read_splits(job.input, design, model.kind.is_shuffled)
+        if one_in := job.settings.get("one_in"):
+            splits = (with_fewer_rows(split, one_in) for split in splits)
         for done, split in enumerate(splits):
             report(
                 "stage", f"fold {split.fold}", share=done / fold_count if design.folds > 1 else 0

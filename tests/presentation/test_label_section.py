@@ -53,7 +53,8 @@ def test_a_hierarchy_is_found_without_what_follows_from_it(unknown):
     Y = np.where(random.random(Y.shape) < unknown, np.nan, Y)
     names = ["yes", "1", "null", "a: [b]", "</pre>é", "free"]
     content = {"dataset": "d", "method": None, "rare": rare_labels(Y, names), "fewest_rows": 10}
-    page = render(content | {"rules": rules_file(Y, None, names)}, TEMPLATES / "labels.html")
+    content |= {"counted": "rows", "rules": rules_file(Y, None, names)}
+    page = render(content, TEMPLATES / "labels.html")
     assert yaml.safe_load(html.unescape(re.search("<pre>(.*?)</pre>", page, re.S)[1])) == {
         "implies": {"a: [b]": ["yes"], "</pre>é": ["a: [b]"]},
         "at_most_one": [["yes", "1", "null"]],

@@ -30,6 +30,17 @@ def fit_context(dataset, model_name):
     }
 
 
+def curve_fit_context(wildcards):
+    """Return `fit_context` for a fit on a part of the rows, whose losses are not shown."""
+    context = fit_context(dataset_of(wildcards), wildcards.model)
+    part = f" on 1/{wildcards.one_in} of the rows"
+    return context | {
+        "about": context["about"] + part,
+        "blame": context["blame"] + part,
+        "shown": {},
+    }
+
+
 def fit_priority(wildcards):
     """Put quick methods first, to show results early. The paper alone ends sooner unordered."""
     seconds = forecast.seconds_per_fold(plan.models[wildcards.model], forecast.TYPICAL)

@@ -66,3 +66,4 @@ rule report:
         rules.theory.input if HAS_THEORY else [],
         [paper_table(name) for name in PAPER_TABLES],
         scores_and_fits(plan.datasets),
+        stored_files(*map(plan.curve_parts, plan.with_curves)),

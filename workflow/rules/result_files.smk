@@ -40,6 +40,9 @@ def reported():
     files["tradeoff"] = path("figures/tradeoff.svg")
     if not plan.is_paper_alone:
         files["reliability"] = path("figures/reliability.svg")
+    if plan.with_curves:
+        files["curves"] = [path(f"learning_curve/{name}.csv") for name in plan.with_curves]
+        files["curve_plots"] = [path(f"learning_curve/{name}.svg") for name in plan.with_curves]
     if len(plan.real) > 1 and len(plan.methods) > 1:
         files |= named(rules.test_ranks.output)
     return files | reported_on_paper()
@@ -52,6 +55,7 @@ def report_settings(audit=False):
         "config": plan.provenance(),
         "titles": TITLES,
         "measure_tables": MEASURE_TABLES,
+        "curve_method": plan.curve_method,
         "earlier_tables": this_run.results.tables_besides([*PAPER_TABLES, *MEASURE_TABLES]),
     }
     if HAS_PAPER_SECTIONS or audit:

@@ -12,8 +12,9 @@ properties:
     uniqueItems: true
     items: {$ref: "#/$defs/text"}
   costs: {type: [string, "null"]}
-  # It has no entry in the default config, whose fingerprint is in stored results.
+  # These two have no entry in the default config, whose fingerprint is in stored results.
   resamples: {type: integer, minimum: 20}
+  learning_curve: {type: boolean}
   splitter: {$ref: "#/$defs/splitter"}
   datasets: {$ref: "#/$defs/selection"}
   methods: {$ref: "#/$defs/selection"}

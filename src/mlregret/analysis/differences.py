@@ -85,9 +85,7 @@ def best_methods(scores: Scores, loss: str) -> list[str]:
     """
     ordered = sorted(scores.methods, key=lambda method: scores.mean(method, loss))
     beaten = set()
-    # The stored errors of a cross-validation may not yet allow for the correlation of its folds.
-    is_narrow = scores.folds > 1 and not (scores.synthetic or scores.widened)
-    widening = math.sqrt(CROSS_VALIDATION_FACTOR) if is_narrow else 1
+    widening = fold_widening(scores)
     for better, worse in combinations(ordered, 2):
         gap = scores.mean(worse, loss) - scores.mean(better, loss)
         error = widening * scores.standard_error({worse: 1, better: -1}, loss)
@@ -95,6 +93,12 @@ def best_methods(scores: Scores, loss: str) -> list[str]:
         if interval(gap, error, scores, level=2 * one_sided).low > ROUNDING:
             beaten.add(worse)
     return [method for method in ordered if method not in beaten]
+
+
+def fold_widening(scores: Scores) -> float:
+    """Return the factor by which the stored errors lack the correlation between their folds."""
+    is_narrow = scores.folds > 1 and not (scores.synthetic or scores.widened)
+    return math.sqrt(CROSS_VALIDATION_FACTOR) if is_narrow else 1
 
 
 def _share_of_level(method: str, methods: Sequence[str]) -> float:

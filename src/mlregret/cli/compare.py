@@ -32,12 +32,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--methods", metavar="A,B", help=f"default: joint and the paper's five. Of {methods}")
     add("--losses", metavar="A,B", help=f"beside hamming and subset. Of {LOSS_NAMES}")
     add("--costs", metavar="FILE", help="CSV with the columns label,false_positive,false_negative")
+    add("--learning-curve", action="store_true", help="see if more labelled rows would help")
     add("--seed", type=int, metavar="N", help="default: 1")
     add("--out", metavar="DIR", help="default: mlregret-<name>")
     add("--name", help="the data set's name (default: the file's stem)")
     add_cores(parser)
     add("--configfile", metavar="YAML", help="more settings, such as limits and your own methods")
-    splitting = parser.add_argument_group("splitting the rows")
+    splitting = parser.add_argument_group(
+        "splitting the rows",
+        "Or --time, to train on the earlier rows and test on the latest third.",
+    )
     splitting.add_argument("--folds", type=int, metavar="N", help="default: 3")
     splitting.add_argument("--repeats", type=int, metavar="N", help="default: 1")
     add = splitting.add_mutually_exclusive_group().add_argument
@@ -71,12 +75,12 @@ def run(options: argparse.Namespace) -> int:
         if not _run_in(out, overlay | {"methods": ["constant"]}, options.cores, only_reading):
             return 1
         overlay["methods"] = _suited_methods(plan, read_header(out / plan.prepared(name)))
+        plan = Plan(configs.load_config(overlay))
     if not _run_in(out, overlay, options.cores):
         return 1
 
-    titles = {method: plan.titles[method] for method in overlay["methods"]}
     heading = f"{Path(options.test).name}, after training on {name}" if options.test else None
-    _show(out, name, titles, heading)
+    _show(plan, out, name, heading)
     _show_copies(plan, out, name)
     print(f"\nThe scores, tables and report.html are in {out}")
     return 0
@@ -108,8 +112,7 @@ def _name_of(file: Path) -> str:
 
 def _overlay(options: argparse.Namespace, name: str) -> dict[str, Any]:
     """Return the user's config file, with the flags on top and with this data set alone."""
-    if options.folds and (options.test or options.fold_column):
-        raise InputError("--folds does not go with --test or --fold-column")
+    _check_splitting(options)
     overlay = configs.read_overlay(options.configfile)
     for key in ("seed", "folds", "repeats", "costs"):
         if (value := getattr(options, key)) is not None:
@@ -117,12 +120,26 @@ def _overlay(options: argparse.Namespace, name: str) -> dict[str, Any]:
     for key in ("methods", "losses"):
         if (names := getattr(options, key)) is not None:
             overlay[key] = split_names(names)
+    if options.learning_curve:
+        overlay["learning_curve"] = True
     if options.stratify:
         overlay["splitter"] = "stratified"
     if isinstance(overlay.get("costs"), str):
         overlay["costs"] = _absolute(overlay["costs"])
     definitions = {name: _dataset_definition(options)}
     return overlay | {"results": ".", "datasets": [name], "dataset_definitions": definitions}
+
+
+def _check_splitting(options: argparse.Namespace) -> None:
+    """Refuse flags that ask for two ways to split the rows."""
+    if options.folds and (options.test or options.fold_column):
+        raise InputError("--folds does not go with --test or --fold-column")
+    for name in ("folds", "stratify", "fold_column"):
+        if options.time and getattr(options, name):
+            raise InputError(
+                f"--{name.replace('_', '-')} does not go with --time, which trains on the earlier "
+                "rows and tests on the latest"
+            )
 
 
 def _dataset_definition(options: argparse.Namespace) -> dict[str, Any]:
@@ -171,14 +188,24 @@ def _suited_methods(plan: Plan, header: dict[str, Any]) -> list[str]:
     return [name for name in plan.titles if name not in reasons]
 
 
-def _show(out: Path, name: str, titles: dict[str, str], heading: str | None) -> None:
-    from mlregret.experiment.diagnostics import read_diagnostics
-    from mlregret.experiment.scores import read_scores
+def _show(plan: Plan, out: Path, name: str, heading: str | None) -> None:
+    """Print the report's opening, and then the scores."""
+    from mlregret.experiment.prepared import read_prepared_labels
+    from mlregret.experiment.scores import read_with_diagnostics
+    from mlregret.presentation.opening import opening
     from mlregret.presentation.terminal import show_scores
 
-    diagnostics = read_diagnostics(out / "diagnostics" / f"{name}.json")
-    scores = read_scores(out / "scores" / f"{name}.csv")
-    show_scores(scores, titles, diagnostics, heading)
+    titles = plan.titles
+    table = out / "scores" / f"{name}.csv"
+    (scores,) = read_with_diagnostics([table], [out / "diagnostics" / f"{name}.json"])
+    first_lines = opening(scores, titles, read_prepared_labels(out / plan.prepared(name)).training)
+    print("", first_lines.headline, *first_lines.lines, sep="\n")
+    if plan.with_curves:
+        from mlregret.presentation.learning_curve import curve_sentence, read_curve
+
+        points = read_curve(out / "learning_curve" / f"{name}.csv")
+        print(curve_sentence(points, scores, titles[plan.curve_method]))
+    show_scores(scores, titles, heading=heading)
 
 
 def _show_copies(plan: Plan, out: Path, name: str) -> None:

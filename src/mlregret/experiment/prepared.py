@@ -1,16 +1,34 @@
 """A data set stored as arrays, so that it is parsed once and not by every fit."""
 
 import json
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from mlregret.core.arrays import LabelMatrix
+from mlregret.core.arrays import IntVector, LabelMatrix
 from mlregret.data.dataset import Dataset
 from mlregret.storage.archives import read_arrays, read_header, write_archive
 from mlregret.storage.atomic import StrPath
 
 _SPARSE_PARTS = ("data", "indices", "indptr")
+
+
+class TimeSplit(NamedTuple):
+    """The training rows and the test rows of a split by time, each in order of time."""
+
+    earlier: IntVector
+    latest: IntVector
+    #: For each row of the data set, its run of neighbouring test rows, or -1 if it is not tested.
+    #: Neighbours are alike, so error bars count these blocks as they would groups.
+    blocks: IntVector
+
+    def sizes(self) -> dict[str, int]:
+        """Count the rows on either side, and the blocks."""
+        return {
+            "earlier": len(self.earlier),
+            "latest": len(self.latest),
+            "blocks": len(np.unique(self.blocks[self.latest])),
+        }
 
 
 def compact_labels(Y: LabelMatrix) -> LabelMatrix:
@@ -19,9 +37,13 @@ def compact_labels(Y: LabelMatrix) -> LabelMatrix:
 
 
 def write_prepared(
-    path: StrPath, data: Dataset, test_start: int | None, description: dict[str, Any]
+    path: StrPath,
+    data: Dataset,
+    test_start: int | None,
+    description: dict[str, Any],
+    time_split: TimeSplit | None = None,
 ) -> None:
-    """Store a data set in an archive, with its description and the start of any fixed test set."""
+    """Store a data set in an archive, with its description and any split that it brings."""
     header: dict[str, Any] = {
         "description": description,
         "test_start": test_start,
@@ -34,6 +56,8 @@ def write_prepared(
     if data.file_rules:
         header["file_rules"] = data.file_rules
     arrays = {"Y": compact_labels(data.Y), "groups": data.groups, "folds": data.folds}
+    if time_split:
+        arrays |= time_split._asdict()
     if isinstance(data.X, np.ndarray):
         arrays["X"] = data.X
     elif hasattr(data.X, "columns"):
@@ -78,7 +102,32 @@ def read_prepared(path: StrPath) -> tuple[Dataset, int | None]:
     return data, header["test_start"]
 
 
-def read_rows_about(path: StrPath) -> dict[str, Any]:
-    """Read the label names and the groups, without the features."""
-    groups = dict(read_arrays(path, only=["groups"])).get("groups")
-    return {"label_names": read_header(path)["label_names"], "groups": groups}
+def read_time_split(path: StrPath) -> TimeSplit | None:
+    """Return the data set's split by time, if it has one."""
+    arrays = dict(read_arrays(path, only=TimeSplit._fields))
+    return TimeSplit(**arrays) if arrays else None
+
+
+class PreparedLabels(NamedTuple):
+    """What scoring and the report need of a prepared data set, which is all but its features."""
+
+    label_names: list[str]
+    Y: LabelMatrix
+    groups: IntVector | None
+    units: IntVector | None  #: what error bars count in place of rows: blocks of time, or groups
+    #: The labels of the training rows, where there is one split and no cross-validation.
+    training: LabelMatrix | None
+
+
+def read_prepared_labels(path: StrPath) -> PreparedLabels:
+    """Read a data set without its features."""
+    header = read_header(path)
+    arrays = dict(read_arrays(path, only=["Y", "groups"]))
+    Y = arrays["Y"]
+    groups = arrays.get("groups")
+    units = groups
+    training = None if header["test_start"] is None else Y[: header["test_start"]]
+    if time_split := read_time_split(path):
+        units = time_split.blocks
+        training = Y[time_split.earlier]
+    return PreparedLabels(header["label_names"], Y, groups, units, training)

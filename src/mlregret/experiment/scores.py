@@ -17,7 +17,7 @@ from mlregret.storage.atomic import StrPath, csv_text, unguarded, write_json, wr
 FORMAT_VERSION = 1
 BAYES = "bayes"
 #: Left out of the JSON file when they are empty.
-_OPTIONAL = ("freedom", "widened", "measures", "unknown")
+_OPTIONAL = ("freedom", "widened", "measures", "unknown", "time_split")
 
 
 class Measure(NamedTuple):
@@ -77,6 +77,9 @@ class Scores:
     #: Where some labels are unknown: the test "rows" of one repeat, how many are "whole", and by
     #: loss how many it "used".
     unknown: dict[str, Any] = field(default_factory=dict)
+    #: Where the split is by time: its "column", the numbers of "earlier" and "latest" rows, and of
+    #: the "blocks" that the covariances count.
+    time_split: dict[str, Any] = field(default_factory=dict)
     #: Stored in a file of their own.
     diagnostics: Diagnostics = field(default_factory=Diagnostics, compare=False)
 

@@ -11,7 +11,7 @@ from mlregret.data.dataset import Dataset
 from mlregret.data.sources.samples import read_samples
 from mlregret.data.splitters import SPLITTERS
 from mlregret.experiment.design import Design
-from mlregret.experiment.prepared import read_prepared
+from mlregret.experiment.prepared import TimeSplit, read_prepared, read_time_split
 from mlregret.storage.atomic import StrPath
 
 
@@ -33,6 +33,9 @@ def read_splits(files: Sequence[StrPath], design: Design, shuffled: bool = True)
         yield from _sample_splits(files, design, design.problem)
         return
     data, test_start = read_prepared(files[0])
+    if time_split := read_time_split(files[0]):
+        yield from _time_splits(data, time_split, design)
+        return
     for repeat, folds in design.folds_by_repeat().items():
         yield from dataset_splits(
             data,
@@ -43,6 +46,19 @@ def read_splits(files: Sequence[StrPath], design: Design, shuffled: bool = True)
             only=folds if design.folds > 1 else (),
             splitter=design.splitter,
             shuffled=shuffled,
+        )
+
+
+def _time_splits(data: Dataset, time_split: TimeSplit, design: Design) -> Iterator[Split]:
+    """Yield the one split by time for each repeat, which changes only the learner's seed."""
+    for repeat in design.folds_by_repeat():
+        yield Split(
+            repeat=repeat,
+            fold=1,
+            seed=whole_file_seed(repeat_seed(design.seed, repeat)),
+            train=data.take(time_split.earlier),
+            test=data.take(time_split.latest),
+            test_rows=time_split.latest,
         )
 
 

@@ -1,6 +1,5 @@
 """Results in plain sentences."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -9,12 +8,27 @@ from mlregret.analysis.differences import CONSTANT, LEVEL, ROUNDING, best_method
 from mlregret.analysis.summary import average_ranks, summarise
 from mlregret.experiment.scores import Measure, Scores
 from mlregret.presentation.tables import two_decimals
+from mlregret.presentation.wording import benefit, in_words, span
 
 
 def advice(scores: Scores, titles: Mapping[str, str]) -> list[str]:
     """Say which methods are best on one data set, and what decoding for the wrong loss costs."""
     lines = [*_best(scores, titles), _wrong_loss(scores, titles), _rows_used(scores)]
     return [line for line in lines if line]
+
+
+def time_sentence(scores: Scores) -> str:
+    """Say how the rows were split and what the error bars cover, if the split is by time."""
+    if not (split := scores.time_split):
+        return ""
+    errors = f"count {split['blocks']} blocks of neighbouring rows"
+    if split["blocks"] == 1:
+        errors = "count rows, as those are all of one group"
+    return (
+        f"The split is by time, in the column '{split['column']}': the earliest "
+        f"{split['earlier']:,} rows train, and {split['latest']:,} later ones test. The error bars "
+        f"{errors}, and do not allow for change after this period."
+    )
 
 
 def dependence_sentence(scores: Scores) -> str:
@@ -30,27 +44,23 @@ def dependence_sentence(scores: Scores) -> str:
         elif max(abs(row.low), abs(row.high)) <= ROUNDING:
             unchanged.append(measure.title)
         elif row.verdict == NO_EVIDENCE:
-            unclear.append(f"{measure.title} ({_benefit(measure)} {_span(row.low, row.high)})")
+            unclear.append(f"{measure.title} ({benefit(measure)} {span(row.low, row.high)})")
         else:
             effects.append(_effect(row, measure))
 
     sentences = []
     if effects:
-        sentences.append(f"Modelling dependence {_in_words(effects)}.")
+        sentences.append(f"Modelling dependence {in_words(effects)}.")
     if unclear:
         subject = "it" if sentences else "modelling dependence"
-        sentences.append(f"There is no evidence that {subject} helps {_in_words(unclear, 'or')}.")
+        sentences.append(f"There is no evidence that {subject} helps {in_words(unclear, 'or')}.")
     if unchanged:
         subject = "It" if sentences else "Modelling dependence"
-        sentences.append(f"{subject} makes no difference here to {_in_words(unchanged, 'or')}.")
+        sentences.append(f"{subject} makes no difference here to {in_words(unchanged, 'or')}.")
     if cannot_help:
         subject = "It" if sentences else "Modelling dependence"
-        sentences.append(f"{subject} cannot help {_in_words(cannot_help, 'or')}.")
+        sentences.append(f"{subject} cannot help {in_words(cannot_help, 'or')}.")
     return " ".join(sentences)
-
-
-def _benefit(measure: Measure) -> str:
-    return "gain" if measure.is_gain else "saving"
 
 
 def _effect(row: Dependence, measure: Measure) -> str:
@@ -58,9 +68,9 @@ def _effect(row: Dependence, measure: Measure) -> str:
     pays = row.verdict == PAYS
     verb = "raises" if pays == measure.is_gain else "lowers"
     change = f"from {measure.shown(row.independent):.3f} to {measure.shown(row.joint):.3f}"
-    word = _benefit(measure) if pays else "worse by"
+    word = benefit(measure) if pays else "worse by"
     least, most = sorted([abs(row.low), abs(row.high)])
-    return f"{verb} {measure.title} {change} ({word} {_span(least, most)})"
+    return f"{verb} {measure.title} {change} ({word} {span(least, most)})"
 
 
 def overview(
@@ -83,22 +93,15 @@ def overview(
         if test.p_value >= LEVEL:
             certainty = "the ranks could be chance"
         elif outranked:
-            certainty = f"that is clearly ahead of {_in_words(outranked)}"
+            certainty = f"that is clearly ahead of {in_words(outranked)}"
         else:
             certainty = "the ranks differ"
         lines.append(
-            f"For {measure}, {_in_words(leaders)} {'has' if len(leaders) == 1 else 'have'} "
+            f"For {measure}, {in_words(leaders)} {'has' if len(leaders) == 1 else 'have'} "
             f"the best average rank, {two_decimals(least)}. "
             f"Over {test.datasets} data sets, {certainty} (Friedman p = {test.p_value:.3g})."
         )
     return lines
-
-
-def _in_words(names: Sequence[str], conjunction: str = "and") -> str:
-    """List the names as in "a, b and c"."""
-    if len(names) == 1:
-        return names[0]
-    return f"{', '.join(names[:-1])} {conjunction} {names[-1]}"
 
 
 def _best(scores: Scores, titles: Mapping[str, str]) -> Iterator[str]:
@@ -117,7 +120,7 @@ def _best(scores: Scores, titles: Mapping[str, str]) -> Iterator[str]:
             yield f"Best for {measure}: {best}{rivals}."
     if unbeaten:
         yield (
-            f"For {_in_words(unbeaten)}, nothing beats {CONSTANT}, which ignores the features, "
+            f"For {in_words(unbeaten)}, nothing beats {CONSTANT}, which ignores the features, "
             "by more than chance."
         )
 
@@ -147,17 +150,9 @@ def _rows_used(scores: Scores) -> str:
     titles: dict[int, list[str]] = {}
     for loss, rows in counts["used"].items():
         titles.setdefault(rows, []).append(scores.measure(loss).title)
-    used = "; ".join(f"{rows:,} for {_in_words(names)}" for rows, names in titles.items())
+    used = "; ".join(f"{rows:,} for {in_words(names)}" for rows, names in titles.items())
     return (
         f"Only {counts['whole']:,} of {counts['rows']:,} test rows have every label known, and "
         f"only known labels are scored. Rows used: {used}. Do not compare these figures with those "
         "on whole rows: a row whose known labels are right may still have a wrong one."
     )
-
-
-def _span(low: float, high: float) -> str:
-    """Write an interval to the first digit of its width, or finer if an end would show as 0."""
-    sizes = [abs(size) for size in (high - low, low, high) if size]
-    first_digits = [-math.floor(math.log10(size)) for size in sizes]
-    digits = min(max([2, *first_digits]), 4)
-    return f"{low:z.{digits}f} to {high:z.{digits}f}"

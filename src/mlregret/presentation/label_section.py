@@ -16,30 +16,27 @@ from mlregret.analysis.rule_mining import find_rules
 from mlregret.analysis.uses import Uses, automation_curve, gather_uses, random_half
 from mlregret.core.arrays import IntVector, LabelMatrix
 from mlregret.experiment.predictions import method_folds
+from mlregret.experiment.prepared import PreparedLabels
 from mlregret.experiment.sampling_error import covariance
 from mlregret.experiment.scores import Scores
 from mlregret.models.methods import Method
+from mlregret.presentation.each_label import FEWEST_ROWS
 from mlregret.presentation.plotting import COLOURS, panels
 from mlregret.presentation.rendering import TextTable
 
-#: A rule of thumb: with fewer rows on either side, a label can be neither learnt nor judged.
-FEWEST_ROWS = 10
 _SHOWN_PAIRS = 10
 
 
 def label_section(
-    scores: Scores,
-    methods: Mapping[str, Method],
-    Y: LabelMatrix,
-    groups: IntVector | None,
-    seed: int,
+    scores: Scores, methods: Mapping[str, Method], labels: PreparedLabels, seed: int
 ) -> dict[str, Any]:
     """Gather what labels.html shows. The method is joint, or else the best with probabilities."""
     names = scores.diagnostics.labels
     content = {
         "dataset": scores.dataset,
-        "rules": rules_file(Y, groups, names),
-        "rare": rare_labels(Y, names),
+        "rules": rules_file(labels.Y, labels.groups, names),
+        "rare": rare_labels(labels.Y if labels.training is None else labels.training, names),
+        "counted": "rows" if labels.training is None else "training rows",
         "fewest_rows": FEWEST_ROWS,
     }
     method = _method_to_show(scores)
@@ -52,7 +49,7 @@ def label_section(
     return content | {
         "method": method,
         "given": [name for name, is_given in zip(names, given, strict=True) if is_given],
-        "worth": worth(uses, scores, groups) if uses.completions else None,
+        "worth": worth(uses, scores, labels.units) if uses.completions else None,
         "curve": _curve_url(uses) if uses.right else None,
         "whole_rows": len(uses.right),
         "mistaken": mistaken_pairs(uses, names),

@@ -11,18 +11,18 @@ from typing import Any
 import yaml
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from mlregret.analysis.differences import best_methods
-from mlregret.analysis.labels import label_scores
+from mlregret.experiment.prepared import read_prepared_labels
 from mlregret.experiment.scores import Scores, read_with_diagnostics
 from mlregret.presentation import tables
-from mlregret.presentation.advice import advice, dependence_sentence, overview
+from mlregret.presentation.advice import advice, dependence_sentence, overview, time_sentence
+from mlregret.presentation.each_label import label_table, loss_for_labels, tallies
+from mlregret.presentation.learning_curve import curve_sentence, read_curve
+from mlregret.presentation.opening import opening
 from mlregret.storage.archives import read_header
 from mlregret.storage.spreadsheets import read_records
 
 _PACKAGES = "mlregret snakemake scikit-learn scikit-multilearn liac-arff numba numpy scipy pandas"
 TEMPLATES = Path(__file__).with_name("templates")
-#: The per-label table is that of the first of these that was run: the nearest to a label's F1.
-_FOR_LABELS = ("macro_f1", "micro_f1", "f1")
 
 
 def report_content(files: Mapping[str, Any], settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -30,10 +30,8 @@ def report_content(files: Mapping[str, Any], settings: Mapping[str, Any]) -> dic
     titles = dict(settings["titles"])
     results = read_with_diagnostics(files["scores"], files["diagnostics"])
     real = [scores for scores in results if not scores.synthetic]
-    about = {
-        scores.dataset: read_header(path)["description"]
-        for scores, path in zip(real, files["prepared"], strict=True)
-    }
+    prepared = {scores.dataset: path for scores, path in zip(real, files["prepared"], strict=True)}
+    about = {name: read_header(path)["description"] for name, path in prepared.items()}
     friedman = _records(files, "friedman")
     wilcoxon = _records(files, "wilcoxon")
     detailed = results if settings["measure_tables"] else []
@@ -43,7 +41,12 @@ def report_content(files: Mapping[str, Any], settings: Mapping[str, Any]) -> dic
         "about": about,
         "titles": titles,
         "measures": {loss: results[0].measure(loss) for loss in results[0].losses},
-        "datasets": [_dataset_part(scores, titles) for scores in detailed],
+        "datasets": [
+            _dataset_part(scores, titles, prepared.get(scores.dataset)) for scores in detailed
+        ],
+        "curves": _curves(real, files, titles[settings["curve_method"]])
+        if "curves" in files
+        else [],
         "label_sections": [Path(path).read_text("utf-8") for path in files.get("labels", [])],
         "overview": overview(real, friedman, titles) if detailed else [],
         "dataset_table": tables.dataset_table(about),
@@ -91,27 +94,37 @@ def _versions() -> dict[str, str]:
     return {"Python": platform.python_version(), **packages}
 
 
-def _dataset_part(scores: Scores, titles: Mapping[str, str]) -> dict[str, Any]:
+def _dataset_part(
+    scores: Scores, titles: Mapping[str, str], prepared: str | None
+) -> dict[str, Any]:
+    """Gather one data set's results. A synthetic one has no `prepared` file."""
+    training = read_prepared_labels(prepared).training if prepared else None
+    first_lines = opening(scores, titles, training)
+    method = first_lines.method
+    measure = scores.measure(loss_for_labels(scores, method))
     return {
         "name": scores.dataset,
+        "opening": first_lines,
+        "time": time_sentence(scores),
         "dependence": dependence_sentence(scores),
         "advice": advice(scores, titles),
         "table": tables.ranked_table(scores, titles),
         "differences": tables.difference_table(scores, titles),
-        "labels": _labels(scores, titles),
+        "labels": label_table(tallies(scores, method)),
+        "labels_caption": f"{titles[method]}, predicting for {measure.title}",
     }
 
 
-def _labels(scores: Scores, titles: Mapping[str, str]) -> Sequence[Any]:
-    """Return the best method's per-label table and its caption, or nothing without counts."""
-    counted = scores.diagnostics.counts[scores.methods[0]]
-    loss = next((name for name in (*_FOR_LABELS, *counted) if name in counted), None)
-    if loss is None:
-        return ()
-    method = best_methods(scores, loss)[0]
-    rows = (row for row in label_scores(scores) if (row.method, row.decoded_for) == (method, loss))
-    caption = f"{titles[method]}, predicting for {scores.measure(loss).title}"
-    return tables.label_table(rows), caption
+def _curves(real: Sequence[Scores], files: Mapping[str, Any], title: str) -> list[dict[str, str]]:
+    """Gather each real data set's learning curve, which is that of the method with this title."""
+    return [
+        {
+            "name": scores.dataset,
+            "sentence": curve_sentence(read_curve(table), scores, title),
+            "plot": _data_url(plot),
+        }
+        for scores, table, plot in zip(real, files["curves"], files["curve_plots"], strict=True)
+    ]
 
 
 def _data_url(path: str) -> str:

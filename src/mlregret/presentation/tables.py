@@ -7,7 +7,6 @@ from typing import Any
 
 from mlregret.analysis.dependence import wrong_loss
 from mlregret.analysis.differences import Interval, paired_difference
-from mlregret.analysis.labels import LabelScore
 from mlregret.analysis.summary import Cell, average_ranks, summarise
 from mlregret.experiment.scores import BAYES, Measure, Scores
 from mlregret.presentation.rendering import TextTable
@@ -82,15 +81,6 @@ def wrong_loss_table(results: Sequence[Scores], titles: Titles) -> TextTable:
     ]
     header = ["data set", "method", "added to Hamming loss", "added to subset 0/1 loss"]
     return TextTable(header, rows)
-
-
-def label_table(labels: Iterable[LabelScore]) -> TextTable:
-    """Tabulate each label's support, precision, recall and F1."""
-    rows = [
-        [row.label, str(row.support), f"{row.precision:.3f}", f"{row.recall:.3f}", f"{row.f1:.3f}"]
-        for row in labels
-    ]
-    return TextTable(["label", "support", "precision", "recall", "F1"], rows)
 
 
 def wilcoxon_table(tests: Iterable[Any], titles: Titles) -> TextTable:

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from mlregret.experiment.diagnostics import Diagnostics
 from mlregret.experiment.scores import Scores
-from mlregret.presentation.advice import advice, dependence_sentence
+from mlregret.presentation.advice import advice, dependence_sentence, time_sentence
 from mlregret.presentation.rendering import TextTable
 from mlregret.presentation.tables import ranked_table
 
@@ -53,9 +53,9 @@ def show_scores(
     diagnostics: Diagnostics | None = None,
     heading: str | None = None,
 ) -> None:
-    """Print what dependence is worth, then the table, then the rest of the advice."""
+    """Print any split by time and what dependence is worth, then the table and the advice."""
     scores = replace(scores, diagnostics=diagnostics or scores.diagnostics)
-    if sentence := dependence_sentence(scores):
+    for sentence in filter(None, [time_sentence(scores), dependence_sentence(scores)]):
         print(f"\n{sentence}")
     title = f"{heading or scores.dataset}: mean ± standard error (rank)"
     show_table(title, ranked_table(scores, titles))

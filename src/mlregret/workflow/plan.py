@@ -16,6 +16,8 @@ from mlregret.paper import settings as paper
 
 # Without folds_per_job, the audit's further repeats are batched into fewer jobs.
 _AUDIT_REPEATS_PER_JOB = 5
+#: A learning curve has fits on one in so many of the training rows, besides those on all.
+_CURVE_PARTS = (8, 4, 2)
 #: The config's keys that say how to run, and change no result.
 _OPERATING_KEYS = ("results", "mirrors", "download", "folds_per_job", "limits", "scoreboard")
 _SCOREBOARD_LOSSES = [
@@ -61,6 +63,8 @@ class Plan:
     methods: dict[str, Method]  #: in that order
     studies: dict[str | None, Study]  #: by name; None is the main run
     models: dict[str, Model]  #: all that any study fits, by their names in paths
+    with_curves: list[str]  #: the data sets that get a learning curve
+    curve_method: str  #: the method whose curve it is
 
     def __init__(self, config: Config) -> None:
         self.config = config
@@ -85,6 +89,8 @@ class Plan:
             for study in self.studies.values()
             for method in study.methods.values()
         }
+        self.with_curves = self.real if config.get("learning_curve") else []
+        self.curve_method = min(self.titles, key=lambda name: (name != "joint", name == "constant"))
 
         self.readings = {
             name: Reading.from_config(definition)
@@ -97,6 +103,7 @@ class Plan:
             for source in reading.sources
         }
         self._check_paths()
+        self._check_times()
 
     def _studies(self) -> dict[str | None, Study]:
         config = self.config
@@ -128,6 +135,14 @@ class Plan:
             if path and not Path(path).is_file():
                 raise InputError(f"{path}: no such file (paths start from {Path.cwd()})")
 
+    def _check_times(self) -> None:
+        for name, definition in self.definitions.items():
+            for key in ("fold_column", "splitter"):
+                if "time" in definition and key in definition:
+                    raise InputError(
+                        f"config key dataset_definitions.{name}: give time or {key}, not both"
+                    )
+
     def _methods(self, names: Iterable[str]) -> dict[str, Method]:
         defined = self.config["method_definitions"]
         alpha = self.config["alpha"]
@@ -146,11 +161,11 @@ class Plan:
         return [path for path in self.readings[dataset].paths if path not in self.sources]
 
     def folds(self, dataset: str) -> int:
-        """Count the folds of one repeat. A split that the user gave counts as one."""
+        """Count the folds of one repeat. A split that the data give counts as one."""
         if self.problem(dataset):
             return self.config["synthetic"]["pairs"]
         reading = self.readings[dataset]
-        is_given = "test" in reading.side_files or "fold_column" in reading.options
+        is_given = {"test", "fold_column", "time"} & {*reading.side_files, *reading.options}
         return 1 if is_given else self.config["folds"]
 
     def prepared(self, dataset: str) -> str:
@@ -197,6 +212,16 @@ class Plan:
         spans += _spans(shared, repeats * folds, size=per_job or _AUDIT_REPEATS_PER_JOB * folds)
         names = [f"folds{first}-{last}.npz" for first, last in spans]
         return self._stored(methods, f"predictions/{slug(dataset)}", names)
+
+    def curve_parts(self, dataset: str) -> dict[str, Method]:
+        """Return the learning curve's method under each n, with its fits on one row in n."""
+        whole = self.scored_methods(dataset)[self.curve_method]
+        names = [Path(file).name for file in whole.files]
+        parts: dict[str, Method] = {}
+        for one_in in _CURVE_PARTS:
+            folder = f"learning_curve/one_in_{one_in}/{slug(dataset)}"
+            parts |= self._stored({str(one_in): whole}, folder, names)
+        return parts | {"1": whole}
 
     def fit_record(self, predictions: str) -> str:
         """Name the file with the times and tuned values of these predictions' fits."""

@@ -157,13 +157,14 @@ class Progress:
 
     def _forecast(self, job: PlannedJob) -> float:
         """Return a job's seconds. They are a guess unless it is a fit whose data are ready."""
-        if job.rule != "fit_model":
+        if job.rule not in ("fit_model", "fit_on_fewer_rows"):
             return 0.5
         if not (about := self._descriptions.get(self._dataset(job))):
             return 2
         span = int(job.wildcards["last"]) - int(job.wildcards["first"]) + 1
         folds = span * about["folds"] / self._plan.folds(self._dataset(job))
-        return folds * seconds_per_fold(self._plan.models[job.wildcards["model"]], about)
+        seconds = folds * seconds_per_fold(self._plan.models[job.wildcards["model"]], about)
+        return seconds / int(job.wildcards.get("one_in", 1))
 
 
 def forecast_sentence(dataset: str, seconds: dict[str, float]) -> str:
