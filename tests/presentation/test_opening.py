@@ -38,6 +38,10 @@ def test_the_method_to_use():
     assert opened(joint=spoilt(0.2), a=good, constant=none).headline == "Use A (fit --method a)."
     assert opened(a=good, joint=good, constant=none).headline == "Use Joint. A may be as good."
     assert opened(a=spoilt(0.5), constant=none).headline.startswith("No method can be recommended")
+    one_slip_fewer = good.copy()
+    row = (good != TRUTH).any(axis=1).argmax()
+    one_slip_fewer[row] = TRUTH[row]
+    assert opened(joint=good, joint_independent=one_slip_fewer).headline == "Use Joint."
     assert opened(constant=none).headline == "Only Constant was run."
 
 

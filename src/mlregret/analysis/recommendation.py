@@ -3,7 +3,7 @@
 from statistics import fmean
 from typing import NamedTuple
 
-from mlregret.analysis.dependence import JOINT
+from mlregret.analysis.dependence import INDEPENDENT, JOINT
 from mlregret.analysis.differences import CONSTANT, best_methods
 from mlregret.analysis.summary import summarise
 from mlregret.experiment.scores import Scores
@@ -24,7 +24,8 @@ class Recommendation(NamedTuple):
 def recommend(scores: Scores) -> Recommendation:
     """Choose by the best sets, and then by average rank. A tie goes to joint.
 
-    `constant` is chosen only if it is the only method.
+    `constant` is chosen only if it is the only method. `joint_independent`, which reads joint's
+    fit in another way, counts only if it is in a best set that joint is not in.
     """
     best = {loss: best_methods(scores, loss) for loss in scores.losses}
     cells = summarise([scores])
@@ -36,7 +37,10 @@ def recommend(scores: Scores) -> Recommendation:
         rank = fmean(cell.rank for cell in cells if cell.method == method)
         return method == CONSTANT, len(lost(method)), rank, method != JOINT
 
-    chosen, *others = sorted(scores.methods, key=standing)
+    methods = sorted(scores.methods, key=standing)
+    if {JOINT, INDEPENDENT} <= set(methods) and lost(JOINT) <= lost(INDEPENDENT):
+        methods.remove(INDEPENDENT)
+    chosen, *others = methods
     return Recommendation(
         method=chosen,
         beaten_by={loss: best[loss][0] for loss in best if loss in lost(chosen)},

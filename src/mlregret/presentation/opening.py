@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from mlregret.analysis.dependence import INDEPENDENT, JOINT
+from mlregret.analysis.dependence import JOINT
 from mlregret.analysis.differences import CONSTANT, paired_difference
 from mlregret.analysis.recommendation import Recommendation, recommend
 from mlregret.core.arrays import LabelMatrix
 from mlregret.experiment.scores import Scores
 from mlregret.presentation import each_label
-from mlregret.presentation.wording import in_words
+from mlregret.presentation.wording import in_words, percent
 
 
 class Opening(NamedTuple):
@@ -47,8 +47,7 @@ def _headline(chosen: Recommendation, scores: Scores, titles: Mapping[str, str])
     sentences = [f"Use {title}{flag}."]
     for loss, rival in chosen.beaten_by.items():
         sentences.append(f"But for {scores.measure(loss).title}, {titles[rival]} is better.")
-    # That is only another way to read joint's fit.
-    if alike := [titles[method] for method in chosen.alike if method != INDEPENDENT]:
+    if alike := [titles[method] for method in chosen.alike]:
         sentences.append(f"{in_words(alike)} may be as good.")
     return " ".join(sentences)
 
@@ -58,12 +57,13 @@ def _whole_rows(scores: Scores, method: str, title: str) -> str:
     loss, low, high = paired_difference([scores], {method: 1}, "subset")
     known = "known " if scores.unknown else ""
     sentence = (
-        f"Aiming at whole rows, {title} gets every {known}label right in {1 - loss:.0%} of the "
-        f"test rows (95% interval {max(1 - high, 0):.0%} to {min(1 - low, 1):.0%})"
+        f"Aiming at whole rows, {title} gets every {known}label right in {percent(1 - loss)} of "
+        f"the test rows (95% interval {percent(1 - high)} to {percent(1 - low)})"
     )
     if method == CONSTANT or CONSTANT not in scores.methods:
         return f"{sentence}."
-    return f"{sentence}; ignoring the features gets {1 - scores.mean(CONSTANT, 'subset'):.0%}."
+    baseline = 1 - scores.mean(CONSTANT, "subset")
+    return f"{sentence}; ignoring the features gets {percent(baseline)}."
 
 
 def _single_labels(scores: Scores, method: str, labels: list[each_label.Tally]) -> str:
@@ -75,5 +75,5 @@ def _single_labels(scores: Scores, method: str, labels: list[each_label.Tally]) 
     hits = sum(label.hits for label in labels)
     if not given:
         return f"{aim}, it gives no label at all."
-    found = f", and it finds {hits / true:.0%} of the true ones" if true else ""
-    return f"{aim}, {hits / given:.0%} of the labels that it gives are right{found}."
+    found = f", and it finds {percent(hits / true)} of the true ones" if true else ""
+    return f"{aim}, {percent(hits / given)} of the labels that it gives are right{found}."

@@ -18,6 +18,17 @@ def benefit(measure: Measure) -> str:
     return "gain" if measure.is_gain else "saving"
 
 
+def percent(share: float) -> str:
+    """Write a share as a percentage, which is 100% only if nothing at all is lacking.
+
+    >>> percent(0.764), percent(0.9996), percent(1.02)
+    ('76%', '99.9%', '100%')
+    """
+    if 0.99 < share < 1:
+        return f"{min(share, 0.999):.1%}"
+    return f"{min(max(share, 0), 1):.0%}"
+
+
 def span(low: float, high: float) -> str:
     """Write an interval to the first digit of its width, or finer if an end would show as 0."""
     sizes = [abs(size) for size in (high - low, low, high) if size]
