@@ -28,6 +28,7 @@ class Dataset:
     rules : the rules that the user gave, as the mapping in a rules file; or None
     file_rules : the same, from a hierarchy that the data's file declares; or None
     times : a number per row that is larger for a later one, NaN where it is not known; or None
+    source_rows : each row's place among the file's records, from 0; None if none was dropped
     """
 
     X: Any
@@ -41,6 +42,7 @@ class Dataset:
     rules: dict[str, Any] | None = None
     file_rules: dict[str, Any] | None = field(default=None, repr=False)
     times: FloatVector | None = None
+    source_rows: IntVector | None = field(default=None, repr=False)
 
     def rules_to_obey(self, with_file_rules: bool) -> LabelRules:
         """Return the user's rules, perhaps together with those of the file's hierarchy."""
@@ -54,8 +56,11 @@ class Dataset:
         groups = None if self.groups is None else self.groups[rows]
         folds = None if self.folds is None else self.folds[rows]
         times = None if self.times is None else self.times[rows]
+        source_rows = None if self.source_rows is None else self.source_rows[rows]
         X = self.X.iloc[rows].reset_index(drop=True) if hasattr(self.X, "iloc") else self.X[rows]
         Y = self.Y[rows]
         if Y.dtype.kind == "f" and not np.isnan(Y).any():
             Y = Y.astype(int)
-        return replace(self, X=X, Y=Y, groups=groups, folds=folds, times=times)
+        return replace(
+            self, X=X, Y=Y, groups=groups, folds=folds, times=times, source_rows=source_rows
+        )

@@ -62,6 +62,8 @@ class Table:
     has_types: bool = False
     #: The cells of columns to keep, where `columns` does not have them exactly as written.
     kept: dict[str, list[Any]] = field(default_factory=dict)
+    #: Each row's place among the file's records, from 0. None if no record was dropped.
+    places: IntVector | None = None
 
     @cached_property
     def names(self) -> list[str]:
@@ -157,6 +159,7 @@ def stacked(blocks: Iterator[Table]) -> Table:
         return first
     columns = list(first.columns)
     lines = []
+    places = []
     values = np.empty((0, len(columns)))
     texts: dict[int, list[str]] = {}
     kept: dict[str, list[Any]] = {}
@@ -164,6 +167,7 @@ def stacked(blocks: Iterator[Table]) -> Table:
         start = len(values)
         values.resize((start + len(block.lines), len(columns)), refcheck=False)  # with no copy
         lines.append(block.lines)
+        places.append(np.arange(start, len(values)) if block.places is None else block.places)
         for name, cells in block.kept.items():
             kept.setdefault(name, []).extend(cells)
         for position, column in enumerate(block.columns):
@@ -179,7 +183,15 @@ def stacked(blocks: Iterator[Table]) -> Table:
         values[start:] = block.values
     for position, own_texts in texts.items():
         columns[position] = replace(columns[position], texts=tuple(own_texts))
-    return replace(block, columns=columns, values=values, lines=np.concatenate(lines), kept=kept)
+    all_places = np.concatenate(places)
+    return replace(
+        block,
+        columns=columns,
+        values=values,
+        lines=np.concatenate(lines),
+        kept=kept,
+        places=None if np.array_equal(all_places, np.arange(len(values))) else all_places,
+    )
 
 
 def _to_texts(numbers: FloatVector) -> list[str]:
