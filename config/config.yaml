@@ -91,7 +91,7 @@ method_definitions:
     title: BR MLRules
     type: br
     learner: mlregret.MLRules
-    parameters: {n_rules: 50, shrinkage: 0.5, criterion: newton} # inferred: see docs/method.md
+    parameters: {n_rules: 50, shrinkage: 0.5, criterion: newton} # inferred: see docs/explanation/method.md
     preprocessing: encode
   lp_plus:
     title: LP+ pSVM

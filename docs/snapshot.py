@@ -1,4 +1,4 @@
-"""Fills docs/results.md, docs/findings.md and the README's headline from a finished audit."""
+"""Fills results.md, findings.md and the README's headline from a finished audit."""
 
 import re
 import shutil
@@ -39,7 +39,8 @@ def write_pages() -> None:
         records=lambda name: read_records(RESULTS / name),
     )
     for page in ("results.md", "findings.md"):
-        (DOCS / page).write_text(environment.get_template(page).render(), encoding="utf-8")
+        filled = environment.get_template(page).render()
+        (DOCS / "explanation" / page).write_text(filled, encoding="utf-8")
     headline = environment.get_template("headline.md").render()
     between_marks = re.compile(r"(?<=<!-- headline -->\n).*(?=<!-- /headline -->)", re.DOTALL)
     text = between_marks.sub(lambda _: headline, README.read_text(encoding="utf-8"))

@@ -1,4 +1,7 @@
-"""Error rates by seeded simulation. `pytest -s` prints those that docs/statistics.md quotes."""
+"""Error rates by seeded simulation.
+
+`pytest -s` prints those that docs/explanation/statistics.md quotes.
+"""
 
 from dataclasses import replace
 from itertools import permutations, product

@@ -1,4 +1,4 @@
-"""The learning curve. `pytest -s` prints the rates that docs/statistics.md quotes."""
+"""The learning curve. `pytest -s` prints the rates that docs/explanation/statistics.md quotes."""
 
 import numpy as np
 import pytest

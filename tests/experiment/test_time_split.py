@@ -1,4 +1,4 @@
-"""The split by time. `pytest -s` prints the coverage that docs/statistics.md quotes."""
+"""The split by time. `pytest -s` prints the coverage that docs/explanation/statistics.md quotes."""
 
 import numpy as np
 import pytest

@@ -5,15 +5,18 @@ import pytest
 
 from mlregret.core.locations import PROJECT
 
-PAGES = [*PROJECT.glob("*.md"), *PROJECT.glob("docs/*.md"), PROJECT / "config/README.md"]
+MANUAL = [page for page in PROJECT.glob("docs/**/*.md") if page.parent.name != "templates"]
+PAGES = [*PROJECT.glob("*.md"), *MANUAL, PROJECT / "config/README.md"]
 
 
-@pytest.mark.parametrize("page", [p.name for p in PAGES if b"```pycon" in p.read_bytes()])
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if b"```pycon" in page.read_bytes()], ids=lambda page: page.name
+)
 def test_the_code_in_the_docs_runs(page, monkeypatch):
     monkeypatch.chdir(PROJECT)
-    text = (PROJECT / "docs" / page).read_text(encoding="utf-8").replace("```", "\n")
+    text = page.read_text(encoding="utf-8").replace("```", "\n")
     outcome = doctest.DocTestRunner().run(
-        doctest.DocTestParser().get_doctest(text, {}, page, page, 0)
+        doctest.DocTestParser().get_doctest(text, {}, page.name, str(page), 0)
     )
     assert outcome.attempted and not outcome.failed
 

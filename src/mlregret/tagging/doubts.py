@@ -1,4 +1,4 @@
-"""Which training labels are probably wrong. docs/review.md has the method."""
+"""Which training labels are probably wrong. docs/reference/review.md has the method."""
 
 from dataclasses import replace
 from typing import NamedTuple

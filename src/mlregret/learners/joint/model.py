@@ -1,4 +1,4 @@
-"""The recommended method. docs/joint.md has its equations."""
+"""The recommended method. docs/explanation/joint.md has its equations."""
 
 from collections.abc import Iterator, Sequence
 from copy import deepcopy

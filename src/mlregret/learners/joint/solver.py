@@ -1,6 +1,6 @@
 """Linear SVMs for all labels at once, by dual coordinate descent (Hsieh et al., ICML 2008).
 
-This replaces liblinear for speed: docs/performance.md times `br_linear` beside it.
+This replaces liblinear for speed: docs/explanation/performance.md times `br_linear` beside it.
 """
 
 import numpy as np

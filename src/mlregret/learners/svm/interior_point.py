@@ -1,7 +1,8 @@
 """The binary SVM on many rows and few features, by Mehrotra's predictor-corrector method.
 
 A step solves one system of the size of the features, and the number of steps hardly depends on
-the rows or on how the features are scaled. It replaces libsvm for speed (docs/performance.md).
+the rows or on how the features are scaled. It replaces libsvm for speed
+(docs/explanation/performance.md).
 """
 
 from typing import NamedTuple

@@ -2,7 +2,8 @@
 
 The machine for classes i and j outputs pull[i, j] - pull[j, i] + intercept[i, j], where pull[i, j]
 sums class i's support vectors. This replaces SVC's own outputs for speed: the paper's SVM columns
-run 5 times as fast as on SVC alone (docs/performance.md). It also keeps pickles out of models.
+run 5 times as fast as on SVC alone (docs/explanation/performance.md).
+It also keeps pickles out of models.
 """
 
 from collections.abc import Iterator
