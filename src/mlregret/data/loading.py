@@ -15,9 +15,10 @@ from mlregret.data.columns.cells import category_order, value_order
 from mlregret.data.columns.features import first_features, joined, later_features
 from mlregret.data.columns.times import read_times
 from mlregret.data.dataset import Dataset
-from mlregret.data.items import first_rows, keys
+from mlregret.data.items import first_rows, item_numbers, keys
 from mlregret.data.labels.label_sources import listed_labels, xml_beside, xml_labels, xml_parents
 from mlregret.data.labels.reading import has_tags, is_backlog, read_labels
+from mlregret.data.labels.rule_files import warn_of_broken
 from mlregret.data.labels.tags import tag_columns
 from mlregret.data.layout import expectations, layout_of
 from mlregret.data.names import find_columns, matches
@@ -135,11 +136,15 @@ def load_together(
     tables += later
 
     labels = read_labels(tables, label_columns, request, listed, has_test=test is not None)
+    source_rows = _source_rows(tables, request)
     tables = [first_rows(table, request) for table in tables]
     if whole.texts:
         what = f"{first.path}, with text"
         request.limits.check_dense(len(labels.Y), len(whole.names), what, "Use fewer columns")
     rules, file_rules = labels.rules(request.rules, parents or first.parents, label_columns)
+    for named_rules in filter(None, (rules, file_rules)):
+        training_labels = labels.Y[: labels.test_start]
+        warn_of_broken(first.path, named_rules, labels.names, training_labels, source_rows)
     times = _times(tables, request.time, whole.day_first)
     layout = layout_of(first, first_request, whole, label_columns)
     layout["numbered_tags"] = labels.numbered_tags
@@ -160,6 +165,7 @@ def load_together(
         rules=rules,
         file_rules=file_rules,
         times=times,
+        source_rows=source_rows,
     )
     return data, labels.test_start
 
@@ -223,6 +229,20 @@ def _feature_columns(table: Table, request: Request, labels: list[int]) -> list[
     if not features:
         raise InputError(f"{table.path}: no features; every column is a label or is left out")
     return features
+
+
+def _source_rows(tables: list[Table], request: Request) -> IntVector | None:
+    """Return each row's place in its own file, or None if every record gave one row."""
+    if not request.item and request.bags != "rows" and all(t.places is None for t in tables):
+        return None
+    parts = []
+    for table in tables:
+        places = np.arange(len(table.lines)) if table.places is None else table.places
+        if request.bags == "rows":  # a bag's instances share a line
+            _, places = np.unique(table.lines, return_inverse=True)
+        _, firsts = np.unique(item_numbers(table, request.item), return_index=True)
+        parts.append(places[firsts])
+    return np.concatenate(parts)
 
 
 def _numbered(texts: list[str], order: Sequence[str]) -> IntVector:

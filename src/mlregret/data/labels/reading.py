@@ -11,7 +11,7 @@ from mlregret.core.arrays import IntVector, LabelMatrix
 from mlregret.core.errors import InputError
 from mlregret.core.messages import say, warn
 from mlregret.data.labels.label_columns import label_matrix
-from mlregret.data.labels.rule_files import hierarchy_rules, read_rules, rules_among, warn_of_broken
+from mlregret.data.labels.rule_files import hierarchy_rules, read_rules, rules_among
 from mlregret.data.labels.tags import Tagged, read_tags, tag_matrix
 from mlregret.data.names import folded, listing
 from mlregret.data.request import Request
@@ -27,7 +27,6 @@ _FEWEST_IN_A_BACKLOG = 20
 class ReadLabels:
     """The labels of all the files' rows."""
 
-    path: Path  #: of the first file
     names: list[str]
     all_names: list[str]  #: with those that were left out as too rare, which rules may name
     Y: LabelMatrix  #: NaN where a label is unknown
@@ -40,7 +39,7 @@ class ReadLabels:
         parents: Mapping[str, str],
         columns: list[str],
     ) -> tuple[NamedRules, NamedRules]:
-        """Return the user's rules and those of the file's hierarchy. Warn where rows break them."""
+        """Return the user's rules and those of the file's hierarchy."""
         own = self._among_names(read_rules(given)) if given else None
         of_file = None
         if parents:
@@ -48,10 +47,7 @@ class ReadLabels:
         return own, of_file
 
     def _among_names(self, rules: dict[str, Any]) -> NamedRules:
-        if not (kept := rules_among(rules, self.all_names, self.names)):
-            return None
-        warn_of_broken(self.path, kept, self.names, self.Y[: self.test_start])
-        return kept
+        return rules_among(rules, self.all_names, self.names) or None
 
 
 def has_tags(table: Table, request: Request) -> bool:
@@ -91,7 +87,7 @@ def read_labels(
         names, Y = _without_rare_labels(path, names, Y, counts, request.min_count)
     _report_unknown(path, names, Y, test_start)
     Y = np.ascontiguousarray(Y, dtype=float if np.isnan(Y).any() else int)
-    return ReadLabels(path, names, all_names, Y, test_start, numbered)
+    return ReadLabels(names, all_names, Y, test_start, numbered)
 
 
 def is_backlog(layout: dict[str, Any], untagged_rows: int, rows: int) -> bool:

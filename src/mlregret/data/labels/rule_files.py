@@ -7,7 +7,7 @@ from typing import Any
 
 import yaml
 
-from mlregret.core.arrays import LabelMatrix
+from mlregret.core.arrays import IntVector, LabelMatrix
 from mlregret.core.distributions.label_rules import LabelRules
 from mlregret.core.errors import InputError
 from mlregret.core.messages import warn
@@ -69,10 +69,13 @@ def _bypassing(implies: dict[str, set[str]], dropped: set[str]) -> dict[str, lis
     return {child: parents for child, parents in left.items() if parents}
 
 
-def warn_of_broken(path: Path, rules: dict[str, Any], names: list[str], Y: LabelMatrix) -> None:
-    """Warn of each rule that some training rows break, and name the first of those rows."""
+def warn_of_broken(
+    path: Path, rules: dict[str, Any], names: list[str], Y: LabelMatrix, places: IntVector | None
+) -> None:
+    """Warn of each rule that some training rows break, and say where the first are in the file."""
     for rule, rows in LabelRules.from_names(rules, names).broken_by(Y).items():
-        shown = ", ".join(map(str, rows[:5] + 1))
+        first = rows[:5] if places is None else places[rows[:5]]
+        shown = ", ".join(map(str, first + 1))
         if len(rows) > 5:
             shown += ", …"
         warn(f"{path}: the rule {rule} is broken by {len(rows):,} of the training rows: {shown}")

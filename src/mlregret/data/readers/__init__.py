@@ -98,7 +98,9 @@ def read_blocks(path: Path, request: Request) -> Iterator[Table]:
 def read_table(source: Source, request: Request) -> Table:
     """Return all the rows of a file or a DataFrame as one table."""
     if isinstance(source, str | os.PathLike):
-        return stacked(read_blocks(Path(source), request))
+        table = stacked(read_blocks(Path(source), request))
+        is_whole = table.places is None or table.places[-1] == len(table.lines) - 1
+        return replace(table, places=None) if is_whole else table
     return frame_table(source, _with_source_columns(request))
 
 

@@ -25,7 +25,8 @@ def _read(path: Path, request: Request) -> Iterator[Table]:
         lines, texts, tags = zip(*block, strict=True)
         column = Column("text", texts, is_text=True)
         positions = np.arange(len(texts), dtype=float)[:, None]  # each row has a text of its own
-        yield Table(path, [column], positions, lines=np.array(lines), own_tags=list(tags))
+        numbers = np.array(lines)
+        yield Table(path, [column], positions, numbers, own_tags=list(tags), places=numbers - 1)
 
 
 def _rows(file: TextFile, keeps_blank_lines: bool) -> Iterator[tuple[int, str, tuple[str, ...]]]:

@@ -8,6 +8,8 @@ from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from mlregret.data.names import folded, matches
 from mlregret.data.readers.header_row import chosen_columns
 from mlregret.data.readers.label_studio import is_task, task_rows
@@ -43,7 +45,10 @@ def _read(path: Path, request: Request) -> Iterator[Table]:
         cells = {i: [row.get(header.names[i]) for _, row in block] for i in header.used}
         kept = {header.names[i]: cells[i] for i in header.kept}
         lines = [line for line, _ in block]
-        yield typed_table(path, header, cells.values(), lines, mark=request.decimal, kept=kept)
+        places = np.array(lines) - 1
+        yield typed_table(
+            path, header, cells.values(), lines, mark=request.decimal, kept=kept, places=places
+        )
 
 
 class _Rows:

@@ -58,10 +58,10 @@ def _read(path: Path, request: Request, usual_separator: str) -> Iterator[Table]
     as_text = set(header.as_text)  # `_parsed` adds to it
     checker = RowChecker(file, separator, header, header_text=top[header.line - 1])
     last_row = 0
-    for block, lines in checker.blocks():
+    for block, lines, places in checker.blocks():
         content = block.replace(b"\0", b" ")  # pandas would end a cell at a NUL
         columns = _parsed(content, separator, header, as_text, mark)
-        table = typed_table(path, header, columns, lines)
+        table = typed_table(path, header, columns, lines, places=places)
         if mark is None:
             mark = _mark_among_texts(table, {header.names[i] for i in numeric})
             if mark:  # now pandas can parse the columns that it has left as text

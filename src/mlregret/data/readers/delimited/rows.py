@@ -15,6 +15,7 @@ from itertools import chain, islice, tee
 
 import numpy as np
 
+from mlregret.core.arrays import IntVector
 from mlregret.core.errors import InputError
 from mlregret.core.messages import warn
 from mlregret.data.readers.header_row import Header
@@ -68,6 +69,7 @@ class RowChecker:
     _width: int  #: the number of cells that a row must have
     _header_text: bytes | None  #: a block that holds this may repeat the header
     _line: int  #: the last line that has been read
+    _records: int  #: how many rows have been read, those that were skipped included
     _after_blank_line: bool  #: a file of one column had one, which may have meant an empty cell
     _warned: bool  #: a file gets only one warning
 
@@ -80,23 +82,26 @@ class RowChecker:
         self._width = len(header.names)
         self._header_text = header_text.strip().encode() if header.line else None
         self._line = header.line
+        self._records = 0
         self._after_blank_line = False
         self._warned = False
 
-    def blocks(self) -> Iterator[tuple[bytes, Sequence[int]]]:
-        """Yield blocks of CSV in UTF-8 with no empty row, and each row's line number."""
+    def blocks(self) -> Iterator[tuple[bytes, Sequence[int], IntVector]]:
+        """Yield blocks of CSV in UTF-8 with no empty row, and each row's line and place."""
         # pandas spends time on each column of each block, so a wide table gets large blocks.
         size = BLOCK_BYTES * min(1 + self._width // 1000, 8)
         for block, rest in self._file.blocks(size, skipped=self._header.line):
             if count := self._plain_rows(block):
-                yield block, range(self._line + 1, self._line + count + 1)
+                places = self._records + np.arange(count)
+                yield block, range(self._line + 1, self._line + count + 1), places
                 self._line += count
+                self._records += count
                 continue
             lines = list(map(bytes.decode, BytesIO(block)))
             # A quoted cell may go on past the block's end.
-            rows = dict(self._checked_rows(chain(lines, rest), last=self._line + len(lines)))
-            if rows:
-                yield "".join(rows.values()).encode(), list(rows)
+            if rows := list(self._checked_rows(chain(lines, rest), last=self._line + len(lines))):
+                texts, row_lines, row_places = zip(*rows, strict=True)
+                yield "".join(texts).encode(), row_lines, np.array(row_places)
 
     def _plain_rows(self, block: bytes) -> int:
         """Count the lines if each is a full row with no quote. Otherwise return 0."""
@@ -115,16 +120,17 @@ class RowChecker:
         sums = np.add.reduceat(is_separator.view(np.uint8), starts, dtype=small_type)
         return len(starts) if (sums == expected).all() and total == expected * len(starts) else 0
 
-    def _checked_rows(self, lines: Iterator[str], last: int) -> Iterator[tuple[int, str]]:
-        """Yield each row's line number and text, up to the row that holds line `last`."""
+    def _checked_rows(self, lines: Iterator[str], last: int) -> Iterator[tuple[str, int, int]]:
+        """Yield each row's text, line and place, up to the row that holds line `last`."""
         if self._has_bare_quotes:
             lines = map(escape_bare_quotes, lines)
         lines, copies = tee(lines)  # the csv module gives a row's cells, but not its text
         for line, cells in csv_rows(self._file, lines, self._separator, skipped=self._line):
             text = "".join(islice(copies, line - self._line))
             if self._is_row(line, cells):
-                yield line, text
+                yield text, line, self._records
             self._line = line
+            self._records += 1
             if line >= last:
                 break
 

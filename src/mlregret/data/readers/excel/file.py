@@ -8,6 +8,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from mlregret.core.errors import InputError
 from mlregret.core.messages import progress, say
 from mlregret.data.names import listing, matches, tidy
@@ -49,7 +51,10 @@ def _read(path: Path, request: Request) -> Iterator[Table]:
         while block := list(islice(rows, block_rows(4 * len(header.names)))):
             cells = ([row[i] for _, row in block] for i in header.used)
             lines = [line for line, _ in block]
-            yield typed_table(path, header, cells, lines, mark=request.decimal, usual_mark=None)
+            places = np.array(lines) - header.line - 1
+            yield typed_table(
+                path, header, cells, lines, mark=request.decimal, usual_mark=None, places=places
+            )
             progress(f"Reading {path.name}", lines[-1], max(lengths[sheet], lines[-1]))
 
 
