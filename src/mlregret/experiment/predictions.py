@@ -16,7 +16,7 @@ from mlregret.core.distributions.label_rules import LabelRules
 from mlregret.core.measures import LossLike, resolve
 from mlregret.models.methods import Method
 from mlregret.models.pipelines import build_decoder
-from mlregret.storage.archives import VERSION_WITH_RULES, read_arrays, write_archive
+from mlregret.storage.archives import VERSION_WITH_RULES, damaged, read_arrays, write_archive
 from mlregret.storage.atomic import StrPath
 
 _HELD_OUT = "held_out."
@@ -82,7 +82,11 @@ def read_predictions(paths: Iterable[StrPath]) -> Iterator[FoldOutput]:
         for folder, members in groupby(read_arrays(path), key=lambda member: dirname(member[0])):
             repeat, fold = map(int, re.findall(r"\d+", folder))
             arrays = {basename(name): array for name, array in members}
-            yield _fold_output(repeat, fold, arrays)
+            try:
+                output = _fold_output(repeat, fold, arrays)
+            except ValueError as error:
+                raise damaged(path) from error
+            yield output
 
 
 def _fold_output(repeat: int, fold: int, arrays: dict[str, Any]) -> FoldOutput:
@@ -94,11 +98,14 @@ def _fold_output(repeat: int, fold: int, arrays: dict[str, Any]) -> FoldOutput:
     if held_out_names:
         held_out = {name.removeprefix(_HELD_OUT): arrays.pop(name) for name in held_out_names}
         arrays["held_out"] = Estimate(**held_out)
+        arrays["held_out"].check_stored()
     if "rules" in arrays:
         names, listed_rules = json.loads(str(arrays["rules"]))
         rules = tuple((kind, tuple(labels)) for kind, labels in listed_rules)
         arrays["rules"] = LabelRules(tuple(names), rules)
-    return FoldOutput(repeat, fold, rows, truth, estimate=Estimate(**arrays), chosen=chosen)
+    estimate = Estimate(**arrays)
+    estimate.check_stored()
+    return FoldOutput(repeat, fold, rows, truth, estimate=estimate, chosen=chosen)
 
 
 def _arrays(output: FoldOutput) -> Iterator[tuple[str, np.ndarray]]:

@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mlregret.core.array_checks import check_csr
 from mlregret.core.arrays import IntVector, LabelMatrix
 from mlregret.data.dataset import Dataset
-from mlregret.storage.archives import read_arrays, read_header, write_archive
+from mlregret.storage.archives import damaged, read_arrays, read_header, write_archive
 from mlregret.storage.atomic import StrPath
 
 _SPARSE_PARTS = ("data", "indices", "indptr")
@@ -80,7 +81,12 @@ def read_prepared(path: StrPath) -> tuple[Dataset, int | None]:
         from scipy import sparse
 
         shape = len(arrays["Y"]), len(names)
-        X = sparse.csr_array(tuple(arrays[part] for part in _SPARSE_PARTS), shape=shape)
+        data, indices, indptr = (arrays[part] for part in _SPARSE_PARTS)
+        try:
+            check_csr(data, indices, indptr, shape)
+        except ValueError as error:
+            raise damaged(path) from error
+        X = sparse.csr_array((data, indices, indptr), shape=shape)
     elif "texts" in arrays:
         import pandas as pd
 

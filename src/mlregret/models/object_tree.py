@@ -12,9 +12,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from sklearn.base import BaseEstimator
 from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
 
+from mlregret.core.array_checks import check_csr
 from mlregret.core.errors import InputError
 from mlregret.core.measures import Loss, costs, resolve
 from mlregret.core.measures.per_label import prices_of
@@ -125,8 +127,9 @@ class Unpacker:
             case ["array", number]:
                 return self.array(number)
             case [tag, *parts] if tag in _SPARSE:
-                *arrays, shape = map(self.unpack, parts)
-                return _SPARSE[tag](tuple(arrays), shape=shape)
+                data, indices, indptr, shape = map(self.unpack, parts)
+                check_csr(data, indices, indptr, shape)
+                return _SPARSE[tag]((data, indices, indptr), shape=shape)
             case [tag, *items] if tag in _CONTAINERS:
                 return _CONTAINERS[tag](map(self.unpack, items))
             case ["dict", keys, values]:
@@ -171,16 +174,19 @@ class Unpacker:
         return sorted(found, key=lambda kind: kind.__module__ == module)[-1]
 
     def _object(self, kind: type[Any], packed: State) -> object:
-        """Handle an object that is no plain value or container."""
+        """Rebuild an object of a declared class, and let it check its state."""
         state = {key: self.unpack(node) for key, node in packed.items()}
         # A loss given as module.function is imported and called when the model predicts.
         if isinstance(state.get("loss"), str) and "." in state["loss"]:
             self._require_trust(state["loss"])
         if issubclass(kind, tuple):
             fields = DECLARATIONS[kind].attributes
-            return kind(**{fields[key]: value for key, value in state.items()})
-        instance = object.__new__(kind)
-        instance.__setstate__(state)
+            instance = kind(**{fields[key]: value for key, value in state.items()})
+        else:
+            instance = object.__new__(kind)
+            instance.__setstate__(state)
+        if hasattr(kind, "check_stored") and not _is_unfitted(instance):
+            kind.check_stored(instance)
         return instance
 
     def _unpickled(self, place: str, pickled: NDArray) -> Any:
@@ -196,6 +202,13 @@ class Unpacker:
                 f"{self.source} holds {what}, which is not built in, so loading it runs code. If "
                 "you trust whoever made the file, pass `trust=True`."
             )
+
+
+def _is_unfitted(instance: object) -> bool:
+    """Say whether this is an estimator that holds only its parameters."""
+    if not isinstance(instance, BaseEstimator):
+        return False
+    return not any(name.endswith("_") for name in vars(instance))
 
 
 def _is_ours(kind: type) -> bool:

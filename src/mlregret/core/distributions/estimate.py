@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from mlregret.core.array_checks import check_csr, check_shape, require
 from mlregret.core.arrays import FloatMatrix, FloatVector, IntVector, LabelMatrix
 from mlregret.core.distributions.arithmetic import Distribution
 from mlregret.core.distributions.conditioned import Conditioned
@@ -57,6 +58,23 @@ class Estimate:
 
         shape = len(self.indptr) - 1, len(self.label_sets)
         return sparse.csr_array((self.probabilities, self.indices, self.indptr), shape=shape)
+
+    def check_stored(self) -> None:
+        """Raise ValueError if arrays from a file do not fit together."""
+        by_row = (self.predicted, self.scores, self.marginals, self.rest_marginals, self.truth)
+        shapes = {values.shape for values in by_row if values is not None}
+        require(len(shapes) <= 1, "the arrays have different rows or labels")
+        if self.label_sets is None:
+            return
+        sets = len(self.label_sets)
+        for rows, labels in shapes:
+            check_shape(self.label_sets, sets, labels)
+            check_shape(self.frequencies, sets)
+            if self.indptr is None:
+                check_shape(self.probabilities, rows, sets)
+        if self.indptr is not None:
+            rows = shapes.pop()[0] if shapes else len(self.indptr) - 1
+            check_csr(self.probabilities, self.indices, self.indptr, (rows, sets))
 
     def take(self, rows: slice | np.ndarray) -> "Estimate":
         """Return some of the rows, with the same `held_out`."""

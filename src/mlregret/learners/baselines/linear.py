@@ -4,6 +4,7 @@ from numbers import Real
 
 import numpy as np
 
+from mlregret.core.array_checks import check_shape
 from mlregret.core.arrays import (
     Categories,
     Features,
@@ -84,6 +85,11 @@ class LinearRelevance(RawFeatureClassifier):
         biases[is_constant] = np.where(has_one[is_constant], 1, -1)
         self.weights_ = weights
         self.biases_ = biases
+
+    def check_stored(self) -> None:
+        """Refuse loaded arrays that do not fit together."""
+        columns = self.scaler_.columns_made_of(self.n_features_in_)
+        check_shape(self.weights_, columns, len(self.biases_))
 
     def _estimate(self, X: Features) -> Estimate:
         scores = product(self.scaler_.transform(X), self.weights_) + self.biases_

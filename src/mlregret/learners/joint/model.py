@@ -49,6 +49,7 @@ from mlregret.learners.joint.preparation import prepare
 from mlregret.learners.joint.raw_features import RawFeatureClassifier
 from mlregret.learners.joint.rising import rising_columns
 from mlregret.learners.joint.scaling import Scaler
+from mlregret.learners.joint.stored_parts import check_parts
 from mlregret.learners.joint.training import OwnSets, Training, shares_of
 from mlregret.learners.joint.views import Views
 from mlregret.learners.saving.stored import stored
@@ -147,6 +148,8 @@ class JointModel(RawFeatureClassifier):
         self.finetune = finetune
         self.evidence = evidence
         self.names = names
+
+    check_stored = check_parts  # loading a model file calls it
 
     def fit_held_out(
         self, X: Features, y: MatrixLike, sample_weight: Weights = None, groups: Groups = None

@@ -4,6 +4,7 @@ import numpy as np
 from numba import njit
 from scipy import sparse
 
+from mlregret.core.array_checks import check_shape
 from mlregret.core.arrays import FloatMatrix, FloatVector, IntMatrix, IntVector, Matrix, MatrixLike
 
 #: Multiplications in one compiled call. Ctrl-C waits for such a call to return.
@@ -19,6 +20,7 @@ def as_csr(X: MatrixLike) -> sparse.csr_array:
 
 def product(X: sparse.csr_array, right: Matrix) -> FloatMatrix:
     """Multiply X, from `as_csr`, by a dense or CSR matrix. The result is dense."""
+    check_shape(right, X.shape[1], right.shape[1])
     out = np.zeros((X.shape[0], right.shape[1]), np.float32)
     if sparse.issparse(right):
         right = as_csr(right)
@@ -46,6 +48,7 @@ def product(X: sparse.csr_array, right: Matrix) -> FloatMatrix:
 
 def dense_product(X: FloatMatrix, right: FloatMatrix) -> FloatMatrix:
     """Multiply two dense matrices, in single precision."""
+    check_shape(right, X.shape[1], right.shape[1])
     out = np.zeros((len(X), right.shape[1]), np.float32)
     X = _for_compiled_code(X, np.float32)
     right = _for_compiled_code(right, np.float32)

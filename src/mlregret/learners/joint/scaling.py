@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from mlregret.core.array_checks import check_indices, check_shape
 from mlregret.core.arrays import BoolVector, Categories, Features, FloatVector, IntVector, Matrix
 from mlregret.core.sparsity import dense
 from mlregret.learners.joint.products import as_csr, squared_lengths, squares_of
@@ -101,6 +102,24 @@ class Scaler:
         rows = self._scaled(self.preprocessor.transform(X))
         rows.data /= self.length
         return rows
+
+    def columns_made_of(self, features: int) -> int:
+        """Return how many columns the result has, given those of the input."""
+        if self.is_scaled:
+            return features
+        terms = sum(len(text.terms_) for text in self.preprocessor.texts_.values())
+        return max(1, self.width + terms)
+
+    def check_stored(self) -> None:
+        """Refuse loaded arrays that do not fit together."""
+        if self.is_scaled:
+            return
+        check_indices(self.columns, self.first_text)
+        check_indices(self.with_gaps, self.first_text)
+        check_shape(self.centre, len(self.columns) + len(self.with_gaps))
+        check_indices(self.varying, len(self.centre))
+        for of_varying in (self.varying, self.terms, self.spread, self.weight):
+            check_shape(of_varying, self.width)
 
     def saw_plain_numbers(self) -> bool:
         """Tell whether the training rows had no text, no category and no missing value."""

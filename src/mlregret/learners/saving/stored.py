@@ -26,6 +26,9 @@ def stored(name: str, *attributes: str, **renamed: str) -> Callable[[Class], Cla
     The list must hold every constant that predicting uses, so `fit` copies those to attributes.
     What a base class declares is inherited, and an estimator's parameters are always kept. Names
     and keys never change: when an attribute is renamed, declare it as `old_key="new_attribute"`.
+
+    If the class has a method `check_stored`, loading a fitted instance calls it, and refuses the
+    file if it raises ValueError. It must check every index and length that compiled code follows.
     """
 
     def declare(kind: Class) -> Class:

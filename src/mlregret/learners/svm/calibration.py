@@ -6,6 +6,7 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax, softmax
 
+from mlregret.core.array_checks import check_shape, require
 from mlregret.core.arrays import FloatArray, FloatMatrix, FloatVector, IntVector, Matrix
 from mlregret.core.messages import progress
 from mlregret.learners.saving.stored import stored
@@ -41,6 +42,12 @@ class WekaCalibration:
         self.sigmoids = fit_sigmoids(own_outputs, y, weights, optimiser)
         self.counts = np.bincount(y, weights).astype(float)
         self.limits = _TOLERANCE, _MAX_ITERATIONS, _FLOOR, _SCALE
+
+    def check_stored(self) -> None:
+        """Refuse loaded counts of other classes, and limits at which coupling would never stop."""
+        check_shape(self.counts, len(self.sigmoids[0]))
+        tolerance, max_iterations, _, _ = self.limits
+        require(tolerance > 0 and max_iterations > 0, "the coupling has no limit")
 
     def evidence(self, outputs: FloatArray) -> FloatMatrix:
         """Reduce a block of outputs, which is overwritten, to one number per row and class."""

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
+from mlregret.core.array_checks import check_indices, check_shape
 from mlregret.core.arrays import FloatArray, FloatMatrix, FloatVector, IntVector, Matrix
 from mlregret.core.messages import progress
 from mlregret.core.sparsity import dense
@@ -31,6 +32,15 @@ class PairMachines:
     vector_classes: IntVector  #: the class of each vector
     weights: FloatMatrix  #: [s, j]: vector s in the machine of its class against class j
     intercepts: FloatMatrix  #: [i, j], antisymmetric
+
+    def check_stored(self) -> None:
+        """Refuse loaded arrays that do not fit together."""
+        classes = len(self.intercepts)
+        vectors = self.vectors.shape[0]
+        check_shape(self.intercepts, classes, classes)
+        check_shape(self.weights, vectors, classes)
+        check_shape(self.vector_classes, vectors)
+        check_indices(self.vector_classes, classes)
 
     def outputs(self, X: Matrix) -> Iterator[FloatArray]:
         """Yield outputs in blocks of rows. [row, i, j] is positive where i is preferred to j."""

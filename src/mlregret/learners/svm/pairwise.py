@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
+from mlregret.core.array_checks import check_shape
 from mlregret.core.arrays import FloatMatrix, Matrix, Seed
 from mlregret.core.errors import InputError
 from mlregret.learners.inputs import Classes, Weights
@@ -74,6 +75,12 @@ class PairwiseSVM(BaseLearner):
             outputs = self._machines.own_outputs(X, y, gram)
             self._calibration = WekaCalibration(outputs, y, weights, optimiser=self.calibration)
         return self
+
+    def check_stored(self) -> None:
+        """Refuse loaded arrays that do not fit together."""
+        classes = len(self.classes_)
+        for of_pairs in (self._machines.intercepts, *self._calibration.sigmoids):
+            check_shape(of_pairs, classes, classes)
 
     def predict(self, X: Matrix) -> Classes:
         """Return each row's class with most votes, or the first of several."""

@@ -9,6 +9,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from mlregret.core.array_checks import check_shape
 from mlregret.core.arrays import IntVector
 from mlregret.core.errors import InputError
 from mlregret.learners.saving.stored import stored
@@ -87,6 +88,10 @@ class TextFeatures(TransformerMixin, BaseEstimator):
         parts = in_threads("weighing terms", self._weighted, list(blocks_of(as_texts(X))))
         first, *others = parts
         return sparse.vstack([first, *others], format="csr") if others else first
+
+    def check_stored(self) -> None:
+        """Refuse loaded arrays that do not fit together."""
+        check_shape(self.idf_, len(self.terms_))
 
     def get_feature_names_out(self, input_features: Sequence[str] = ("text",)) -> list[str]:
         """Name each column, as `text:two words` or, for a run of characters, as `text~word`."""

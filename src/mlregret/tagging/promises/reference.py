@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
+from mlregret.core.array_checks import check_shape
 from mlregret.core.arrays import FloatMatrix, IntVector
 from mlregret.core.distributions.estimate import Estimate
 from mlregret.learners.base import MultiLabelClassifier
@@ -46,6 +47,15 @@ class PackedRows(NamedTuple):
             listed=listed[:, used],
             rest_marginals=np.asarray(estimate.rest_marginals, np.float16),
         )
+
+    def check_stored(self) -> None:
+        """Refuse loaded arrays that do not fit together."""
+        rows, labels = self.truth.shape
+        sets = self.listed.shape[1]
+        check_shape(self.groups, rows)
+        check_shape(self.listed, rows, sets)
+        check_shape(self.label_sets, sets, labels)
+        check_shape(self.rest_marginals, rows, labels)
 
     def unpacked(self) -> Estimate:
         """Return the estimate, with its `truth`."""

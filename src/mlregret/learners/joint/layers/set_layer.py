@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit, logsumexp
 
+from mlregret.core.array_checks import check_shape, require
 from mlregret.core.arrays import FloatArray, FloatMatrix, FloatVector, IntVector, LabelMatrix
 from mlregret.learners.joint.evidence import Evidence
 from mlregret.learners.joint.layers.candidates import Candidates, choose_candidates
@@ -77,6 +78,13 @@ class SetLayer:
         gain = self._fit_weights(found, odds, Y, data.weights[rows])
         self.is_used = gain >= _LEAST_GAIN
         return self
+
+    def check_stored(self) -> None:
+        """Refuse loaded counts that the search for candidates could not follow."""
+        check_shape(self.counts, self.sets.shape[0])
+        check_shape(self.expected, self.sets.shape[0])
+        require(self.counts[:-1] >= self.counts[1:], "the commonest label set is not the first")
+        require(self.counts[-1] > 0 and self.max_candidates > 0, "there are no candidates")
 
     def _fit_weights(
         self, found: Candidates, odds: FloatMatrix, Y: LabelMatrix, row_weights: FloatVector

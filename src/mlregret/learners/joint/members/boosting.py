@@ -8,6 +8,7 @@ from scipy import sparse
 
 from mlregret.core.arrays import BoolVector, FloatMatrix, IntVector, Matrix
 from mlregret.learners.joint.evidence import Evidence, ranking_error
+from mlregret.learners.joint.members.booster_text import checked_text
 from mlregret.learners.joint.training import Training
 from mlregret.learners.joint.views import Views
 from mlregret.learners.saving.stored import stored
@@ -52,6 +53,10 @@ class Boosting:
 
     models: list[list[str]]  #: LightGBM's text for each label and fold; none for a skipped label
     sure: float  #: the log odds that count as a margin of 1
+
+    def check_stored(self) -> None:
+        """Refuse loaded trees that are not sound, and keep only what was checked."""
+        self.models = [list(map(checked_text, texts)) for texts in self.models]
 
     def suits(self, data: Training) -> bool:
         """Suit a small table, or a larger one on which a trial beats the members fitted so far."""
@@ -131,7 +136,7 @@ def _boost(
             callbacks=[lightgbm.early_stopping(_PATIENCE, verbose=False)],
         )
         odds[held, label] = _mean_log_odds([fit], X[held])
-        return fit.model_to_string()
+        return checked_text(fit.model_to_string())
 
     tasks = [(label, held) for label in labels for held in folds]
     texts = in_threads("boosting trees", fit_without, tasks)

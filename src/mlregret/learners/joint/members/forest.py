@@ -3,9 +3,10 @@
 import numpy as np
 from scipy import sparse
 
+from mlregret.core.array_checks import check_indices, check_shape, check_starts
 from mlregret.core.arrays import BoolVector, FloatMatrix, FloatVector, IntMatrix, IntVector
 from mlregret.learners.joint.evidence import Evidence
-from mlregret.learners.joint.members.trees import count_votes, descend, grow
+from mlregret.learners.joint.members.trees import check_tree, count_votes, descend, grow
 from mlregret.learners.joint.products import as_csr, product, squares_of
 from mlregret.learners.joint.training import Training, columns_of
 from mlregret.learners.joint.views import Views
@@ -48,6 +49,19 @@ class Forest:
     roots: IntVector  #: where each tree begins in `nodes`, and where the last ends
     voters: IntVector  #: the places in `sets` that the leaves vote for, one tree after another
     first_voters: IntVector  #: where each tree begins in `voters`, and where the last ends
+
+    def check_stored(self) -> None:
+        """Refuse loaded trees that a row could not descend."""
+        sets, labels = self.sets.shape
+        trees = len(self.roots) - 1
+        check_shape(self.steps, len(self.columns))
+        check_indices(self.scarce, labels)
+        check_indices(self.voters, sets)
+        check_starts(self.roots, trees, len(self.nodes))
+        check_starts(self.first_voters, trees, len(self.voters))
+        for tree, voters in enumerate(np.diff(self.first_voters)):
+            nodes = self.nodes[self.roots[tree] : self.roots[tree + 1]]
+            check_tree(nodes, columns=len(self.columns), voters=voters)
 
     def suits(self, data: Training) -> bool:
         """Suit any data but many rows of text alone."""

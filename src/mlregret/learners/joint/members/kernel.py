@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import cholesky, lapack
 
+from mlregret.core.array_checks import check_shape
 from mlregret.core.arrays import FloatMatrix, FloatVector, IntVector, Matrix
 from mlregret.core.label_matrix import distinct_label_sets
 from mlregret.learners.joint.evidence import Evidence
@@ -36,6 +37,13 @@ class KernelRidge:
     coefficients: FloatMatrix  #: centres by targets
     keys: IntVector | None  #: each centre's hash, if a new row is to leave its exact copies out
     novelties: FloatVector | None  #: what is then taken off its similarity to each copy
+
+    def check_stored(self) -> None:
+        """Refuse loaded arrays that do not fit together."""
+        rows = self.centres.shape[0]
+        check_shape(self.coefficients, rows, len(self.mean))
+        check_shape(self.keys, rows)
+        check_shape(self.novelties, rows)
 
     def suits(self, data: Training) -> bool:
         """Suit rows that are few enough for a matrix of all their pairs."""

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.cluster import KMeans
 
+from mlregret.core.array_checks import check_indices, check_shape
 from mlregret.core.arrays import FloatArray, FloatMatrix, FloatVector, IntMatrix, IntVector
 from mlregret.learners.joint.evidence import Evidence
 from mlregret.learners.joint.members.kernel import penalties_of, spread_of
@@ -63,6 +64,19 @@ class LocalKernel:
     neighbours: int  #: how many one regression has
     centroids: FloatMatrix  #: clusters by columns
     cells: IntMatrix  #: for each cluster, the training rows in its cell
+
+    def check_stored(self) -> None:
+        """Refuse loaded arrays that do not fit together."""
+        rows = len(self.position)
+        sets, labels = self.sets.shape
+        check_shape(self.centres, rows, len(self.columns))
+        check_shape(self.penalties, rows)
+        check_shape(self.keys, rows)
+        check_shape(self.mean, labels)
+        check_shape(self.centroids, len(self.cells), len(self.columns))
+        check_indices(self.position, sets)
+        check_indices(self.scarce, labels)
+        check_indices(self.cells, rows)
 
     def suits(self, data: Training) -> bool:
         """Suit rows that are too many for `KernelRidge`, and have more than text."""

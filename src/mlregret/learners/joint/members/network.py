@@ -11,6 +11,7 @@ from numba import njit
 from scipy import sparse
 from scipy.special import logit
 
+from mlregret.core.array_checks import check_shape
 from mlregret.core.arrays import FloatMatrix, FloatVector, IntVector, LabelMatrix, Matrix
 from mlregret.learners.joint.evidence import Evidence
 from mlregret.learners.joint.products import (
@@ -70,6 +71,15 @@ class Networks:
     networks: list[Network]  #: one for each inner fold
     ceiling: float  #: on a unit's output
     sure: float  #: the log odds that count as a margin of 1
+
+    def check_stored(self) -> None:
+        """Refuse loaded arrays that do not fit together."""
+        for network in self.networks:
+            units, labels = network.output.shape
+            check_shape(network.hidden, len(self.columns), units)
+            check_shape(network.steps, len(self.columns))
+            check_shape(network.hidden_biases, units)
+            check_shape(network.output_biases, labels)
 
     def suits(self, data: Training) -> bool:
         """Suit any data."""

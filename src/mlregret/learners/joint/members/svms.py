@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import sparse
 
+from mlregret.core.array_checks import check_shape
 from mlregret.core.arrays import (
     BoolVector,
     FloatMatrix,
@@ -45,6 +46,11 @@ class SVMs:
     weights: Matrix  #: those columns by labels, a byte a value
     steps: FloatVector | None  #: each column's weight per unit; None in older, unrounded models
     biases: FloatVector  #: one for each label
+
+    def check_stored(self) -> None:
+        """Refuse loaded arrays that do not fit together."""
+        check_shape(self.weights, len(self.columns), len(self.biases))
+        check_shape(self.steps, len(self.columns))
 
     def suits(self, data: Training) -> bool:
         """Suit any data."""

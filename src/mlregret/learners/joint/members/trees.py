@@ -11,6 +11,7 @@ place of its first voter plus their number.
 import numpy as np
 from numba import njit
 
+from mlregret.core.array_checks import check_indices, check_shape, require
 from mlregret.core.arrays import BoolVector, FloatMatrix, FloatVector, IntMatrix, IntVector
 
 _MAX_VOTERS = 8  # rows that vote for a leaf; under 16, so that their number fits in its ballot
@@ -157,6 +158,22 @@ def _draw(state: IntVector, bound: int | np.integer) -> np.int64:
     state[0] = state[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
     high_bits = state[0] >> np.uint64(32)
     return np.int64((high_bits * np.uint64(bound)) >> np.uint64(32))
+
+
+def check_tree(nodes: IntMatrix, columns: int, voters: int) -> None:
+    """Raise ValueError unless every path from the root ends in a leaf that has voters."""
+    check_shape(nodes, len(nodes), 3)
+    require(len(nodes) > 0, "a tree has no root")
+    is_leaf = nodes[:, 0] == -1
+    inner = np.flatnonzero(~is_leaf)
+    left_children = nodes[inner, 2]
+    check_indices(nodes[inner, 0], columns)
+    check_indices(left_children, len(nodes) - 1)
+    require(left_children > inner, "a node leads back to itself or to an earlier one")
+    first_voters, counts = np.divmod(nodes[is_leaf, 2], 16)
+    require(counts > 0, "a leaf has no voters")
+    check_indices(first_voters, voters)
+    check_indices(first_voters + counts - 1, voters)
 
 
 @njit(cache=True, nogil=True)
