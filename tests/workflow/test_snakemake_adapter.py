@@ -50,6 +50,7 @@ onstart:
     look("jobs_to_run", jobs_to_run)
     look("lift_local_rate_limit", lift_local_rate_limit)
     look("cores", engine.cores)
+    look("config_files", lambda: adapter.config_files(workflow))
     look("log_handlers", lambda: sum(hasattr(h, "display") for h in engine.log_handlers()))
     look("has_rule", lambda: [adapter.has_rule(workflow, name) for name in ("make", "absent")])
     adapter.logger().info("our message", extra={"mlregret": "message"})
@@ -75,6 +76,7 @@ EXPECTED = {
     "all_outputs": ["a.txt"],
     "lift_local_rate_limit": [True, None],
     "cores": 2,
+    "config_files": [],
     "log_handlers": 1,
     "has_rule": [True, False],
 }

@@ -17,9 +17,9 @@ from mlregret.workflow.folder import start_of_records
 from mlregret.workflow.job import Files
 from mlregret.workflow.plan import stored_files
 from mlregret.workflow.run import Run, stop
-from mlregret.workflow.snakemake_adapter import Engine, has_rule
+from mlregret.workflow.snakemake_adapter import Engine, config_files, has_rule
 
-this_run = Run(config)
+this_run = Run(config, config_files(workflow))
 plan = this_run.plan
 path = plan.path
 experiment = plan.config

@@ -16,6 +16,7 @@ from jsonschema import Draft202012Validator, ValidationError, validators
 from mlregret.core.errors import InputError, suggestion
 from mlregret.core.locations import PROJECT
 from mlregret.core.measures import resolve
+from mlregret.core.yaml_files import read_yaml
 from mlregret.data.options import schema_properties
 from mlregret.data.readers import READERS
 from mlregret.data.sources.synthetic import PROBLEMS
@@ -79,7 +80,7 @@ def load_config(overlay: Config | None = None) -> Config:
 def read_overlay(path: str | None) -> Config:
     """Read a user's config file. With no file, the overlay is empty."""
     try:
-        overlay = yaml.safe_load(Path(path).read_bytes()) if path else {}
+        overlay = read_yaml(Path(path)) if path else {}
     except yaml.YAMLError as error:
         raise InputError(f"{path}: not valid YAML: {error}") from error
     if not isinstance(overlay, dict | None):
@@ -103,7 +104,7 @@ def mirrors(config: Config) -> list[str]:
 
 @cache
 def _read(path: str) -> Config:
-    return yaml.safe_load((PROJECT / path).read_text(encoding="utf-8"))
+    return read_yaml(PROJECT / path)
 
 
 def _merged(default: object, overlay: object, depth: int = 0) -> Any:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from mlregret.core.errors import InputError, explain
 from mlregret.core.names import fingerprint
+from mlregret.core.yaml_files import refuse_repeated_keys
 from mlregret.experiment.datasets import RAW
 from mlregret.models.config import Config, load_config
 from mlregret.models.methods import Method
@@ -76,9 +77,11 @@ class Run:
     _is_interrupted: bool  #: Ctrl-C or SIGTERM has come
     _only_shows: bool  #: the one job to do prints results that are there already
 
-    def __init__(self, overlay: Config) -> None:
+    def __init__(self, overlay: Config, config_files: list[Path]) -> None:
         worker.collect_garbage_rarely()
         try:
+            for file in config_files:
+                refuse_repeated_keys(file)
             self.plan = Plan(load_config(overlay))
         except InputError as error:
             stop(explain(error))

@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from contextlib import redirect_stderr
 from functools import partial
 from logging import Handler, Logger, LogRecord
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 from mlregret.core.errors import InputError
@@ -79,6 +80,11 @@ class Engine:
 def has_rule(workflow: "Workflow", name: str) -> bool:
     """Say whether a rule of this name has been defined so far."""
     return workflow.is_rule(name)
+
+
+def config_files(workflow: "Workflow") -> list[Path]:
+    """List the files that were given with --configfile."""
+    return list(map(Path, workflow.overwrite_configfiles))
 
 
 def logger() -> Logger:

@@ -11,6 +11,7 @@ from mlregret.core.arrays import IntVector, LabelMatrix
 from mlregret.core.distributions.label_rules import LabelRules
 from mlregret.core.errors import InputError
 from mlregret.core.messages import warn
+from mlregret.core.yaml_files import read_yaml
 from mlregret.data.names import listing, matches
 from mlregret.storage.atomic import StrPath
 
@@ -20,7 +21,7 @@ def read_rules(given: StrPath | Mapping[str, Any]) -> dict[str, Any]:
     if isinstance(given, Mapping):
         return dict(given)
     try:
-        return yaml.load(Path(given).read_bytes(), yaml.BaseLoader)
+        return read_yaml(Path(given), as_text=True)
     except (OSError, yaml.YAMLError) as error:
         raise InputError(f"{given}: cannot read the rules ({error})") from error
 
