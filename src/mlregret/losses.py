@@ -77,6 +77,15 @@ def __getattr__(name: str) -> Loss:
 def threshold(scores: MatrixLike, thresholds: ArrayLike = 0.5) -> LabelMatrix:
     """Return 1 where score >= threshold, with one threshold or one per target.
 
+    Parameters
+    ----------
+    scores : array of shape (rows, targets)
+        Numbers on any scale.
+    thresholds : number, or one per target
+        The lowest score that gives a 1.
+
+    Examples
+    --------
     >>> threshold([[0.5, 0.5]], [0.5, 0.6]).tolist()
     [[1, 0]]
     """

@@ -111,7 +111,19 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
     def fit(
         self, X: Features, y: MatrixLike, sample_weight: Weights = None, groups: Groups = None
     ) -> Self:
-        """Fit on a 0/1 matrix y. Rows with equal `groups` stay together in any inner split."""
+        """Fit on a 0/1 matrix y.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or DataFrame
+            A row of features for each item.
+        y : array or DataFrame of shape (rows, labels)
+            0 and 1. `JointModel` and `BinaryRelevance` also take NaN, for an unknown label.
+        sample_weight : array or None
+            How much each row counts. It is refused if the learner takes no weights.
+        groups : array or None
+            Rows with equal values stay together when the fit splits its rows.
+        """
         wants_held_out = (
             resolve(self.loss).needs_held_out or self.validate or self._requires_held_out()
         )
@@ -178,6 +190,13 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
         """Return the prediction for `loss`, by default for the estimator's own loss.
 
         It is a DataFrame if the training labels were one with named columns.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or DataFrame
+            A row of features for each item.
+        loss : name, Loss, function or None
+            What the prediction should minimise. Another loss needs no new fit.
         """
         loss = resolve(self.loss if loss is None else loss)
         if self._fixed_answer(loss) is own_choice and not self.rules_:
@@ -188,14 +207,28 @@ class MultiLabelClassifier(ClassifierMixin, BaseEstimator):
 
     @available_if(lambda self: self._has_probabilities())
     def predict_proba(self, X: Features) -> PerLabel:
-        """Return each label's probability of being 1, as rows by labels."""
+        """Return each label's probability of being 1, as rows by labels.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or DataFrame
+            A row of features for each item.
+        """
         return with_label_names(self.marginals_of(self._predictive(X)), self.label_names_, X)
 
     @available_if(lambda self: self._has_probabilities())
     def predict_distribution(
         self, X: Features, loss: LossLike | None = None
     ) -> LabelSetDistribution:
-        """Return each row's distribution over label sets. `loss` matters to a searched alpha."""
+        """Return each row's distribution over label sets.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or DataFrame
+            A row of features for each item.
+        loss : name, Loss, function or None
+            It matters only to `LPPlus(alpha="search")`, which has an alpha for each loss.
+        """
         loss = resolve(self.loss if loss is None else loss)
         return LabelSetDistribution.of(self.as_read(self._predictive(X), loss))
 

@@ -56,7 +56,13 @@ class BinaryLearner(BaseLearner):
     """A classifier of two classes, whose `decision_function` is positive for the second."""
 
     def predict(self, X: MatrixLike) -> Classes:
-        """Return the second class where a row's score is positive, and otherwise the first."""
+        """Return the second class where a row's score is positive, and otherwise the first.
+
+        Parameters
+        ----------
+        X : array or sparse matrix
+            A row of numbers for each item.
+        """
         positive = self.decision_function(X) > 0
         return self.classes_[positive.astype(int)]
 

@@ -20,10 +20,14 @@ def make_method(
 
     Parameters
     ----------
-    name : such as "joint", "br_svm", "lp_plus" or "ecc"
-    loss : what `predict` minimises unless told otherwise, where the method can adapt
-    categories : a `Dataset`'s `categories`, where it has nominal features
-    random_state : the seed
+    name : str
+        Such as "joint", "br_svm", "lp_plus" or "ecc".
+    loss : name, Loss or function
+        What `predict` minimises unless told otherwise, where the method can adapt.
+    categories : dict or None
+        A `Dataset`'s `categories`, where it has nominal features.
+    random_state : int or None
+        The seed.
 
     Returns
     -------

@@ -156,7 +156,13 @@ class Tagger:
         return tagger
 
     def save(self, path: StrPath) -> None:
-        """Write the model file that `load`, `load_model` and `mlregret predict` read."""
+        """Write the model file that `load`, `load_model` and `mlregret predict` read.
+
+        Parameters
+        ----------
+        path : path
+            The file to write.
+        """
         parts = {"reference": self._reference, "familiar": self._familiar}
         save_model(path, self._pipeline, asdict(self._facts), parts if self._reference else None)
 
@@ -204,7 +210,13 @@ class Tagger:
         return "Tagger: " + summary(self.about).replace("\n", "\n  ")
 
     def with_rules(self, rules: StrPath | Mapping[str, Any]) -> Self:
-        """Return a tagger that also obeys a rules file, or the mapping that one would hold."""
+        """Return a tagger that also obeys a rules file, or the mapping that one would hold.
+
+        Parameters
+        ----------
+        rules : path or dict
+            With any of the keys `implies`, `at_most_one` and `at_least_one`.
+        """
         name, model = self._pipeline.steps[-1]
         obedient = copy(model).obey(LabelRules.from_names(read_rules(rules), self.label_names))
         pipeline = copy(self._pipeline)
@@ -222,7 +234,10 @@ class Tagger:
     ) -> Any:
         """Return a list of label names for one row, and a list of such lists for several.
 
-        The parameters are those of `predict`.
+        Parameters
+        ----------
+        rows, loss, given, precision, recall
+            As in `predict`.
         """
         if resolve(loss).takes != "labels":
             raise InputError(f"{resolve(loss).title} gives scores and no tags; call predict")
@@ -231,11 +246,23 @@ class Tagger:
         return tags[0] if is_one_row(rows, self.layout) else tags
 
     def probabilities(self, rows: Rows, *, given: bool = False) -> pd.DataFrame:
-        """Return each label's probability, with a column per label."""
+        """Return each label's probability, with a column per label.
+
+        Parameters
+        ----------
+        rows, given
+            As in `predict`.
+        """
         return self.predict(rows, probabilities=True, given=given)
 
     def distribution(self, rows: Rows, *, given: bool = False) -> LabelSetDistribution:
-        """Return a distribution over label sets for each row, with labels as in `label_names`."""
+        """Return a distribution over label sets for each row, with labels as in `label_names`.
+
+        Parameters
+        ----------
+        rows, given
+            As in `predict`.
+        """
         model = self._pipeline[-1]
         with TURN:
             found = list(estimates_for(self._pipeline, self._read(rows, given), IN_MEMORY))
@@ -333,7 +360,10 @@ class Tagger:
     def refreshed(self, rows: LabelledRows, **options: Any) -> Self:
         """Return a tagger whose promises rest on these labelled rows. Nothing is fitted again.
 
-        The parameters are those of `check`.
+        Parameters
+        ----------
+        rows, **options
+            As in `check`.
         """
         reference, familiar = self._promise_parts("refreshing")
         maker = ReferenceMaker(self._pipeline, familiar, self.layout, self.label_names)

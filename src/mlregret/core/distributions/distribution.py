@@ -69,14 +69,23 @@ class LabelSetDistribution:
         return self._shaped(self._batch.marginals())
 
     def probability_of(self, Y: ArrayLike) -> FloatVector:
-        """Return the probability of one label set, or of one label set per instance."""
+        """Return the probability of one label set, or of one label set per instance.
+
+        Parameters
+        ----------
+        Y : 0/1 array
+            The label set, or a row for each instance.
+        """
         label_sets = as_labels(self._per_row(Y, "Y"), "Y")
         return self._shaped(self._batch.probability_of(label_sets))
 
     def given(self, known: ArrayLike) -> Self:
         """Condition on the labels that are 0 or 1 in `known`. NaN leaves a label open.
 
-        `known` is one row, or one per instance. Every optimal prediction then keeps those labels.
+        Parameters
+        ----------
+        known : array
+            One row, or one per instance. Every optimal prediction then keeps those labels.
         """
         cells = as_matrix(self._per_row(known, "known"), "known")
         as_labels(np.where(np.isnan(cells), 0, cells), "known, apart from NaN,")
@@ -100,19 +109,36 @@ class LabelSetDistribution:
         return self.optimal_prediction("subset")
 
     def most_probable(self, k: int) -> tuple[LabelMatrix, FloatMatrix]:
-        """Return the k most probable sets (k by labels), best first, and their probabilities."""
+        """Return the k most probable sets (k by labels), best first, and their probabilities.
+
+        Parameters
+        ----------
+        k : int
+            How many sets to return.
+        """
         sets, probabilities = self._batch.most_probable(k)
         return self._shaped(sets), self._shaped(probabilities)
 
     def is_independent(self, tolerance: float = 1e-9) -> BoolVector:
-        """Say whether the total variation distance to the marginals' product is in tolerance."""
+        """Say whether the total variation distance to the marginals' product is in tolerance.
+
+        Parameters
+        ----------
+        tolerance : float
+            The largest distance that still counts as independence.
+        """
         return self._shaped(self._batch.is_independent(tolerance))
 
     def optimal_prediction(self, loss: LossLike, search: str = "all") -> LabelMatrix | FloatMatrix:
         """Return the prediction of least risk; of several, the lexicographically smallest.
 
-        `search="support"` tries only the stored label sets, which may miss the optimum. A loss of
-        your own needs it above 12 labels, unless it is `decomposable`.
+        Parameters
+        ----------
+        loss : name, Loss or function
+            How a prediction is scored.
+        search : {"all", "support"}
+            "support" tries only the stored label sets, which may miss the optimum. A loss of your
+            own needs it above 12 labels, unless it is `decomposable`.
         """
         loss = resolve(loss)
         has_no_decoder = type(loss).best is Loss.best
@@ -121,17 +147,39 @@ class LabelSetDistribution:
         return self._shaped(loss.optimal_prediction(self._batch, search))
 
     def risk(self, prediction: ArrayLike, loss: LossLike) -> FloatVector:
-        """Return the expected loss of one prediction, or of one prediction per instance."""
+        """Return the expected loss of one prediction, or of one prediction per instance.
+
+        Parameters
+        ----------
+        prediction : array
+            One row of labels, or one per instance.
+        loss : name, Loss or function
+            How a prediction is scored.
+        """
         return self._shaped(resolve(loss).risk(self._batch, self._per_row(prediction)))
 
     def regret(self, prediction: ArrayLike, loss: LossLike, search: str = "all") -> FloatVector:
-        """Return how far the prediction's risk exceeds that of the optimal prediction."""
+        """Return how far the prediction's risk exceeds that of the optimal prediction.
+
+        Parameters
+        ----------
+        prediction, loss
+            As in `risk`.
+        search
+            As in `optimal_prediction`.
+        """
         risk = self.risk(prediction, loss)
         least_risk = self.risk(self.optimal_prediction(loss, search), loss)
         return risk - least_risk
 
     def losses_of(self, prediction: ArrayLike, loss: LossLike) -> FloatMatrix:
-        """Return, as instances by label sets, the prediction's loss if that set is the truth."""
+        """Return, as instances by label sets, the prediction's loss if that set is the truth.
+
+        Parameters
+        ----------
+        prediction, loss
+            As in `risk`.
+        """
         return losses_against(resolve(loss), self.support, self._per_row(prediction))
 
     def _per_row(self, prediction: ArrayLike, name: str = "prediction") -> FloatMatrix:

@@ -83,7 +83,13 @@ class Loss:
         object.__setattr__(self, "__name__", self.name)
 
     def per_instance(self, truth: MatrixLike, prediction: MatrixLike) -> FloatVector:
-        """Return one loss per row, which is NaN for a row that is not among `usable_rows`."""
+        """Return one loss per row, which is NaN for a row with too few known labels.
+
+        Parameters
+        ----------
+        truth, prediction
+            As when the loss is called.
+        """
         if not self.is_mean:
             raise InputError(
                 f"{self.name} is not a mean over rows, so a row has no loss of its own"
@@ -98,7 +104,15 @@ class Loss:
         return values
 
     def __call__(self, truth: MatrixLike, prediction: MatrixLike) -> float:
-        """Return the mean loss over the rows that are usable."""
+        """Return the mean loss over the rows that are usable.
+
+        Parameters
+        ----------
+        truth : array of shape (rows, labels)
+            0 and 1, with NaN for an unknown label.
+        prediction : array of the same shape
+            Labels, scores or probabilities, whichever the loss takes.
+        """
         truth, prediction = self._matrices(truth, prediction)
         if not np.isnan(truth).any():
             return float(np.mean(self._of_rows(truth, prediction)))

@@ -77,10 +77,19 @@ def measure(
 ) -> Any:
     """Return a `Loss` made from `function(truth, prediction)`. Without one, return a decorator.
 
-    `takes` says what the prediction is: 0/1 "labels", "scores" or "probabilities". With `per_row`
-    the function gets one row's two vectors, and otherwise two matrices. With `greater_is_better`
-    the loss is 1 minus its value, and tables show the value itself.
+    Parameters
+    ----------
+    function : function or None
+        Returns one number.
+    takes : {"labels", "scores", "probabilities"}
+        What the prediction holds.
+    per_row : bool
+        Whether the function gets one row's two vectors, and not two matrices.
+    greater_is_better : bool
+        If so, the loss is 1 minus the value, and tables show the value itself.
 
+    Examples
+    --------
     >>> worst_label = measure(lambda Y, H: (Y != H).mean(axis=0).max())
     >>> worst_label([[1, 0], [1, 1]], [[0, 0], [1, 1]])
     0.5
@@ -153,6 +162,15 @@ class _Call:
 def instancewise(function: InstanceLoss, name: str = "custom") -> Loss:
     """Return a loss made from a function of one true and one predicted 0/1 vector.
 
+    Parameters
+    ----------
+    function : function
+        Returns the row's loss.
+    name : str
+        What tables and messages call the loss.
+
+    Examples
+    --------
     >>> missed = instancewise(lambda y, h: (y > h).sum())
     >>> missed([[1, 1, 0]], [[0, 0, 1]])
     2.0

@@ -65,6 +65,8 @@ def decomposable(target_loss: ArrayLoss | Sequence[ArrayLoss], name: str = "deco
     ----------
     target_loss : function, or one function per target
         Maps a column of true values and a column of predictions to a column of losses.
+    name : str
+        What tables and messages call the loss.
 
     Examples
     --------
@@ -82,8 +84,17 @@ def decomposable(target_loss: ArrayLoss | Sequence[ArrayLoss], name: str = "deco
 
 
 def costs(false_positive: ArrayLike, false_negative: ArrayLike) -> Loss:
-    """Return a loss that sums the prices of a row's errors. A price is a number, or one per label.
+    """Return a loss that sums the prices of a row's errors.
 
+    Parameters
+    ----------
+    false_positive : number, or one per label
+        The price of giving a label that is not true.
+    false_negative : number, or one per label
+        The price of missing a true label.
+
+    Examples
+    --------
     >>> costs(1, [5, 2, 2])([[1, 0, 1]], [[0, 1, 1]])
     6.0
     """

@@ -20,6 +20,13 @@ class TopPlaces(Ranking):
 def precision_at(k: int) -> Loss:
     """Return the loss 1 - (relevant labels in the top k places) / k. Tied labels share places.
 
+    Parameters
+    ----------
+    k : int
+        How many of the best-scored labels count.
+
+    Examples
+    --------
     >>> precision_at(2)([[1, 0, 0], [1, 1, 0]], [[0.9, 0.5, 0.1], [0.9, 0.5, 0.1]])
     0.25
     """

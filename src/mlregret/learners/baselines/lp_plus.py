@@ -42,14 +42,16 @@ class LPPlus(LabelPowerset):
 
     Parameters
     ----------
-    estimator : multi-class classifier with `predict_proba`
+    estimator : multi-class classifier
+        The learner, which needs `predict_proba`.
     alpha : float in [0, 1], or "search"
         The weight of the classifier's probabilities against the training frequencies. "search"
-        holds out a third of the training rows, picks each loss's alpha there in steps of 0.05,
-        and refits on all rows.
+        holds out a third of the training rows, picks each loss's alpha there in steps of 0.05, and
+        refits on all rows.
     search : {"all", "support"}
         As in `LabelSetDistribution.optimal_prediction`.
-    loss, random_state, validate : as in `BinaryRelevance`
+    loss, random_state, validate
+        As in `BinaryRelevance`.
 
     Attributes
     ----------
@@ -83,7 +85,13 @@ class LPPlus(LabelPowerset):
     def fit(
         self, X: Features, y: MatrixLike, sample_weight: Weights = None, groups: Groups = None
     ) -> Self:
-        """Fit label powerset on a 0/1 matrix y, and settle `alpha_`."""
+        """Fit label powerset on a 0/1 matrix y, and settle `alpha_`.
+
+        Parameters
+        ----------
+        X, y, sample_weight, groups
+            As in `LabelPowerset.fit`.
+        """
         is_share = isinstance(self.alpha, Real) and 0 <= self.alpha <= 1
         if self.alpha != "search" and not is_share:
             raise InputError(f"alpha must be in [0, 1] or 'search', not {self.alpha!r}")

@@ -31,7 +31,13 @@ class LabelPowerset(LearnerWrapper):
     Parameters
     ----------
     estimator : multi-class classifier
-    loss, validate, random_state : as in `BinaryRelevance`
+        The learner.
+    loss : name, Loss or function
+        What `predict` minimises unless told otherwise.
+    validate : bool
+        Also fit on two thirds of the rows, so that any loss can tune thresholds on the rest.
+    random_state : int, RandomState or None
+        Draws those rows.
 
     Attributes
     ----------

@@ -39,6 +39,7 @@ class BinaryRelevance(LearnerWrapper):
     Parameters
     ----------
     estimator : binary classifier
+        The learner, of which each label gets a copy.
     loss : name, Loss or function
         What `predict` minimises unless told otherwise.
     validate : bool
@@ -94,7 +95,13 @@ class BinaryRelevance(LearnerWrapper):
 
     @available_if(lambda self: hasattr(self.estimator, "decision_function"))
     def decision_function(self, X: Features) -> PerLabel:
-        """Return each label's score, which is positive where the label is predicted."""
+        """Return each label's score, which is positive where the label is predicted.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or DataFrame
+            A row of features for each item.
+        """
         return with_label_names(self._scores(self._features(X)), self.label_names_, X)
 
     def _marginals(self, X: Features) -> FloatMatrix:

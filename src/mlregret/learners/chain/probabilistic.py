@@ -20,12 +20,15 @@ class ProbabilisticClassifierChain(ChainModel):
 
     Parameters
     ----------
-    estimator : binary classifier with `predict_proba`
+    estimator : binary classifier
+        The learner, which needs `predict_proba`. A Pipeline gets the earlier labels at its last
+        step.
     search : {"all", "support"}
         As in `LabelSetDistribution.optimal_prediction`.
     random_state : int, RandomState or None
         Draws the samples, which are fixed by the fit, and any validation rows.
-    loss, validate, n_jobs : as in `BinaryRelevance`
+    loss, validate, n_jobs
+        As in `BinaryRelevance`.
 
     Examples
     --------

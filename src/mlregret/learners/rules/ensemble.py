@@ -80,7 +80,15 @@ class MLRules(BinaryLearner):
         return sort_columns(check_array(X, **self._feature_checks()))
 
     def fit(self, X: Matrix, y: ArrayLike, *, _shared: SortedColumns | None = None) -> Self:
-        """Fit the default rule, and then add one rule at a time, as in boosting."""
+        """Fit the default rule, and then add one rule at a time, as in boosting.
+
+        Parameters
+        ----------
+        X : array or sparse matrix
+            A row of numbers for each item.
+        y : array
+            The class of each row, one of two.
+        """
         if self.criterion not in ("newton", "gradient"):
             raise InputError(f"criterion must be 'newton' or 'gradient', not {self.criterion!r}")
         if self.n_rules < 0 or self.shrinkage <= 0:
@@ -135,7 +143,13 @@ class MLRules(BinaryLearner):
         return float(self.shrinkage * gradients.sum() / (DAMPING + curvatures.sum()))
 
     def decision_function(self, X: Matrix) -> FloatVector:
-        """Return each row's log-odds of the second class."""
+        """Return each row's log-odds of the second class.
+
+        Parameters
+        ----------
+        X : array or sparse matrix
+            A row of numbers for each item.
+        """
         X = self._features(X)
         used = sorted({feature for rule in self._rules for feature, _, _ in rule.conditions})
         used_columns = np.ascontiguousarray(dense(X[:, used]).T)
@@ -149,12 +163,24 @@ class MLRules(BinaryLearner):
         return log_odds
 
     def predict_proba(self, X: Matrix) -> FloatMatrix:
-        """Return each class's probability, as rows by the two classes."""
+        """Return each class's probability, as rows by the two classes.
+
+        Parameters
+        ----------
+        X : array or sparse matrix
+            A row of numbers for each item.
+        """
         log_odds = self.decision_function(X)
         return expit(np.column_stack([-log_odds, log_odds]))
 
     def format_rules(self, feature_names: Sequence[str] | None = None) -> str:
-        """Write one rule per line, with its weight. Names default to the training DataFrame's."""
+        """Write one rule per line, with its weight.
+
+        Parameters
+        ----------
+        feature_names : list of str or None
+            By default those of the training DataFrame.
+        """
         check_is_fitted(self)
         numbered = [f"x{feature}" for feature in range(self.n_features_in_)]
         names = getattr(self, "feature_names_in_", numbered)

@@ -126,7 +126,17 @@ class LinearSVM(BinaryLearner):
         *,
         _shared: FloatMatrix | None = None,
     ) -> Self:
-        """Fit the weights and the intercept. `sample_weight` multiplies each row's hinge loss."""
+        """Fit the weights and the intercept.
+
+        Parameters
+        ----------
+        X : array or sparse matrix
+            A row of numbers for each item.
+        y : array
+            The class of each row, one of two.
+        sample_weight : array or None
+            Multiplies each row's hinge loss.
+        """
         # Shared features were checked when their Gram matrix was made.
         is_checked = _shared is not None
         with config_context(assume_finite=is_checked or None):  # None keeps the caller's setting
@@ -145,5 +155,11 @@ class LinearSVM(BinaryLearner):
         return self
 
     def decision_function(self, X: Matrix) -> FloatVector:
-        """Return each row's margin, which is positive for the second class."""
+        """Return each row's margin, which is positive for the second class.
+
+        Parameters
+        ----------
+        X : array or sparse matrix
+            A row of numbers for each item.
+        """
         return self._features(X) @ self.coef_[0] + self.intercept_[0]

@@ -53,7 +53,17 @@ class PairwiseSVM(BaseLearner):
         self.random_state = random_state
 
     def fit(self, X: Matrix, y: ArrayLike, sample_weight: Weights = None) -> Self:
-        """Fit the machines and sigmoids. `sample_weight` counts in both, and in the coupling."""
+        """Fit the machines and sigmoids.
+
+        Parameters
+        ----------
+        X : array or sparse matrix
+            A row of numbers for each item.
+        y : array
+            The class of each row.
+        sample_weight : array or None
+            How much each row counts in the machines, the sigmoids and the coupling.
+        """
         if self.calibration not in CALIBRATIONS:
             raise InputError(f"calibration must be one of {CALIBRATIONS}, not {self.calibration!r}")
         X, y = self._training_data(X, y)
@@ -83,13 +93,25 @@ class PairwiseSVM(BaseLearner):
             check_shape(of_pairs, classes, classes)
 
     def predict(self, X: Matrix) -> Classes:
-        """Return each row's class with most votes, or the first of several."""
+        """Return each row's class with most votes, or the first of several.
+
+        Parameters
+        ----------
+        X : array or sparse matrix
+            A row of numbers for each item.
+        """
         X = self._features(X)
         winners = [most_votes(outputs) for outputs in self._machines.outputs(X)]
         return self.classes_[np.concatenate(winners)]
 
     def predict_proba(self, X: Matrix) -> FloatMatrix:
-        """Couple the pairs' probabilities into one for each class, as rows by classes."""
+        """Couple the pairs' probabilities into one for each class, as rows by classes.
+
+        Parameters
+        ----------
+        X : array or sparse matrix
+            A row of numbers for each item.
+        """
         _, probabilities = self.predict_with_proba(X)
         return probabilities
 
