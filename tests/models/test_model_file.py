@@ -140,3 +140,24 @@ def test_a_large_array_takes_no_memory_unless_the_model_really_holds_it(saved, f
         assert tracemalloc.get_traced_memory()[1] < 10**6
     finally:
         tracemalloc.stop()
+
+
+@pytest.mark.parametrize(
+    ("values", "dtype", "width"),
+    [
+        ([-128, 127], np.int64, 1),
+        ([0, 255], np.int32, 1),
+        ([-1, 128], np.int64, 2),
+        ([0, 2**32 - 1], np.int64, 4),
+        ([-1, 2**31], np.int64, 8),
+        ([0, 2**64 - 1], np.uint64, 8),
+        ([], np.int64, 1),
+    ],
+)
+def test_whole_numbers_are_stored_narrow_and_come_back_in_their_type(saved, values, dtype, width):
+    array = np.array(values, dtype)
+    save_model(saved, load_model(saved), {}, parts={"array": array})
+    with np.load(saved) as archive:
+        assert archive[archive.files[-1]].itemsize == width
+    found = read_model(saved, with_parts=True)[1]["parts"]["array"]
+    np.testing.assert_array_equal(found, array, strict=True)

@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from mlregret.core.array_checks import check_shape
 from mlregret.core.arrays import Categories, Features, FloatVector, Matrix
 from mlregret.core.errors import InputError
 from mlregret.core.limits import Limits
@@ -109,6 +110,13 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         # Shifting a sparse column with negative values would fill it. An SVM with a free
         # intercept cannot tell the difference.
         self.shift_ = np.maximum(low, 0) if sparse.issparse(numbers) else low
+
+    def check_stored(self) -> None:
+        """Refuse loaded arrays that do not fit together."""
+        if self.scale:
+            encoded = len(self.kept_) + sum(map(len, self.one_hot_.values()))
+            for of_encoded in (self.fill_, self.shift_, self.span_):
+                check_shape(of_encoded, encoded)
 
     def transform(self, X: Features) -> Matrix:
         """Return the kept columns, then the one-hot categories, then the texts' features."""

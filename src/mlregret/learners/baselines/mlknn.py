@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.metrics.pairwise import euclidean_distances
 
+from mlregret.core.array_checks import check_indices, check_shape
 from mlregret.core.arrays import BoolMatrix, FloatMatrix, IntMatrix, LabelMatrix, Matrix, Seed
 from mlregret.core.distributions.estimate import Estimate
 from mlregret.core.errors import InputError
@@ -69,6 +70,13 @@ class MLkNN(MultiLabelClassifier):
         prior = (self.smoothing + totals) / (2 * self.smoothing + len(Y))
         joint = prior * (self.smoothing + seen) / (self.smoothing * (self.k_ + 1) + totals)
         self.posteriors_ = joint[1] / joint.sum(axis=0)
+
+    def check_stored(self) -> None:
+        """Refuse loaded arrays that do not fit together."""
+        labels = len(self.classes_)
+        check_shape(self.labels_, self.rows_.shape[0], labels)
+        check_shape(self.posteriors_, self.k_ + 1, labels)
+        check_indices(self.labels_, 2)
 
     def _estimate(self, X: Matrix) -> Estimate:
         return Estimate(marginals=np.take_along_axis(self.posteriors_, self._counts(X), axis=0))

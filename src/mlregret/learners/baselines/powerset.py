@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from skmultilearn import problem_transform
 
+from mlregret.core.array_checks import check_indices, check_shape
 from mlregret.core.arrays import Features, LabelMatrix, Matrix, Seed
 from mlregret.core.distributions.estimate import Estimate
 from mlregret.core.measures import LossLike
@@ -80,6 +81,11 @@ class LabelPowerset(LearnerWrapper):
             # Many rare classes are normal here, and no sign of a regression target.
             warnings.filterwarnings("ignore", "The number of unique classes")
             self.estimator_ = fit_unless_constant(self.estimator, X, classes, **parameters)
+
+    def check_stored(self) -> None:
+        """Refuse loaded arrays that do not fit together."""
+        check_shape(self.label_sets_, len(self.frequencies_), len(self.classes_))
+        check_indices(getattr(self.estimator_, "classes_", []), len(self.label_sets_))
 
     def _estimate(self, X: Features) -> Estimate:
         if not self._has_probabilities():

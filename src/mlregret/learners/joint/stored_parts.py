@@ -1,16 +1,13 @@
 """The check that the parts of a loaded joint model belong together. Each has checked itself."""
 
-from typing import TYPE_CHECKING
+from typing import Any
 
 from mlregret.core.array_checks import check_indices, check_shape
 from mlregret.learners.joint.members import Forest, KernelRidge, LocalKernel, Networks, SVMs
 
-if TYPE_CHECKING:
-    from mlregret.learners.joint.model import JointModel
 
-
-def check_parts(model: "JointModel") -> None:
-    """Raise ValueError unless all parts count the same columns, labels and label sets."""
+def check_parts(model: Any) -> None:
+    """Raise ValueError unless a `JointModel`'s parts count the same columns, labels and sets."""
     sets, labels = model.label_sets_.shape
     check_shape(model.commonest_, sets)
     check_indices(model.commonest_, sets)

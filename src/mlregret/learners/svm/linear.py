@@ -15,6 +15,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.svm import SVC
 from sklearn.utils import assert_all_finite, check_array, check_scalar
 
+from mlregret.core.array_checks import check_shape
 from mlregret.core.arrays import FloatMatrix, FloatVector, IntVector, Matrix
 from mlregret.core.errors import InputError
 from mlregret.core.sparsity import dense, with_32_bit_indices
@@ -153,6 +154,12 @@ class LinearSVM(BinaryLearner):
             self.coef_ = dense(machine.dual_coef_) @ X[machine.support_]
             self.intercept_ = machine.intercept_
         return self
+
+    def check_stored(self) -> None:
+        """Refuse loaded arrays that do not fit together."""
+        check_shape(self.classes_, 2)
+        check_shape(self.coef_, 1, self.n_features_in_)
+        check_shape(self.intercept_, 1)
 
     def decision_function(self, X: Matrix) -> FloatVector:
         """Return each row's margin, which is positive for the second class.
