@@ -54,8 +54,10 @@ def expectations(layout: dict[str, Any]) -> dict[str, Any]:
     unlabelled = tuple(name for name in columns if name not in labels)
     return {
         "features": tuple(layout["features"]),
-        "text": (*layout["text"], *layout["categories"]),
+        "text": tuple(layout["text"]),
+        "nominal": tuple(layout["categories"]),
         "namings": (columns, unlabelled, tuple(layout["features"])),
         "separator": layout["separator"],
         "mark": layout["mark"],
+        "usual_sheet": layout.get("options", {}).get("sheet"),
     }

@@ -1,5 +1,6 @@
 """From files or a DataFrame to a Dataset."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -21,7 +22,7 @@ from mlregret.data.labels.reading import has_tags, is_backlog, read_labels
 from mlregret.data.labels.rule_files import warn_of_broken
 from mlregret.data.labels.tags import tag_columns
 from mlregret.data.layout import expectations, layout_of
-from mlregret.data.names import find_columns, matches
+from mlregret.data.names import find_columns, listing, matches
 from mlregret.data.readers import Source, as_source, format_of, read_table, reader_for
 from mlregret.data.readers.frame import IN_MEMORY
 from mlregret.data.request import Request, request_of
@@ -124,6 +125,7 @@ def load_together(
     label_positions = _label_positions(first, request)
     label_columns = [first.names[position] for position in label_positions]
     feature_positions = _feature_columns(first, request, label_positions)
+    _warn_of_more_tags(first, feature_positions, label_columns if request.tags else [])
     tables = [_without_features(first, feature_positions, request)]  # before they are overwritten
     features = [first_features(first_rows(first, request), feature_positions, request)]
 
@@ -147,7 +149,8 @@ def load_together(
         warn_of_broken(first.path, named_rules, labels.names, training_labels, source_rows)
     times = _times(tables, request.time, whole.day_first)
     layout = layout_of(first, first_request, whole, label_columns)
-    layout["numbered_tags"] = labels.numbered_tags
+    layout["renamed"] = labels.renamed
+    layout["habits"] = labels.habits._asdict()
     if is_backlog(layout, int((labels.Y == 0).all(axis=1).sum()), len(labels.Y)):
         warn(
             f"{first.path}: most rows have no tag, and are learned as having none. If they have "
@@ -229,6 +232,17 @@ def _feature_columns(table: Table, request: Request, labels: list[int]) -> list[
     if not features:
         raise InputError(f"{table.path}: no features; every column is a label or is left out")
     return features
+
+
+def _warn_of_more_tags(table: Table, features: list[int], tag_columns: list[str]) -> None:
+    """Warn of features that are named as pandas names the repeats of a column of tags."""
+    for column in tag_columns:
+        pattern = re.compile(rf"{re.escape(column)}\.\d+")
+        if repeats := list(filter(pattern.fullmatch, (table.names[i] for i in features))):
+            warn(
+                f"{table.path}: {listing(repeats)} is read as a feature. If it holds more tags, "
+                f"give `tags='{','.join([column, *repeats])}'`"
+            )
 
 
 def _source_rows(tables: list[Table], request: Request) -> IntVector | None:

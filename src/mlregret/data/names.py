@@ -54,12 +54,12 @@ def listing(names: Sequence[object], most: int = 10, quote: str = "'") -> str:
     return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown
 
 
-def check_distinct(path: Path, names: Iterable[str]) -> None:
+def check_distinct(path: Path, names: Iterable[str], may_ignore: bool = False) -> None:
     """Refuse a file in which two columns have one name."""
-    for name, count in Counter(names).items():
-        if count > 1:
-            is_value = name.replace(".", "", 1).isdecimal()
-            remedy = (
-                "if that row is data, give `header=False`" if is_value else "rename one of them"
-            )
-            raise InputError(f"{path}: duplicate column name '{name}'; {remedy}")
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        remedy = "give each column a name of its own"
+        if repeated[0].replace(".", "", 1).isdecimal():
+            remedy = "if that row is data, give `header=False`"
+        elif may_ignore:
+            remedy += ", or put the name under `ignore=` or `text=`"
+        raise InputError(f"{path}: duplicate column name {listing(repeated)}; {remedy}")

@@ -24,7 +24,8 @@ class Option:
     how_saved: bool = False
     #: `score` applies it to the predictions as well as to the truth.
     for_predictions: bool = False
-    #: It says how labels or rows are written, so a model remembers it for later files.
+    #: A model remembers it as it was given, for later files. Of the other options it remembers
+    #: the result, such as which columns are text: see `layout_of`.
     is_carried: bool = False
 
 
@@ -63,7 +64,9 @@ class ReadingOptions:
     )
     fold_column: str | None = _option(None, "text", None)
     format: str | None = _option(None, "format", "{formats}", "NAME", how_saved=True)
-    sheet: str | None = _option(None, "text", "a workbook's sheet", "NAME", how_saved=True)
+    sheet: str | None = _option(
+        None, "text", "a workbook's sheet", "NAME", how_saved=True, is_carried=True
+    )
     header: bool = _option(
         default=True,
         kind="boolean",

@@ -35,6 +35,8 @@ class Request(ReadingOptions):
     #: The separator and decimal mark of the file read before.
     separator: str | None = None
     mark: str | None = None
+    #: The sheet that was named for the file read before. Among equals, it is preferred.
+    usual_sheet: str | None = None
     #: The blocks will be used one by one, so the file may have any size.
     in_blocks: bool = False
 

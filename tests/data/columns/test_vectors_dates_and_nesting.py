@@ -139,7 +139,7 @@ def test_parquet_keeps_codes_apart_and_its_index_out(tmp_path):
 
 @pytest.mark.parametrize("cell", ["x" * 1000, ["x" * 1000]], ids=["string", "list"])
 def test_parquets_dictionary_counts_as_unpacked(tmp_path, cell):
-    path = saved(tmp_path, "d.parquet", pd.DataFrame({"a": [cell] * 100, "y": 1}))
+    path = saved(tmp_path, "d.parquet", pd.DataFrame({"a": [cell] * 100, "y": 0}))
     with pytest.raises(InputError, match="limits.file_mb"):
         load_dataset(path, "y", text="a", limits={"file_mb": 0.09})
     assert len(load_dataset(path, "y", text="a", limits={"file_mb": 0.11}).Y) == 100

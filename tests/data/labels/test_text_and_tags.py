@@ -55,7 +55,7 @@ def test_prose_is_text_without_being_named(tmp_path, caplog, texts):
 
 @pytest.mark.parametrize("texts", [["007", "7", "1.50", "NA"], ["word, " * 100_000 + "end", ""]])
 def test_named_text_is_kept_as_written(tmp_path, texts):
-    path = saved(tmp_path / "d.csv", body=texts * 4, y=[1] * 4 * len(texts))
+    path = saved(tmp_path / "d.csv", body=texts * 4, y=[1, 0] * 2 * len(texts))
     assert load_dataset(path, "y", text="body").X["body"].tolist() == texts * 4
 
 
@@ -72,7 +72,7 @@ def test_an_id_gets_a_warning(tmp_path, name, cells):
 
 def test_where_every_line_has_the_tabs_every_line_is_a_row(tmp_path):
     texts = ['"Never again', "plain", 'he is 6"', '"Quoted" at first', "last"]
-    (tmp_path / "d.tsv").write_text("body\ty\n" + "".join(f"{text}\t1\n" for text in texts))
+    (tmp_path / "d.tsv").write_text("body\ty\n" + "".join(f"{text}\t0\n" for text in texts))
     assert load_dataset(tmp_path / "d.tsv", "y", text="body").X["body"].tolist() == texts
 
 
@@ -156,7 +156,7 @@ def test_an_accent_is_one_tag_however_it_is_encoded(tmp_path):
         (["[1, 0, 1]", "[1, -1, 1]"], {}, "line 3 has -1"),
         (["[1, 0, 1]", "[0, 0, 1]", "[0, 2, 1]"], {}, "line 4 holds more than the 0/1"),
         ([str(np.zeros(2000, int))], {}, "was shortened"),
-        (['[{"id": 1}]'], {}, "no 'name' or 'label'"),
+        (['[{"id": 1, "rank": 7}]'], {}, "no 'name' or 'label'"),
         (['[{"label": "a", "score": 0.1}]'], {}, "gives 'a' the value 0.1"),
         (['{"food": "good"}', '{"food": "bad"}'], {}, "gives 'food' the value 'good'"),
     ],
@@ -320,7 +320,7 @@ def test_marks_in_a_label_column(tmp_path, cells, blank):
     [
         (["x", ""], None, "give `blank='no'`"),
         (["x", "✓"], "no", "not binary: 'x'"),
-        (["1", "NA"], "no", "not binary: 'NA'"),
+        (["1", "N/A"], "no", "not binary: 'N/A'"),
         (["-1", ""], "no", "-1 beside 0"),
     ],
 )

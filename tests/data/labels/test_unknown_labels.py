@@ -54,6 +54,9 @@ def partial(rows=90):
         (["1,0", "-1,1"], {"unknown": 0}, [[1, N], [0, 1]]),
         (["x,?", ",x", "?,"], {"unknown": ["?"], "blank": "no"}, [[1, N], [0, 1], [N, 0]]),
         (["TRUE,NA", "FALSE,TRUE"], {"unknown": "na"}, [[1, N], [0, 1]]),
+        (["1,NA", "NA,0"], {"blank": "unknown"}, [[1, N], [N, 0]]),
+        (["x,NA", "NA,x"], {"blank": "no"}, [[1, 0], [0, 1]]),
+        (["1,NA", ",1"], {"blank": "no", "unknown": "NA"}, [[1, N], [0, 1]]),
         (["-1,", "1,-1"], {"blank": "unknown"}, [[0, N], [1, 0]]),
     ],
 )
@@ -78,12 +81,32 @@ def test_marks_in_a_column_of_tags(tmp_path, cells, options, Y):
 def test_what_is_not_declared_gets_a_message(tmp_path):
     with pytest.raises(InputError, match=r"`blank='no'`.*`blank='unknown'`"):
         columns(tmp_path, ["1,", "0,1"])
-    with pytest.raises(InputError, match=r"'NA'.*`unknown=`"):
-        columns(tmp_path, ["1,NA", "0,1"], blank="unknown")
+    with pytest.raises(InputError, match=r"'N/A'.*`unknown=`"):
+        columns(tmp_path, ["1,N/A", "0,1"], blank="unknown")
     with pytest.warns(InputWarning, match=r"lack the key 'b'.*`blank='unknown'`"):
         tagged(tmp_path, [{"a": 1, "b": 0}, {"a": 0}])
     with pytest.warns(InputWarning, match="'b' is known in no training row"):
         columns(tmp_path, ["1,", "0,"], blank="unknown")
+
+
+def test_shares_of_votes_are_not_taken_for_unknown_labels(tmp_path):
+    reads = [
+        lambda: columns(tmp_path, ["1,0", "0.667,1"]),
+        lambda: columns(tmp_path, ["1,0", "67%,1"], blank="no"),
+        lambda: tagged(tmp_path, [{"a": 1}, {"a": 0.667}]),
+        lambda: tagged(tmp_path, [[1, 0, 0], [0, 1, 1], [1, 1, 0], [0.667, 0, 0]]),
+        lambda: tagged(tmp_path, [[0.333, 0.0, 1.0], [0.667, 0.0, 0.0]]),
+    ]
+    for read in reads:
+        with pytest.raises(InputError, match=r"shares? of votes.*ound .* to 0 or 1") as refusal:
+            read()
+        assert "`unknown=" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("last, where", [("1", ""), ("", " where it is known")])
+def test_a_label_that_is_always_true_gets_a_warning(tmp_path, last, where):
+    with pytest.warns(InputWarning, match=f": 'b' is true in every row{where}, so"):
+        columns(tmp_path, ["1,1"] * 4 + [f"0,{last}"], blank="unknown")
 
 
 def test_labels_are_floats_only_if_some_are_unknown(tmp_path):

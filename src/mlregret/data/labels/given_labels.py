@@ -9,11 +9,13 @@ import numpy as np
 from mlregret.core.arrays import BoolVector, FloatMatrix
 from mlregret.core.messages import warn
 from mlregret.data.items import first_rows
-from mlregret.data.labels.label_columns import label_matrix, label_values
-from mlregret.data.labels.tags import read_tags
+from mlregret.data.labels.label_columns import NOT_GIVEN, label_matrix, label_values
+from mlregret.data.labels.tags import Habits, read_tags
 from mlregret.data.names import listing, matches
 from mlregret.data.request import Request, request_of
 from mlregret.data.table import Table
+
+_FORMS_OF_OBJECTS = ("mapping", "names", "choices", "nested", "key")
 
 
 class TrueLabels(NamedTuple):
@@ -30,18 +32,23 @@ class GivenLabels:
     names: list[str]  #: of the model's labels
     request: Request  #: the training file's options, under any that were given for this one
     trained_on: list[str]  #: the columns that held the labels or tags in training
-    numbered: dict[str, str]  #: the label that each number stood for among the training tags
+    renamed: dict[str, str]  #: the label that each numbered tag or column stood for in training
+    habits: Habits  #: of the training file's tags
     features: set[str]  #: the model's, none of which is taken for a label of the same name
     tag_columns: list[str]  #: the columns that may list tags
     columns: tuple[str, ...]  #: those that a reader must leave as text
     strangers: set[str]  #: the tags that are no labels, and have been warned of
+    is_blank_unexplained: bool  #: only training said that a blank is no, and nobody has been told
 
     def __init__(self, names: list[str], layout: dict[str, Any], options: dict[str, Any]) -> None:
         given = {name: value for name, value in options.items() if value is not None}
         self.names = names
-        self.request = request_of(layout.get("options", {}) | given)
+        request = request_of(layout.get("options", {}) | given)
+        self.request = replace(request, unknown=(*request.unknown, NOT_GIVEN))
+        self.is_blank_unexplained = request.blank == "no" and "blank" not in given
         self.trained_on = layout["label_columns"]
-        self.numbered = layout.get("numbered_tags", {})
+        self.renamed = layout.get("renamed", {})
+        self.habits = Habits(**layout.get("habits", {}))
         self.features = set(layout["features"])
         were_tags = layout.get("has_tags", None in matches(self.trained_on, names))
         self.tag_columns = list(self.request.tag_names) or (self.trained_on if were_tags else [])
@@ -54,6 +61,7 @@ class GivenLabels:
         list of tags does not name."""
         tag_columns = self._tag_columns_of(table)
         if tag_columns is None:
+            self._warn_of_blanks(table)
             return self._from_columns(table, blank=self.request.blank or "unknown")
         found = self._from_tags(
             table, tag_columns, replace(self.request, blank="unknown", item=None)
@@ -70,6 +78,16 @@ class GivenLabels:
             return self._from_tags(table, tag_columns, self.request, are_whole=True)
         Y = self._from_columns(first_rows(table, self.request), self.request.blank or "unknown")
         return TrueLabels(Y, Counter(), np.zeros(len(Y), bool))
+
+    def _warn_of_blanks(self, table: Table) -> None:
+        if not self.is_blank_unexplained:
+            return
+        if any("" in table.row_texts(i) for i in self._positions(table).values()):
+            warn(
+                f"{table.path}: a blank label is kept as no, as in training. To have it "
+                "predicted, give `blank='unknown'`, or leave out its column"
+            )
+            self.is_blank_unexplained = False
 
     def _tag_columns_of(self, table: Table) -> list[str] | None:
         """Return the table's columns of tags, or None if its labels have a column each."""
@@ -90,14 +108,21 @@ class GivenLabels:
                 return False
         return True
 
-    def _from_columns(self, table: Table, blank: str) -> FloatMatrix:
-        """Read each label that has a column, under its own name or its training column's."""
+    def _positions(self, table: Table) -> dict[int, int]:
+        """Find the column of each label that has one, under its own name or its training name."""
+        column_of = {name: column for column, name in self.renamed.items()}
+        in_training = [column_of.get(name, name) for name in self.names]
+        if not self.renamed and len(self.trained_on) == len(self.names):
+            in_training = self.trained_on  # an older model has no `renamed`
         position_of = {}
-        is_one_each = len(self.trained_on) == len(self.names)
-        for columns in [self.trained_on, self.names] if is_one_each else [self.names]:
+        for columns in (in_training, self.names):
             for label, position in enumerate(matches(table.names, columns)):
                 if position is not None and table.names[position] not in self.features:
                     position_of[label] = position
+        return position_of
+
+    def _from_columns(self, table: Table, blank: str) -> FloatMatrix:
+        position_of = self._positions(table)
         known = np.full((len(table.lines), len(self.names)), np.nan)
         positions = list(position_of.values())
         known[:, list(position_of)] = label_matrix(table, positions, blank, self.request.unknown)
@@ -108,18 +133,19 @@ class GivenLabels:
     ) -> TrueLabels:
         # Lists that the format itself holds are lists, however the training file wrote its tags.
         are_nested = any(table.columns[table.names.index(name)].is_nested for name in columns)
-        is_separator = request.tag_format not in (None, "mapping", "names", "choices")
+        is_for_objects = (request.tag_format or "").partition("=")[0] in _FORMS_OF_OBJECTS
         tagged = read_tags(
             table,
             columns,
-            tag_format=None if are_nested and is_separator else request.tag_format,
-            known=[*self.names, *self.numbered],
+            tag_format=None if are_nested and not is_for_objects else request.tag_format,
+            known=[*self.names, *self.renamed],
             item=request.item,
             blank=request.blank,
             unknown=request.unknown,
+            habits=self.habits,
         )
         tags = sorted(tagged.vocabulary())
-        places = matches(self.names, [self.numbered.get(tag, tag) for tag in tags])
+        places = matches(self.names, [self.renamed.get(tag, tag) for tag in tags])
         label_of = dict(zip(tags, places, strict=True))
         by_cell = np.full((len(tagged.cells), len(self.names)), np.nan)
         if are_whole:
@@ -131,7 +157,7 @@ class GivenLabels:
                     known[label_of[tag]] = value
             others.append({tag for tag, value in cell if label_of[tag] is None and value == 1})
         counts = Counter(
-            self.numbered.get(tag, tag) for code in tagged.codes for tag in others[code]
+            self.renamed.get(tag, tag) for code in tagged.codes for tag in others[code]
         )
         has_other = np.array(list(map(bool, others)))
         return TrueLabels(by_cell[tagged.codes], counts, has_other[tagged.codes])

@@ -1,5 +1,6 @@
 """From a column for each label to a 0/1 matrix, in which an unknown label is NaN."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,7 +11,14 @@ from mlregret.core.sparsity import dense
 from mlregret.data.columns.cells import loosely, truth_value
 from mlregret.data.table import Table
 
+#: Stands for the cell of a dict that lacks the key. It is unknown, whatever a blank means.
+NOT_GIVEN = "<not given>"
 _TICKS = {"x", "×", "✓", "✔", "✅"}
+#: In lower case, what R, pandas and databases write for an empty cell.
+_WRITTEN_BLANKS = {"", "na", "<na>", "nan", "null"}
+#: A number between 0 and 1, a percentage or a fraction: 0.667, 1e-05, 67% or 2/3.
+_SHARE = re.compile(r"0?[.,]0*[1-9]\d*|\d(\.\d+)?[eE]-\d+|\d+([.,]\d+)? ?%|\d+/\d+")
+SHARE_REMEDY = "it looks like a share of votes or a probability; round such values to 0 or 1"
 BLANK_REMEDY = (
     "if a blank means no, give `blank='no'`; if it means not known, give `blank='unknown'`"
 )
@@ -22,16 +30,20 @@ def marked(texts: Sequence[str], unknown: Sequence[str]) -> set[str]:
     return {text for text in texts if text and loosely(text) in marks} if marks else set()
 
 
+def is_share(text: str) -> bool:
+    """Tell whether a text gives a label a degree between no and yes."""
+    return bool(_SHARE.fullmatch(text))
+
+
 def label_values(
     texts: Sequence[str], blank: str | None, unknown: Sequence[str] = ()
 ) -> list[float | None]:
     """Read the texts of a label's column as 0, 1, -1 or NaN. One that means none is None."""
-    meanings = {text.lower(): np.nan for text in marked(texts, unknown)}
+    meanings = dict.fromkeys(_WRITTEN_BLANKS, 0 if blank == "no" else np.nan) if blank else {}
+    meanings |= {text.lower(): np.nan for text in marked(texts, unknown)}
     filled = {text.lower() for text in texts if text} - meanings.keys()
     if len(filled) == 1 and filled <= _TICKS:  # beside another mark, x may mean no
         meanings[filled.pop()] = 1
-    if blank:
-        meanings[""] = 0 if blank == "no" else np.nan
     return [meanings.get(text.lower(), truth_value(text)) for text in texts]
 
 
@@ -62,8 +74,10 @@ def label_matrix(
 
 def _not_a_label(table: Table, row: int, position: int) -> InputError:
     text = table.row_texts(position)[row]
-    if not text:
+    if text.lower() in _WRITTEN_BLANKS:
         return table.error(row, position, f"the label is missing; {BLANK_REMEDY}")
+    if is_share(text):
+        return table.error(row, position, f"the label is not binary: {text[:40]!r}; {SHARE_REMEDY}")
     if text == "?":
         problem = "missing (?)"
     else:

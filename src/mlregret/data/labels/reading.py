@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from mlregret.core.errors import InputError
 from mlregret.core.messages import say, warn
 from mlregret.data.labels.label_columns import label_matrix
 from mlregret.data.labels.rule_files import hierarchy_rules, read_rules, rules_among
-from mlregret.data.labels.tags import Tagged, read_tags, tag_matrix
+from mlregret.data.labels.tags import NO_HABITS, Habits, Tagged, read_tags, tag_matrix
 from mlregret.data.names import folded, listing
 from mlregret.data.request import Request
 from mlregret.data.table import Table
@@ -21,6 +22,8 @@ from mlregret.storage.atomic import StrPath
 #: Rules as a rules file holds them, or None if there are none.
 NamedRules = dict[str, Any] | None
 _FEWEST_IN_A_BACKLOG = 20
+#: In fewer rows, a label is often true in all of them by chance.
+_FEWEST_ALWAYS_TRUE = 5
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,9 @@ class ReadLabels:
     all_names: list[str]  #: with those that were left out as too rare, which rules may name
     Y: LabelMatrix  #: NaN where a label is unknown
     test_start: int | None  #: the first row of the test file, if there is one
-    numbered_tags: dict[str, str]  #: the name that each number stands for, if the tags are numbers
+    #: The name that each numbered tag or each column stands for, where the user listed names.
+    renamed: dict[str, str]
+    habits: Habits  #: of the first file's tags
 
     def rules(
         self,
@@ -63,18 +68,20 @@ def read_labels(
     With `has_test`, the last table holds test rows, which have no say in which labels are rare.
     """
     path = tables[0].path
-    numbered = {}
     if has_tags(tables[0], request):
         tagged = _tags_of_each(tables, columns, request, listed)
         names, Y = tag_matrix(path, tagged, listed, request.min_count or 0, request.limits)
         written = sorted(set().union(*(file.vocabulary() for file in tagged)))
         all_names = listed or written
-        numbered = _numbered_tags(written, listed)
+        renamed = _numbered_tags(written, listed)
+        habits = tagged[0].habits
         last_rows = len(tagged[-1].codes)
     else:
         names = all_names = _column_names(path, columns, listed)
         request.limits.check_dense(len(tables[0].lines), len(names), f"{path}, labels", "Use fewer")
         Y = np.vstack([_from_columns(table, columns, request) for table in tables])
+        renamed = {} if names == columns else dict(zip(columns, names, strict=True))
+        habits = NO_HABITS
         last_rows = len(tables[-1].lines)
 
     test_start = len(Y) - last_rows if has_test else None
@@ -86,8 +93,9 @@ def read_labels(
     if request.min_count:
         names, Y = _without_rare_labels(path, names, Y, counts, request.min_count)
     _report_unknown(path, names, Y, test_start)
+    _warn_of_constant(path, names, Y[:test_start])
     Y = np.ascontiguousarray(Y, dtype=float if np.isnan(Y).any() else int)
-    return ReadLabels(names, all_names, Y, test_start, numbered)
+    return ReadLabels(names, all_names, Y, test_start, renamed, habits)
 
 
 def is_backlog(layout: dict[str, Any], untagged_rows: int, rows: int) -> bool:
@@ -108,7 +116,7 @@ def _tags_of_each(
     tables: list[Table], columns: list[str], request: Request, listed: list[str]
 ) -> list[Tagged]:
     """Read each table's tags. Those of the earlier ones help to tell how a later one is cut."""
-    tagged = []
+    tagged: list[Tagged] = []
     known = set(listed)
     for table in tables:
         own = read_tags(
@@ -119,6 +127,7 @@ def _tags_of_each(
             item=request.item,
             blank=request.blank,
             unknown=request.unknown,
+            habits=tagged[0].habits if tagged else NO_HABITS,
         )
         tagged.append(own)
         known |= own.vocabulary()
@@ -148,6 +157,17 @@ def _without_rare_labels(
     if rare := len(names) - len(common):
         say(f"{path}: {rare:,} labels with fewer than {fewest} training rows are left out")
     return [names[label] for label in common], Y[:, common]
+
+
+def _warn_of_constant(path: Path, names: list[str], Y: LabelMatrix) -> None:
+    is_always_true = (Y == 1).any(axis=0) & ~(Y == 0).any(axis=0)
+    if len(Y) >= _FEWEST_ALWAYS_TRUE and is_always_true.any():
+        always = listing(list(compress(names, is_always_true)))
+        where = " where it is known" if np.isnan(Y[:, is_always_true]).any() else ""
+        warn(
+            f"{path}: {always} is true in every row{where}, so a model cannot learn when it is "
+            "false. Check that the labels are read as they were meant"
+        )
 
 
 def _report_unknown(path: Path, names: list[str], Y: LabelMatrix, test_start: int | None) -> None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Mapping
 
-from mlregret.data.labels.label_columns import label_values
+from mlregret.data.labels.label_columns import is_share, label_values
 
 #: In this many rows, real tags recur. Below it, a tag that is seen once proves nothing.
 _ENOUGH_ROWS = 50
@@ -28,6 +28,9 @@ def implausibility(
     are_truth_values = len(new) == len(counts) and None not in label_values(new, blank=None)
     if are_truth_values and not are_numbered:
         return f"they are only truth values, such as {new[0]!r}. Name such columns under `labels=`"
+    shares = [tag for tag in new if is_share(tag)]
+    if shares and None not in label_values(list(counts.keys() - shares), blank=None):
+        return f"they look like shares of votes, such as {shares[0]!r}. Round them to 0 or 1"
     lengths = set(map(len, counts))
     is_one_length = len(lengths) == 1 or (one_each and max(lengths) > 2)  # Excel makes 11 of 011
     are_digits = not "".join(counts).strip("01")

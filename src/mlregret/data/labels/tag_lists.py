@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from mlregret.data.columns.cells import BadCell
-from mlregret.data.names import tidy
+from mlregret.data.names import listing, tidy
 
 #: A cell's tags, each with its value as written, or "1". A null, as a name or a value, is "".
 Tags = list[tuple[str, str]]
@@ -51,6 +51,15 @@ def _python_literal(text: str) -> Any:
     return ast.literal_eval(_without_numpy(text))
 
 
+def chosen(value: object) -> list[str]:
+    """Return the names in one of Label Studio's results, such as {"choices": ["bug"]}."""
+    if not isinstance(value, dict):
+        return []
+    kinds = [key for key in value if key in ("choices", "taxonomy") or str(key).endswith("labels")]
+    items = [item for kind in kinds if isinstance(value[kind], list) for item in value[kind]]
+    return [name for name, _ in named(_path(item) if _is_path(item) else item for item in items)]
+
+
 def read_list(cell: str) -> Tags:
     """Read a cell such as ['bug', 'ui']. One with no brackets is a single tag."""
     if not LIST.fullmatch(cell):
@@ -79,6 +88,18 @@ def read_choices(cell: str) -> Tags:
     return _from_items(cell, content.get("choices", []) if isinstance(content, dict) else None)
 
 
+def read_nested_choices(cell: str) -> Tags:
+    """Read a cell of Label Studio's in which each choice is a path, so that one list is one tag."""
+    content = literal(cell)
+    return named([_path(content)]) if _is_path(content) else read_choices(cell)
+
+
+def read_objects(cell: str, key: str) -> Tags:
+    """Read an object, or a list of them, each with a tag's name under this key."""
+    content = literal(cell)
+    return _from_items(cell, [content] if isinstance(content, dict) else content, key)
+
+
 def read_mapping(cell: str) -> Tags:
     """Read a cell such as {'bug': 1, 'ui': 0}."""
     return [(tidy(str(tag)), _written(value)) for tag, value in _mapping(cell).items()]
@@ -87,7 +108,7 @@ def read_mapping(cell: str) -> Tags:
 def read_names(cell: str) -> Tags:
     """Read a mapping from IDs to names, or one object that has a name."""
     content = _mapping(cell)
-    return _from_items(cell, [content] if _name(content) else list(content.values()))
+    return _from_items(cell, [content] if object_name(content) else list(content.values()))
 
 
 def _without_numpy(text: str) -> str:
@@ -117,25 +138,50 @@ def _has_only_quoted_items(inner: str) -> bool:
     return not _NULL.sub("", outside).strip(", \r\n")
 
 
-def _from_items(cell: str, items: object) -> Tags:
-    """Read a parsed list of names, or of objects such as {'name': 'bug', 'value': 1}."""
-    if not isinstance(items, list) or any(isinstance(item, list | tuple) for item in items):
+def _from_items(cell: str, items: object, key: str | None = None) -> Tags:
+    """Read a parsed list of names, of paths, or of objects such as {'name': 'bug', 'value': 1}."""
+    if not isinstance(items, list):
         raise BadCell(cell, "is not a plain list of tags")
     tags: Tags = []
     for item in items:
-        if not isinstance(item, dict):
-            tags += named([item])
-        elif name := _name(item):
-            value = item.get("value", item.get("score", 1))
-            tags.append((name, _written(value)))
+        if isinstance(item, dict):
+            tags += _from_object(cell, item, key)
+        elif _is_path(item):
+            tags += named([_path(item)])
+        elif isinstance(item, list | tuple):
+            raise BadCell(cell, "is not a plain list of tags, nor one of paths made of names")
         else:
-            raise BadCell(cell, "holds an object with no 'name' or 'label'")
+            tags += named([item])
     return tags
 
 
-def _name(item: dict[Any, Any]) -> str:
-    name = item.get("name", item.get("label"))
+def _from_object(cell: str, item: dict[Any, Any], key: str | None) -> Tags:
+    if name := object_name(item, key):
+        values = (item[other] for other in ("value", "score") if other in item and other != key)
+        return [(name, _written(next(values, 1)))]
+    if key:
+        raise BadCell(cell, f"holds an object with no '{key}'")
+    if choices := chosen(item):
+        return named(choices)
+    raise BadCell(
+        cell,
+        f"holds an object with no 'name' or 'label'. If all such objects are tags that the row "
+        f"has, say which of {listing(list(item))} names them with `tag_format='key=NAME'`",
+    )
+
+
+def object_name(item: dict[Any, Any], key: str | None = None) -> str:
+    """Return the text under an object's `key`, by default `name` or `label`; or else ""."""
+    name = item.get(key) if key else item.get("name", item.get("label"))
     return "" if name is None else tidy(str(name))
+
+
+def _is_path(item: object) -> bool:
+    return isinstance(item, list | tuple) and all(isinstance(step, str) for step in item)
+
+
+def _path(steps: Iterable[str]) -> str:
+    return "/".join(map(tidy, steps))
 
 
 def _mapping(cell: str) -> dict[Any, Any]:

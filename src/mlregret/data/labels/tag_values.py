@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from mlregret.data.columns.cells import BadCell, is_number
-from mlregret.data.labels.label_columns import BLANK_REMEDY, label_values
+from mlregret.data.labels.label_columns import BLANK_REMEDY, SHARE_REMEDY, is_share, label_values
 from mlregret.data.labels.tag_forms import TagForm
 from mlregret.data.labels.tag_lists import Tags
 from mlregret.data.table import Table
@@ -20,21 +20,23 @@ def cell_meanings(
     form: TagForm,
     blank: str | None,
     unknown: Sequence[str],
+    were_indicators: bool,
 ) -> tuple[dict[str, Judged], bool]:
     """Return the tags of each of the `filled` cells, and whether those are indicators.
 
     An indicator, such as [0, 1, 1], has a truth value for each label and names none.
+    `were_indicators` says that the training file had those.
     """
     meanings: dict[str, Judged] = {}
     wanted = set(filled)
-    may_be_indicators = len(positions) == 1 and form.name not in ("mapping", "names")
+    may_be_indicators = len(positions) == 1 and form.name not in ("mapping", "names", "studio")
     indicators = {}
     for position in positions:
         texts, _ = table.cells(position)
         with table.locating_bad_cells(position):
             cells = {text: form.read(text) for text in dict.fromkeys(texts) if text in wanted}
             if may_be_indicators:
-                indicators = _as_indicators(cells, blank, unknown)
+                indicators = _as_indicators(cells, blank, unknown, were_indicators)
             meanings |= _judged(indicators or cells, blank, unknown)
     return meanings, bool(indicators)
 
@@ -42,13 +44,16 @@ def cell_meanings(
 def _judged(cells: dict[str, Tags], blank: str | None, unknown: Sequence[str]) -> dict[str, Judged]:
     """Read the value that each cell gives each of its tags. A null is read as a blank."""
     words = list({word for tags in cells.values() for _, word in tags})
-    meaning = dict(zip(words, label_values(words, blank or "no", unknown), strict=True))
+    meaning = dict(zip(words, label_values(words, blank, unknown), strict=True))
+    if not blank:
+        meaning[""] = 0
     for text, tags in cells.items():
         for tag, word in tags:
             if meaning[word] in (None, -1):
                 value = word if is_number(word) else repr(word)
                 problem = f"gives '{tag}' the value {value}, not 0/1 or true/false"
-                raise BadCell(text, f"{problem}; if that means not known, name it under `unknown=`")
+                remedy = "if that means not known, name it under `unknown=`"
+                raise BadCell(text, f"{problem}; {SHARE_REMEDY if is_share(word) else remedy}")
     return {
         text: [(tag, meaning[word] or 0) for tag, word in tags if tag]
         for text, tags in cells.items()
@@ -56,7 +61,7 @@ def _judged(cells: dict[str, Tags], blank: str | None, unknown: Sequence[str]) -
 
 
 def _as_indicators(
-    cells: dict[str, Tags], blank: str | None, unknown: Sequence[str]
+    cells: dict[str, Tags], blank: str | None, unknown: Sequence[str], are_expected: bool
 ) -> dict[str, Tags]:
     """Read indicators, whose tags are their positions from 0. Return {} for any other cells."""
     lists = {text: [word for word, _ in tags] for text, tags in cells.items() if tags}
@@ -73,7 +78,7 @@ def _as_indicators(
         return {}
     are_pairs = {len(tags) for tags in cells.values()} == {2}
     are_telling_pairs = are_pairs and (len(lists) > 1 or set(words) != {"0", "1"})
-    if not repeating and not are_telling_pairs:
+    if not (repeating or are_telling_pairs or are_expected):
         return {}
     _check_indicators(lists, strays, meaning, blank)
     return {
@@ -92,6 +97,8 @@ def _check_indicators(
     [(usual_length, _)] = Counter(map(len, lists.values())).most_common(1)
     has_zeros = 0 in meaning.values()
     for text, row in lists.items():
+        if text in strays and any(map(is_share, row)):
+            raise BadCell(text, f"holds more than 0 and 1; {SHARE_REMEDY}")
         if text in strays:
             raise BadCell(
                 text, "holds more than the 0/1 or true/false that the others hold; see `unknown=`"

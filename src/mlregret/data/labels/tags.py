@@ -3,8 +3,9 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -17,13 +18,25 @@ from mlregret.data.columns.cells import present, value_order
 from mlregret.data.items import distinct, item_numbers
 from mlregret.data.labels.label_columns import BLANK_REMEDY, marked
 from mlregret.data.labels.label_sources import split_names
+from mlregret.data.labels.studio_form import studio_form
 from mlregret.data.labels.tag_checks import implausibility
 from mlregret.data.labels.tag_forms import TagForm, named_form, settled_form
+from mlregret.data.labels.tag_lists import Tags
 from mlregret.data.labels.tag_values import Judged, cell_meanings
 from mlregret.data.names import folded, listing, matches
 from mlregret.data.table import Table
 
 _INDICATORS = "a 0 or 1 for each label, which are numbered from 0"
+
+
+class Habits(NamedTuple):
+    """What was guessed about a file's tags, and a few later rows could not show again."""
+
+    separator: str | None = None  #: the name of the form, if it has no brackets
+    indicators: bool = False  #: a cell has a truth value for each label
+
+
+NO_HABITS = Habits()
 
 
 @dataclass(frozen=True)
@@ -33,6 +46,7 @@ class Tagged:
     cells: list[Judged]
     codes: IntVector  #: each row's position among the cells
     is_open: BoolVector  #: for each cell, whether the tags that it does not name are unknown
+    habits: Habits = NO_HABITS
 
     def vocabulary(self) -> set[str]:
         """Return every tag that some cell names."""
@@ -66,26 +80,40 @@ def read_tags(
     item: str | None = None,
     blank: str | None = None,
     unknown: Sequence[str] = (),
+    habits: Habits = NO_HABITS,
 ) -> Tagged:
-    """Read the tags of each row, or of each `item`. `known` has the tags that are expected."""
+    """Read the tags of each row, or of each `item`.
+
+    `known` has the tags that are expected, and `habits` how the training file wrote them.
+    """
     if table.own_tags is not None:
         return _from_own_tags(table.own_tags)
     if columns is None:
         raise InputError(f"{table.path}: name its column of tags with `tags=`")
     positions = tag_columns(table, columns)
+    names = [table.names[position] for position in positions]
     known = set(known)
     texts, codes = _cells_of_all(table, positions)
     unjudged = marked(texts, unknown)
     filled = [text for text in present(texts) if text not in unjudged]
+
+    # Where the header repeats a name, the reader has put each of those cells on a line.
+    are_joined = any(list(table.header).count(name) > 1 for name in names)
+    pieces = present(_lines(filled)) if are_joined else filled
     is_spread = bool(item) or len(positions) > 1  # over several rows or columns
+    one_each = is_spread or are_joined
+    form = studio_form(pieces, known, unknown)
+    is_guess = not form and not tag_format
     if tag_format:
-        form = named_form(tag_format, filled, known)
-    else:
-        form = settled_form(filled, known, one_each=is_spread)
+        form = form or named_form(tag_format, pieces, known)
+    form = form or settled_form(pieces, known, one_each, usual=habits.separator)
+    if are_joined:
+        form = _line_by_line(form, set(pieces))
 
     meanings, are_indicators = cell_meanings(
-        table, positions, filled, form, blank=blank, unknown=unknown
+        table, positions, filled, form, blank, unknown, were_indicators=habits.indicators
     )
+    unjudged |= form.unjudged
     if blank == "unknown":
         # A list of names says no to all other tags. A cell with a value for each does not.
         has_values = form.name == "mapping" or are_indicators
@@ -99,16 +127,29 @@ def read_tags(
 
     if form.name == "mapping" and not blank:
         _warn_of_absent_keys(table.path, tagged)
-    if not tag_format:
-        names = listing([table.names[position] for position in positions])
+    if is_guess:
         description = _INDICATORS if are_indicators else form.description
-        reading = f"{table.path}: the tags in column {names} are read as {description}"
+        reading = f"{table.path}: the tags in column {listing(names)} are read as {description}"
         if not are_indicators:
-            _check_guess(reading, tagged, form, known, is_spread)
+            _check_guess(reading, tagged, form, known, one_each)
         blanks = sorted(set(texts) - {"", *filled, *unjudged})
         note = f", and {listing(blanks)} as no tags" if blanks else ""
         say(f"{reading}{note} (`tag_format=` changes that)")
-    return tagged
+    is_cut = is_guess and (form.separator or form.name == "single")
+    return replace(tagged, habits=Habits(form.name if is_cut else None, are_indicators))
+
+
+def _lines(cells: Sequence[str]) -> list[str]:
+    return [line.strip() for cell in cells for line in cell.split("\n")]
+
+
+def _line_by_line(form: TagForm, filled: set[str]) -> TagForm:
+    """Make a form that reads each of a cell's `filled` lines in this one."""
+
+    def read(cell: str) -> Tags:
+        return [tag for line in _lines([cell]) if line in filled for tag in form.read(line)]
+
+    return replace(form, read=read)
 
 
 def _from_own_tags(rows: list[tuple[str, ...]]) -> Tagged:
@@ -144,11 +185,11 @@ def _gathered(
 
 
 def _check_guess(
-    reading: str, tagged: Tagged, form: TagForm, known: Collection[str], is_spread: bool
+    reading: str, tagged: Tagged, form: TagForm, known: Collection[str], one_each: bool
 ) -> None:
     """Refuse a guessed form that gives implausible tags. `reading` tells the user of the guess."""
     counts, rows = tagged.counts()
-    if why := implausibility(counts, rows, known, one_each=is_spread or form.name == "single"):
+    if why := implausibility(counts, rows, known, one_each=one_each or form.name == "single"):
         raise InputError(f"{reading}, but {why}. To keep them, give `tag_format='{form.name}'`")
 
 

@@ -22,6 +22,7 @@ from mlregret.data.readers.json_file import JSON, JSON_LINES
 from mlregret.data.readers.libsvm_file import READER as LIBSVM
 from mlregret.data.readers.matlab_file import READER as MATLAB
 from mlregret.data.readers.parquet_file import READER as PARQUET
+from mlregret.data.readers.prodigy import with_answers_applied
 from mlregret.data.readers.reader import Reader
 from mlregret.data.request import Request
 from mlregret.data.table import Table, stacked
@@ -88,7 +89,7 @@ def read_blocks(path: Path, request: Request) -> Iterator[Table]:
             request.file_limits.check_table(rows, width, path, texts)
             if reader in (CSV, TSV, EXCEL):
                 totals.add(table)
-            yield table
+            yield with_answers_applied(table, request) if request.in_blocks else table
     if not rows:
         raise InputError(f"{path}: it has no rows; the file is empty or cut off")
     if totals.line and rows > 3:
@@ -100,8 +101,10 @@ def read_table(source: Source, request: Request) -> Table:
     if isinstance(source, str | os.PathLike):
         table = stacked(read_blocks(Path(source), request))
         is_whole = table.places is None or table.places[-1] == len(table.lines) - 1
-        return replace(table, places=None) if is_whole else table
-    return frame_table(source, _with_source_columns(request))
+        table = replace(table, places=None) if is_whole else table
+    else:
+        table = frame_table(source, _with_source_columns(request))
+    return with_answers_applied(table, request)
 
 
 def _with_source_columns(request: Request) -> Request:

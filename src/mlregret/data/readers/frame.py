@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mlregret.core.errors import InputError
-from mlregret.data.names import check_distinct, matches
+from mlregret.data.names import matches
 from mlregret.data.readers.header_row import chosen_columns
 from mlregret.data.readers.nesting import Nesting
 from mlregret.data.readers.typed_cells import typed_table
@@ -35,14 +35,13 @@ def frame_table(frame: "pd.DataFrame", request: Request) -> Table:
         if level not in frame.columns and matches(wanted, [str(level)]) != [None]:
             named.append((str(level), frame.index.get_level_values(level)))
     columns = list(Nesting(request).columns(named, _fields))
-    check_distinct(IN_MEMORY, [name for name, _ in columns])
-    return table_of(dict(columns), len(frame), request)
+    return table_of(columns, len(frame), request)
 
 
-def table_of(columns: Mapping[str, Any], rows: int, request: Request) -> Table:
-    """Return a table of the columns that are asked for. Each is a list or a column of pandas."""
-    header = chosen_columns(IN_MEMORY, list(columns), request)
-    cells = (_cells(columns[header.names[i]], as_text=i in header.as_text) for i in header.used)
+def table_of(columns: Sequence[tuple[str, Any]], rows: int, request: Request) -> Table:
+    """Return a table of the columns that are asked for. Each is a name, and a list or a Series."""
+    header = chosen_columns(IN_MEMORY, [name for name, _ in columns], request)
+    cells = (_cells(columns[i][1], as_text=i in header.as_text) for i in header.used)
     table = typed_table(IN_MEMORY, header, cells, lines=range(1, rows + 1))
     return replace(table, mark=request.decimal, has_types=True)
 

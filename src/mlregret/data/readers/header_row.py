@@ -13,6 +13,7 @@ from mlregret.core.errors import InputError
 from mlregret.core.messages import say, warn
 from mlregret.data.columns.cells import is_number, truth_value
 from mlregret.data.names import check_distinct, folded, listing, matches, tidy
+from mlregret.data.readers import prodigy
 from mlregret.data.request import Request
 
 HEADER_WITHIN_LINES = 100
@@ -98,16 +99,22 @@ def chosen_columns(path: Path, names: list[str], request: Request, line: int = 0
     """Check a table's column names, and choose the columns that the request needs."""
     if len(names) > _MOST_COLUMNS:
         raise InputError(f"{path}: more than {_MOST_COLUMNS:,} columns; save it as LIBSVM")
-    check_distinct(path, filter(None, names))
 
     def found(wanted: Iterable[str]) -> set[int]:
-        return {position for position in matches(names, wanted) if position is not None}
+        own = {names[position] for position in matches(names, wanted) if position is not None}
+        return {position for position, name in enumerate(names) if name in own}
 
     as_text = found(request.as_text)
     used = as_text | found([*request.labels, *request.features])
     if not request.features:
         first = 1 if names and folded(names[0]) in _INDEX_NAMES else 0
         used |= set(range(first, len(names))) - found(request.ignore)
+    # Columns of tags or text that share a name are joined. Numbers and categories cannot be.
+    joinable = found([*request.tag_names, *request.text, *request.keep])
+    others = filter(None, (names[position] for position in sorted(used - joinable)))
+    check_distinct(path, others, may_ignore=not request.features)
+    if prodigy.may_be_export(names):
+        used.add(names.index(prodigy.ANSWER))
     return Header(names, line, used=sorted(used), as_text=as_text, kept=found(request.keep))
 
 

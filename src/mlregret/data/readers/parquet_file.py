@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from mlregret.core.messages import progress
+from mlregret.data.names import check_distinct
 from mlregret.data.readers.header_row import chosen_columns
 from mlregret.data.readers.nesting import Nesting
 from mlregret.data.readers.reader import Reader, block_rows, optional_module, refusing_damage
@@ -21,6 +22,7 @@ def _read(path: Path, request: Request) -> Iterator[Table]:
         file = parquet.ParquetFile(stream)
         nesting = Nesting(request)
         names = [name for name, _ in _columns(file.schema_arrow.empty_table(), nesting)]
+        check_distinct(path, filter(None, names))  # its columns are fetched by name
         if request.landmarks:
             request = replace(request, ignore=(*request.ignore, *_pandas_index(file)))
         header = chosen_columns(path, names, request)

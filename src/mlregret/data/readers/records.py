@@ -5,8 +5,10 @@ from dataclasses import replace
 from typing import Any, TypeAlias
 
 from mlregret.core.errors import InputError, suggestion
+from mlregret.data.labels.label_columns import NOT_GIVEN
 from mlregret.data.names import folded
 from mlregret.data.readers.frame import IN_MEMORY, plain, table_of
+from mlregret.data.readers.prodigy import ANSWER, with_answers_applied
 from mlregret.data.request import Request
 from mlregret.data.table import Table
 
@@ -25,10 +27,10 @@ def records_table(records: Sequence[Record], request: Request, open_ended: bool)
         mentioned = {key for row in rows for key in row.loose}
         features = tuple(name for name in features if folded(name) in mentioned) or features[:1]
     columns = {}
-    for name in request.keep:
+    for name in (*request.keep, ANSWER) if request.keep else ():
         cells = [row.cell(name) for row in rows]
         if any(cell is not _ABSENT for cell in cells):
-            columns[name] = [None if cell is _ABSENT else cell for cell in cells]
+            columns[name] = [NOT_GIVEN if cell is _ABSENT else cell for cell in cells]
     for name in features:
         cells = [row.cell(name) for row in rows]
         for number, cell in enumerate(cells):
@@ -36,7 +38,7 @@ def records_table(records: Sequence[Record], request: Request, open_ended: bool)
                 hint = suggestion(name, rows[number].exact)
                 raise InputError(f"{IN_MEMORY}: row {number + 1} has no column '{name}'{hint}")
         columns[name] = [0 if cell is _ABSENT else cell for cell in cells]
-    table = table_of(columns, len(rows), request)
+    table = with_answers_applied(table_of(list(columns.items()), len(rows), request), request)
     return replace(table, header=(), open_ended=open_ended)
 
 

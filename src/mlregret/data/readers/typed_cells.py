@@ -1,6 +1,7 @@
 """Making a table from the numbers, texts and lists that a format's library has parsed."""
 
 import json
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from itertools import count
@@ -22,17 +23,24 @@ def typed_table(
 ) -> Table:
     """Make a table. `cells` has an array or a list for each column that `header` uses.
 
-    `more` has further fields of `Table`, such as its decimal mark.
+    Columns that share a name become one, with a line for each filled cell. `more` has further
+    fields of `Table`, such as its decimal mark.
     """
     columns: list[Column] = []
-    width = sum(bool(header.names[position]) for position in header.used)
-    values = np.empty((len(lines), width), order="F")
+    counts = Counter(filter(None, (header.names[position] for position in header.used)))
+    values = np.empty((len(lines), len(counts)), order="F")
+    namesakes = defaultdict(list)
     for position, own in zip(header.used, cells, strict=True):
         name = header.names[position]
         if not name:
             if any(map(text_of, own)):
                 raise InputError(f"{path}: column {position + 1} has values but no name")
             continue
+        if counts[name] > 1:
+            namesakes[name].append(own)
+            if len(namesakes[name]) < counts[name]:
+                continue
+            own = list(map(_joined, zip(*namesakes[name], strict=True)))
         column, numbers = _column(name, own, as_text=position in header.as_text)
         try:
             values[:, len(columns)] = np.asarray(numbers, dtype=float)
@@ -40,6 +48,10 @@ def typed_table(
             raise InputError(f"{path}, column '{name}': a number is too large") from error
         columns.append(column)
     return Table(path, columns, values, lines=np.array(lines), header=header.names, **more)
+
+
+def _joined(cells: Iterable[object]) -> str:
+    return "\n".join(filter(str.strip, map(text_of, cells)))
 
 
 def _column(name: str, cells: Any, as_text: bool) -> tuple[Column, Any]:

@@ -146,7 +146,8 @@ def _with_leading_spaces(content: bytes, separator: str, header: Header) -> dict
     spaces_and_quoted_cell = rf'(?<![^{separator}\n]) *("(?:[^"]++|"")*+")'
     text = re.sub(spaces_and_quoted_cell, r"\1", content.decode())
     rows = list(csv.reader(io.StringIO(text), delimiter=separator))
-    return {header.names[i]: [row[i] for row in rows] for i in header.kept}
+    single = [i for i in header.kept if header.names.count(header.names[i]) == 1]
+    return {header.names[i]: [row[i] for row in rows] for i in single}
 
 
 def _top_lines(file: TextFile) -> list[str]:

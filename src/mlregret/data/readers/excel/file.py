@@ -59,7 +59,10 @@ def _read(path: Path, request: Request) -> Iterator[Table]:
 
 
 def _chosen_sheet(path: Path, book: Any, request: Request) -> tuple[Any, Header]:
-    """Choose the named sheet, or the visible one with most of the columns; first the active one."""
+    """Choose the named sheet, or the visible one with most of the columns.
+
+    Among equals, it is the one that was named in training, or else the active one.
+    """
     sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
     titles = [sheet.title for sheet in book.worksheets]
     if request.sheet:
@@ -71,7 +74,9 @@ def _chosen_sheet(path: Path, book: Any, request: Request) -> tuple[Any, Header]
     if len(titles) > 1 and tops and not request.sheet:
         wanted = request.landmarks or request.hints
         found = {sheet: best_row({sheet: rows}, wanted).found for sheet, rows in tops.items()}
-        best = max(tops, key=lambda sheet: (found[sheet], sheet is book.active))
+        [usual] = matches(titles, [request.usual_sheet or ""])
+        preferred = book.active if usual is None else book.worksheets[usual]
+        best = max(tops, key=lambda sheet: (found[sheet], sheet is preferred))
         say(f"{path}: of the sheets {listing(titles)}, '{best.title}' is read (see `sheet=`)")
         tops = {best: tops[best]}
     return find_header(path, tops, request)
