@@ -9,10 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from mlregret.cli.arguments import add_loss, positive
+from mlregret.core.added_columns import named_apart
 from mlregret.core.arrays import FloatMatrix, LabelMatrix
 from mlregret.core.errors import InputError
 from mlregret.core.locations import cache_folder
+from mlregret.core.messages import say
 from mlregret.data.labels.label_sources import split_names
+from mlregret.data.names import listing
 from mlregret.storage.archives import is_archive
 from mlregret.storage.atomic import atomic, guarded
 from mlregret.storage.receipts import Receipts
@@ -92,9 +95,14 @@ class Writer:
         with atomic(self._out) as stream:
             for kept, values, more in blocks:
                 ours = self._label_columns(values, is_json)
-                for name in kept.keys() & {*ours, *more} | ours.keys() & more.keys():
-                    raise InputError(f"the output would have two columns named '{name}'")
-                columns = kept | ours | more
+                added = named_apart(more, ours)
+                if not rows and added.keys() != more.keys():
+                    say(f"to differ from the labels, the added columns are {listing(list(added))}")
+                for name in kept.keys() & {*ours, *added}:
+                    raise InputError(
+                        f"the output would have two columns named '{name}'; leave it out of --keep"
+                    )
+                columns = kept | ours | added
                 text = _json_lines(columns) if is_json else self._csv(columns, header=not rows)
                 stream.write(text.encode(errors="backslashreplace"))
                 rows += len(values)

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from mlregret.core.added_columns import PREFIX
 from mlregret.data.table import Column, Table
 
 #: What `predict` calls its output in JSON Lines.
@@ -57,7 +58,9 @@ def _remark_columns(table: Table) -> set[str]:
     A label may have any of these names, so each is recognised by its cells or its partner too.
     """
     names = table.names
-    remarks = set()
+    remarks = {name for name in names if name.startswith(PREFIX)}
+    if remarks:
+        return remarks
     for name in names:
         its_probability = name.replace("set", "probability")
         if re.fullmatch(r"set_\d+", name) and its_probability in names:
