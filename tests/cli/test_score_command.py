@@ -139,7 +139,6 @@ def write_as_predict(path, kept, frame):
     writer.write([(kept, frame.values[SHUFFLE], lambda: estimate)])
 
 
-@pytest.mark.filterwarnings("ignore:.*'age' may be labels")
 @pytest.mark.parametrize("suffix", ["csv", "tsv", "jsonl"])
 @pytest.mark.parametrize("column", ["topics", "labels"])
 def test_what_predict_writes_is_scored_and_not_the_kept_truth(suffix, column):
@@ -187,6 +186,25 @@ def test_a_tag_that_the_truth_never_has_is_a_false_positive(suffix, caplog):
         found = loss_of(f"p.{suffix}", "tags.csv", tags="topics")
     assert found == pytest.approx(((TRUTH != GUESSES).values.sum() + 30) / 240)
     assert "on 4 labels, not the truth's 3" in caplog.text and "by 'ticket'" in caplog.text
+
+
+def test_a_column_of_labels_counts_wherever_it_stands_unless_it_is_ignored():
+    write_as_predict("p.csv", {"ticket": TICKETS.ticket, "vip": ["1", "0"] * 30}, GUESSES)
+    errors = (TRUTH != GUESSES).values.sum()
+    with pytest.warns(UserWarning, match="never has 'vip'.*`ignore=`"):
+        assert loss_of("p.csv", "tags.csv", tags="topics") == pytest.approx((errors + 30) / 240)
+    assert loss_of("p.csv", "tags.csv", tags="topics", ignore="vip") == pytest.approx(errors / 180)
+
+
+def test_labels_may_be_named_as_the_added_columns_are():
+    names = ["confidence", "decision", "c"]
+    added = {"confidence": [0.9] * 60, "decision": ["auto"] * 60}
+    for path in ("p.csv", "p.jsonl"):
+        writer = Writer(Namespace(out=path, out_format=None, top=None), names, is_binary=True)
+        writer.write_columns([({}, GUESSES.values, added)])
+    assert list(pd.read_csv("p.csv")) == [*names, "mlregret_confidence", "mlregret_decision"]
+    assert list(pd.read_json("p.jsonl", lines=True)) == ["tags", "confidence", "decision"]
+    assert read_probabilities("p.csv", {})[0] == names
 
 
 def test_keys_that_disagree_are_refused():

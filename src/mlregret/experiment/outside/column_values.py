@@ -62,7 +62,8 @@ def is_like(table: Table, position: int, labels: FloatMatrix) -> bool:
         return bool(np.isin(values, (0, 1)).all())
     if in_unit_range(labels).all():
         return bool(in_unit_range(values).all())
-    return bool(np.isfinite(values).all())
+    is_a_count = (values % 1 == 0).all() and (labels % 1 > 0).any()
+    return bool(np.isfinite(values).all() and not is_a_count)
 
 
 def is_text(table: Table, position: int) -> bool:

@@ -112,8 +112,8 @@ def read_predicted(path: StrPath, truth: Labels, options: dict[str, Any]) -> Lab
     truth_has_tags = truth.tag_columns is not None
     names = list(found) if truth_has_tags else truth.names
     positions = table.positions(names, "labels")
-    alike = _columns_like(table, positions, truth)
-    extra = _beside(table, alike, first_label=min(positions)) if truth_has_tags else []
+    alike = _columns_like(table, positions, others=[*truth.columns, *given.ignore])
+    extra = alike if truth_has_tags else []
     if unsure := [table.names[i] for i in alike if i not in extra]:
         warn(f"{path}: {listing(unsure)} may be labels too, but are left out")
     if absent:
@@ -125,20 +125,12 @@ def read_predicted(path: StrPath, truth: Labels, options: dict[str, Any]) -> Lab
     )
 
 
-def _columns_like(table: Table, labels: list[int], truth: Labels) -> list[int]:
-    """Find the other columns that hold what those of the labels do, and that the truth lacks."""
+def _columns_like(table: Table, labels: list[int], others: list[str]) -> list[int]:
+    """Find the columns that hold what those of the labels do, and are none of the `others`."""
     values = numbers_in(table, labels)
-    taken = {*labels, *matches(table.names, truth.columns)}
-    others = [i for i in range(len(table.columns)) if i not in taken]
-    return [i for i in others if not is_id_or_text(table, i) and is_like(table, i, values)]
-
-
-def _beside(table: Table, candidates: list[int], first_label: int) -> list[int]:
-    """Drop the columns that were kept from the input: they precede the labels, which are sorted."""
-    start = first_label
-    while start - 1 in candidates and table.names[start - 1] < table.names[start]:
-        start -= 1
-    return [i for i in candidates if i >= start]
+    taken = {*labels, *matches(table.names, others)}
+    candidates = [i for i in range(len(table.columns)) if i not in taken]
+    return [i for i in candidates if not is_id_or_text(table, i) and is_like(table, i, values)]
 
 
 def _read(path: StrPath, wanted: Sequence[str], options: dict[str, Any]) -> Table:

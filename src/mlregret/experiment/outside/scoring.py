@@ -98,7 +98,7 @@ def _aligned(path: str, truth_path: str, truth: Labels, options: Mapping[str, An
         for key, value in options.items()
         if key in OPTIONS and OPTIONS[key].for_predictions
     }
-    file = read_predicted(path, truth, own_options)
+    file = read_predicted(path, truth, own_options | {"ignore": _ignored(options)})
     rows = len(truth.values)
     if len(file.values) != rows:
         raise InputError(f"{path} has {len(file.values):,} rows, but {truth_path} {rows:,}")
@@ -141,7 +141,11 @@ def _all_labels(truth: Labels, files: Mapping[str, Labels]) -> list[str]:
     for path, file in files.items():
         labels = zip(file.names, matches(known, file.names), file.values.T, strict=True)
         if unknown := [name for name, place, cells in labels if place is None and cells.any()]:
-            warn(f"{path}: the truth never has {listing(unknown)}, so it is a false positive")
+            has_columns = file.tag_columns is None
+            remedy = "; name a column that is no label under `ignore=`" if has_columns else ""
+            warn(
+                f"{path}: the truth never has {listing(unknown)}, so it is a false positive{remedy}"
+            )
         added |= dict.fromkeys(unknown)
     if added:
         say(
