@@ -55,10 +55,11 @@ def _failures(work: Callable[[Item], object], items: Iterable[Item], lanes: int)
 
 
 def _run(job: Job, scratch: Path, out: Path) -> None:
+    only_prepared_data = {"MLREGRET_MIRROR": str(RAW.absolute()), "MLREGRET_OFFLINE": "1"}
     runs = []
     for _ in range(job.runs):
         folder = Path(tempfile.mkdtemp(dir=scratch))
-        runs.append(measure(job.command, folder, MLREGRET_MIRROR=str(RAW.absolute())))
+        runs.append(measure(job.command, folder, **only_prepared_data))
     if job.afterwards:
         measure(job.afterwards, folder)
     files = sorted(path for pattern in job.outputs for path in folder.glob(pattern))

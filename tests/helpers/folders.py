@@ -24,7 +24,11 @@ class Folder:
         (path / "own_parts").mkdir(exist_ok=True)
         (path / "own_parts/settings.py").write_text("from .sizes import TREES\n")
         (path / "own_parts/sizes.py").write_text("TREES = 5\n")
-        self.environment = os.environ | {"MLREGRET_MIRROR": "", "NO_PROXY": "127.0.0.1"}
+        self.environment = os.environ | {
+            "MLREGRET_MIRROR": "",
+            "MLREGRET_OFFLINE": "1",
+            "NO_PROXY": "127.0.0.1",
+        }
         self.dataset = {"path": "orchard.csv", "labels": ["scab", "mildew", "canker"]}
         self.config = {
             "datasets": ["orchard"],

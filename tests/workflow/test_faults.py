@@ -85,6 +85,8 @@ def test_downloads_and_a_raw_file_that_changes(folder, undisturbed, server):
     content = (folder.path / folder.dataset.pop("path")).read_bytes()
     folder.dataset.update(url=f"{server.url}/trees.csv", sha256=hashlib.sha256(content).hexdigest())
     server.replies["/trees.csv"] = [content]
+    assert "MLREGRET_OFFLINE forbids" in folder.run("table3", fails=True) and not server.requests
+    del folder.environment["MLREGRET_OFFLINE"]
     folder.run("table3")
     (raw,) = folder.path.glob("data/raw/*/trees.csv")
     raw.write_bytes(content.replace(b"clay", b"loam"))
@@ -96,6 +98,7 @@ def test_downloads_and_a_raw_file_that_changes(folder, undisturbed, server):
 
 def test_without_network_the_synthetic_results_are_still_built(folder, server):
     del folder.dataset["path"]
+    del folder.environment["MLREGRET_OFFLINE"]
     folder.dataset.update(url=f"{server.url}/trees.csv", sha256="0" * 64)
     folder.config.update(datasets=["orchard", "dependent"], methods=["br_svm"])
     folder.config["synthetic"] = {"pairs": 2, "instances": 50}

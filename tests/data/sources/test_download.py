@@ -2,6 +2,7 @@ import gzip
 import hashlib
 import logging
 import os
+import runpy
 from email.utils import formatdate
 from types import SimpleNamespace
 
@@ -9,7 +10,9 @@ import pytest
 from urllib3.util import retry
 
 from mlregret.core.errors import InputError, Unavailable
+from mlregret.core.locations import PROJECT
 from mlregret.data.sources.download import Source, fetch
+from mlregret.experiment.datasets import fetch_files
 from mlregret.models.config import load_config, mirrors
 
 CONTENT = b"the right bytes"
@@ -47,6 +50,7 @@ def waits(monkeypatch):
 def get(tmp_path, server, monkeypatch):
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
         monkeypatch.delenv(name)
+    monkeypatch.delenv("MLREGRET_OFFLINE", raising=False)
 
     def get(name="a.arff", urls=("/first",), mirrors=(), content=CONTENT, scheme="http"):
         urls = tuple(server.url.replace("http", scheme) + url for url in urls)
@@ -162,6 +166,30 @@ def test_a_mirror_may_keep_a_file_in_its_folder(get, server, tmp_path):
     (tmp_path / "mirror" / "raw").mkdir(parents=True)
     (tmp_path / "mirror" / "raw" / "a.arff").write_bytes(CONTENT)
     assert get(mirrors=[tmp_path / "mirror"]) == CONTENT and not server.requests
+
+
+def test_offline_only_a_mirror_or_the_cache_gives_a_file(get, server, tmp_path, monkeypatch):
+    server.replies["/first"] = [CONTENT]
+    monkeypatch.setenv("MLREGRET_OFFLINE", "1")
+    with pytest.raises(Unavailable, match=f"a.arff: it is not in {tmp_path}; MLREGRET_OFFLINE"):
+        get(mirrors=[tmp_path])
+    (tmp_path / "a.arff").write_bytes(b"old")
+    with pytest.raises(Unavailable, match=f"wrong checksum; MLREGRET_OFFLINE.*{server.url}/first"):
+        get(mirrors=[tmp_path])
+    (tmp_path / "a.arff").write_bytes(CONTENT)
+    assert get(mirrors=[tmp_path]) == get() == CONTENT
+    assert not server.requests
+    monkeypatch.setenv("MLREGRET_OFFLINE", "0")
+    assert get("b.arff") == CONTENT
+
+
+def test_benchmarks_with_a_mirror_download_nothing(server, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(os, "environ", {"MLREGRET_MIRROR": str(tmp_path)})
+    runpy.run_path(PROJECT / "benchmarks" / "__init__.py")
+    with pytest.raises(Unavailable, match="MLREGRET_OFFLINE"):
+        fetch_files({"url": f"{server.url}/a.csv", "sha256": "0" * 64})
+    assert not server.requests
 
 
 def test_a_wrong_file_in_place_is_refused_and_kept(get, tmp_path):

@@ -1,6 +1,7 @@
 """Getting a data file from a mirror or a URL, always with its checksum."""
 
 import hashlib
+import os
 import re
 import shlex
 import shutil
@@ -51,6 +52,8 @@ def fetch(
 ) -> None:
     """Put the file in place, from the first mirror or URL that has it.
 
+    If the environment has MLREGRET_OFFLINE=1, no URL is tried.
+
     In the folder `silent_hosts` a run's jobs note the files that got no answer, so that a machine
     with no network does not wait for every file's timeouts.
     """
@@ -64,6 +67,11 @@ def fetch(
                 shutil.copyfileobj(original, stream)
             return
         reports.append(f"{copy} has the wrong checksum")
+    if os.environ.get("MLREGRET_OFFLINE", "") not in ("", "0"):
+        searched = ", ".join(map(str, mirrors))
+        reports = reports or [f"it is not in {searched}" if mirrors else "no mirror is set"]
+        reports.append(f"MLREGRET_OFFLINE forbids downloading it from {' or '.join(source.urls)}")
+        raise Unavailable(f"{source.path}: {'; '.join(reports)}")
     for url in source.urls:
         host = urlsplit(url).netloc.rpartition("@")[2]  # without any login
         notes = silent_hosts / host.replace(":", "_")
