@@ -56,4 +56,5 @@ def first_rows(table: Table, request: Request) -> Table:
             raise table.error(
                 row, position, f"{problem}; correct it, or name the column under `ignore=`"
             )
-    return replace(table, values=table.values[first], lines=table.lines[first])
+    places = first if table.places is None else table.places[first]
+    return replace(table, values=table.values[first], lines=table.lines[first], places=places)

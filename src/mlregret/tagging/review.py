@@ -67,9 +67,9 @@ def review(
     Returns
     -------
     DataFrame
-        A line for each row, the most doubtful first. `row` is its number, from 1, and `score` the
-        doubt. `add` and `remove` have the changes that are more likely right than wrong, joined by
-        "|". For most rows they are empty.
+        A line for each row, the most doubtful first. `row` is its number in the file or the
+        DataFrame, from 1, and `score` the doubt. `add` and `remove` have the changes that are more
+        likely right than wrong, joined by "|". For most rows they are empty.
     """
     found = review_rows(dataset, keep=keep, seed=seed, n_jobs=n_jobs, config=config, **options)
     return pd.DataFrame(found.columns())
@@ -94,26 +94,24 @@ def review_rows(
     data, parameters = read_labelled(dataset, options, config)
     if len(data.Y) < _FEWEST_ROWS:
         raise InputError(f"review needs at least {_FEWEST_ROWS} rows, to judge each by the others")
-    numbers = list(range(1, len(data.Y) + 1))
+    places = np.arange(len(data.Y)) if data.source_rows is None else data.source_rows
     kept: Columns = {}
-    if keep or options.get("item"):
+    if keep:
         reading = {key: options[key] for key in options.keys() - parameters.keys()}
-        numbers, kept = _numbers_and_kept(dataset, keep, {"limits": config["limits"]} | reading)
+        kept = _kept_cells(dataset, keep, {"limits": config["limits"]} | reading)
     pipeline, _, held_out = fit_all_rows(data, config, parameters, n_jobs)
     if held_out is None:
         raise InputError("review needs the joint model, but the config defines joint otherwise")
     doubts = find_doubts(pipeline[-1], held_out, data, seed=whole_file_seed(config["seed"]))
-    return Review(data, doubts, numbers, kept)
+    return Review(data, doubts, (places + 1).tolist(), kept)
 
 
-def _numbers_and_kept(
-    source: LabelledRows, keep: Sequence[str], reading: dict[str, Any]
-) -> tuple[list[int], Columns]:
-    """Return the number, from 1, and the kept cells of each item's first row."""
+def _kept_cells(source: LabelledRows, keep: Sequence[str], reading: dict[str, Any]) -> Columns:
+    """Return the kept cells of each item's first row."""
     if isinstance(source, Dataset):
         raise InputError("a Dataset has no other columns to keep; give the DataFrame or the file")
     request = request_of(reading | {"keep": keep})
     table = read_table(as_source(source), request)
     firsts = np.unique(item_numbers(table, request.item), return_index=True)[1]
     kept = table.verbatim(keep)
-    return (firsts + 1).tolist(), {name: [kept[name][row] for row in firsts] for name in keep}
+    return {name: [kept[name][row] for row in firsts] for name in keep}
