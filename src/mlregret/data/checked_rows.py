@@ -12,7 +12,7 @@ from mlregret.data.columns.times import holds_dates, read_times
 from mlregret.data.items import first_rows, item_numbers
 from mlregret.data.labels.given_labels import GivenLabels
 from mlregret.data.names import matches
-from mlregret.data.new_rows import Block, blocks_of, request_like_training
+from mlregret.data.new_rows import Block, blocks_of, conventions_for, request_like_training
 from mlregret.data.readers import Source, as_source, read_table
 
 
@@ -54,7 +54,8 @@ def read_checked(
     table = first_rows(table, replace(labels.request, tags=tuple(labels.tag_columns), labels=()))
     time = column("time")
     group = column("group")
-    [block] = blocks_of([table], layout, keep=(), labels=None, size=len(table.lines))
+    conventions = conventions_for(source, request, layout)
+    [block] = blocks_of([table], layout, conventions, keep=(), labels=None, size=len(table.lines))
     # A column of tags with no tag in it has yet to be filled in.
     is_untouched = not (truth.Y == 1).any() and not truth.other_tags and not labels.request.blank
     return CheckedRows(

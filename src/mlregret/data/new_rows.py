@@ -1,8 +1,11 @@
 """Reading rows to predict for, the way that the training file was read."""
 
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,8 +13,9 @@ import numpy as np
 from scipy import sparse
 
 from mlregret.core.arrays import BoolVector, FloatMatrix, IntVector
-from mlregret.core.messages import say, warn
+from mlregret.core.messages import LOGGER, say, warn
 from mlregret.core.sparsity import dense
+from mlregret.data.columns.conventions import Conventions, FixedConventions
 from mlregret.data.columns.features import Features, later_features
 from mlregret.data.labels.given_labels import GivenLabels
 from mlregret.data.layout import expectations
@@ -63,9 +67,10 @@ def read_rows_and_labels(
     keep = request_of({"keep": keep}).keep
     labels = GivenLabels(names, layout, options) if names else None
     needed_as_text = (*keep, *labels.columns) if labels else keep
+    conventions = conventions_for(path, request, layout)
     request = replace(request, keep=needed_as_text, in_blocks=True)
     size = block_rows(1 if layout["sparse"] else len(layout["features"]))
-    yield from blocks_of(read_blocks(path, request), layout, keep, labels, size)
+    yield from blocks_of(read_blocks(path, request), layout, conventions, keep, labels, size)
 
 
 def request_like_training(
@@ -90,9 +95,31 @@ def request_like_training(
     return request
 
 
+def conventions_for(source: Source, request: Request, layout: dict[str, Any]) -> Conventions:
+    """Return what settles how the numbers and dates of a later file or DataFrame are read."""
+    if isinstance(source, Path):
+        return Conventions(layout, partial(_reread, source, request), request.decimal)
+    return FixedConventions(layout)
+
+
+@contextmanager
+def _reread(path: Path, request: Request, columns: Sequence[str]) -> Iterator[Iterator[Table]]:
+    """Read a file once more, without repeating its messages. These columns stay as written."""
+    is_delimited = reader_for(path, request.format).name in ("csv", "tsv")
+    request = replace(request, keep=tuple(columns) if is_delimited else (), in_blocks=True)
+    level = LOGGER.level
+    LOGGER.setLevel("WARNING")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield read_blocks(path, request)
+    finally:
+        LOGGER.setLevel(level)
+
+
 def blocks_of(
     tables: Iterable[Table],
     layout: dict[str, Any],
+    conventions: Conventions,
     keep: Sequence[str],
     labels: GivenLabels | None,
     size: int,
@@ -105,11 +132,8 @@ def blocks_of(
     }
     filled: Counter[int] = Counter()
     unseen: Counter[int] = Counter()
-    mark = None
     for table in tables:
-        features = later_features(replace(table, mark=table.mark or mark), layout)
-        layout = layout | {"day_first": features.day_first}
-        mark = features.mark
+        features = later_features(table, layout, conventions)
         gaps = features.values != features.values  # NaN alone differs from itself, even if sparse
         gap_counts = gaps.sum(axis=0)
         features = features.renumbered(categories)

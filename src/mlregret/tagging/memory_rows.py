@@ -12,6 +12,7 @@ from mlregret.core.arrays import Matrix
 from mlregret.core.errors import InputError
 from mlregret.data.built_datasets import is_matrix, with_layout
 from mlregret.data.columns.compound import source_columns
+from mlregret.data.columns.conventions import FixedConventions
 from mlregret.data.dataset import Dataset
 from mlregret.data.labels.given_labels import GivenLabels
 from mlregret.data.layout import expectations
@@ -50,7 +51,9 @@ def read_rows(rows: Rows, layout: Layout, label_names: list[str]) -> list[Block]
         request = replace(request, features=tuple(_needed_columns(layout)))
         table = records_table(records, request, open_ended=layout["open_ended"])
         _refuse_lists(table.columns, layout)
-    return list(blocks_of([table], layout, keep=(), labels=labels, size=len(table.lines)))
+    conventions = FixedConventions(layout)
+    size = len(table.lines)
+    return list(blocks_of([table], layout, conventions, keep=(), labels=labels, size=size))
 
 
 def is_one_row(rows: Rows, layout: Layout) -> bool:
@@ -149,7 +152,7 @@ def _plain_numbers(records: Sequence[Record], layout: Layout) -> Block | None:
     categories = layout["categories"]
     try:
         cells = [
-            categories[name].index(str(row[name])) if name in categories else row[name]
+            categories[name].index(_spelling(row[name])) if name in categories else row[name]
             for row in records
             for name in layout["features"]
         ]
@@ -161,3 +164,8 @@ def _plain_numbers(records: Sequence[Record], layout: Layout) -> Block | None:
     if np.isinf(X).any():
         return None
     return Block(sparse.csr_array(X) if layout["sparse"] else X)
+
+
+def _spelling(cell: object) -> str | None:
+    """Return a category's text, if it is plain. None and NaN must not pass for "None" and "nan"."""
+    return str(cell) if type(cell) in (str, int, bool) else None

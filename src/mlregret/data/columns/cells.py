@@ -26,6 +26,8 @@ _SPACES = " \u00a0\u202f'’"
 _EITHER_WAY = re.compile(r"[+\-−]?[1-9]\d{0,2}[.,]\d{3}")
 #: How dates, times and amounts begin: 12:30, 5 kg, $-3, (20), or Jan 5, 2024.
 _DECORATED_NUMBER = re.compile(r"[('=\"]*[+\-−]?[$€£¥]? ?[+\-−]?\d|[A-Za-z]{3,9}\.? \d+, \d{4}")
+#: A number and a word, which is its unit.
+_AMOUNT = re.compile(r"\d[\d.,]* ([^\W\d_]+)")
 #: 0, 1 or -1 as a label, perhaps with zeros after a decimal mark: 1.0 or 0,00.
 _TRUTH_NUMBER = re.compile(r"(0|[+-]?1)([.,]0+)?")
 #: 1, 1.0 or 1,50. With three decimals it might be thousands, and with more digits inexact.
@@ -41,7 +43,8 @@ class BadCell(Exception):
 
 def _number_pattern(mark: str, group: str) -> re.Pattern[str]:
     """Match a number such as -1,234.5e3, with this decimal mark and this one between thousands."""
-    whole = rf"(?:[1-9]\d{{0,2}}(?:[{group}{_SPACES}]\d{{3}})+|\d+)"
+    thousands = rf"(?:[{group}]\d{{3}})+|(?:[{_SPACES}]\d{{3}})+"
+    whole = rf"(?:[1-9]\d{{0,2}}(?:{thousands})|\d+)"
     number = rf"(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[+-]?\d+)?"
     return re.compile(rf"[+\-−]?(?:{number}|inf|infinity)", re.IGNORECASE)
 
@@ -72,22 +75,30 @@ def truth_value(text: str) -> float | None:
     return (_TRUTH_WORDS | _TRUTH_LETTERS | _EXCEL_WORDS).get(word)
 
 
+def possible_marks(text: str) -> tuple[str, ...]:
+    """Return each decimal mark that suits a number, or none if it makes no difference."""
+    if "." not in text and "," not in text:
+        return ()
+    return tuple(mark for mark, pattern in _NUMBER.items() if pattern.fullmatch(text))
+
+
 def evident_mark(cells: Iterable[str]) -> str | None:
     """Return the decimal mark of the first number that can be read in only one way."""
-    for text in cells:
-        if "." in text or "," in text:
-            marks = [mark for mark in _NUMBER if _NUMBER[mark].fullmatch(text)]
-            if len(marks) == 1:
-                return marks[0]
-    return None
+    return next((marks[0] for marks in map(possible_marks, cells) if len(marks) == 1), None)
 
 
-def numbers(texts: Sequence[str], mark: str | None, usual_mark: str | None) -> list[float]:
+def numbers(
+    texts: Sequence[str], mark: str | None, usual_mark: str | None, either_mark: bool = False
+) -> list[float]:
     """Read cells that must be numbers, with NaN for a missing one.
 
     `mark` is the file's decimal mark if known. `usual_mark` is one that its format implies.
+    With `either_mark`, a number that only the other mark suits is read with that one.
     """
     meanings = _meanings(texts, mark, usual_mark)
+    if either_mark:
+        for text in _without_meaning(meanings):
+            meanings[text] = number(text, evident_mark([text]) or ".")
     if others := _without_meaning(meanings):
         raise BadCell(others[0], "is not a number, which this column must hold")
     return [meanings.get(text, math.nan) for text in texts]  # type: ignore[misc]
@@ -104,11 +115,18 @@ def numbers_or_none(
     if len(others) < len(meanings):
         raise BadCell(others[0], f"is not a number like the others in its column{REMEDY}")
     decorated = list(filter(_DECORATED_NUMBER.match, others))
-    if 2 * len(decorated) > len(others):
+    if 2 * len(decorated) > len(others) and not have_several_units(others):
         why = f"looks like a date or an amount, but is no plain number{REMEDY}"
         raise BadCell(decorated[0], why)
     _check_one_spelling_each(present(texts))
     return None
+
+
+def have_several_units(texts: Sequence[str]) -> bool:
+    """Tell whether most cells are amounts that have no common scale, as 90 min and 2 seasons."""
+    amounts = list(filter(None, map(_AMOUNT.fullmatch, texts)))
+    units = {amount[1].lower().removesuffix("s") for amount in amounts}
+    return len(units) > 1 and 2 * len(amounts) > len(texts)
 
 
 def _check_one_spelling_each(categories: Iterable[str]) -> None:
@@ -122,10 +140,15 @@ def _check_one_spelling_each(categories: Iterable[str]) -> None:
 def present(texts: Iterable[str]) -> list[str]:
     """Return the distinct texts that do not stand for a missing value."""
     distinct = dict.fromkeys(texts)
-    values = [text for text in distinct if text.lower() not in _MISSING]
+    values = [text for text in distinct if not is_missing(text)]
     if values and "NA" in distinct and all(re.fullmatch("[A-Z]{2}", text) for text in values):
         values.append("NA")  # among two-letter codes, it is one of them
     return values
+
+
+def is_missing(text: str) -> bool:
+    """Tell whether a text stands for a missing value, whatever else is in its column."""
+    return text.lower() in _MISSING
 
 
 def are_codes(texts: Iterable[str]) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from mlregret.core.limits import Limits
 from mlregret.data.columns.cells import present
-from mlregret.data.columns.dates import DATE_PARTS, are_dates, date_matrix, evident_day_first
+from mlregret.data.columns.dates import DATE_PARTS, are_dates, date_matrix
 from mlregret.data.columns.vectors import vector_matrix, vector_width
 from mlregret.data.names import check_distinct
 from mlregret.data.table import Column, Table
@@ -37,25 +37,23 @@ def source_columns(features: Iterable[str], columns: Collection[str]) -> dict[st
     return sources
 
 
-def with_parts(
-    table: Table, position: int, parts: Sequence[str], day_first: dict[str, bool], limits: Limits
-) -> Table:
-    """Add a column's `parts` to the table.
+def are_date_parts(parts: Sequence[str]) -> bool:
+    """Tell the features of a date from those of a vector, or from a column that is one feature."""
+    return len(parts) > 1 and parts[0].endswith(f"[{DATE_PARTS[0]}]")
 
-    `day_first` has the order of day and month in earlier rows, by the first part's name. What
-    these rows show is added to it.
-    """
+
+def with_parts(
+    table: Table, position: int, parts: Sequence[str], day_first: bool | None, limits: Limits
+) -> Table:
+    """Add a column's `parts` to the table. `day_first` is the order of a date's day and month."""
     limits.check_dense(len(table.lines), len(parts), str(table.path), "Use fewer rows")
     check_distinct(table.path, [*table.names, *parts])
     written, codes = table.cells(position)
     filled = set(present(written))
     texts = [text if text in filled else "" for text in written]
-    holds_dates = parts[0].endswith(f"[{DATE_PARTS[0]}]")
     with table.locating_bad_cells(position):
-        if holds_dates:
-            if (order := evident_day_first(texts)) is not None:
-                day_first[parts[0]] = order
-            values = date_matrix(texts, day_first.get(parts[0]))
+        if are_date_parts(parts):
+            values = date_matrix(texts, day_first)
         else:
             values = vector_matrix(texts, len(parts))
     return table.extended([Column(name, declared=True) for name in parts], values[codes])

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -15,7 +14,8 @@ from mlregret.core.limits import DEFAULT_LIMITS, Limits
 from mlregret.core.messages import say, warn
 from mlregret.core.sparsity import dense
 from mlregret.data.columns import cells
-from mlregret.data.columns.compound import evident_parts, source_columns, with_parts
+from mlregret.data.columns.compound import are_date_parts, evident_parts, source_columns, with_parts
+from mlregret.data.columns.conventions import Conventions, learn_order
 from mlregret.data.columns.guessing import is_id, is_prose
 from mlregret.data.names import listing
 from mlregret.data.request import Request
@@ -131,6 +131,11 @@ def _converted(table: Table, positions: list[int], kinds: _Kinds) -> Features:
                 numbers = cells.numbers_or_none(written, mark, table.usual_mark)
             if numbers is None:
                 present = cells.present(written)
+                if cells.have_several_units(present):
+                    warn(
+                        f"{table.path}: column '{column.name}' has amounts in several units, and "
+                        "is read as categories; plain numbers in one unit would tell more"
+                    )
                 categories[index], changed[index] = _as_categories(written, codes, present)
             else:
                 changed[index] = np.array(numbers)[codes]
@@ -157,8 +162,15 @@ def _warn_of_ids(table: Table, positions: list[int], kinds: _Kinds, features: Fe
 
 
 def _decimal_mark(table: Table, columns: Iterable[_Cells]) -> str | None:
-    """Return the table's decimal mark, if its reader knew it or these columns show it."""
-    return table.mark or cells.evident_mark(chain.from_iterable(texts for texts, _ in columns))
+    """Return the decimal mark that the table's numbers are read with, if any of them has one."""
+    if table.mark:
+        return table.mark
+    written = [text for texts, _ in columns for text in texts]
+    if mark := cells.evident_mark(written):
+        return mark
+    usual = table.usual_mark
+    has_usual = usual and any(usual in text and cells.is_number(text) for text in written)
+    return usual if has_usual else None
 
 
 def _with_compounds(
@@ -171,29 +183,31 @@ def _with_compounds(
             name = table.columns[position].name
             say(f"{table.path}: column '{name}' is read as the numbers {listing(parts, 4)}")
             expanded += range(len(table.columns), len(table.columns) + len(parts))
-            table = with_parts(table, position, parts, day_first, limits)
+            order = learn_order(table, position, day_first) if are_date_parts(parts) else None
+            table = with_parts(table, position, parts, order, limits)
         else:
             expanded.append(position)
     return table, expanded
 
 
-def later_features(table: Table, layout: dict[str, Any]) -> Features:
-    """Make a later file's features, of the kinds in `layout`, but with its own categories."""
+def later_features(
+    table: Table, layout: dict[str, Any], conventions: Conventions | None = None
+) -> Features:
+    """Make a later file's features, of the kinds in `layout`, but with its own categories.
+
+    All the blocks of one file share their `conventions`.
+    """
+    conventions = conventions or Conventions(layout)
     names = layout["features"]
     text = set(layout["text"])
     nominal = layout["categories"]
     if table.open_ended and layout["open_ended"]:
         table = with_columns(table, names)
-    day_first = dict(layout.get("day_first", {}))
-    table = _with_known_compounds(table, source_columns(names, layout["columns"]), day_first)
+    sources = source_columns(names, layout["columns"])
+    table = _with_known_compounds(table, sources, conventions)
     positions = table.positions(names, "features")
-    # The features that were numbers, and that this file's reader has left as text.
-    unparsed = {
-        index: table.cells(position)
-        for index, (name, position) in enumerate(zip(names, positions, strict=True))
-        if table.columns[position].texts is not None and name not in text and name not in nominal
-    }
-    mark = _decimal_mark(table, unparsed.values())
+    numeric = [name for name in names if name in sources and not (name in text or name in nominal)]
+    mark = conventions.mark(table, numeric)
     changed = {}
     categories = {}
     texts = {}
@@ -206,28 +220,30 @@ def later_features(table: Table, layout: dict[str, Any]) -> Features:
         elif name in nominal:
             written, codes = table.cells(position)
             # A word such as NA is no missing value if it was a category in training.
-            kept = set(cells.present(written)) | set(written).intersection(nominal[name])
+            kept = {cell for cell in written if not cells.is_missing(cell) or cell in nominal[name]}
             categories[index], changed[index] = _as_categories(written, codes, kept)
-        elif index in unparsed:
-            written, codes = unparsed[index]
+        elif column.texts is not None:  # numbers that this file's reader has left as text
+            written, codes = table.cells(position)
             with table.locating_bad_cells(position):
-                numbers = cells.numbers(written, mark, table.usual_mark)
+                numbers = cells.numbers(
+                    written, mark, table.usual_mark, either_mark=conventions.reads_cells_alone
+                )
             changed[index] = np.array(numbers)[codes]
     values = _with_replaced(table.only(positions).values, changed)
     _check_finite(table, positions, values)
-    return Features(
-        names, values, categories=categories, texts=texts, mark=mark, day_first=day_first
-    )
+    return Features(names, values, categories=categories, texts=texts)
 
 
 def _with_known_compounds(
-    table: Table, sources: dict[str, list[str]], day_first: dict[str, bool]
+    table: Table, sources: dict[str, list[str]], conventions: Conventions
 ) -> Table:
     """Add the parts of each column that gave the first file several features."""
     positions = table.positions(list(sources), "features")
+    dates = [source for source, parts in sources.items() if are_date_parts(parts)]
     for (source, parts), position in zip(sources.items(), positions, strict=True):
         if parts != [source]:
             table = replace(table, header=())  # which would not name the parts
+            day_first = conventions.day_first(table, source, dates) if source in dates else None
             table = with_parts(table, position, parts, day_first, DEFAULT_LIMITS)
     return table
 

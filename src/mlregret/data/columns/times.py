@@ -6,7 +6,8 @@ from mlregret.core.arrays import FloatVector, IntVector
 from mlregret.core.errors import InputError
 from mlregret.core.messages import say
 from mlregret.data.columns import cells
-from mlregret.data.columns.dates import are_dates, date_matrix, evident_day_first
+from mlregret.data.columns.conventions import learn_order
+from mlregret.data.columns.dates import are_dates, date_matrix
 from mlregret.data.table import Table
 
 #: The share of the rows that stands in for the future.
@@ -22,7 +23,7 @@ def holds_dates(table: Table, column: str) -> bool:
 def read_times(table: Table, column: str, day_first: dict[str, bool]) -> FloatVector:
     """Return each row's number, or its date in days since 1970. An empty cell is NaN.
 
-    `day_first` is as in a layout. What these dates show of their order is added to it.
+    `day_first` is as in a layout. If it lacks the column, what these dates show is added to it.
     """
     [position] = table.positions([column], "time")
     written, codes = table.cells(position)
@@ -30,10 +31,7 @@ def read_times(table: Table, column: str, day_first: dict[str, bool]) -> FloatVe
     texts = [text if text in filled else "" for text in written]
     with table.locating_bad_cells(position):
         if holds_dates(table, column):
-            key = f"{column}[time]"
-            if (order := evident_day_first(texts)) is not None:
-                day_first[key] = order
-            return date_matrix(texts, day_first.get(key))[codes, 0]
+            return date_matrix(texts, learn_order(table, position, day_first))[codes, 0]
         if others := [text for text in texts if text and not cells.is_number(text)]:
             raise cells.BadCell(others[0], "is no date and no number, as `time=` needs")
         mark = table.mark or cells.evident_mark(texts)
