@@ -10,6 +10,7 @@ from playwright.sync_api import sync_playwright
 from mlregret.models.config import load_config
 from mlregret.paper.findings import findings
 from mlregret.paper.layouts import LOSS_TITLES
+from mlregret.paper.wording import claims_sentence, outcome
 from mlregret.presentation.rendering import to_markdown
 from mlregret.storage.spreadsheets import read_records
 from mlregret.workflow.plan import Plan
@@ -35,6 +36,8 @@ def write_pages() -> None:
         config=plan.config,
         titles=plan.titles,
         losses=LOSS_TITLES,
+        outcome=outcome,
+        claims_sentence=claims_sentence,
         table=lambda name: (RESULTS / "tables" / f"{name}.md").read_text(encoding="utf-8"),
         records=lambda name: read_records(RESULTS / name),
     )

@@ -101,6 +101,14 @@ def test_changed_settings_are_named_and_not_judged(built, tmp_path):
     assert "figure1, hamming, subset, table2, table3, table4." in top
 
 
+def test_the_report_has_the_verdict_and_then_the_papers_figures_and_tables(built):
+    report = (built.path / "results/report.html").read_text(encoding="utf-8")
+    parts = ["cells are reproduced", "Each point is", "Table 1.", "Figure 1.", "Table 4."]
+    places = [report.index(part) for part in [*parts, 'id="agreement"', 'id="claims"']]
+    assert places == sorted(places)
+    assert "and 8 could not be tested." in report
+
+
 def test_the_audit(built):
     times = built.fit_times()
     built.run("audit")
@@ -111,6 +119,10 @@ def test_the_audit(built):
         "dataset == 'orchard' and choice == 'fixed' and alpha == 0.95"
     )
     assert list(at_095.value) == pytest.approx(list(usual))
+    summary = read(built, "audit/scores/variants/orchard.csv").groupby(["method", "loss"]).value
+    gaps = summary.mean()["lp_plus_search"] - summary.mean()["lp_plus"]
+    chosen = read(built, "audit/shrinkage.csv").query("dataset == 'orchard' and choice != 'fixed'")
+    assert list((chosen.low + chosen.high) / 2) == pytest.approx(list(gaps[chosen.loss]), abs=1e-5)
     repeats = (
         read(built, "audit/scores/repeats/orchard.csv")
         .groupby(["method", "loss", "repeat"])

@@ -87,7 +87,8 @@ def _spread(spread: pd.DataFrame, titles: Titles) -> dict[str, Any]:
             mark = "✓" if cell.within else "✗"
             note = "" if pd.isna(cell.paper) else f"\n{mark} {cell.paper:.4f}"
             rows[cell.dataset].append(f"{cell.mean:.4f} ± {cell.sd:.4f}{note}")
-        tables[LOSS_TITLES[loss]] = TextTable(["data set", *titles.values()], list(rows.values()))
+        title = LOSS_TITLES.get(loss, f"{loss} as a loss (lower is better)")
+        tables[title] = TextTable(["data set", *titles.values()], list(rows.values()))
     return {
         "limit": WITHIN_DEVIATIONS,
         "svm": (int(of_svms.within.sum()), len(of_svms)),
@@ -109,15 +110,21 @@ def _calibration(calibration: pd.DataFrame) -> dict[str, Any]:
         header = ["data set", *_CALIBRATIONS.values(), "LP SVM (votes)", "Platt − early-stopped"]
         parts[loss] = {
             "table": TextTable(header, rows),
-            "lower": int(cells.platt_lower.sum()),
-            "total": len(cells),
-            "not_lower": list(cells.dataset[~cells.platt_lower]),
+            "record": _record(cells),
             "loss_above_votes": {
                 name: (cells[f"lp_psvm{suffix}"] - cells.lp_svm).mean()
                 for suffix, name in _CALIBRATIONS.items()
             },
         }
     return parts
+
+
+def _record(differences: pd.DataFrame) -> str:
+    """Count the data sets by where the interval of a difference in loss lies."""
+    wins = (differences.high < 0).sum()
+    losses = (differences.low > 0).sum()
+    ties = len(differences) - wins - losses
+    return f"wins on {wins} of {len(differences)} data sets, ties on {ties} and loses on {losses}"
 
 
 def _leakage(leakage: pd.DataFrame, titles: Titles) -> TextTable:
@@ -137,21 +144,21 @@ def _leakage(leakage: pd.DataFrame, titles: Titles) -> TextTable:
 
 def _shrinkage(shrinkage: pd.DataFrame) -> dict[str, Any]:
     rows: dict[str, list[str]] = {}
-    lower = dict.fromkeys(shrinkage.loss, 0)
-    for (dataset, loss), curve in shrinkage.groupby(["dataset", "loss"], sort=False):
+    for (dataset, _), curve in shrinkage.groupby(["dataset", "loss"], sort=False):
         fixed = curve[curve.choice == "fixed"].set_index("alpha").value
         chosen = curve[curve.choice == "validation"].iloc[0]
         row = rows.setdefault(dataset, [dataset])
         row += [f"{fixed[1]:.4f}", f"{fixed[0.95]:.4f}"]
         row.append(f"{chosen.value:.4f} (α {chosen.alpha:.2f})")
-        lower[loss] += round(chosen.value, 4) < round(fixed[0.95], 4)
     table = _grouped_table(
         first_column="data set",
         groups=[LOSS_TITLES["hamming"], LOSS_TITLES["subset"]],
         columns=["α = 1", "α = 0.95", "validated"],
         rows=list(rows.values()),
     )
-    return {"table": table, "lower": lower, "total": len(rows)}
+    validated = shrinkage[shrinkage.choice == "validation"]
+    records = {loss: _record(cells) for loss, cells in validated.groupby("loss")}
+    return {"table": table, "records": records}
 
 
 def _modes(modes: pd.DataFrame) -> TextTable:

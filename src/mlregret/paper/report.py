@@ -10,6 +10,7 @@ from mlregret.paper.findings import findings
 from mlregret.paper.layouts import LOSS_TITLES, loss_table
 from mlregret.paper.printed import printed_datasets
 from mlregret.paper.statements import REUTERS_LEAKS
+from mlregret.paper.wording import claims_sentence, outcome
 from mlregret.presentation.rendering import TextTable
 from mlregret.presentation.report import render, report_content
 from mlregret.presentation.tables import dataset_table
@@ -17,7 +18,7 @@ from mlregret.presentation.tables import dataset_table
 MARKS = {"reproduced": "✓", "close": "≈", "differs": "✗"}
 _CAPTIONS = {
     "table1": "Table 1. Conditionally independent and dependent labels (standard errors)",
-    "figure1": "Figure 1. XOR (standard errors)",
+    "figure1": "Figure 1's losses, on XOR (standard errors)",
     "table2": "Table 2. Data sets",
     "table3": "Table 3. Hamming loss (ranks)",
     "table4": "Table 4. Subset 0/1 loss (ranks)",
@@ -48,11 +49,10 @@ def paper_report(files: Mapping[str, Any], settings: Mapping[str, Any]) -> str:
         "compared": bool(compared),
         "tested": [claim for claim in found.get("claims", []) if claim["verdict"] != NOT_RUN],
         "audited": "spread" in found or "claim_counts" in found,
-        "paper_tables": {
-            caption: table(name, tables[name])
-            for name, caption in _CAPTIONS.items()
-            if name in tables
-        },
+        "paper_tables": {name: table(name, tables[name]) for name in _CAPTIONS if name in tables},
+        "captions": _CAPTIONS,
+        "claims_sentence": claims_sentence(found.get("claims", [])),
+        "outcome": outcome,
         "departures": settings["departures"],
         "leak": REUTERS_LEAKS if settings["leaks"] else "",
         "marks": MARKS,

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from math import nan
 from statistics import fmean
 
 import pandas as pd
@@ -36,7 +37,7 @@ def run_studies(
     if variants:
         tables["spread"] = fold_spread(repeated, judged)
         tables["calibration"] = calibration(variants)
-        tables["shrinkage"] = shrinkage(searching_methods)
+        tables["shrinkage"] = shrinkage(searching_methods, variants)
         tables["modes"] = modes(variants)
     if comparable := judged_only(repeated, judged):
         tables["claim_counts"] = claims_over_repeats(comparable)
@@ -57,7 +58,7 @@ def fold_spread(results: Sequence[Scores], judged: Mapping[str, Sequence[str]]) 
         for _, cell in printed_cells()
         if cell.method in judged.get(cell.dataset, ())
     }
-    spread["paper"] = [printed.get(key, float("nan")) for key in spread.index]
+    spread["paper"] = [printed.get(key, nan) for key in spread.index]
     spread["deviations"] = (spread["paper"] - spread["mean"]) / spread["sd"]
     spread["within"] = spread["deviations"].abs() <= WITHIN_DEVIATIONS
     return spread.reset_index()
@@ -113,19 +114,26 @@ def leakage(by_row: Scores, by_group: Scores) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns)
 
 
-def shrinkage(searching_methods: dict[str, Method]) -> pd.DataFrame:
-    """Tabulate LP+'s test loss at each fixed alpha, and at the alphas that validation chose."""
+def shrinkage(searching_methods: dict[str, Method], variants: Sequence[Scores]) -> pd.DataFrame:
+    """Tabulate LP+'s test loss at each fixed alpha, and at the alphas that validation chose.
+
+    For the latter, `low` and `high` bound the paired difference from `lp_plus`.
+    """
+    by_dataset = {scores.dataset: scores for scores in variants}
     rows = []
     for dataset, method in searching_methods.items():
         folds = list(method_folds(method))
         for loss in LOSSES:
             for alpha in SEARCHED_ALPHAS[::-1]:
                 value = fmean(_loss_at(alpha, fold, loss) for fold in folds)
-                rows.append((dataset, loss, "fixed", alpha, value))
+                rows.append((dataset, loss, "fixed", alpha, value, nan, nan))
             chosen = [fold.estimator.alpha_for(fold.estimate, loss) for fold in folds]
             value = fmean(_loss_at(a, fold, loss) for a, fold in zip(chosen, folds, strict=True))
-            rows.append((dataset, loss, "validation", fmean(chosen), value))
-    return pd.DataFrame(rows, columns=["dataset", "loss", "choice", "alpha", "value"])
+            weights = {"lp_plus_search": 1, "lp_plus": -1}
+            _, low, high = paired_difference([by_dataset[dataset]], weights, loss)
+            rows.append((dataset, loss, "validation", fmean(chosen), value, low, high))
+    columns = ["dataset", "loss", "choice", "alpha", "value", "low", "high"]
+    return pd.DataFrame(rows, columns=columns)
 
 
 def _loss_at(alpha: float, fold: MethodFold, loss: str) -> float:
