@@ -52,6 +52,7 @@ def test_spellings_that_leave_no_doubt_may_be_mixed():
         (["25-Sep-21", "26-Sep-21", "Dec 31 09:15:30"], "on line 3 is not a date"),
         (["2024-12-01 9:00 AM", "2024-13-01 9:00 AM"], "on line 2 is not a date"),
         (["12/25/24", "25/12/24", "26/12/24"], "'12/25/24' on line 1 .* the month first"),
+        (["25-Sep-21", "26-Sep-21", "44970"], "'44970' on line 3 .* format it as a date"),
         (["1.13.10", "1.14.10"], "no plain number"),
     ],
 )

@@ -129,7 +129,7 @@ class _Tally:
                 f"{unlike}. Too few rows are like it to tell how {doubtful.text[:40]!r} on line "
                 f"{doubtful.line} is meant; correct it, or {self._kind.remedy}"
             )
-        say(f"{unlike}; no row disagrees, so the whole file is read with {has}")
+        say(f"{unlike}; the whole file is read with {has}")
         return way
 
 

@@ -11,7 +11,7 @@ from datetime import UTC, date, datetime
 import numpy as np
 
 from mlregret.core.arrays import FloatMatrix
-from mlregret.data.columns.cells import REMEDY, BadCell
+from mlregret.data.columns.cells import REMEDY, BadCell, is_number
 
 #: The features that a date gives.
 DATE_PARTS = ("time", "month", "weekday", "hour")
@@ -117,6 +117,8 @@ def _moment(text: str, day_first: bool | None) -> datetime:
             raise BadCell(text, f"is a date with the day or the month first; {_WRITE_PLAINLY}")
         day = int(found["first" if day_first else "second"])
         month = int(found["second" if day_first else "first"])
+    elif is_number(text):
+        raise BadCell(text, "is not a date but a number; in a spreadsheet, format it as a date")
     else:
         raise ValueError(text)
     year = int(found["year"])
