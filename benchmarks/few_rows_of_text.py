@@ -9,15 +9,15 @@ from statistics import fmean
 
 from benchmarks.hotels import FOLDS, read_hotels
 from mlregret import JointModel, losses
-from mlregret.cli.members import SUGGESTED_ENCODER
 from mlregret.core.locations import SHARED
+from mlregret.learners.joint.members.encoders.languages import ENGLISH_ENCODER
 
 if __name__ == "__main__":
     texts, Y, folds = read_hotels()
     with tempfile.TemporaryDirectory() as scratch:
         SHARED["vectors"] = Path(scratch)
         for size in (1, 2):
-            for encoder in (None, SUGGESTED_ENCODER):
+            for encoder in (None, ENGLISH_ENCODER):
                 scores = []
                 for seen in (folds // size == number for number in range(FOLDS // size)):
                     model = JointModel(loss="micro_f1", encoder=encoder)

@@ -1,11 +1,11 @@
-"""A tiny random text encoder, and texts for it. Importing this skips a test without PyTorch."""
+"""A tiny random text encoder. Importing this skips a test without PyTorch."""
 
-import numpy as np
 import pytest
+from synonyms import WORDS
 
 transformers = pytest.importorskip("transformers", reason="needs the extra encoders")
+pytest.importorskip("sentence_transformers", reason="needs the extra encoders")
 torch = pytest.importorskip("torch", reason="needs the extra encoders")
-WORDS = [*(f"w{number}" for number in range(10)), "snowman", "©"]
 
 
 def make_encoder(folder, seed):
@@ -20,13 +20,3 @@ def make_encoder(folder, seed):
     network.save_pretrained(folder)
     transformers.BertTokenizer(vocab=vocabulary).save_pretrained(folder)
     return str(folder)
-
-
-def texts_and_labels(rows, synonym):
-    meanings = np.random.default_rng(synonym).integers(6, size=(rows, 3))
-    texts = [" ".join(WORDS[2 * meaning + synonym] for meaning in row) for row in meanings]
-    return texts, (meanings[:, :, None] == [0, 1]).any(axis=1).astype(int)
-
-
-TEXTS, Y = texts_and_labels(120, 0)
-NEW, TRUTH = texts_and_labels(60, 1)

@@ -97,7 +97,8 @@ def test_the_library_needs_nothing_of_unix():
 ENCODER = """
 from pathlib import Path
 # The encoder's libraries, too, choose their code by the platform's name.
-from tiny_encoder import NEW, TEXTS, Y, make_encoder
+from synonyms import NEW, TEXTS, Y
+from tiny_encoder import make_encoder
 folder = make_encoder("encoder", 0)
 
 import without_unix

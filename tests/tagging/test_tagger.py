@@ -194,7 +194,8 @@ def test_the_command_writes_what_python_returns(tagger, folder):
 
 
 def test_an_encoder_that_has_moved_is_found(tmp_path):
-    from tiny_encoder import NEW, TEXTS, Y, make_encoder
+    from synonyms import NEW, TEXTS, Y
+    from tiny_encoder import make_encoder
 
     data = Dataset(TEXTS, Y, ["a", "b"], ["text"])
     fitted = Tagger.fit(data, encoder=make_encoder(tmp_path / "old", 0))

@@ -4,9 +4,10 @@ import argparse
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mlregret.cli.arguments import add_cores, add_reading, reading_options
-from mlregret.cli.members import SUGGESTED_ENCODER, add_members, with_members
+from mlregret.cli.members import add_members, with_members
 from mlregret.cli.output import check_model_output
 from mlregret.cli.watching import watch
 from mlregret.core.errors import InputError, explain
@@ -19,6 +20,9 @@ from mlregret.workflow.forecast import megabytes, seconds_per_fold
 from mlregret.workflow.memory import memory_warning
 from mlregret.workflow.messages import report
 from mlregret.workflow.progress import LONG_S
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -60,7 +64,7 @@ def _fit(options: argparse.Namespace, config: Config) -> None:
         and model.kind.takes_members
         and "encoder" not in model.parameters
     ):
-        say(f"a pretrained encoder often helps on text: --encoder {SUGGESTED_ENCODER}")
+        _suggest_encoder(data.X)
     seconds = seconds_per_fold(model, about)
     report("forecast", "", seconds)
     if seconds > LONG_S:
@@ -75,3 +79,11 @@ def _fit(options: argparse.Namespace, config: Config) -> None:
     tuned = f", with {tagger.chosen}" if tagger.chosen else ""
     size = f"{len(data.Y):,} rows and {about['labels']:,} labels"
     say(f"fitted {name} on {size}{tuned}: {options.out}")
+
+
+def _suggest_encoder(columns: "pd.DataFrame") -> None:
+    from mlregret.learners.joint.members.encoders.languages import suggested_encoder
+
+    cells = columns.select_dtypes("string").to_numpy().ravel()
+    if texts := [cell for cell in cells if isinstance(cell, str)]:
+        say(f"a pretrained encoder often helps on text: --encoder {suggested_encoder(texts)}")

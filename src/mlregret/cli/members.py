@@ -7,13 +7,13 @@ from mlregret.core.errors import InputError
 from mlregret.models.config import Config, load_config
 from mlregret.models.methods import Method
 
-SUGGESTED_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+_ENCODER_TO_TRAIN = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 def add_members(parser: argparse.ArgumentParser) -> None:
     """Add --encoder, --finetune and --evidence to a command."""
     add = parser.add_argument_group("more members for the joint model").add_argument
-    add("--encoder", metavar="NAME_OR_FOLDER", help=f"of text, such as {SUGGESTED_ENCODER}")
+    add("--encoder", metavar="NAME_OR_FOLDER", help="of text, such as Xenova/all-MiniLM-L6-v2")
     add("--finetune", action="store_true", help="also train that encoder on the labels")
     add("--evidence", metavar="PREFIX", help="columns PREFIX<label>: another model's probabilities")
 
@@ -24,7 +24,7 @@ def with_members(overlay: Config, options: argparse.Namespace) -> Config:
     if not (given := {key: value for key, value in given.items() if value}):
         return overlay
     if options.finetune and not options.encoder:
-        raise InputError(f"--finetune needs --encoder, such as {SUGGESTED_ENCODER}")
+        raise InputError(f"--finetune needs --encoder, such as {_ENCODER_TO_TRAIN}")
     if options.encoder and Path(options.encoder).is_dir():
         given["encoder"] = str(Path(options.encoder).absolute())
     config = load_config(overlay)

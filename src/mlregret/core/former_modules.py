@@ -71,7 +71,7 @@ _NOW_AT = {
     "learners.joint.classifier": "learners.joint.members.classifier",
     "learners.joint.copy_layer": "learners.joint.layers.copy_layer",
     "learners.joint.encoded_text": "learners.joint.members.encoders.encoded_text",
-    "learners.joint.encoder": "learners.joint.members.encoders.encoder",
+    "learners.joint.encoder": "learners.joint.members.encoders.former_encoder",
     "learners.joint.finetuning": "learners.joint.members.encoders.finetuning",
     "learners.joint.forest": "learners.joint.members.forest",
     "learners.joint.given_probabilities": "learners.joint.members.given_probabilities",

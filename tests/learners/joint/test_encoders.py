@@ -1,27 +1,28 @@
 """Text encoders, with a tiny random one that is made here, so that no network is needed."""
 
 import json
+import pickle
 import shutil
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.pipeline import Pipeline
-from tiny_encoder import (
-    NEW,
-    TEXTS,
-    TRUTH,
-    Y,
-    make_encoder,
-)
+from sklearn.preprocessing import normalize
+from synonyms import NEW, TEXTS, TRUTH, Y
+from tiny_encoder import make_encoder, torch
 
 from mlregret import InputError, JointModel, load_model, losses
 from mlregret.cli.main import main
 from mlregret.core.locations import SHARED
 from mlregret.learners.joint import model
-from mlregret.learners.joint.members.encoders import encoder, finetuning
+from mlregret.learners.joint.members.encoders import finetuning, torch_encoder
+from mlregret.learners.joint.members.encoders.opening import open_encoder, open_encoder_to_train
 from mlregret.models.model_file import save_model
+
+FIXTURES = Path(__file__).parents[2] / "fixtures"
 
 
 @pytest.fixture(scope="module")
@@ -34,28 +35,29 @@ def saved(path, fitted):
     return path
 
 
-def test_vectors_are_the_mean_over_a_texts_own_tokens(tiny):
-    texts = ["w1 w2 w3 w4", "w5", "", "\ud83d"]
-    found = encoder.Encoder(tiny)
-    tokenizer, network, *_ = found.pretrained()
-    for text, vector in zip(texts[:3], found.encode(texts), strict=False):
-        states = network(**tokenizer(text, return_tensors="pt")).last_hidden_state
-        np.testing.assert_allclose(vector, states[0].mean(dim=0).detach(), atol=1e-5)
-
-
 def test_a_symbol_that_the_encoder_lacks_is_read_as_its_name(tiny):
-    found = encoder.Encoder(tiny)
-    assert found.tokens(["w1☃☃w2 © ©"]) == [[14, 1, 10, 2, 11, 11, 15]]
+    found = open_encoder(tiny)
+    assert found.tokens(found.readable(["w1☃☃w2 © ©"])) == [[14, 1, 10, 2, 11, 11, 15]]
     np.testing.assert_array_equal(found.encode(["☃"]), found.encode(["snowman"]))
+    np.testing.assert_array_equal(found.encode(["\ud83d"]), found.encode(["?"]))
 
 
-def test_a_model_saved_without_names_for_symbols_keeps_its_predictions(tiny, tmp_path):
-    fitted = JointModel(encoder=tiny).fit(TEXTS, Y)
-    unknown = fitted.predict_proba(["[UNK]"])
-    assert (fitted.predict_proba(["☃"]) != unknown).any()
-    del fitted.members_[-1].encoder.names_symbols
-    loaded = load_model(saved(tmp_path / "m", fitted))
-    np.testing.assert_array_equal(loaded.predict_proba(["☃"]), unknown)
+def test_a_model_of_the_last_release_keeps_its_predictions(tmp_path, monkeypatch):
+    """It is fine-tuned. It ignores its encoder's pooling and prompt, and names vowel signs."""
+    shutil.unpack_archive(FIXTURES / "format3_encoder.tar.xz", tmp_path, filter="data")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setitem(sys.modules, "sentence_transformers", None)
+    expected = json.loads(Path("expected.json").read_text())
+    loaded = load_model("model")
+    again = load_model(saved(tmp_path / "again", loaded[-1]))
+    for old in (loaded, again, pickle.loads(Path("model.pickle").read_bytes())):
+        probabilities = old.predict_proba(expected["texts"])
+        np.testing.assert_allclose(probabilities, expected["probabilities"], atol=1e-5)
+
+    for member in loaded[-1].members_[-2:]:
+        del member.encoder.names_symbols  # as in the release before it
+    older = load_model(saved(tmp_path / "older", loaded[-1]))
+    np.testing.assert_array_equal(older.predict_proba(["☃"]), older.predict_proba(["[UNK]"]))
 
 
 def test_an_encoder_knows_synonyms_that_training_never_saw(tiny, tmp_path):
@@ -79,22 +81,84 @@ def test_fine_tuning_learns_and_is_saved(tiny, tmp_path, monkeypatch, caplog):
     np.testing.assert_array_equal(loaded.predict_proba(NEW), fitted.predict_proba(NEW))
 
 
+def test_fine_tuning_starts_from_the_makers_vectors_and_trains_the_dense_layer(
+    tmp_path, monkeypatch
+):
+    from tiny_onnx import add_modules, add_torch_weights, make_onnx_encoder, write_json
+
+    add_torch_weights(tmp_path, make_onnx_encoder(tmp_path))
+    add_modules(tmp_path, {"pooling_mode": "max"}, dense="torch.nn.Tanh", normalize=True)
+    prompt = {"prompts": {"query": "query: "}, "default_prompt_name": "query"}
+    write_json(tmp_path / "config_sentence_transformers.json", prompt)
+    encoder = open_encoder_to_train(str(tmp_path))
+    untrained = encoder.copy_to_train()
+    start = normalize(encoder.encode_with(untrained, NEW))
+    np.testing.assert_allclose(start, encoder.encode(NEW), atol=1e-6)
+
+    monkeypatch.setattr(finetuning, "_HELD_OUT_ROWS", 10)
+    monkeypatch.setattr(model, "MEMBERS", [])
+    monkeypatch.setattr(model.EncodedText, "suits", lambda *_: False)
+    fitted = JointModel(encoder=str(tmp_path), finetune=True).fit(TEXTS, Y)
+    dense = fitted.members_[-1].weights["body.2.linear.weight"]
+    assert abs(dense - untrained[2].linear.weight.detach().numpy()).max() > 1e-3
+
+
+def test_a_step_in_pieces_trains_as_a_whole_one(tiny, tmp_path, monkeypatch):
+    folder = shutil.copytree(tiny, tmp_path / "e")
+    config = json.loads((folder / "config.json").read_text())
+    no_dropout = {"hidden_dropout_prob": 0, "attention_probs_dropout_prob": 0}
+    (folder / "config.json").write_text(json.dumps(config | no_dropout))
+    monkeypatch.setattr(finetuning, "_HELD_OUT_ROWS", 10)
+    monkeypatch.setattr(finetuning, "_MAX_PASSES", 2)
+    monkeypatch.setattr(model, "MEMBERS", [])
+    monkeypatch.setattr(model.EncodedText, "suits", lambda *_: False)
+    heads = []
+    for tokens in (1000, 60):
+        monkeypatch.setattr(finetuning, "_PIECE_TOKENS", tokens)
+        fitted = JointModel(encoder=str(folder), finetune=True).fit(TEXTS, Y)
+        heads.append(fitted.members_[-1].weights["head.weight"])
+    np.testing.assert_allclose(*heads, atol=2e-5)
+
+
+@pytest.mark.parametrize(
+    ("nvidia", "apple", "expected"),
+    [(True, False, "cuda"), (False, True, "mps"), (False, False, "cpu")],
+)
+def test_either_kind_of_gpu_is_chosen(monkeypatch, nvidia, apple, expected):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: nvidia)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: apple)
+    assert torch_encoder.device() == expected
+
+
+def test_a_model_refuses_another_pooling(tmp_path):
+    from tiny_onnx import add_modules, add_torch_weights, make_onnx_encoder
+
+    add_torch_weights(tmp_path, make_onnx_encoder(tmp_path))
+    add_modules(tmp_path, {"pooling_mode": "max"})
+    encoder = open_encoder_to_train(str(tmp_path))
+    (tmp_path / "modules.json").unlink()
+    torch_encoder._load.cache_clear()
+    with pytest.raises(InputError, match="not the one that this model was fitted with"):
+        encoder.encode(NEW)
+
+
 def test_a_model_refuses_another_encoder(tmp_path):
     path = saved(tmp_path / "m", JointModel(encoder=make_encoder(tmp_path / "e", 0)).fit(TEXTS, Y))
     make_encoder(tmp_path / "e", 1)
-    encoder._load.cache_clear()
+    torch_encoder._load.cache_clear()
     with pytest.raises(InputError, match="not the one that this model was fitted with"):
         load_model(path).predict(NEW)
 
 
 def test_a_run_encodes_each_text_once(tiny, tmp_path, monkeypatch):
-    expected = encoder.Encoder(tiny).encode(TEXTS)
+    expected = open_encoder(tiny).encode(TEXTS)
     seen = []
-    tokens = encoder.Encoder.tokens
+    kind = torch_encoder.TorchEncoder
+    vectors = kind._vectors
     monkeypatch.setitem(SHARED, "vectors", tmp_path)
-    monkeypatch.setattr(encoder.Encoder, "tokens", lambda e, t: seen.extend(t) or tokens(e, t))
-    encoder.Encoder(tiny).encode(TEXTS[:80])
-    np.testing.assert_allclose(encoder.Encoder(tiny).encode(TEXTS), expected, atol=1e-5)
+    monkeypatch.setattr(kind, "_vectors", lambda e, t: seen.extend(t) or vectors(e, t))
+    open_encoder(tiny).encode(TEXTS[:80])
+    np.testing.assert_allclose(open_encoder(tiny).encode(TEXTS), expected, atol=1e-5)
     assert sorted(seen) == sorted(set(TEXTS))
 
 
@@ -113,9 +177,10 @@ def test_what_is_lacking_is_named(tiny, monkeypatch):
         JointModel(encoder=tiny).fit(Y, Y)
     with pytest.raises(InputError, match="finetune needs an encoder"):
         JointModel(finetune=True).fit(TEXTS, Y)
-    monkeypatch.setitem(sys.modules, "transformers", None)
+    monkeypatch.setitem(sys.modules, "sentence_transformers", None)
+    torch_encoder._load.cache_clear()
     with pytest.raises(InputError, match=r"pip install '\.\[encoders\]'"):
-        JointModel(encoder="any/name").fit(TEXTS, Y)
+        JointModel(encoder=tiny).fit(TEXTS, Y)
 
 
 @pytest.mark.parametrize(

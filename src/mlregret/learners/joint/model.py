@@ -39,8 +39,8 @@ from mlregret.learners.joint.layers.set_layer import SetLayer
 from mlregret.learners.joint.members import MEMBERS, Member
 from mlregret.learners.joint.members.classifier import ClassifierMember
 from mlregret.learners.joint.members.encoders.encoded_text import EncodedText
-from mlregret.learners.joint.members.encoders.encoder import Encoder
 from mlregret.learners.joint.members.encoders.finetuning import FineTuned
+from mlregret.learners.joint.members.encoders.opening import open_encoder, open_encoder_to_train
 from mlregret.learners.joint.members.given_probabilities import (
     GivenProbabilities,
     columns_with_prefix,
@@ -98,9 +98,9 @@ class JointModel(RawFeatureClassifier):
         it gets X encoded and scaled.
     encoder : str or None
         A pretrained text encoder, as its name on the Hugging Face Hub or as a folder. It needs
-        the extra `encoders`.
+        the extra `onnx` if it has an ONNX file, and otherwise the extra `encoders`.
     finetune : bool
-        Also train that encoder on the labels.
+        Also train that encoder on the labels. It needs the extra `encoders`.
     evidence : str or None
         A prefix. The columns `<prefix><label>` hold another model's out-of-fold probabilities,
         which are weighed as a member.
@@ -197,11 +197,12 @@ class JointModel(RawFeatureClassifier):
         """Yield the members that the parameters add."""
         if self.evidence:
             yield GivenProbabilities(self.evidence_columns())
-        if self.encoder:
-            encoder = Encoder(str(self.encoder))
+        if self.encoder and self.finetune:
+            encoder = open_encoder_to_train(str(self.encoder))
             yield EncodedText(encoder, label_names=self._names()[1])
-            if self.finetune:
-                yield FineTuned(encoder)
+            yield FineTuned(encoder)
+        elif self.encoder:
+            yield EncodedText(open_encoder(str(self.encoder)), label_names=self._names()[1])
         elif self.finetune:
             raise InputError("finetune needs an encoder; name one with `encoder=`")
         yield from map(_as_member, self.extra_members)

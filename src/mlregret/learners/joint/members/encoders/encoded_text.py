@@ -7,7 +7,8 @@ from sklearn.preprocessing import normalize
 from mlregret.core.arrays import FloatMatrix, FloatVector
 from mlregret.core.errors import InputError
 from mlregret.learners.joint.evidence import Evidence
-from mlregret.learners.joint.members.encoders.encoder import Encoder
+from mlregret.learners.joint.members.encoders.languages import warn_if_illegible
+from mlregret.learners.joint.members.encoders.text_encoder import TextEncoder
 from mlregret.learners.joint.members.kernel import KernelRidge
 from mlregret.learners.joint.members.network import Networks
 from mlregret.learners.joint.members.svms import SVMs
@@ -24,14 +25,14 @@ class EncodedText:
     It also tells how near a text is to each label's name, which needs no training row.
     """
 
-    encoder: Encoder  #: turns a text into a vector
+    encoder: TextEncoder  #: turns a text into a vector
     label_names: list[str] | None  #: needed only for fitting
     scaler: Scaler  #: of the vectors
     members: list[SVMs | Networks | KernelRidge]  #: fitted on the scaled vectors
     names: FloatMatrix | None  #: the vector of each label's name, if the labels have names
     usual: FloatVector  #: the mean of the training texts' vectors
 
-    def __init__(self, encoder: Encoder, label_names: list[str] | None) -> None:
+    def __init__(self, encoder: TextEncoder, label_names: list[str] | None) -> None:
         self.encoder = encoder
         self.label_names = label_names
 
@@ -43,6 +44,7 @@ class EncodedText:
         """Encode the texts, fit the inner members on them, and return their held-out outputs."""
         if not data.rows.texts:
             raise InputError("an encoder needs a column of text; name one with `text=`")
+        warn_if_illegible(self.encoder, data.rows.texts)
         vectors = normalize(self.encoder.encode(data.rows.texts))
         self.scaler = Scaler()
         scaled = self.scaler.fit_transform(vectors, categories=None)

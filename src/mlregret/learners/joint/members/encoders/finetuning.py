@@ -1,7 +1,6 @@
 """A pretrained encoder, trained further on the labels, as a member."""
 
 import time
-from copy import deepcopy
 from functools import cached_property
 from math import ceil
 from typing import TYPE_CHECKING
@@ -11,9 +10,10 @@ from joblib import effective_n_jobs
 from scipy.special import logit
 
 from mlregret.core.arrays import FloatArray, FloatMatrix, IntVector
+from mlregret.core.errors import InputError
 from mlregret.core.messages import progress, say
 from mlregret.learners.joint.evidence import Evidence
-from mlregret.learners.joint.members.encoders.encoder import Encoder, mean_vectors
+from mlregret.learners.joint.members.encoders.torch_encoder import TorchEncoder, device
 from mlregret.learners.joint.training import Training, shares_of
 from mlregret.learners.joint.views import Views
 from mlregret.learners.saving.stored import stored
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 _FOLDS = 7  # each fit leaves out one of so many
 _HELD_OUT_ROWS = 900  # the layers need about so many; no further folds are fitted
 _BATCH_ROWS = 32  # texts in one step
+_PIECE_TOKENS = 8192  # a step with more tokens is run in pieces, to bound the memory
 _STEPS = 500  # a fit makes enough passes over the rows for so many, within the next two
 _MIN_PASSES = 2
 _MAX_PASSES = 12
@@ -65,11 +66,11 @@ class FineTuned:
     Only as many folds are fitted as the layers need. New rows get the mean of their weights.
     """
 
-    encoder: Encoder  #: as it was before any training
+    encoder: TorchEncoder  #: as it was before any training
     weights: Weights  #: the head's, and those of the encoder that were trained
     sure: float  #: the log odds that count as a margin of 1
 
-    def __init__(self, encoder: Encoder) -> None:
+    def __init__(self, encoder: TorchEncoder) -> None:
         self.encoder = encoder
         self.sure = _SURE
 
@@ -79,16 +80,16 @@ class FineTuned:
 
     def fit_held_out(self, data: Training) -> Evidence:
         """Train without each of some folds, and return their rows' margins; NaN for other rows."""
-        texts = np.array(data.rows.texts, object)
-        tokens = self.encoder.tokens(data.rows.texts)
+        texts = np.array(self.encoder.readable(data.rows.texts), object)
+        lengths = np.array([len(row) for row in self.encoder.tokens(texts.tolist())])
         fold_count = ceil(_HELD_OUT_ROWS * _FOLDS / len(texts))
         folds = data.folds_of(_FOLDS)[:fold_count]
-        batches_by_fold = [_batches(tokens, np.flatnonzero(~held), data.seed) for held in folds]
+        batches_by_fold = [_batches(lengths, np.flatnonzero(~held), data.seed) for held in folds]
         counter = _StepCounter(steps=sum(map(len, batches_by_fold)))
         fits = []
         odds = np.full(data.Y.shape, np.nan)
         for held, batches in zip(folds, batches_by_fold, strict=True):
-            weights = self._train(data, tokens, batches, counter)
+            weights = self._train(data, texts, lengths, batches, counter)
             odds[held] = self._log_odds(self._network(weights), texts[held].tolist())
             fits.append(weights)
         self.weights = {name: np.mean([fit[name] for fit in fits], axis=0) for name in fits[0]}
@@ -96,7 +97,7 @@ class FineTuned:
 
     def evidence(self, rows: Views) -> Evidence:
         """Return the margins of one network, which has the mean of the folds' weights."""
-        odds = self._log_odds(self._tuned, rows.texts)
+        odds = self._log_odds(self._tuned, self.encoder.readable(rows.texts))
         return Evidence(margins={"finetuned": odds / self.sure})
 
     @cached_property
@@ -107,13 +108,17 @@ class FineTuned:
         """Return a copy of the encoder with a head, in which these weights are replaced."""
         import torch
 
-        body = deepcopy(self.encoder.pretrained().network)
-        device = next(body.parameters()).device
+        body = self.encoder.copy_to_train()
         labels, width = weights["head.weight"].shape
-        head = torch.nn.Linear(width, labels).to(device)
+        head = torch.nn.Linear(width, labels).to(device())
         network = torch.nn.ModuleDict({"body": body, "head": head})
-        tensors = {name: torch.tensor(values) for name, values in weights.items()}
-        network.load_state_dict(tensors, strict=False)
+        # Apple's GPU has no double precision.
+        tensors = {name: torch.tensor(values).float() for name, values in weights.items()}
+        if unplaced := network.load_state_dict(tensors, strict=False).unexpected_keys:
+            raise InputError(
+                f"the encoder has no place for the model's weights {unplaced[0]}. Install the "
+                "versions of transformers and sentence-transformers that fitted it, or fit again."
+            )
         return network.eval()
 
     def _log_odds(self, network: "ModuleDict", texts: list[str]) -> FloatMatrix:
@@ -124,7 +129,8 @@ class FineTuned:
     def _train(
         self,
         data: Training,
-        tokens: list[list[int]],
+        texts: np.ndarray,
+        lengths: IntVector,
         batches: list[IntVector],
         counter: _StepCounter,
     ) -> Weights:
@@ -136,9 +142,10 @@ class FineTuned:
         width = self.encoder.encode(["a"]).shape[1]
         prior = logit(shares_of(data.Y))
         network = self._network({"head.weight": np.zeros((len(prior), width)), "head.bias": prior})
+        token_vectors = network["body"][0].auto_model.get_input_embeddings()
         # Most tokens are never seen, so their vectors stay as they are.
-        network["body"].get_input_embeddings().requires_grad_(requires_grad=False)
-        optimiser = _optimiser(network, width)
+        token_vectors.requires_grad_(requires_grad=False)
+        optimiser = _optimiser(network, width=network["body"][0].get_embedding_dimension())
         schedule = get_linear_schedule_with_warmup(
             optimiser, num_warmup_steps=len(batches) // 10, num_training_steps=len(batches)
         )
@@ -148,12 +155,13 @@ class FineTuned:
             torch.manual_seed(data.seed)
             network.train()
             for rows in batches:
-                vectors = mean_vectors(network["body"], [tokens[row] for row in rows])
-                odds = network["head"](vectors)
-                truth = odds.new_tensor(data.Y[rows] == 1)
-                weights = odds.new_tensor(cell_weights[rows])
-                loss = binary_cross_entropy_with_logits(odds, truth, weight=weights)
-                loss.backward()
+                for piece in _pieces(rows, lengths):
+                    vectors = self.encoder.forward(network["body"], texts[piece].tolist())
+                    odds = network["head"](vectors)
+                    truth = odds.new_tensor(data.Y[piece] == 1)
+                    weights = odds.new_tensor(cell_weights[piece])
+                    loss = binary_cross_entropy_with_logits(odds, truth, weight=weights)
+                    (loss * (len(piece) / len(rows))).backward()
                 torch.nn.utils.clip_grad_norm_(network.parameters(), max_norm=1)
                 optimiser.step()
                 schedule.step()
@@ -178,15 +186,20 @@ def _optimiser(network: "ModuleDict", width: int) -> "Optimizer":
     return torch.optim.AdamW(groups, fused=True)
 
 
-def _batches(tokens: list[list[int]], rows: IntVector, seed: int) -> list[IntVector]:
+def _pieces(rows: IntVector, lengths: IntVector) -> list[IntVector]:
+    """Split a batch of long texts."""
+    piece_rows = max(1, _PIECE_TOKENS // max(1, lengths[rows].max()))
+    return np.array_split(rows, ceil(len(rows) / piece_rows))
+
+
+def _batches(lengths: IntVector, rows: IntVector, seed: int) -> list[IntVector]:
     """Return all passes' batches. A batch's texts are about equally long, so little is padded."""
     random = np.random.default_rng(seed)
-    lengths = np.array([len(tokens[row]) for row in rows])
     batches_per_pass = ceil(len(rows) / _BATCH_ROWS)
     passes = np.clip(ceil(_STEPS / batches_per_pass), _MIN_PASSES, _MAX_PASSES)
     batches = []
     for _ in range(passes):
-        jittered_lengths = lengths * random.uniform(0.9, 1.1, len(rows))
+        jittered_lengths = lengths[rows] * random.uniform(0.9, 1.1, len(rows))
         by_length = np.array_split(rows[np.argsort(jittered_lengths)], batches_per_pass)
         batches += [by_length[number] for number in random.permutation(batches_per_pass)]
     return batches
