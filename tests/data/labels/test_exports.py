@@ -187,6 +187,12 @@ def test_spans_are_no_paths(tmp_path):
         from_cells(tmp_path, [[[0, 5, "name"]]])
 
 
+def test_fasttexts_labels_need_plain_spaces_between_them(tmp_path):
+    (tmp_path / "d.ft").write_text("__label__a one\n__label__a\u00a0__label__b two", "utf-8")
+    with pytest.raises(InputError, match="line 2: labels run together"):
+        load_dataset(tmp_path / "d.ft")
+
+
 JIRA = [
     ["Labels", "Votes", "Comment", "Labels", "Watchers", "Comment", "Watchers"],
     ["front end", 3, "One", "Food, drink", "ann", "Two", "bo"],

@@ -18,6 +18,8 @@ _TICKS = {"x", "×", "✓", "✔", "✅"}
 _WRITTEN_BLANKS = {"", "na", "<na>", "nan", "null"}
 #: A number between 0 and 1, a percentage or a fraction: 0.667, 1e-05, 67% or 2/3.
 _SHARE = re.compile(r"0?[.,]0*[1-9]\d*|\d(\.\d+)?[eE]-\d+|\d+([.,]\d+)? ?%|\d+/\d+")
+#: 1.000e+00, as `numpy.savetxt` writes it.
+_WITH_EXPONENT = re.compile(r"[+-]?\d(\.\d*)?[eE][+-]?\d{1,2}")
 SHARE_REMEDY = "it looks like a share of votes or a probability; round such values to 0 or 1"
 BLANK_REMEDY = (
     "if a blank means no, give `blank='no'`; if it means not known, give `blank='unknown'`"
@@ -26,8 +28,14 @@ BLANK_REMEDY = (
 
 def marked(texts: Sequence[str], unknown: Sequence[str]) -> set[str]:
     """Return the texts that are among the marks for an unknown label. -1.0 counts as -1."""
-    marks = set(map(loosely, unknown))
-    return {text for text in texts if text and loosely(text) in marks} if marks else set()
+    marks = {loosely(_plain(mark)) for mark in unknown}
+    return {text for text in texts if text and loosely(_plain(text)) in marks} if marks else set()
+
+
+def _plain(text: str) -> str:
+    """Write a number without a typographic minus or an exponent."""
+    text = text.replace("−", "-")
+    return repr(float(text)) if _WITH_EXPONENT.fullmatch(text) else text
 
 
 def is_share(text: str) -> bool:
@@ -44,7 +52,7 @@ def label_values(
     filled = {text.lower() for text in texts if text} - meanings.keys()
     if len(filled) == 1 and filled <= _TICKS:  # beside another mark, x may mean no
         meanings[filled.pop()] = 1
-    return [meanings.get(text.lower(), truth_value(text)) for text in texts]
+    return [meanings.get(text.lower(), truth_value(_plain(text))) for text in texts]
 
 
 def label_matrix(

@@ -19,7 +19,7 @@ _LABEL = re.compile(r"(?<!\S)__label__(\S+)", re.ASCII)  # as in fastText, only 
 def _read(path: Path, request: Request) -> Iterator[Table]:
     file = request.text_file(path)
     file.check_rows()
-    rows = _rows(file, keeps_blank_lines=request.in_blocks)
+    rows = _rows(file, is_for_prediction=request.in_blocks)
     size = block_rows(columns=1) if request.in_blocks else None
     while block := list(islice(rows, size)):
         lines, texts, tags = zip(*block, strict=True)
@@ -29,13 +29,15 @@ def _read(path: Path, request: Request) -> Iterator[Table]:
         yield Table(path, [column], positions, numbers, own_tags=list(tags), places=numbers - 1)
 
 
-def _rows(file: TextFile, keeps_blank_lines: bool) -> Iterator[tuple[int, str, tuple[str, ...]]]:
+def _rows(file: TextFile, is_for_prediction: bool) -> Iterator[tuple[int, str, tuple[str, ...]]]:
     """Yield each line's number, text and labels."""
     for number, line in enumerate(file.lines(), 1):
         # As in fastText, a blank line gets a prediction, but is nothing to learn from.
-        if keeps_blank_lines or line.strip():
+        if is_for_prediction or line.strip():
             text = _LABEL.sub("", line).strip()
             labels = tuple(map(sys.intern, _LABEL.findall(line)))  # each name is in memory once
+            if not is_for_prediction and any("__label__" in label for label in labels):
+                raise file.error("labels run together; put a plain space between them", number)
             yield number, text, labels
 
 
