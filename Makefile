@@ -6,7 +6,7 @@ BIN := .venv/bin
 SNAKEMAKE := $(BIN)/snakemake --cores $(CORES)
 TEST_TOOLS := grimp playwright pytest pytest-xdist
 
-.PHONY: install demo run audit scoreboard-encoders test lint snapshot bench bench-run bench-growth
+.PHONY: install demo run audit scoreboard-encoders test lint docs snapshot tutorials bench bench-run bench-growth
 .PHONY: test-versions test-lowest test-newest
 
 install: .venv/installed
@@ -42,6 +42,17 @@ lint: .venv/dev-installed
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(SNAKEMAKE) --lint
+
+# The manual as a site that needs no network. A broken link or anchor fails the build.
+docs: .venv/dev-installed
+	rm -rf build/site
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --conf-dir docs/site \
+	  --doctree-dir build/doctrees . build/site
+	@echo "Open build/site/index.html"
+
+# Rewrites the output that the README, tutorials and how-to pages quote, and the tutorials' pictures.
+tutorials: run .venv/dev-installed
+	MLREGRET_REWRITE_PAGES=1 $(BIN)/pytest tests/project/test_tutorials.py
 
 # Rewrites the generated pages and pictures under docs/, and the README's headline. Needs Chromium.
 snapshot: audit .venv/dev-installed

@@ -1,10 +1,13 @@
 """scikit-learn's estimator checks. Those that cannot apply are listed, and must in fact fail."""
 
+import re
+
 import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import mlregret
+from mlregret.core.locations import PROJECT
 from mlregret.learners.preprocessing import Preprocessor
 
 ESTIMATORS = [
@@ -60,3 +63,9 @@ CANNOT_APPLY = {
 )
 def test_estimator_check(estimator, check):
     check(estimator)
+
+
+def test_the_manual_lists_and_counts_the_failing_checks():
+    page = (PROJECT / "docs/reference/library.md").read_text(encoding="utf-8")
+    assert set(re.findall(r"`(check_\w+)`", page)) == set().union(*CANNOT_APPLY.values())
+    assert f"{len(CANNOT_APPLY['JointModel'])} failing checks for `JointModel`" in page

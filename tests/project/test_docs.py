@@ -7,11 +7,15 @@ from mlregret.core.locations import PROJECT
 
 MANUAL = [page for page in PROJECT.glob("docs/**/*.md") if page.parent.name != "templates"]
 PAGES = [*PROJECT.glob("*.md"), *MANUAL, PROJECT / "config/README.md"]
+# A page with commands is followed from top to bottom, by test_tutorials.py.
+WITH_CODE_ALONE = [
+    page
+    for page in PAGES
+    if b"```pycon" in page.read_bytes() and b"```console" not in page.read_bytes()
+]
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if b"```pycon" in page.read_bytes()], ids=lambda page: page.name
-)
+@pytest.mark.parametrize("page", WITH_CODE_ALONE, ids=lambda page: page.name)
 def test_the_code_in_the_docs_runs(page, monkeypatch):
     monkeypatch.chdir(PROJECT)
     text = page.read_text(encoding="utf-8").replace("```", "\n")
