@@ -1,5 +1,6 @@
 import logging
 from argparse import Namespace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -205,6 +206,12 @@ def test_labels_may_be_named_as_the_added_columns_are():
     assert list(pd.read_csv("p.csv")) == [*names, "mlregret_confidence", "mlregret_decision"]
     assert list(pd.read_json("p.jsonl", lines=True)) == ["tags", "confidence", "decision"]
     assert read_probabilities("p.csv", {})[0] == names
+
+
+def test_a_row_of_tags_is_no_header_and_repeated_columns_are_read_together():
+    Path("t.csv").write_text('id,tags,tags,by,by\n1,"a,b",c,,\n2,b,,x,y\n')
+    Path("p.csv").write_text("id,tags\n1,a|b|c\n2,a|b|c\n")
+    assert loss_of("p.csv", "t.csv", tags="tags", ignore="by") == pytest.approx(2 / 6)
 
 
 def test_keys_that_disagree_are_refused():

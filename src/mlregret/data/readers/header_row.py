@@ -75,6 +75,9 @@ def find_header(path: Path, readings: dict[Any, Rows], request: Request) -> tupl
     wanted = request.landmarks or request.hints
     if request.header and wanted:
         best = best_row(readings, wanted)
+        if not request.landmarks:  # a row of data may list more of the hinted labels as its tags
+            top = best_row({key: rows[:1] for key, rows in readings.items()}, wanted)
+            best = top if top.found else best
         if best.found:
             return best.key, chosen_columns(path, best.names, request, best.line)
         if request.landmarks:

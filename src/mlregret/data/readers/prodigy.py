@@ -126,7 +126,7 @@ def _with_cells(table: Table, name: str, cells: NDArray[np.object_]) -> Table:
 def _without_own_fields(table: Table, request: Request) -> Table:
     named = set(matches(table.names, [*request.features, *request.labels, *request.as_text]))
     own = [i for i, name in enumerate(table.names) if _is_own(name) and i not in named]
-    if own and (request.tags or request.labels):
+    if own and (request.tags or request.labels) and not request.keep:
         say(f"{table.path}: Prodigy's own {listing([table.names[i] for i in own])} are no features")
     return table.only([i for i in range(len(table.names)) if i not in own])
 

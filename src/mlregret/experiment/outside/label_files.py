@@ -138,7 +138,7 @@ def _read(path: StrPath, wanted: Sequence[str], options: dict[str, Any]) -> Tabl
     given = request_of(options)
     tags = given.tag_names or _TAG_NAMES
     guarded_names = [f"'{name}" for name in wanted]
-    kept_as_text = [*tags, *JSON_COLUMNS]
+    kept_as_text = [*_other_texts(given), *JSON_COLUMNS]
     if given.item:
         kept_as_text.append(given.item)
     if given.blank or given.unknown:
@@ -149,6 +149,11 @@ def _read(path: StrPath, wanted: Sequence[str], options: dict[str, Any]) -> Tabl
         keep=tuple(kept_as_text),
     )
     return _unguarded(read_table(Path(path), request), wanted)
+
+
+def _other_texts(given: Request) -> list[str]:
+    """Name the columns that are no label columns. Read as text, they may repeat in the header."""
+    return [*(given.tag_names or _TAG_NAMES), *given.text, *given.ignore]
 
 
 def _labels(table: Table, listed: list[str], given: Request) -> Labels:
@@ -201,7 +206,8 @@ def _labels_or_numbers(table: Table, positions: list[int], given: Request) -> Fl
 
 def read_as_written(path: StrPath, columns: Sequence[str], options: Mapping[str, Any]) -> Table:
     """Read a file, leaving the cells of these columns as text. It need not have them."""
-    request = request_of(how_saved(options) | {"keep": columns, "hints": tuple(columns)})
+    keep = [*columns, *_other_texts(request_of(dict(options)))]
+    request = request_of(how_saved(options) | {"keep": keep, "hints": tuple(columns)})
     return read_table(Path(path), request)
 
 
@@ -242,7 +248,8 @@ def _unguarded(table: Table, known: Sequence[str]) -> Table:
     columns = [
         replace(column, name=_unguarded_name(column.name, known)) for column in table.columns
     ]
-    return replace(table, columns=columns, header=())
+    header = [_unguarded_name(name, known) for name in table.header]
+    return replace(table, columns=columns, header=header)
 
 
 def _tag_columns(table: Table, given: Request) -> list[str]:

@@ -49,7 +49,7 @@ def _column_per_key(table: Table, position: int) -> Table | None:
         values = np.array([[row.get(name) for name in names] for row in rows], dtype=float)
     except (ValueError, TypeError):
         return None
-    return replace(table, columns=[Column(name) for name in names], values=values)
+    return replace(table, columns=[Column(name) for name in names], values=values, header=())
 
 
 def _remark_columns(table: Table) -> set[str]:
