@@ -214,3 +214,11 @@ def test_tagging_imports_no_heavy_library(folder):
         "assert not {'snakemake', 'matplotlib', 'torch'} & sys.modules.keys()"
     )
     subprocess.run([sys.executable, "-c", script, folder / "tickets.model"], check=True)
+
+
+def test_a_label_may_be_named_decision():
+    x = np.linspace(-1, 1, 60)
+    frame = pd.DataFrame({"x": x, "decision": x > 0, "other": x > 0.5})
+    table = Tagger.fit(frame, labels=["decision", "other"]).predict({"x": 0.9}, auto=0.5)
+    assert list(table) == ["decision", "other", "mlregret_confidence", "mlregret_decision"]
+    assert table["decision"].tolist() == [1]

@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.pipeline import Pipeline
 
+from mlregret.core.added_columns import named_apart
 from mlregret.core.distributions.distribution import LabelSetDistribution
 from mlregret.core.distributions.label_rules import LabelRules
 from mlregret.core.errors import InputError
@@ -314,10 +315,8 @@ class Tagger:
             explain=explain,
         )
         answer = self._ask(rows, question)
-        if clashes := sorted(answer.more.keys() & self.label_names):
-            raise InputError(f"the output would have two columns named '{clashes[0]}'")
         table = pd.DataFrame(answer.values, index_of(rows, self.layout), self.label_names)
-        return table.assign(**answer.more)
+        return table.assign(**named_apart(answer.more, self.label_names))
 
     def check(
         self,
