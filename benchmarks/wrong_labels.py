@@ -1,7 +1,7 @@
 """How good `review`'s advice is: `python -m benchmarks.wrong_labels PEERS_PYTHON`.
 
 PEERS_PYTHON has cleanlab, like the interpreter that `python -m benchmarks.prepare peers DIR` makes.
-It prints the three tables of docs/reference/review.md.
+It prints the figures of docs/reference/review.md.
 `review`'s constants were chosen on seeds from 100.
 """
 

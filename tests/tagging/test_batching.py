@@ -1,5 +1,7 @@
 """A tagger's answer for a row is the same alone as among any other rows."""
 
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,7 +13,20 @@ from mlregret.tagging.memory_rows import read_rows
 #: For each column, cells that are doubtful, plain in either way, typed or missing.
 CELLS = {
     "at": ["03/09/2024", "12/25/2024", "25/12/2024", "1-Mar-24", pd.Timestamp("2024-05-06"), None],
-    "x": ["1.250", "1,250", "1,5", "2.5", "1.234,5", "7", 1.125, 3, None, "NA", np.nan],
+    "x": [
+        "1.250",
+        "1,250",
+        "1,5",
+        "2.5",
+        "1.234,5",
+        "7",
+        1.125,
+        Decimal("2.125"),
+        3,
+        None,
+        "NA",
+        np.nan,
+    ],
     "code": ["EU", "None", "NA", "ZZ", "eu", "1", 1, 1.0, None, np.nan],
 }
 

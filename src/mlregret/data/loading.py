@@ -23,6 +23,7 @@ from mlregret.data.labels.rule_files import warn_of_broken
 from mlregret.data.labels.tags import tag_columns
 from mlregret.data.layout import expectations, layout_of
 from mlregret.data.names import find_columns, listing, matches
+from mlregret.data.new_rows import conventions_for
 from mlregret.data.readers import Source, as_source, format_of, read_table, reader_for
 from mlregret.data.readers.frame import IN_MEMORY
 from mlregret.data.request import Request, request_of
@@ -133,7 +134,9 @@ def load_together(
     wanted = () if has_tags(first, request) else tuple(label_columns)
     later_request = replace(request, **expectations(layout), labels=wanted)
     later = later or [read_table(other, later_request) for other in others]
-    features += [later_features(first_rows(table, request), layout) for table in later]
+    for other, table in zip(others, later, strict=True):
+        conventions = conventions_for(other, later_request, layout)
+        features.append(later_features(first_rows(table, request), layout, conventions))
     whole = joined(features)
     tables += later
 

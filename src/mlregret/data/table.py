@@ -31,6 +31,8 @@ class Column:
     #: The file says what the texts are. Otherwise that is found from them, and they may repeat.
     declared: bool = False
     is_text: bool = False  #: the format knows it to be free text
+    #: Those of its texts that were numbers in the file, so that their decimal point is ours.
+    typed: frozenset[str] = frozenset()
 
     @property
     def is_nested(self) -> bool:
@@ -104,6 +106,12 @@ class Table:
             return [number_text(value) for value in distinct.tolist()], codes
         texts = column.texts if verbatim or column.declared else map(tidy, column.texts)
         return [*texts, ""], np.where(np.isnan(values), len(column.texts), values).astype(np.intp)
+
+    def number_cells(self, position: int) -> tuple[list[str], IntVector]:
+        """Return `cells`, with the file's own numbers spelled so that they suit either mark."""
+        texts, codes = self.cells(position)
+        typed = self.columns[position].typed
+        return [without_mark(float(text)) if text in typed else text for text in texts], codes
 
     def row_texts(self, position: int, verbatim: bool = False) -> NDArray[np.object_]:
         """Return each row's cell in a column, as text."""

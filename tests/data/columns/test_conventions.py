@@ -10,6 +10,7 @@ import pytest
 
 from mlregret import InputError, load_dataset
 from mlregret.data.checked_rows import read_checked
+from mlregret.data.loading import load_together
 from mlregret.data.new_rows import read_new_rows
 from mlregret.data.readers.delimited import rows as delimited_rows
 
@@ -98,6 +99,19 @@ def test_a_file_that_is_plainly_written_the_other_way_is_read_so_throughout(read
 def test_numbers_that_pandas_parsed_count_too(read):
     with pytest.raises(InputError, match="'1,5' on line 2 .*Too few rows.*'1,250' on line 3"):
         read(POINTS, [("2024-12-25", "1,5"), ("2024-12-25", "1,250")])
+
+
+@pytest.mark.parametrize("name", ["new.jsonl", "new.xlsx"])
+def test_a_typed_number_stays_itself_when_its_column_is_kept(read, name):
+    rows = [("03/09/2024", cell) for cell in (3.125, "3.125,5", 2.5)]
+    assert [x for _, x in read(COMMAS, rows, name, keep="x")] == [3.125, 3125.5, 2.5]
+
+
+def test_a_test_file_is_held_to_the_training_files_mark(tmp_path):
+    (tmp_path / "old.csv").write_text("x,y\n1.5,1\n2,0\n")
+    (tmp_path / "new.csv").write_text('x,y\n1.250,1\n"1,5",0\n')
+    with pytest.raises(InputError, match="'1,5' on line 3 .*Too few rows"):
+        load_together(tmp_path / "old.csv", tmp_path / "new.csv", labels="y")
 
 
 def test_a_given_mark_overrules_training(read):

@@ -52,6 +52,8 @@ _DATE = _Kind(
 
 
 class _Cell(NamedTuple):
+    """A cell that a message may point to."""
+
     line: int
     column: str
     text: str
@@ -80,7 +82,7 @@ class _Tally:
         for position in table.positions(columns, "features"):
             if table.columns[position].texts is None:
                 continue
-            texts, codes = table.cells(position)
+            texts, codes = table.number_cells(position)
             possible = list(map(self._kind.possible, texts))
             for ways in set(possible) - {()}:
                 rows = np.array([own == ways for own in possible])[codes]
@@ -161,7 +163,7 @@ class Conventions:
         if told := self._decimal or (None if table.separator else table.mark):
             return told
         expected = self._trained_mark or table.usual_mark
-        if table.mark and (expected in (None, table.mark) or not self._reread):
+        if table.mark and expected in (None, table.mark):
             self._settled.setdefault(tuple(columns), table.mark)
         return self._way(_NUMBER, table, columns, expected) or self._trained_mark
 

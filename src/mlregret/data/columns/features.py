@@ -190,14 +190,11 @@ def _with_compounds(
     return table, expanded
 
 
-def later_features(
-    table: Table, layout: dict[str, Any], conventions: Conventions | None = None
-) -> Features:
+def later_features(table: Table, layout: dict[str, Any], conventions: Conventions) -> Features:
     """Make a later file's features, of the kinds in `layout`, but with its own categories.
 
     All the blocks of one file share their `conventions`.
     """
-    conventions = conventions or Conventions(layout)
     names = layout["features"]
     text = set(layout["text"])
     nominal = layout["categories"]
@@ -223,7 +220,7 @@ def later_features(
             kept = {cell for cell in written if not cells.is_missing(cell) or cell in nominal[name]}
             categories[index], changed[index] = _as_categories(written, codes, kept)
         elif column.texts is not None:  # numbers that this file's reader has left as text
-            written, codes = table.cells(position)
+            written, codes = table.number_cells(position)
             with table.locating_bad_cells(position):
                 numbers = cells.numbers(
                     written, mark, table.usual_mark, either_mark=conventions.reads_cells_alone

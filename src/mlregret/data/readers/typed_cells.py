@@ -15,6 +15,7 @@ from mlregret.data.readers.header_row import Header
 from mlregret.data.table import Column, Table, number_text, without_mark
 
 _NUMBERS = {int, float, bool, Decimal, type(None)}
+_FRACTIONAL = {float, Decimal}
 _NESTED = {list, dict, tuple}
 
 
@@ -64,13 +65,19 @@ def _column(name: str, cells: Any, as_text: bool) -> tuple[Column, Any]:
     elif as_text:
         texts = list(map(text_of, cells))
     else:  # the texts among these may be numbers with either decimal mark
-        texts = [without_mark(cell) if type(cell) is float else text_of(cell) for cell in cells]
+        texts = [
+            without_mark(float(cell)) if type(cell) in _FRACTIONAL else text_of(cell)
+            for cell in cells
+        ]
     position_of = dict(zip(dict.fromkeys(texts), count()))
     positions = list(map(position_of.__getitem__, texts))
     if kinds & _NESTED:
         problem = "it holds lists or objects; name it under `tags=`, `text=` or `ignore=`"
         return Column(name, texts=tuple(position_of), problem=problem, declared=True), positions
-    return Column(name, texts=tuple(position_of)), positions
+    typed: frozenset[str] = frozenset()
+    if as_text and kinds & _FRACTIONAL:
+        typed = frozenset(text_of(cell) for cell in cells if type(cell) in _FRACTIONAL) - {""}
+    return Column(name, texts=tuple(position_of), typed=typed), positions
 
 
 def text_of(cell: object) -> str:
