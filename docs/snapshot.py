@@ -55,7 +55,7 @@ def take_pictures() -> None:
     with sync_playwright() as playwright:
         offline = ["--host-resolver-rules=MAP * ~NOTFOUND"]
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=offline)
-        page = browser.new_page(viewport={"width": 960, "height": 760})
+        page = browser.new_page(viewport={"width": 960, "height": 860})
         page.goto((RESULTS / "report.html").absolute().as_uri())
         page.screenshot(path=DOCS / "images" / "report.png")
 

@@ -14,7 +14,7 @@ NOT_RUN = {"verdict": "not run", "true_in_our_run": ""}
 @pytest.mark.parametrize(
     ("claims", "ending"),
     [
-        ([CLEAR, CLEAR], "2 claims, in our run 2 are clearly true."),
+        ([CLEAR, CLEAR], "2 claims, our run finds that 2 are clearly true."),
         ([NARROWLY_TRUE, CLEAR], "1 is clearly true, and 1 is true but within noise."),
         (
             [NOT_RUN, REFUTED, NARROWLY_FALSE],

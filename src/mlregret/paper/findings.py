@@ -73,7 +73,8 @@ def _ranks(ranks: pd.DataFrame, titles: Titles) -> dict[str, Any]:
 
 def _claim_counts(counts: pd.DataFrame) -> TextTable:
     rows = [[f"{number}. {claim}", *map(str, rest)] for number, claim, *rest in counts.values]
-    return TextTable(["claim", *counts.columns[2:]], rows)
+    header = ["claim", "clearly true", "within noise", "clearly false", "not run", "true, clearly or not"]
+    return TextTable(header, rows)
 
 
 def _spread(spread: pd.DataFrame, titles: Titles) -> dict[str, Any]:

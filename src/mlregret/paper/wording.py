@@ -42,4 +42,4 @@ def claims_sentence(claims: Sequence[ClaimRow]) -> str:
         parts.append(f"{untested} could not be tested")
     if len(parts) > 1:
         parts[-1] = f"and {parts[-1]}"
-    return f"Of the paper's {len(claims)} claims, in our run {', '.join(parts)}."
+    return f"Of the paper's {len(claims)} claims, our run finds that {', '.join(parts)}."
