@@ -56,6 +56,7 @@ def test_every_built_in_method_comes_back_without_a_pickle(name, container, tmp_
     loaded, about = read_model(tmp_path / "first")
     assert list(about.items()) == [("z", ["é"]), ("a", 1)]
     test = container(X[:20] + 0.25)
+    loaded[-1].estimate(loaded[:-1].transform(test)).check_stored()  # as when predictions are read
     for loss in [*MEASURES, costs(1, 3)] if container is np.array else ["hamming", "log_loss"]:
         assert (loaded.predict(test, loss=loss) == pipeline.predict(test, loss=loss)).all(), loss
     if container is np.array:

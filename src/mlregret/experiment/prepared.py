@@ -81,12 +81,12 @@ def read_prepared(path: StrPath) -> tuple[Dataset, int | None]:
         from scipy import sparse
 
         shape = len(arrays["Y"]), len(names)
-        data, indices, indptr = (arrays[part] for part in _SPARSE_PARTS)
+        values, indices, indptr = (arrays[part] for part in _SPARSE_PARTS)
         try:
-            check_csr(data, indices, indptr, shape)
+            check_csr(values, indices, indptr, shape)
         except ValueError as error:
             raise damaged(path) from error
-        X = sparse.csr_array((data, indices, indptr), shape=shape)
+        X = sparse.csr_array((values, indices, indptr), shape=shape)
     elif "texts" in arrays:
         import pandas as pd
 

@@ -73,8 +73,8 @@ def _ranks(ranks: pd.DataFrame, titles: Titles) -> dict[str, Any]:
 
 def _claim_counts(counts: pd.DataFrame) -> TextTable:
     rows = [[f"{number}. {claim}", *map(str, rest)] for number, claim, *rest in counts.values]
-    header = ["claim", "clearly true", "within noise", "clearly false", "not run", "true, clearly or not"]
-    return TextTable(header, rows)
+    verdicts = ["clearly true", "within noise", "clearly false", "not run"]
+    return TextTable(["claim", *verdicts, "true, clearly or not"], rows)
 
 
 def _spread(spread: pd.DataFrame, titles: Titles) -> dict[str, Any]:

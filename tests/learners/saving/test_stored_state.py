@@ -36,6 +36,8 @@ COMPILED = [
 #: Not settings that could be retuned: how many numbers a vector instruction holds, and the
 #: layout of a term's hash, which test_text_features.py pins.
 FIXED = {"LANES", "FIRST_CHARACTER_TERM", "_ROW_BITS", "_DROPPED_BITS", "SPACE", "LETTER", "SINGLE"}
+# The layout of LightGBM's text.
+FIXED |= {"_CATEGORICAL", "_DECISION_TYPES", "_CATEGORY_WORDS"}
 CONSTANTS = [
     pytest.param(module, name, id=f"{module.__name__.removeprefix('mlregret.learners.')}.{name}")
     for module in MODULES

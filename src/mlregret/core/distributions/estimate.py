@@ -74,7 +74,8 @@ class Estimate:
                 check_shape(self.probabilities, rows, sets)
         if self.indptr is not None:
             rows = shapes.pop()[0] if shapes else len(self.indptr) - 1
-            check_csr(self.probabilities, self.indices, self.indptr, (rows, sets))
+            values = np.asarray(self.probabilities)
+            check_csr(values, np.asarray(self.indices), self.indptr, (rows, sets))
 
     def take(self, rows: slice | np.ndarray) -> "Estimate":
         """Return some of the rows, with the same `held_out`."""

@@ -129,7 +129,7 @@ def shrinkage(searching_methods: dict[str, Method], variants: Sequence[Scores]) 
                 rows.append((dataset, loss, "fixed", alpha, value, nan, nan))
             chosen = [fold.estimator.alpha_for(fold.estimate, loss) for fold in folds]
             value = fmean(_loss_at(a, fold, loss) for a, fold in zip(chosen, folds, strict=True))
-            weights = {"lp_plus_search": 1, "lp_plus": -1}
+            weights = {"lp_plus_search": 1.0, "lp_plus": -1.0}
             _, low, high = paired_difference([by_dataset[dataset]], weights, loss)
             rows.append((dataset, loss, "validation", fmean(chosen), value, low, high))
     columns = ["dataset", "loss", "choice", "alpha", "value", "low", "high"]
