@@ -16,10 +16,20 @@ from benchmarks.targets import TARGETS, Target
 from mlregret.models.config import load_config
 
 BASELINES = ("weka", "plain_stack", "gradient_boosting")
-PEERS = (*BASELINES, "libmultilabel", "napkinxc", "thresholding", "lightgbm")
+PEERS = (
+    *BASELINES,
+    "libmultilabel",
+    "napkinxc",
+    "thresholding",
+    "omikuji",
+    "fasttext",
+    "lightgbm",
+    "lightgbm_millions",
+)
 CONFIG = load_config()
 BENCHMARKS = [n for n in CONFIG["datasets"] if "benchmark" in CONFIG["dataset_definitions"][n]]
 _TIMES = ["dataset", "tool", "cpu_s", "wall_s", "peak_mb", "added_mb"]
+_PRECISIONS = ["precision_at_1", "precision_at_5"]
 _LOSSES = ["dataset", "tool", "method", "hamming", "subset", "log_loss"]
 
 
@@ -97,7 +107,7 @@ def main() -> None:
     done = [job for job in jobs if record(job, out).exists() and (arguments.keep or job in wanted)]
     rows = [row for job in done for row in recorded(job, out)]
     columns = dict.fromkeys(
-        [*_TIMES, *_LOSSES, "digest", "objective", "row_ms", "batch_ms", "file_mb"]
+        [*_TIMES, *_LOSSES, "digest", "objective", "row_ms", "batch_ms", "file_mb", *_PRECISIONS]
     )
     table = pd.DataFrame(rows, columns=list(columns))
     write_tables(table, out)

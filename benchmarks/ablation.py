@@ -8,7 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from benchmarks.problems import ledger, movies
+from benchmarks.problems import ledger
+from benchmarks.real_tables import movies
 from mlregret import Dataset, JointModel, losses
 from mlregret.data.splitters.mulan_folds import cross_validation
 from mlregret.experiment.datasets import fetch_and_read
@@ -21,8 +22,8 @@ LOSSES = losses.hamming, losses.subset, losses.f1, losses.log_loss
 
 
 def variants(train: Dataset) -> Iterator[tuple[str, JointModel]]:
-    """The members are fitted once, and the layers again without each."""
-    model = JointModel(train.categories)
+    """Every member that suits is fitted once and kept, and the layers again without each."""
+    model = JointModel(train.categories, names=(train.feature_names, train.label_names))
     outputs = {}
     data = model._training(*model._training_data(train.X, train.Y), None, None)
     for member in (kind() for kind in MEMBERS):

@@ -88,6 +88,13 @@ def _linear_and_text(scratch: Path, peers: Path) -> Iterator[Job]:
         for tool in ("tagger", "plain_tagger"):
             tagging = python_module("benchmarks.tagging", tool, rows)
             yield Job(f"{tool}_{size}", "goemotions", tagging, (storing, COMPILING), rows / 1000)
+    cooking = RAW.absolute() / "cooking.stackexchange.txt"
+    fetching = preparing("files", ".", "cooking")
+    for tool in ("joint_tags", "omikuji", "fasttext"):
+        is_ours = tool == "joint_tags"
+        python = sys.executable if is_ours else in_peers
+        command = python, "-m", "benchmarks.many_tags", tool, cooking, 12_404
+        yield Job(tool, "cooking", command, (fetching, COMPILING if is_ours else installing), 30)
     options = "--no-header", "--text", 1, "--tags", 2, "--ignore", 3
     yield from _joint_fits("text", "goemotions", (train, *options), test, storing)
 
@@ -106,11 +113,15 @@ def _generated(scratch: Path) -> Iterator[Job]:
         yield Job(tool, path.stem, command, (making,), runs=3)
     path, making = generating(scratch, (100_000, 50, 20), "csv")
     yield from _joint_fits("table", path.stem, (path, *_labels(20)), path, making)
-    for name in ("ledger_2000", "ledger_20000", "movies"):
+    for name in ("ledger_2000", "ledger_20000", "movies", "flights", "voters"):
         path = scratch / f"{name}.pickle"
         for tool in ("joint_tables", "lightgbm"):
             command = python_module("benchmarks.tables", tool, path)
             yield Job(tool, name, command, (preparing("table", path, name), COMPILING), 15)
+    for rows in (1_000_000, 2_000_000):
+        for tool in ("joint_millions", "lightgbm_millions"):
+            command = python_module("benchmarks.tables", tool, rows)
+            yield Job(tool, f"{rows}x47x6", command, (COMPILING,), rows / 5000)
     path, making = generating(scratch, (90, 5, 3), "csv")
     compare = _mlregret("compare", path, *_labels(3), "--cores", 1)
     yield Job("compare", path.stem, compare, (making, COMPILING), alone=True, runs=3)

@@ -13,12 +13,17 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import normalize
 
 from benchmarks.contestants import TOOLS, ours, warm_up
-from benchmarks.problems import clouds, ledger, movies, topics, write_csv
-from mlregret.experiment.datasets import fetch_and_read
+from benchmarks.problems import clouds, ledger, topics, write_csv
+from benchmarks.real_tables import TABLES
+from mlregret.experiment.datasets import fetch_and_read, fetch_files
 
 
 def benchmark(path: Path, name: str) -> None:
     path.write_bytes(pickle.dumps(fetch_and_read(name)[0]))
+
+
+def files(_: Path, name: str) -> None:
+    fetch_files({"standard_split": name})
 
 
 def matrices(folder: Path, name: str) -> None:
@@ -48,9 +53,9 @@ def generated(path: Path, *size: str) -> None:
 
 
 def table(path: Path, name: str) -> None:
-    """Store the training and test rows of `movies`, or of a ledger such as `ledger_2000`."""
-    if name == "movies":
-        data, cut = movies()
+    """Store the training and test rows of a real table, or of a ledger such as `ledger_2000`."""
+    if name in TABLES:
+        data, cut = TABLES[name]()
         split = [data.take(rows) for rows in np.split(np.arange(len(data.Y)), [cut])]
     else:
         split = [ledger(int(name.partition("_")[2]), seed=1), ledger(50_000, seed=2)]
@@ -72,7 +77,7 @@ def compiled(_: Path) -> None:
 
 
 STEPS: dict[str, Callable[..., None]] = {
-    step.__name__: step for step in (benchmark, matrices, generated, table, peers, compiled)
+    step.__name__: step for step in (benchmark, files, matrices, generated, table, peers, compiled)
 }
 
 if __name__ == "__main__":

@@ -1,4 +1,7 @@
-"""Fit and score `joint` or LightGBM on a table: `python -m benchmarks.tables TOOL FILE`."""
+"""Fit and score `joint` or LightGBM on a table: `python -m benchmarks.tables TOOL FILE`.
+
+For a tool whose name ends in `_millions`, FILE is the number of rows of a generated ledger.
+"""
 
 import pickle
 import sys
@@ -33,8 +36,12 @@ def by_lightgbm(train: Dataset, test: Dataset) -> tuple[FloatMatrix, LabelMatrix
 
 
 if __name__ == "__main__":
-    tool = {"joint_tables": by_joint, "lightgbm": by_lightgbm}[sys.argv[1]]
-    train, test = pickle.loads(Path(sys.argv[2]).read_bytes())
+    tool = by_joint if sys.argv[1].startswith("joint") else by_lightgbm
+    if sys.argv[1].endswith("_millions"):
+        train = ledger(int(sys.argv[2]), seed=1)
+        test = ledger(50_000, seed=2)
+    else:
+        train, test = pickle.loads(Path(sys.argv[2]).read_bytes())
     tool(ledger(200), ledger(10))  # loads the compiled loops
     with timed() as result:
         marginals, modes = tool(train, test)

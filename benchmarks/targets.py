@@ -73,6 +73,12 @@ def _megabytes_over(limit: float, column: str, table: pd.DataFrame) -> Outcome:
     return table[column].max() / limit, f"{table[column].max():.1f} MB"
 
 
+def _values(column: str, *tables: pd.DataFrame) -> Outcome:
+    """Return the first tool's value, and show them all."""
+    values = [table[column].item() for table in tables]
+    return values[0], ", ".join(f"{value:.4f}" for value in values)
+
+
 def _objective(table: pd.DataFrame) -> Outcome:
     return table.objective.item(), f"{table.objective.item():.8f}"
 
@@ -95,6 +101,8 @@ def _speed_up(one: pd.DataFrame, two: pd.DataFrame) -> Outcome:
 
 _LINEAR = "br_linear", "libmultilabel", "napkinxc"
 _TABLES = "joint_tables", "lightgbm"
+_TAGS = "joint_tags", "omikuji", "fasttext"
+_MILLIONS = "joint_millions", "lightgbm_millions"
 _SMALL, _LARGE = (("tagger_" + size, "plain_tagger_" + size) for size in ("small", "large"))
 _ROWS = partial(_exponent, axis=0)
 _LABELS = partial(_exponent, axis=2)
@@ -140,7 +148,7 @@ TARGETS = {
         "The same on a table of 100,000 rows",
         ("fit_table_1", "fit_table_2"), _speed_up, at_least=1.6),
     "tables_hamming": Target(
-        "`joint`'s Hamming loss over LightGBM's on three tables, at worst",
+        "`joint`'s Hamming loss over LightGBM's on five tables, at worst",
         _TABLES, partial(_worst, "hamming"), at_most=1),
     "tables_log_loss": Target(
         "The same for log loss",
@@ -149,11 +157,32 @@ TARGETS = {
         "The same for subset 0/1 loss",
         _TABLES, partial(_worst, "subset"), at_most=1),
     "tables_cpu": Target(
-        "The same for CPU, on the two large tables",
+        "The same for CPU, on the four large tables",
         _TABLES, _worst_large_cpu, at_most=3),
+    "millions_rows": Target(
+        "Exponent of `joint`'s CPU over 1,000,000 and 2,000,000 rows",
+        _MILLIONS[:1], _ROWS, at_most=1.1),
+    "millions_cpu": Target(
+        "Its CPU there over LightGBM's, at worst",
+        _MILLIONS, partial(_worst, "cpu_s"), at_most=2),
+    "cooking_at_1": Target(
+        "`joint`'s precision at 1 on cooking, beside Omikuji's and fastText's",
+        _TAGS, partial(_values, "precision_at_1"), at_least=0.74),
+    "cooking_at_5": Target(
+        "The same at 5",
+        _TAGS, partial(_values, "precision_at_5"), at_least=0.325),
+    "cooking_cpu": Target(
+        "Its CPU there over Omikuji's",
+        _TAGS[:2], _quotient, at_most=1),
+    "cooking_memory": Target(
+        "Its peak memory over 800 MB",
+        _TAGS[:1], partial(_megabytes_over, 800, "peak_mb"), at_most=1),
+    "cooking_file": Target(
+        "Its model file over 30 MB",
+        _TAGS[:1], partial(_megabytes_over, 30, "file_mb"), at_most=1),
     "small_model_file": Target(
-        "The file of a model of 2,000 GoEmotions texts, over 15 MB",
-        _SMALL[:1], partial(_megabytes_over, 15, "file_mb"), at_most=1),
+        "The file of a model of 2,000 GoEmotions texts, over 10 MB",
+        _SMALL[:1], partial(_megabytes_over, 10, "file_mb"), at_most=1),
     "small_model_row": Target(
         "Its CPU for one row over the plain tagger's",
         _SMALL, partial(_quotient, column="row_ms"), at_most=1),
@@ -161,8 +190,8 @@ TARGETS = {
         "The plain tagger's CPU for 5,427 rows over its",
         _SMALL[::-1], partial(_quotient, column="batch_ms"), at_least=1),
     "large_model_file": Target(
-        "The file of a model of all 43,410 texts, over 35 MB",
-        _LARGE[:1], partial(_megabytes_over, 35, "file_mb"), at_most=1),
+        "The file of a model of all 43,410 texts, over 25 MB",
+        _LARGE[:1], partial(_megabytes_over, 25, "file_mb"), at_most=1),
     "large_model_row": Target(
         "Its CPU for one row over the plain tagger's",
         _LARGE, partial(_quotient, column="row_ms"), at_most=1),

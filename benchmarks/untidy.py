@@ -9,7 +9,7 @@ from benchmarks.problems import ledger
 from mlregret import Dataset, JointModel, load_dataset, losses, make_method
 from mlregret.core.arrays import Features, LabelMatrix
 from mlregret.core.locations import PROJECT
-from mlregret.experiment.datasets import fetch_and_read
+from mlregret.experiment.datasets import fetch_and_read, fetch_files
 
 RANDOM = np.random.default_rng(100)
 
@@ -58,6 +58,7 @@ def cases() -> Iterator[tuple[str, str]]:
             (n, fetch_and_read(f"{n}_split")[0], 6000)
             for n in ("imclef07a", "tmc2007", "goemotions")
         ),
+        ("imclef07d", fetch_files({"standard_split": "imclef07d"}).read()[0], 6000),
     ):
         data = data.take(RANDOM.permutation(min(len(data.Y), 10_000)))  # training rows only
         for train, test in ((cut(data, n)[0], cut(data, rows + 1)[1]) for n in (rows, rows + 1)):

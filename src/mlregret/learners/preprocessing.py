@@ -44,6 +44,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
 
     With `dense_cells`, sparse output is made dense, and refused if it has more cells. With
     `many_sparse`, over 100 categories make the output sparse, and a missing one of them all zeros.
+    A term is kept if `min_rows` texts have it.
     """
 
     # By the position of a column in the input:
@@ -62,11 +63,13 @@ class Preprocessor(TransformerMixin, BaseEstimator):
         scale: bool = True,
         dense_cells: float | None = None,
         many_sparse: bool = False,
+        min_rows: int = 2,
     ) -> None:
         self.categories = categories
         self.scale = scale
         self.dense_cells = dense_cells
         self.many_sparse = many_sparse
+        self.min_rows = min_rows
 
     def fit(self, X: Features, y: object = None) -> Self:
         """Learn which columns are text or nominal and, with `scale`, each column's range."""
@@ -95,7 +98,7 @@ class Preprocessor(TransformerMixin, BaseEstimator):
             if column in (self.categories or {}):
                 continue
             if _is_text(cells):
-                self.texts_[column] = TextFeatures().fit(cells)
+                self.texts_[column] = TextFeatures(self.min_rows).fit(cells)
             elif cells.dtype == "category":
                 self.levels_[column] = tuple(_category_keys(cells.cat.categories))
 

@@ -14,13 +14,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from mlregret.core.errors import InputError
 from mlregret.learners.pipeline import MethodPipeline
+from mlregret.models.narrowing import narrowed, restored
 from mlregret.models.object_tree import Packer, Unpacker
 from mlregret.storage.archives import check_version, write_archive
 from mlregret.storage.atomic import StrPath
 
 _KIND = "mlregret model"
 _VERSION = 4
-_NARROW_TYPES = (np.int8, np.uint8, np.int16, np.uint16, np.int32, np.uint32)
 
 
 def save_model(
@@ -38,11 +38,9 @@ def save_model(
         header["parts"] = packer.pack(parts)
     # As text, since the header's keys are sorted, and the order of these may matter.
     header["about"] = json.dumps(about)
-    arrays = {str(number): array for number, array in enumerate(packer.arrays)}
-    header["integer_types"] = {
-        name: array.dtype.str for name, array in arrays.items() if array.dtype.kind in "iu"
-    }
-    write_archive(path, header, ((name, _narrowed(array)) for name, array in arrays.items()))
+    arrays = {str(number): narrowed(array) for number, array in enumerate(packer.arrays)}
+    header["narrowed"] = {name: note for name, (_, note) in arrays.items() if note}
+    write_archive(path, header, ((name, array) for name, (array, _) in arrays.items()))
 
 
 def read_model(
@@ -60,7 +58,7 @@ def read_model(
             check_version(path, header, _VERSION)
             if header["kind"] != _KIND:
                 raise ValueError(header["kind"])
-            array = cache(partial(_array, archive, header.get("integer_types", {})))
+            array = cache(partial(_array, archive, header.get("narrowed", {})))
             unpack = Unpacker(array, source=str(path), trust=trust).unpack
             about = json.loads(header["about"])
             if with_parts:
@@ -102,27 +100,9 @@ def _check_sizes(archive: zipfile.ZipFile, path: StrPath) -> None:
         raise ValueError("compressed or overlapping members")
 
 
-def _narrowed(array: NDArray) -> NDArray:
-    """Return whole numbers in the narrowest type that holds them, and other arrays as they are."""
-    if array.dtype.kind not in "iu":
-        return array
-    lowest = int(array.min(initial=0))
-    highest = int(array.max(initial=0))
-    for kind in _NARROW_TYPES:
-        if np.iinfo(kind).min <= lowest and highest <= np.iinfo(kind).max:
-            return array.astype(kind, copy=False)
-    return array
-
-
-def _array(archive: zipfile.ZipFile, integer_types: dict[str, str], number: int) -> NDArray:
-    """Read an array, in the type that it had before it was narrowed."""
-    array = _stored_array(archive, number)
-    if str(number) not in integer_types:
-        return array
-    original = np.dtype(integer_types[str(number)])
-    if original.kind not in "iu":
-        raise ValueError("only whole numbers are narrowed")
-    return array.astype(original, copy=False)
+def _array(archive: zipfile.ZipFile, notes: dict[str, Any], number: int) -> NDArray:
+    """Read an array, in the form that it had before it was narrowed."""
+    return restored(_stored_array(archive, number), notes.get(str(number)))
 
 
 def _stored_array(archive: zipfile.ZipFile, number: int) -> NDArray:

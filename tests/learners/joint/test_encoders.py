@@ -17,7 +17,7 @@ from tiny_encoder import make_encoder, torch
 from mlregret import InputError, JointModel, load_model, losses
 from mlregret.cli.main import main
 from mlregret.core.locations import SHARED
-from mlregret.learners.joint import model
+from mlregret.learners.joint import choosing, model
 from mlregret.learners.joint.members.encoders import finetuning, torch_encoder
 from mlregret.learners.joint.members.encoders.opening import open_encoder, open_encoder_to_train
 from mlregret.models.model_file import save_model
@@ -71,7 +71,7 @@ def test_an_encoder_knows_synonyms_that_training_never_saw(tiny, tmp_path):
 def test_fine_tuning_learns_and_is_saved(tiny, tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(finetuning, "_HELD_OUT_ROWS", 20)
     monkeypatch.setattr(finetuning, "_HEAD_RATE", 0.05)
-    monkeypatch.setattr(model, "MEMBERS", [])
+    monkeypatch.setattr(choosing, "MEMBERS", [])
     monkeypatch.setattr(model.EncodedText, "suits", lambda *_: False)
     with caplog.at_level("INFO", "mlregret"):
         fitted = JointModel(encoder=tiny, finetune=True).fit(TEXTS, Y)
@@ -96,7 +96,7 @@ def test_fine_tuning_starts_from_the_makers_vectors_and_trains_the_dense_layer(
     np.testing.assert_allclose(start, encoder.encode(NEW), atol=1e-6)
 
     monkeypatch.setattr(finetuning, "_HELD_OUT_ROWS", 10)
-    monkeypatch.setattr(model, "MEMBERS", [])
+    monkeypatch.setattr(choosing, "MEMBERS", [])
     monkeypatch.setattr(model.EncodedText, "suits", lambda *_: False)
     fitted = JointModel(encoder=str(tmp_path), finetune=True).fit(TEXTS, Y)
     dense = fitted.members_[-1].weights["body.2.linear.weight"]
@@ -110,7 +110,7 @@ def test_a_step_in_pieces_trains_as_a_whole_one(tiny, tmp_path, monkeypatch):
     (folder / "config.json").write_text(json.dumps(config | no_dropout))
     monkeypatch.setattr(finetuning, "_HELD_OUT_ROWS", 10)
     monkeypatch.setattr(finetuning, "_MAX_PASSES", 2)
-    monkeypatch.setattr(model, "MEMBERS", [])
+    monkeypatch.setattr(choosing, "MEMBERS", [])
     monkeypatch.setattr(model.EncodedText, "suits", lambda *_: False)
     heads = []
     for tokens in (1000, 60):

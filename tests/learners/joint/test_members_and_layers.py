@@ -13,10 +13,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 from mlregret import InputError, JointModel, load_model, losses
-from mlregret.learners.joint import model as joint
+from mlregret.learners.joint import choosing
 from mlregret.learners.joint.evidence import Evidence
 from mlregret.learners.joint.layers.label_layer import LabelLayer
 from mlregret.learners.joint.members import MEMBERS
+from mlregret.learners.joint.members.label_names import LabelNames
 from mlregret.learners.joint.members.svms import SVMs
 from mlregret.learners.joint.products import as_csr
 from mlregret.learners.joint.views import Views
@@ -34,7 +35,7 @@ def label_outputs(evidence):
     return [*evidence.margins.values(), *evidence.shares.values()]
 
 
-@pytest.mark.parametrize("kind", MEMBERS)
+@pytest.mark.parametrize("kind", [kind for kind in MEMBERS if kind is not LabelNames])
 def test_each_member_learns_and_holds_rows_out(kind):
     X, Y = planes(600, 0)
     new, truth = planes(300, 1)
@@ -132,7 +133,7 @@ class Voter:
 
 @pytest.mark.parametrize("informed_first", [True, False])
 def test_two_voters_are_both_heard(monkeypatch, informed_first):
-    monkeypatch.setattr(joint, "MEMBERS", [SVMs])
+    monkeypatch.setattr(choosing, "MEMBERS", [SVMs])
     X = np.random.default_rng(0).integers(10**6, size=(900, 2))
     Y = X[:, :1] >> np.array([2, 1, 0]) & 1
     voters = [Voter(informed_first), Voter(not informed_first)]
@@ -151,7 +152,7 @@ def test_two_voters_are_both_heard(monkeypatch, informed_first):
     ids=lambda classifier: type(classifier).__name__,
 )
 def test_any_classifier_is_a_member(monkeypatch, classifier):
-    monkeypatch.setattr(joint, "MEMBERS", [])
+    monkeypatch.setattr(choosing, "MEMBERS", [])
     X, Y = planes(300, 0)
     X = pd.DataFrame(X).add_prefix("x").assign(shop=pd.Categorical(["a", "b", None] * 100))
     model = JointModel(extra_members=[classifier])
@@ -161,7 +162,7 @@ def test_any_classifier_is_a_member(monkeypatch, classifier):
 
 
 def test_a_pipeline_gets_the_raw_texts(monkeypatch):
-    monkeypatch.setattr(joint, "MEMBERS", [])
+    monkeypatch.setattr(choosing, "MEMBERS", [])
     texts = ["red apple", "Red apple"] * 30
     Y = [[0, 1], [1, 1]] * 30
     cased = make_pipeline(CountVectorizer(lowercase=False), MultinomialNB())

@@ -11,6 +11,7 @@ from mlregret.core.distributions.label_rules import LabelRules
 from mlregret.core.label_matrix import all_label_sets
 from mlregret.learners.joint.layers.partial_rows import agreements
 from mlregret.learners.joint.members import MEMBERS
+from mlregret.learners.joint.members.label_names import LabelNames
 from mlregret.learners.joint.products import as_csr
 from mlregret.learners.joint.solver import solve_linear
 
@@ -31,7 +32,7 @@ def test_the_solver_equals_liblinear_on_each_labels_known_rows():
         assert own == pytest.approx(peer.coef_[0], abs=1e-3)
 
 
-@pytest.mark.parametrize("kind", MEMBERS)
+@pytest.mark.parametrize("kind", [kind for kind in MEMBERS if kind is not LabelNames])
 def test_each_member_learns_from_partial_rows(kind):
     X, Y, p = problem(800, 0)
     evidence = kind().fit_held_out(JointModel()._training(X, Y, None, None))

@@ -10,7 +10,7 @@ from sklearn.metrics import euclidean_distances
 
 from mlregret import InputError, JointModel, losses, make_method
 from mlregret.core.messages import InputWarning
-from mlregret.learners.joint import model
+from mlregret.learners.joint import choosing
 from mlregret.learners.joint.members import kernel, local_kernel
 from mlregret.learners.joint.members.boosting import Boosting
 from mlregret.learners.joint.scaling import Scaler
@@ -103,7 +103,9 @@ def test_boosting_finds_a_narrow_rule_among_useless_columns(monkeypatch):
     X = np.random.default_rng(0).lognormal(size=(1500, 25))
     Y = np.column_stack([(X[:, 0] > 0.8) & (X[:, 0] < 1.3), np.arange(1500) % 400 == 0])
     boosted = log_loss_after(X[:800], Y[:800], X[800:], Y[800:])
-    monkeypatch.setattr(model, "MEMBERS", [kind for kind in model.MEMBERS if kind is not Boosting])
+    monkeypatch.setattr(
+        choosing, "MEMBERS", [kind for kind in choosing.MEMBERS if kind is not Boosting]
+    )
     assert boosted < log_loss_after(X[:800], Y[:800], X[800:], Y[800:]) / 2
 
 

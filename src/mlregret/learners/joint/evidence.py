@@ -47,6 +47,18 @@ class Evidence:
             set_shares={name: values[rows] for name, values in self.set_shares.items()},
         )
 
+    def of_labels(self, labels: IntVector) -> Self:
+        """Return the margins and shares of some of the labels."""
+        return type(self)(
+            margins={name: values[:, labels] for name, values in self.margins.items()},
+            shares={name: values[:, labels] for name, values in self.shares.items()},
+        )
+
+    @property
+    def speaks_of_sets(self) -> bool:
+        """Tell whether there is any output for whole label sets."""
+        return bool(self.votes or self.set_shares)
+
     def mean_share(self) -> FloatMatrix:
         """Return the members' mean opinion of each row's labels, from 0 to 1."""
         opinions = [margins.clip(-1, 1) / 2 + 0.5 for margins in self.margins.values()]
@@ -61,6 +73,12 @@ class Evidence:
         outputs = [*self.margins.values(), *self.shares.values()]
         is_silent = [np.isnan(values).all(axis=1) for values in outputs]
         return ~np.any(is_silent, axis=0)
+
+    def complete_rows(self, seed: int) -> IntVector:
+        """Return the rows that every member has spoken of, in random order."""
+        is_complete = self.is_complete()
+        shuffled = np.random.default_rng([seed, 0, 2]).permutation(len(is_complete))
+        return shuffled[is_complete[shuffled]]
 
 
 def ranking_error(scores: FloatMatrix, Y: LabelMatrix) -> float:

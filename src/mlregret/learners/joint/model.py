@@ -30,13 +30,14 @@ from mlregret.core.measures.search import MAX_SEARCHED_LABELS
 from mlregret.core.messages import progress
 from mlregret.learners.held_out import BLOCK_ROWS, HeldOutRows
 from mlregret.learners.inputs import Groups, Weights, checked_weights, row_count
+from mlregret.learners.joint.choosing import fit_members
 from mlregret.learners.joint.evidence import Evidence
 from mlregret.learners.joint.layers.copy_layer import CopyLayer
 from mlregret.learners.joint.layers.hierarchy import shaped_for_hierarchy
 from mlregret.learners.joint.layers.label_layer import LabelLayer
 from mlregret.learners.joint.layers.partial_rows import with_independent
 from mlregret.learners.joint.layers.set_layer import SetLayer
-from mlregret.learners.joint.members import MEMBERS, Member
+from mlregret.learners.joint.members import Member
 from mlregret.learners.joint.members.classifier import ClassifierMember
 from mlregret.learners.joint.members.encoders.encoded_text import EncodedText
 from mlregret.learners.joint.members.encoders.finetuning import FineTuned
@@ -46,6 +47,7 @@ from mlregret.learners.joint.members.given_probabilities import (
     columns_with_prefix,
 )
 from mlregret.learners.joint.preparation import prepare
+from mlregret.learners.joint.products import in_half_precision
 from mlregret.learners.joint.raw_features import RawFeatureClassifier
 from mlregret.learners.joint.rising import rising_columns
 from mlregret.learners.joint.scaling import Scaler
@@ -57,7 +59,7 @@ from mlregret.learners.threads import in_threads
 
 #: The layers have few weights, so they learn from a sample. The label layer's has at most so many
 #: rows times labels, unless that leaves fewer rows than the least.
-_LABEL_LAYER_CELLS = 4_000_000
+_LABEL_LAYER_CELLS = 2_500_000
 _LEAST_LABEL_LAYER_ROWS = 2000
 _SET_LAYER_ROWS = 10_000
 
@@ -166,11 +168,11 @@ class JointModel(RawFeatureClassifier):
     def _fit_all(
         self, X: Features, Y: LabelMatrix, weights: Weights, groups: Groups
     ) -> HeldOutRows:
-        members = [*(kind() for kind in MEMBERS), *self._asked_for()]
+        asked_for = list(self._asked_for())
         # BLAS rounds differently for each number of its own threads.
         with parallel_config("threading", n_jobs=self.n_jobs or 1), threadpool_limits(1):
             data = self._training(X, Y, weights, groups)
-            evidence = self._fit_members(members, data)
+            self.members_, evidence = fit_members(data, asked_for)
             self._fit_layers(data, evidence)
         # Rows of weight 0 are not in `data`, so the caller numbers the others differently.
         taught = np.arange(len(Y)) if weights is None else np.flatnonzero(weights)
@@ -180,18 +182,7 @@ class JointModel(RawFeatureClassifier):
         def estimate(rows: IntVector) -> Estimate:
             return self._held_out_estimate(data, evidence, taught.searchsorted(rows))
 
-        return HeldOutRows(taught[_usable_rows(evidence, data.seed)], all_groups, estimate)
-
-    def _fit_members(self, members: list[Member], data: Training) -> Evidence:
-        """Fit the members that suit the data, and return their held-out outputs."""
-        self.members_ = []
-        outputs = []
-        for member in members:
-            if member.suits(data):
-                self.members_.append(member)
-                outputs.append(member.fit_held_out(data))
-                data = replace(data, so_far=Evidence.pooled(outputs))
-        return data.so_far
+        return HeldOutRows(taught[evidence.complete_rows(data.seed)], all_groups, estimate)
 
     def _asked_for(self) -> Iterator[Member]:
         """Yield the members that the parameters add."""
@@ -215,7 +206,8 @@ class JointModel(RawFeatureClassifier):
 
     def _names(self) -> tuple[list[str], list[str]]:
         """Return the names of the features and of the labels, as far as they are known."""
-        return self.names or (list(getattr(self, "feature_names_in_", [])), self.label_names_ or [])
+        features = list(getattr(self, "feature_names_in_", []))
+        return self.names or (features, getattr(self, "label_names_", None) or [])
 
     def _training(self, X: Features, Y: LabelMatrix, weights: Weights, groups: Groups) -> Training:
         """Prepare the rows for the members, and keep the scaler and the label sets."""
@@ -231,12 +223,12 @@ class JointModel(RawFeatureClassifier):
         self.scaler_ = data.rows.scaler
         self.scarce_ = data.scarce
         self.label_sets_, self.commonest_ = distinct_label_sets(data.sets.astype(np.int8).toarray())
-        return data
+        return replace(data, label_names=self._names()[1])
 
     def _fit_layers(self, data: Training, evidence: Evidence) -> None:
         """Fit each layer on the members' held-out evidence, for a sample of the usable rows."""
         task = "weighing the members"
-        usable = _usable_rows(evidence, data.seed)
+        usable = evidence.complete_rows(data.seed)
         sample = usable[: max(_LEAST_LABEL_LAYER_ROWS, _LABEL_LAYER_CELLS // data.Y.shape[1])]
         rows = np.sort(sample)
         Y = data.Y[rows]
@@ -256,7 +248,7 @@ class JointModel(RawFeatureClassifier):
             return distribution.marginals().clip(0, 1), distribution.probability_of(Y[block] == 1)
 
         marginals, likelihoods = zip(*in_threads(task, summarise, _blocks(len(rows))), strict=True)
-        self.held_out_ = Estimate(marginals=np.vstack(marginals, dtype=np.float32), truth=Y)
+        self.held_out_ = Estimate(marginals=in_half_precision(np.vstack(marginals)), truth=Y)
         self.copy_layer_ = None
         if data.remembers_copies:
             self.copy_layer_ = CopyLayer().fit(data, rows, np.concatenate(likelihoods))
@@ -335,13 +327,6 @@ def _as_member(extra: BaseEstimator | Member) -> Member:
     if not (isinstance(extra, BaseEstimator) and is_classifier(extra)):
         raise InputError(f"extra_members must be scikit-learn classifiers, not {extra!r}")
     return ClassifierMember(extra)
-
-
-def _usable_rows(held_out: Evidence, seed: int) -> IntVector:
-    """Return the training rows that every member has an output for, in random order."""
-    is_complete = held_out.is_complete()
-    shuffled = np.random.default_rng([seed, 0, 2]).permutation(len(is_complete))
-    return shuffled[is_complete[shuffled]]
 
 
 def _blocks(rows: int) -> list[slice]:

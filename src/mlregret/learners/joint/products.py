@@ -5,7 +5,15 @@ from numba import njit
 from scipy import sparse
 
 from mlregret.core.array_checks import check_shape
-from mlregret.core.arrays import FloatMatrix, FloatVector, IntMatrix, IntVector, Matrix, MatrixLike
+from mlregret.core.arrays import (
+    FloatArray,
+    FloatMatrix,
+    FloatVector,
+    IntMatrix,
+    IntVector,
+    Matrix,
+    MatrixLike,
+)
 
 #: Multiplications in one compiled call. Ctrl-C waits for such a call to return.
 WORK_PER_CALL = 5 * 10**8
@@ -61,10 +69,15 @@ def _for_compiled_code(matrix: Matrix, dtype: type) -> FloatMatrix:
     return np.require(matrix, dtype, ["C_CONTIGUOUS", "WRITEABLE"])
 
 
-def quantised(weights: FloatMatrix) -> tuple[IntMatrix, FloatVector]:
-    """Round a matrix to a byte a value, for a small model file. Also return each row's step."""
-    steps = np.maximum(abs(weights).max(axis=1), 1e-30) / np.float32(127)
+def quantised(weights: FloatMatrix, most: int = 127) -> tuple[IntMatrix, FloatVector]:
+    """Round a matrix to whole steps, up to `most`, for a small file. Return each row's step too."""
+    steps = np.maximum(abs(weights).max(axis=1), 1e-30) / np.float32(most)
     return np.rint(weights / steps[:, None]).astype(np.int8), steps
+
+
+def in_half_precision(values: FloatArray) -> FloatArray:
+    """Round to three digits or so, which a model file holds in two bytes. The type stays single."""
+    return values.astype(np.float16).astype(np.float32)
 
 
 def quantised_product(X: sparse.csr_array, codes: Matrix, steps: FloatVector | None) -> FloatMatrix:

@@ -9,12 +9,14 @@ from scipy import sparse
 from mlregret.core.array_checks import check_indices, check_shape
 from mlregret.core.arrays import BoolVector, Categories, Features, FloatVector, IntVector, Matrix
 from mlregret.core.sparsity import dense
+from mlregret.learners.inputs import row_count
 from mlregret.learners.joint.products import as_csr, squared_lengths, squares_of
 from mlregret.learners.preprocessing import Preprocessor
 from mlregret.learners.saving.stored import stored
 
 _BAG_COLUMNS = 50  # so many mostly constant columns are taken for a bag of words
 _TEXT_MEASUREMENTS = 30  # text weighs as much as this many measurements
+_FEW_TEXTS = 1000  # up to so many, a term that one text has is worth keeping
 _BLOCK_VALUES = 2**22  # values that are worked on at once, which bounds the memory
 _OUTLIER = 30  # a deviation counts for at most so many median ones in a column's spread
 _LIMIT = 3.5  # on the arsinh, which is reached at about 16 standard deviations
@@ -81,7 +83,10 @@ class Scaler:
         self.width = 0
         if self.is_scaled:
             return self.transform(X)
-        self.preprocessor = Preprocessor(categories, scale=False, many_sparse=True)
+        min_rows = 1 if row_count(X) <= _FEW_TEXTS else 2
+        self.preprocessor = Preprocessor(
+            categories, scale=False, many_sparse=True, min_rows=min_rows
+        )
         encoded = self.preprocessor.fit_transform(X)
         self.text_weight = float(np.sqrt(_TEXT_MEASUREMENTS))
         self.limit = _LIMIT

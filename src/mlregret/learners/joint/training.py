@@ -1,8 +1,9 @@
 """What every member is fitted on."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
@@ -35,8 +36,20 @@ class Training:
     position: IntVector  #: each row's place in `sets`
     scarce: IntVector  #: labels that are mostly unknown, and so are left out of `sets`
     seed: int  #: of all that the fit draws at random
+    label_names: Sequence[str] = ()  #: none, if the labels came without
     #: The held-out outputs of the members that are already fitted.
     so_far: Evidence = field(default_factory=Evidence)
+
+    def take(self, rows: IntVector) -> Self:
+        """Return some of the rows. `sets` stays as it is, though some may then have no row."""
+        return replace(
+            self,
+            rows=self.rows.take(rows),
+            Y=self.Y[rows],
+            weights=self.weights[rows],
+            groups=np.unique(self.groups[rows], return_inverse=True)[1],
+            position=self.position[rows],
+        )
 
     @property
     def is_large(self) -> bool:
@@ -52,7 +65,7 @@ class Training:
     @cached_property
     def counts(self) -> IntVector:
         """Count the rows that have each label set."""
-        return np.bincount(self.position)
+        return np.bincount(self.position, minlength=self.sets.shape[0])
 
     @cached_property
     def counts_elsewhere(self) -> IntVector:

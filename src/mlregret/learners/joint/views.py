@@ -75,8 +75,8 @@ class Views:
             np.add.at(keys, start + cells.row, hashes)
         return keys
 
-    def take(self, rows: slice) -> "Views":
+    def take(self, rows: IntVector | slice) -> "Views":
         """Return the views of some of the rows."""
-        start, stop, step = rows.indices(self.scaled.shape[0])
-        raw = take_rows(self.raw, np.arange(start, stop, step))
-        return Views(raw=raw, scaled=self.scaled[rows], scaler=self.scaler)
+        if isinstance(rows, slice):
+            rows = np.arange(*rows.indices(self.scaled.shape[0]))
+        return Views(raw=take_rows(self.raw, rows), scaled=self.scaled[rows], scaler=self.scaler)

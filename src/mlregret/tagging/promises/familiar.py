@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from mlregret.core.array_checks import check_shape
 from mlregret.core.arrays import (
     BoolVector,
     Categories,
@@ -130,6 +131,12 @@ class Familiar(NamedTuple):
         if rows := self.row_words(X):
             found |= self._odd_texts(rows)
         return {what: marks for what, marks in found.items() if marks.any()}
+
+    def check_stored(self) -> None:
+        """Refuse loaded arrays that do not fit together."""
+        check_shape(self.limits, 2, len(self.columns))
+        check_shape(self.has_gaps, len(self.columns))
+        check_shape(self.is_shared, len(self.words))
 
     def row_words(self, X: Features) -> list[RowWords]:
         """Return each row's words, cut as this model's vocabulary was."""

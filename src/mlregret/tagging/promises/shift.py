@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 from scipy.stats import norm
 
+from mlregret.core.array_checks import check_shape
 from mlregret.core.arrays import Features, FloatMatrix, FloatVector, IntVector
 from mlregret.core.sparsity import dense
 from mlregret.data.names import listing
@@ -68,6 +69,12 @@ class Profile(NamedTuple):
     counts: dict[str, FloatVector]  #: likewise
     rows: int
     group_size: float  #: so many rows count as one, here and in a new file
+
+    def check_stored(self) -> None:
+        """Refuse loaded arrays that do not fit together."""
+        check_shape(self.is_nominal, len(self.columns))
+        for name, marks in self.marks.items():
+            check_shape(self.counts[name], len(marks) + 1)
 
 
 class ShiftTest:

@@ -1,42 +1,43 @@
 """From the members' outputs for a label to its log odds, by logistic regression."""
 
-from typing import NamedTuple, Self
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import Self
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
-from scipy.optimize import lsq_linear
 from scipy.special import logit
+from scipy.stats import rankdata
 
 from mlregret.core.arrays import FloatArray, FloatMatrix, FloatVector, LabelMatrix
 from mlregret.learners.joint.evidence import Evidence
+from mlregret.learners.joint.layers.label_weights import (
+    Cells,
+    Prior,
+    Quadratic,
+    own_weights,
+    shared_weights,
+)
 from mlregret.learners.saving.stored import stored
+from mlregret.learners.threads import in_threads
 
 #: No label is surer than this, so that every label set keeps some probability.
 MAX_LOG_ODDS = 15
-#: So many features come before the members': 1, the label's prior log odds, and two summaries of
-#: the row. Their weights are free to take either sign.
-_FREE = 4
-_SHARED_PENALTY = 0.3  # the prior precision of each shared weight, on standardised features
-# The prior variances of a label's departure from the shared weights:
-_OWN_BIAS = 1 / 3  # of its bias
-_OWN_WEIGHT = 1 / 15  # of each weight, relative to its size
-_OWN_FACTOR = 1 / 30  # of one factor on all the members
+_MAX_OUTPUT = 8  # of a member, on either side of 0; a few huge ones would swamp the others
+# The features are: 1, the label's prior log odds and two summaries of the row; three of the
+# label's standing in the row; and then two for each output of a member.
+_STANDING = slice(4, 7)
+_FIRST_OF_MEMBERS = 7
+# The prior precision of a shared weight, on standardised features:
+_PENALTY = 0.3
+_STANDING_PENALTY = 30  # it takes many rows to learn what standing is worth
 # The plain model, which is the first member alone:
 _PLAIN_SLOPE = 1.6  # its log odds per margin
 _PLAIN_SHARE = 0.75  # its largest share of the result
 _CLEAR_GAIN = 12  # the gain in log-likelihood over it at which that share is halved
-_BLOCK_CELLS = 30_000  # labels times rows, whose derivatives are taken at once
+_BLOCK_CELLS = 200_000  # rows times labels whose features are made at once, which bounds the memory
 
 
-class _Rows(NamedTuple):
-    """The held-out rows that the weights are fitted on."""
-
-    features: FloatArray  #: labels by features by rows
-    truth: FloatMatrix  #: labels by rows
-    weights: FloatMatrix  #: likewise, and 0 where a label is unknown
-
-
-@stored("joint_label_layer", "prior", "weights", "max_log_odds")
+@stored("joint_label_layer", "prior", "weights", "max_log_odds", "max_output", "sees_standing")
 class LabelLayer:
     """Weighs the members' outputs into log odds for each label, by logistic regression.
 
@@ -46,6 +47,9 @@ class LabelLayer:
     prior: FloatVector  #: the log odds of each label's frequency in training
     weights: FloatMatrix  #: labels by features
     max_log_odds: float  #: the bound on the result, on either side of 0
+    max_output: float  #: the bound on a member's output, likewise
+    sees_standing: bool  #: whether a label's rank in its row is a feature; not in older models
+    shared: Quadratic  #: the shared weights, and the fit's objective around them; it is not saved
 
     def fit(
         self, evidence: Evidence, Y: LabelMatrix, weights: FloatVector, prior: FloatVector
@@ -53,25 +57,42 @@ class LabelLayer:
         """Fit on held-out evidence. `prior` is each label's frequency in all training rows."""
         self.prior = logit(prior).astype(np.float32)
         self.max_log_odds = MAX_LOG_ODDS
-        features = self._features(evidence)
+        self.max_output = _MAX_OUTPUT
+        self.sees_standing = True
+        self._fit_weights(evidence, Y, weights)
+        if evidence.margins:
+            self._lean_on_first_member(evidence, Y, weights)
+        return self
+
+    def _fit_weights(self, evidence: Evidence, Y: LabelMatrix, weights: FloatVector) -> None:
+        rows, labels = Y.shape
+        width = _FIRST_OF_MEMBERS + 2 * (len(evidence.margins) + len(evidence.shares))
+        features = np.empty((labels, width, rows), np.float32)
+
+        def fill(block: slice) -> None:
+            for place, feature in enumerate(self._features(evidence.take(block))):
+                features[:, place, block] = np.broadcast_to(feature, Y[block].shape).T
+
+        list(in_threads("weighing the members", fill, _blocks(rows, labels)))
         centre, scale = _standardise(features)
         truth = np.ascontiguousarray(Y.T, np.float32)
-        rows = _Rows(
+        cells = Cells(
             features=features,
             truth=np.nan_to_num(truth),
             weights=weights.astype(np.float32) * ~np.isnan(truth),
         )
-        # Start from the weights that give the prior alone, which is feature 1.
-        start = np.zeros(len(scale))
-        start[0] = centre[1]
+        prior = Prior(
+            mean=np.r_[centre[1], np.zeros(width - 1)],
+            precision=np.full(width, _PENALTY),
+            is_of_member=np.arange(width) >= _FIRST_OF_MEMBERS - 1,  # the rank is the first one's
+        )
+        prior.precision[_STANDING] = _STANDING_PENALTY
+        # Start from the weights that give each label its frequency, which is feature 1.
+        start = prior.mean.copy()
         start[1] = scale[1]
-        shared = _shared_weights(rows, start)
-        standardised = _own_weights(rows, shared)
-        self.weights = standardised / scale
+        self.shared = shared_weights(cells, prior, start)
+        self.weights = own_weights(cells, self.shared.weights, prior.is_of_member) / scale
         self.weights[:, 0] -= self.weights @ centre
-        if evidence.margins:
-            self._lean_on_first_member(evidence, Y, weights)
-        return self
 
     def _lean_on_first_member(
         self, evidence: Evidence, Y: LabelMatrix, weights: FloatVector
@@ -86,41 +107,69 @@ class LabelLayer:
         gain = float(weights @ (fitted - plain))
         share = _PLAIN_SHARE / (1 + (max(gain, 0) / _CLEAR_GAIN) ** 4)
         self.weights *= 1 - share
-        self.weights[:, _FREE] += share * _PLAIN_SLOPE
+        self.weights[:, _FIRST_OF_MEMBERS] += share * _PLAIN_SLOPE
 
     def log_odds(self, evidence: Evidence) -> FloatMatrix:
         """Return each row's log odds for each label."""
-        features = self._features(evidence)
-        total = sum(features[:, k].T * weights for k, weights in enumerate(self.weights.T))
-        return np.ascontiguousarray(np.clip(total, -self.max_log_odds, self.max_log_odds))
+        rows, labels = next(chain(evidence.margins.values(), evidence.shares.values())).shape
+        return np.vstack([self._log_odds(evidence.take(block)) for block in _blocks(rows, labels)])
 
-    def _features(self, evidence: Evidence) -> FloatArray:
-        """Return labels by features by rows. An output gives two, so that its link can bend."""
+    def _log_odds(self, evidence: Evidence) -> FloatMatrix:
+        pairs = zip(self._features(evidence), self.weights.T, strict=True)
+        total = sum(np.asarray(feature, np.float32) * weights for feature, weights in pairs)
+        return np.clip(total, -self.max_log_odds, self.max_log_odds)
+
+    def loss_with(self, heard: Sequence[int], outputs: Sequence[Evidence]) -> float:
+        """Return about what the log loss of the fitted rows would be with only some of the members.
+
+        The fit had all these `outputs`, pooled, and `heard` are places among them.
+        """
+        is_used = [True] * _FIRST_OF_MEMBERS
+        for place, output in enumerate(outputs):
+            is_used += [place in heard] * 2 * len(output.margins)
+        for place, output in enumerate(outputs):
+            is_used += [place in heard] * 2 * len(output.shares)
+        return -self.shared.best_value(np.array(is_used))
+
+    def _features(self, evidence: Evidence) -> Iterator[float | FloatArray]:
+        """Yield each feature, as what broadcasts to rows by labels."""
         mean_share = evidence.mean_share()
-        likeliest = mean_share.max(axis=1, keepdims=True)
-        log_label_count = np.log(mean_share.sum(axis=1, keepdims=True) + 0.5)
-        columns: list[float | FloatArray] = [1, self.prior, likeliest, log_label_count]
-        # Where a member is silent, the mean of the others speaks for it.
+        yield 1
+        yield self.prior
+        yield mean_share.max(axis=1, keepdims=True)
+        yield np.log(mean_share.sum(axis=1, keepdims=True) + 0.5)
+
+        if self.sees_standing:
+            first = next(iter(evidence.margins.values()), 2 * mean_share - 1)
+            log_rank = np.log(rankdata(-first, axis=1), dtype=np.float32)
+            commonness = self.prior - self.prior.mean()
+            # The same margin, or rank, means more for a rare label than for a common one.
+            yield commonness * first
+            yield commonness * log_rank
+            yield -log_rank
+
+        # An output gives two features, so that its link can bend. Where a member is silent, the
+        # mean of the others speaks for it.
         for margins in evidence.margins.values():
             margins = np.where(np.isnan(margins), 2 * mean_share - 1, margins)
-            columns += [margins, margins.clip(-1, 1)]
+            yield margins.clip(-self.max_output, self.max_output)
+            yield margins.clip(-1, 1)
         for shares in evidence.shares.values():
             shares = np.where(np.isnan(shares), mean_share, shares)
             bounded = shares.clip(0, 1)
-            smoothed_log_odds = np.log((bounded + 0.01) / (1.01 - bounded))
-            columns += [shares, smoothed_log_odds]
-
-        rows, labels = mean_share.shape
-        features = np.empty((labels, len(columns), rows), np.float32)
-        for k, column in enumerate(columns):
-            features[:, k] = np.broadcast_to(column, (rows, labels)).T
-        return features
+            yield shares.clip(-self.max_output, self.max_output)
+            yield np.log((bounded + 0.01) / (1.01 - bounded))
 
 
 def log_likelihoods(odds: FloatMatrix, Y: LabelMatrix) -> FloatVector:
     """Return the log probability of each row's known labels, taken as independent."""
     odds_against_truth = np.where(Y, -odds, odds)
     return -np.logaddexp(0, odds_against_truth).sum(axis=1, where=~np.isnan(Y))
+
+
+def _blocks(rows: int, labels: int) -> list[slice]:
+    step = max(1, _BLOCK_CELLS // labels)
+    return [slice(start, start + step) for start in range(0, max(rows, 1), step)]
 
 
 def _standardise(features: FloatArray) -> tuple[FloatVector, FloatVector]:
@@ -133,63 +182,3 @@ def _standardise(features: FloatArray) -> tuple[FloatVector, FloatVector]:
     scale = np.maximum(np.sqrt(squares / (labels * rows)), 0.05)
     features /= scale[:, None]
     return centre, scale
-
-
-def _shared_weights(rows: _Rows, start: FloatVector) -> FloatVector:
-    """Fit the weights that all labels share, by Newton's method.
-
-    No member may weigh below 0: where there is no signal, an output fitted without a row is
-    anti-correlated with that row's label, and a negative weight would learn that.
-    """
-    weights = start.copy()
-    labels = len(rows.truth)
-    feature = np.arange(len(start))
-    lowest = np.where(feature < _FREE, -np.inf, 0)
-    prior_mean = start * (feature == 0)  # the penalty pulls all but the bias to 0
-    for _ in range(25):
-        slopes, curvatures = _derivatives(rows, np.tile(weights, (labels, 1)))
-        slope = slopes.sum(axis=0) - _SHARED_PENALTY * (weights - prior_mean)
-        curvature = curvatures.sum(axis=0)
-        rounding = 1e-5 * curvature.diagonal()  # of single-precision sums
-        root = cholesky(curvature + np.diag(_SHARED_PENALTY + rounding))
-        # Newton's step within the bounds is a bounded least-squares problem.
-        target = solve_triangular(root, slope, trans="T")
-        step = lsq_linear(root, target, bounds=(lowest - weights, np.inf), method="bvls").x
-        weights += step / max(1, 2 * abs(step).max())
-        standard_errors = np.linalg.norm(root @ step)
-        if standard_errors < 0.3:
-            break
-    return weights
-
-
-def _own_weights(rows: _Rows, shared: FloatVector) -> FloatMatrix:
-    """Fit each label's weights, under a Gaussian prior around the shared ones."""
-    of_members = shared * (np.arange(len(shared)) >= _FREE)
-    variances = np.r_[_OWN_BIAS, _OWN_WEIGHT * of_members[1:] ** 2 + 1e-8]
-    covariance = np.diag(variances) + _OWN_FACTOR * np.outer(of_members, of_members)
-    penalty = np.linalg.inv(covariance)
-    departures = np.zeros((len(rows.truth), len(shared)))
-    for _ in range(3):  # steps of Newton's method
-        slopes, curvatures = _derivatives(rows, shared + departures)
-        slopes -= departures @ penalty
-        step = np.linalg.solve(curvatures + penalty, slopes[..., None])[..., 0]
-        departures += step / np.maximum(1, abs(step).max(axis=1, keepdims=True))
-    return shared + departures
-
-
-def _derivatives(rows: _Rows, weights: FloatMatrix) -> tuple[FloatMatrix, FloatArray]:
-    """Return each label's gradient and negative Hessian of the log-likelihood."""
-    labels, width, row_count = rows.features.shape
-    slopes = np.empty((labels, width))
-    curvatures = np.empty((labels, width, width))
-    labels_per_block = max(1, _BLOCK_CELLS // row_count)
-    for start in range(0, labels, labels_per_block):
-        block = slice(start, start + labels_per_block)
-        features = rows.features[block]
-        odds = (weights[block, None].astype(np.float32) @ features)[:, 0]
-        p = 1 / (1 + np.exp(-odds.clip(-30, 30)))
-        errors = rows.weights[block] * (rows.truth[block] - p)
-        variances = rows.weights[block] * p * (1 - p)
-        slopes[block] = (features @ errors[..., None])[..., 0]
-        curvatures[block] = (features * variances[:, None]) @ features.transpose(0, 2, 1)
-    return slopes, curvatures

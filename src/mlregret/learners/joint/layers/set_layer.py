@@ -11,6 +11,7 @@ from mlregret.core.arrays import FloatArray, FloatMatrix, FloatVector, IntVector
 from mlregret.learners.joint.evidence import Evidence
 from mlregret.learners.joint.layers.candidates import Candidates, choose_candidates
 from mlregret.learners.joint.layers.label_layer import MAX_LOG_ODDS, log_likelihoods
+from mlregret.learners.joint.layers.newton import maximise
 from mlregret.learners.joint.layers.partial_rows import agreements
 from mlregret.learners.joint.layers.softmax import Softmax
 from mlregret.learners.joint.training import OwnSets, Training
@@ -20,6 +21,7 @@ from mlregret.learners.saving.stored import stored
 _LEAST_GAIN = 10
 _LEAST_REST = 1e-6  # the probability that is always left to the rest
 _REST_PENALTY = 10.0  # holds the rest's log odds near the label layer's
+_RECALIBRATED_CELLS = 1_000_000  # rows times labels, which are plenty for those two weights
 _MAX_CANDIDATES = 48  # label sets that are scored for one row
 _MAX_SCANNED = 1000  # a rarer set is considered only where a member votes for it
 
@@ -56,6 +58,7 @@ class SetLayer:
     max_scanned: int  #: so many of the commonest sets are considered for every row
     least_rest: float  #: the probability that is always left to the rest
     max_log_odds: float  #: the bound on the rest's log odds
+    loss: float  #: the log loss of the rows that it was fitted on; it is not saved
 
     def fit(self, odds: FloatMatrix, evidence: Evidence, data: Training, rows: IntVector) -> Self:
         """Fit on the held-out log odds and evidence of the training rows numbered `rows`."""
@@ -75,8 +78,10 @@ class SetLayer:
             minlength=len(self.counts),
         )
         self.expected = expected_in_sample * len(data.Y) / len(rows)
-        gain = self._fit_weights(found, odds, Y, data.weights[rows])
-        self.is_used = gain >= _LEAST_GAIN
+        independent_loss = -data.weights[rows] @ log_likelihoods(odds, Y)
+        mixture_loss = self._fit_weights(found, odds, Y, data.weights[rows])
+        self.is_used = bool(mixture_loss <= independent_loss - _LEAST_GAIN)
+        self.loss = float(mixture_loss if self.is_used else independent_loss)
         return self
 
     def check_stored(self) -> None:
@@ -89,7 +94,7 @@ class SetLayer:
     def _fit_weights(
         self, found: Candidates, odds: FloatMatrix, Y: LabelMatrix, row_weights: FloatVector
     ) -> float:
-        """Fit the softmax and the rest. Return the log-likelihood's gain over independence."""
+        """Fit the softmax and the rest. Return the penalised log loss."""
         softmax = Softmax(
             features=self._features(found, odds),
             rest_features=_rest_features(found, odds),
@@ -101,11 +106,13 @@ class SetLayer:
         independent = log_likelihoods(odds, Y)
         softmax.fit(log_rest=independent, weights=row_weights, rising=rising)
         # One round of EM: the rest learns from the rows that the candidates explain badly.
-        self.rest_line = _recalibration(odds, Y, row_weights * softmax.rest_shares)
+        some = slice(1 + _RECALIBRATED_CELLS // Y.shape[1])
+        rest_row_weights = row_weights * softmax.rest_shares
+        self.rest_line = _recalibration(odds[some], Y[some], rest_row_weights[some])
         recalibrated = log_likelihoods(self._rest_odds(odds), Y)
         likelihood = softmax.fit(log_rest=recalibrated, weights=row_weights, rising=rising)
         self.weights, self.rest_weights = softmax.weights()
-        return float(likelihood - row_weights @ independent)
+        return -likelihood
 
     def mixture(
         self, odds: FloatMatrix, evidence: Evidence, own: OwnSets | None = None
@@ -184,18 +191,22 @@ def _rest_features(found: Candidates, odds: FloatMatrix) -> FloatMatrix:
 def _recalibration(odds: FloatMatrix, Y: LabelMatrix, weights: FloatVector) -> FloatVector:
     """Fit the slope and intercept of a logistic regression on the log odds, held near 1 and 0."""
     identity = np.array([1.0, 0.0])
-    line = identity.copy()
     cell_weights = weights[:, None] * ~np.isnan(Y)
-    Y = np.nan_to_num(Y)
-    for _ in range(4):  # steps of Newton's method
-        slope, intercept = line
-        p = expit(slope * odds + intercept)
-        errors = (Y - p) * cell_weights
-        gradient = np.array([np.vdot(errors, odds), errors.sum()])
-        gradient = gradient - _REST_PENALTY * (line - identity)
+    truth = np.nan_to_num(Y)
+
+    def propose(lines: FloatMatrix) -> tuple[FloatVector, FloatMatrix]:
+        slope, intercept = lines[0]
+        departure = lines[0] - identity
+        rest_odds = slope * odds + intercept
+        value = weights @ log_likelihoods(rest_odds, Y) - _REST_PENALTY * departure @ departure / 2
+        p = expit(rest_odds)
+        errors = (truth - p) * cell_weights
+        gradient = np.array([np.vdot(errors, odds), errors.sum()]) - _REST_PENALTY * departure
         variances = p * (1 - p) * cell_weights
         cross = np.vdot(variances, odds)
         curvature = np.array([[np.vdot(variances, odds**2), cross], [cross, variances.sum()]])
         step = np.linalg.solve(curvature + _REST_PENALTY * np.eye(2), gradient)
-        line += step / max(1, 5 * abs(step[0]))  # the slope moves by at most a fifth
-    return line
+        step /= max(1, 5 * abs(step[0]))  # the slope moves by at most a fifth
+        return np.array([value]), step[None]
+
+    return maximise(propose, identity[None], attempts=4)[0]

@@ -6,6 +6,7 @@ from mlregret.learners.joint.evidence import Evidence
 from mlregret.learners.joint.members.boosting import Boosting
 from mlregret.learners.joint.members.forest import Forest
 from mlregret.learners.joint.members.kernel import KernelRidge
+from mlregret.learners.joint.members.label_names import LabelNames
 from mlregret.learners.joint.members.local_kernel import LocalKernel
 from mlregret.learners.joint.members.network import Networks
 from mlregret.learners.joint.members.svms import SVMs
@@ -27,4 +28,13 @@ class Member(Protocol):
         """Return the same outputs for new rows."""
 
 
-MEMBERS: tuple[type[Member], ...] = (SVMs, Networks, KernelRidge, LocalKernel, Forest, Boosting)
+#: Roughly the cheapest first, since of two members that say the same the earlier is kept.
+MEMBERS: tuple[type[Member], ...] = (
+    SVMs,
+    LabelNames,
+    Networks,
+    KernelRidge,
+    LocalKernel,
+    Forest,
+    Boosting,
+)

@@ -7,7 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from mlregret.core.arrays import BoolVector, FloatMatrix, IntVector, Matrix
-from mlregret.learners.joint.evidence import Evidence, ranking_error
+from mlregret.learners.joint.earning import saving_on
+from mlregret.learners.joint.evidence import Evidence
 from mlregret.learners.joint.members.booster_text import checked_text
 from mlregret.learners.joint.training import Training
 from mlregret.learners.joint.views import Views
@@ -23,24 +24,23 @@ _MAX_COLUMNS = 1000  # a wider table is not boosted
 _MAX_LABELS = 60  # of further labels, only the other members speak
 #: On a table with more columns times labels, a trial decides whether boosting is worth its time.
 _SMALL = 400
+_TRIAL_PRICE = 0.01  # the share of the log loss that it must save there
 _TRIED_LABELS = 4  # in that trial; an even number keeps two cores busy
 _TRIED_ROUNDS = 150  # the most trees of one fit in that trial
 _MAX_ROUNDS = 400  # the most trees of one fit otherwise
-_PATIENCE = 10  # a fit stops after so many trees that do not help its held-out rows
+_PATIENCE = 8  # a fit stops after so many trees that do not help its held-out rows
 _FOLDS = 3  # fewer than the other members have, for time
 _SURE = 4  # the log odds that count as a margin of 1
 #: LightGBM's parameters, other than those that depend on the data.
 _SETTINGS = {
     "objective": "binary",
-    "learning_rate": 0.15,
+    "learning_rate": 0.18,
     "feature_fraction_bynode": 0.5,
     "lambda_l2": 3,
-    "min_gain_to_split": 1,
     "path_smooth": 15,
-    "max_cat_threshold": 128,
+    # A split takes out one category. A group of them overfits, so it is for very many alone.
+    "max_cat_to_onehot": 128,
     "min_data_per_group": 10,
-    "cat_l2": 3,
-    "cat_smooth": 3,
     "force_row_wise": True,
     "num_threads": 1,
     "verbose": -1,
@@ -59,7 +59,7 @@ class Boosting:
         self.models = [list(map(checked_text, texts)) for texts in self.models]
 
     def suits(self, data: Training) -> bool:
-        """Suit a small table, or a larger one on which a trial beats the members fitted so far."""
+        """Suit a small table, or a larger one on which a trial adds to the members so far."""
         columns = data.rows.numbers.shape[1] if data.rows.scaler.width else 0
         labels = _learnable_labels(data)
         if not 0 < columns <= _MAX_COLUMNS or len(data.Y) < _LEAST_ROWS or not len(labels):
@@ -96,12 +96,11 @@ def _learnable_labels(data: Training) -> IntVector:
 
 
 def _wins_trial(data: Training, labels: IntVector) -> bool:
-    """Tell whether a short fit of a few labels ranks one fold better than the other members do."""
+    """Tell whether a short fit of a few labels saves enough of one fold's log loss."""
     evenly_spaced = np.arange(_TRIED_LABELS) * len(labels) // _TRIED_LABELS
     tried = np.unique(labels[evenly_spaced])
     _, odds = _boost(data, tried, folds=data.folds_of(_FOLDS)[:1], rounds=_TRIED_ROUNDS)
-    others = np.where(np.isnan(odds), np.nan, data.so_far.mean_share())  # on the same cells
-    return ranking_error(odds, data.Y) < ranking_error(others, data.Y)
+    return saving_on(tried, Evidence(margins={"boosting": odds / _SURE}), data) >= _TRIAL_PRICE
 
 
 def _boost(
@@ -149,9 +148,12 @@ def _boost(
 
 def _settings(rows: int, columns: int, seed: int) -> dict[str, Any]:
     """Return LightGBM's parameters for a table of this size."""
+    caution = float(np.clip(rows / 1000, 3, 30))  # in forming groups of categories
     return _SETTINGS | {
+        "cat_smooth": caution,
+        "cat_l2": caution,
         "seed": seed % 2**31,
-        "num_leaves": int(np.clip(rows**0.5 / 6, 4, 31)),
+        "num_leaves": int(np.clip(rows**0.5 / 4, 4, 46)),
         "min_data_in_leaf": min(20, rows // 15),
         # A price on a column's first use keeps useless columns out.
         "cegb_penalty_feature_coupled": [min(15, rows / 100)] * columns,

@@ -11,7 +11,7 @@ from mlregret.core.arrays import FloatMatrix, FloatVector, IntVector, Matrix
 from mlregret.core.label_matrix import distinct_label_sets
 from mlregret.learners.joint.evidence import Evidence
 from mlregret.learners.joint.products import as_csr, dense_product, product, squared_lengths
-from mlregret.learners.joint.training import Training, count_past
+from mlregret.learners.joint.training import MANY_ROWS, Training, count_past
 from mlregret.learners.joint.views import Views
 from mlregret.learners.saving.stored import stored
 from mlregret.learners.threads import in_threads
@@ -19,6 +19,9 @@ from mlregret.learners.threads import in_threads
 _PENALTY = 0.1  # what a row of weight 1 adds to the kernel's diagonal
 _MAX_WEIGHT = 10  # of a row; a smaller penalty would not survive single precision
 _MAX_SETS = 200  # label sets that are targets
+#: A table with fewer rows is fitted on a sample. The local kernel alone is a step down there, on
+#: new rows that are far from any training row.
+_MAX_SAMPLED_FROM = 10_000
 _TILE = 256  # dense centres at a time, so that they stay in the cache
 
 
@@ -46,10 +49,23 @@ class KernelRidge:
         check_shape(self.novelties, rows)
 
     def suits(self, data: Training) -> bool:
-        """Suit rows that are few enough for a matrix of all their pairs."""
-        return not data.is_large
+        """Suit rows that are few enough for a matrix of all pairs, or a table of some more."""
+        return not data.is_large or (len(data.Y) < _MAX_SAMPLED_FROM and not data.rows.texts)
 
     def fit_held_out(self, data: Training) -> Evidence:
+        """Fit on all the rows, or on as many whole groups as the matrix has room for."""
+        if not data.is_large:
+            return self._as_evidence(self._fit(data))
+        place_of_group = np.random.default_rng(data.seed).permutation(data.groups.max() + 1)
+        order = np.argsort(place_of_group[data.groups], kind="stable")
+        sample, others = np.split(order, [MANY_ROWS])
+        of_sample = self._fit(data.take(sample))
+        of_others = self._outputs(data.rows.take(others))
+        # One group may be cut in two. Its other part has been seen, so nothing is said of that.
+        of_others[data.groups[others] == data.groups[sample[-1]]] = np.nan
+        return self._as_evidence(np.vstack([of_sample, of_others])[np.argsort(order)])
+
+    def _fit(self, data: Training) -> FloatMatrix:
         """Fit once, and find in closed form what a fit without each group would say of its rows."""
         self.labels = data.Y.shape[1]
         self.centres = data.rows.scaled
@@ -86,15 +102,18 @@ class KernelRidge:
         if data.remembers_copies:  # then every label is known, and `root` is of all the rows
             self.keys = data.rows.keys
             self.novelties = _novelties(root, self.keys, penalties)
-        return self._as_evidence(outputs)
+        return outputs
 
     def evidence(self, rows: Views) -> Evidence:
         """Return a share for each label, and for each common label set."""
+        return self._as_evidence(self._outputs(rows))
+
+    def _outputs(self, rows: Views) -> FloatMatrix:
         similarities = self._kernel(rows.scaled)
         if self.keys is not None:
             is_copy = rows.keys[:, None] == self.keys
             similarities -= is_copy * self.novelties
-        return self._as_evidence(dense_product(similarities, self.coefficients) + self.mean)
+        return dense_product(similarities, self.coefficients) + self.mean
 
     def _as_evidence(self, outputs: FloatMatrix) -> Evidence:
         of_labels, of_sets = np.hsplit(outputs, [self.labels])

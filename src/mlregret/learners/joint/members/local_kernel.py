@@ -17,6 +17,8 @@ from mlregret.learners.saving.stored import stored
 from mlregret.learners.threads import in_threads
 
 _NEIGHBOURS = 48  # that one row's regression is fitted on
+#: Of more training rows a sample is remembered, since clustering takes time in their square.
+_MAX_CENTRES = 200_000
 _CLUSTER_ROWS = 1000  # in one cluster, on average
 _CELL_ROWS = 3000  # in and around a cluster, among which its rows' neighbours are sought
 _SAMPLED_ROWS = 50  # for each cluster, from which the centroids are found
@@ -51,7 +53,7 @@ class LocalKernel:
     """
 
     columns: IntVector  #: the scaled columns that distances are measured on
-    centres: sparse.csr_array  #: the training rows, in those columns
+    centres: sparse.csr_array  #: the remembered training rows, in those columns
     penalties: FloatVector  #: what each of them adds to the kernel's diagonal
     position: IntVector  #: each one's place in `sets`
     keys: IntVector | None  #: each one's hash, if a new row is to leave its exact copies out
@@ -88,18 +90,20 @@ class LocalKernel:
         filled = np.bincount(table.indices) / len(data.Y)
         column_count = np.clip((filled >= _LEAST_FILLED).sum(), 1, _MAX_COLUMNS)
         self.columns = commonest_columns(table, column_count)
-        self.centres = columns_of(table, self.columns)
-        self.penalties = penalties_of(data.weights)
-        self.position = data.position
-        self.keys = data.rows.keys if data.remembers_copies else None
+        X = columns_of(table, self.columns)
+        kept = np.sort(np.random.default_rng(data.seed).permutation(len(data.Y))[:_MAX_CENTRES])
+        self.centres = as_csr(X[kept])
+        self.penalties = penalties_of(data.weights[kept])
+        self.position = data.position[kept]
+        self.keys = data.rows.keys[kept] if data.remembers_copies else None
         self.sets = data.sets
         self.scarce = data.scarce
-        set_weights = np.bincount(data.position, weights=data.weights)
+        set_weights = np.bincount(data.position, data.weights, minlength=data.sets.shape[0])
         self.mean = np.asarray(set_weights @ data.sets / data.weights.sum(), np.float32)
         self.spread = spread_of(self.centres)
         self.neighbours = min(_NEIGHBOURS, len(data.Y) - 1)
         self._make_cells(data.seed)
-        return self._evidence(self.centres, marks=data.groups, training_marks=data.groups)
+        return self._evidence(X, marks=data.groups, training_marks=data.groups[kept])
 
     def evidence(self, rows: Views) -> Evidence:
         """Return each label's share, and the neighbours' votes for their label sets."""

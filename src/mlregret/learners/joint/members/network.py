@@ -44,6 +44,7 @@ _MIN_PASSES = 3
 _MAX_PASSES = 8
 #: So many random numbers serve dropout; each visit reads from a random start. It is a power of 2.
 _NOISE = 2**16
+_MOST_STEPS = 7  # of a saved input weight, which then takes four bits
 _SURE = 4  # the log odds that count as a margin of 1
 
 
@@ -149,7 +150,7 @@ def _fit_fold(X: sparse.csr_array, data: Training, passes: int, fold: int) -> Ne
                 output=network.output,
                 output_biases=network.output_biases,
             )
-    hidden, steps = quantised(network.hidden)
+    hidden, steps = quantised(network.hidden, most=_MOST_STEPS)
     return Network(
         hidden=hidden,
         hidden_biases=network.hidden_biases,
