@@ -138,6 +138,8 @@ def test_what_cannot_be_run_is_named(folder, tmp_path):
         with pytest.raises(InputError, match=message):
             JointModel(encoder=str(folder), **options).fit(TEXTS, Y)
 
+    refused(tmp_path / "elsewhere", "no folder")
+    refused(folder / "onnx/model.onnx", "is a file; give the folder")
     refused(folder, "needs weights for PyTorch", finetune=True)
     (folder / "onnx/model.onnx").write_bytes(b"not a graph")
     refused(folder, "cannot load the encoder")

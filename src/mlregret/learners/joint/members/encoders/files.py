@@ -37,6 +37,10 @@ class EncoderFiles:
             self.folder = Path(name).resolve()
             self.name = str(self.folder)
             self.revision = None
+        elif Path(name).is_file():
+            raise InputError(f"the encoder {name} is a file; give the folder with all its files")
+        elif Path(name).is_absolute() or name.startswith("."):
+            raise InputError(f"there is no folder {name} for the encoder")
         else:
             self.folder = _download_settings(name)
             self.name = name
