@@ -37,7 +37,8 @@ def netflix_countries() -> pd.DataFrame:
 
 def cooking() -> pd.DataFrame:
     """Return the questions of Cooking Stack Exchange, in the order of their numbers."""
-    questions, numbers = fetch_files({"standard_split": "cooking"}).files
+    [questions] = fetch_files({"standard_split": "cooking"}).files
+    [numbers] = fetch_files({"standard_split": "cooking_ids"}).files
     data = load_dataset(questions)
     frame = data.X.assign(
         tags=tags_of(data.Y, data.label_names), time=pd.read_csv(numbers, header=None)[0]

@@ -23,7 +23,8 @@ audit: {repeats: 10}
 scoreboard:
   splits:
     [scene_split, yeast_split, medical_split, enron_split, bibtex_split, tmc2007_split,
-     delicious_split, goemotions_split, semeval_split, imclef07a_split, cellcycle_split]
+     delicious_split, goemotions_split, semeval_split, imclef07a_split, cellcycle_split,
+     cooking_split]
   cross_validated:
     [independent, dependent, xor, image, scene, emotions, reuters, yeast, genbase, slashdot,
      medical, reuters_grouped]
@@ -79,6 +80,7 @@ dataset_definitions:
     optional: true
   imclef07a_split: {standard_split: imclef07a, optional: true}
   cellcycle_split: {standard_split: cellcycle, optional: true}
+  cooking_split: {standard_split: cooking, training_rows: 12404, optional: true}
 
 # LP methods with the same learner and parameters share one fit.
 method_definitions:

@@ -14,7 +14,8 @@ PERIODS = {
     "latest.csv": slice(-1500, None),
 }
 
-titles_file, ids_file = fetch_files({"standard_split": "cooking"}).files
+[titles_file] = fetch_files({"standard_split": "cooking"}).files
+[ids_file] = fetch_files({"standard_split": "cooking_ids"}).files
 data = load_dataset(titles_file)
 names = pd.Index(data.label_names)
 questions = pd.DataFrame(

@@ -106,6 +106,7 @@ $defs:
       sha256: {$ref: "#/$defs/sha256"}
       test: {$ref: "#/$defs/file"}
       splitter: {$ref: "#/$defs/splitter"}
+      training_rows: {type: integer, minimum: 1}
       split_groups: {type: boolean}
       optional: {type: boolean}
   method:

@@ -20,7 +20,7 @@ PUBLISHED_MEASURES = {
     "instance_f1": ("f1", Measure("instance F1", is_gain=True, marginals_suffice=False)),
     **{
         name: (name, Measure.of(resolve(name)))
-        for name in ("jaccard", "micro_f1", "macro_f1", "micro_average_precision")
+        for name in ("jaccard", "micro_f1", "macro_f1", "micro_average_precision", "precision_at_1")
     },
 }
 

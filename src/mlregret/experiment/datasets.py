@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, Self
 from urllib.parse import unquote, urlsplit
 
+from mlregret.core.errors import InputError
 from mlregret.core.limits import DEFAULT_LIMITS, Limits
 from mlregret.core.locations import PROJECT
 from mlregret.data.dataset import Dataset
@@ -29,6 +30,7 @@ class Reading:
     side_files: dict[str, str]  #: by the key in SIDE_FILES that names each
     options: dict[str, Any]  #: the other reading options
     split_groups: bool  #: whether to forget the groups, so that folds may part their rows
+    training_rows: int | None  #: if the first so many rows train, and the others test
     #: The files that are downloaded. A change of their URLs changes no result.
     sources: list[Source] = field(repr=False)
 
@@ -56,6 +58,7 @@ class Reading:
             side_files=side_files,
             options=options,
             split_groups=definition.get("split_groups", False),
+            training_rows=definition.get("training_rows"),
             sources=[part for _, part in parts if isinstance(part, Source)],
         )
 
@@ -72,7 +75,9 @@ class Reading:
         data, test_start = load_together(self.files, **options, limits=asdict(limits))
         if self.split_groups:
             data = replace(data, groups=None)
-        return data, test_start
+        if self.training_rows and self.training_rows >= len(data.Y):
+            raise InputError(f"training_rows leaves no test row of the {len(data.Y):,} rows")
+        return data, self.training_rows or test_start
 
 
 def fetch_and_read(name: str) -> tuple[Dataset, int | None]:

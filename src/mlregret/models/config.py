@@ -198,6 +198,8 @@ def _check_source(key: str, dataset: Config) -> None:
         _check_source(f"{key}.{part}", dataset[part])
     if "test" in dataset and "fold_column" in dataset:
         raise InputError(f"config key {key}: give test or fold_column, not both")
+    if "training_rows" in dataset and dataset.keys() & {"test", "fold_column", "time"}:
+        raise InputError(f"config key {key}: training_rows excludes test, fold_column and time")
 
 
 def _selected(kind: str, names: str | list[str], definitions: Config, key: str = "") -> list[str]:

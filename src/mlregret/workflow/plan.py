@@ -28,6 +28,7 @@ _SCOREBOARD_LOSSES = [
     "micro_f1",
     "macro_f1",
     "micro_average_precision",
+    "precision_at_1",
 ]
 
 
@@ -166,7 +167,7 @@ class Plan:
             return self.config["synthetic"]["pairs"]
         reading = self.readings[dataset]
         is_given = {"test", "fold_column", "time"} & {*reading.side_files, *reading.options}
-        return 1 if is_given else self.config["folds"]
+        return 1 if is_given or reading.training_rows else self.config["folds"]
 
     def prepared(self, dataset: str) -> str:
         """Name the file that holds a real data set once it has been read and checked."""
