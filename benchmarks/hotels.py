@@ -17,4 +17,6 @@ def read_hotels() -> tuple[pd.Series, pd.DataFrame, pd.Series]:
         for fold in range(FOLDS)
         for row in json.loads((RAW / "hotels" / f"fold{fold}.json").read_bytes())
     )
-    return rows.text, rows.tags.str.get_dummies(), rows.fold
+    # With pyarrow installed, pandas makes a label "" of the rows that have none.
+    Y = rows.tags.str.get_dummies().drop(columns="", errors="ignore")
+    return rows.text, Y, rows.fold

@@ -123,3 +123,10 @@ def test_the_features_words_are_those_of_the_one_definition(sample):
     found = [lower[start:end] for start, end in words.word_spans(lower)]
     pairs = sum(name.startswith(":") for name in names) - len(set(found))
     assert {f":{word}" for word in found} <= set(names) and pairs == len(found) - 1
+
+
+def test_ascii_texts_have_the_same_words_as_any_other():
+    random = np.random.default_rng(0)
+    for codes in random.choice([*range(128), *[95, 32, 97] * 20], size=(300, 30)):
+        line = "".join(map(chr, codes))
+        assert [*words.words_of(line), "é"] == words.words_of(f"{line} é")

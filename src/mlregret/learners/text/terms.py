@@ -12,6 +12,7 @@ import pandas as pd
 
 from mlregret.core.arrays import IntVector
 from mlregret.learners.text.words import LETTER, SPACE, kind_of, normalised
+from mlregret.learners.threads import in_threads
 
 #: A term is a 48-bit hash, from this one up for characters and below it for words.
 FIRST_CHARACTER_TERM = 1 << 47
@@ -65,10 +66,14 @@ def spell_terms(terms: IntVector, texts: Sequence[str]) -> list[str]:
     index = pd.Index(terms)
     spellings = [""] * len(terms)
     is_spelt = np.zeros(len(terms), bool)
-    for piece in (piece for block in blocks_of(texts) for piece in _pieces(block)):
+
+    def find(piece: Sequence[str]) -> tuple[str, list[tuple[_Occurrences, IntVector]]]:
         joined = _joined([" ".join(normalised(text).split()) for text in piece])
-        for found in _occurrences(joined):
-            columns = index.get_indexer(found.terms)
+        return joined, [(found, index.get_indexer(found.terms)) for found in _occurrences(joined)]
+
+    pieces = [piece for block in blocks_of(texts) for piece in _pieces(block)]
+    for joined, kinds in in_threads("spelling terms", find, pieces):
+        for found, columns in kinds:
             places = np.flatnonzero((columns >= 0) & ~is_spelt[columns])
             for at in places[np.unique(columns[places], return_index=True)[1]]:
                 spellings[columns[at]] = joined[found.firsts[at] : found.lasts[at] + 1]

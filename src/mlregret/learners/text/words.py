@@ -17,6 +17,7 @@ _UNSPACED = (0x3040, 0x30FF), (0x3400, 0x9FFF), (0xF900, 0xFAFF), (0x20000, 0x3F
 _EMOJI_STYLE = "\ufe0f"  # a mark by its category, but it only styles the emoji before it
 #: A word, in a text whose characters have been replaced by their kinds.
 _WORD_OF_KINDS = re.compile(f"{chr(LETTER)}+|{chr(SINGLE)}")
+_ASCII_WORD = re.compile(r"\w+")
 
 
 @cache
@@ -50,5 +51,8 @@ def words_of(text: str) -> list[str]:
     (['where', 'is', 'my', 'order'], ['मेरा', 'पैसा'], ['退', '款'])
     """
     text = normalised(text)
-    words = (text[start:end] for start, end in word_spans(text))
+    if text.isascii():  # the same words, several times sooner
+        words = _ASCII_WORD.findall(text)
+    else:
+        words = [text[start:end] for start, end in word_spans(text)]
     return [word for word in words if word[0].isalnum() or len(word) > 1]

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 import zlib
-from collections import Counter
 from functools import cache
 from typing import NamedTuple
 
@@ -38,8 +37,8 @@ def _words(text: str, as_format_3: bool) -> RowWords:
     else:
         words = [word for word in words_of(text) if word.isalpha() or not _has_digit(word)]
     hashes = {zlib.crc32(word.encode(errors="replace")) for word in words}
-    scripts = Counter(_script(word[0]) for word in words)
-    return RowWords(hashes, len(words), max(scripts, key=scripts.__getitem__, default=""))
+    scripts = [_script(word[0]) for word in words]
+    return RowWords(hashes, len(words), max(dict.fromkeys(scripts), key=scripts.count, default=""))
 
 
 def _has_digit(word: str) -> bool:

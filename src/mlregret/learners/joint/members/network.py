@@ -98,13 +98,15 @@ class Networks:
         work_per_pass = (X.nnz + rows * (20 + labels / 4)) * _UNITS
         passes = int(np.clip(_MAX_WORK / work_per_pass, _MIN_PASSES, _MAX_PASSES))
 
+        margins = np.empty(data.Y.shape, np.float32)
+
         def fit_without(fold: int) -> Network:
-            return _fit_fold(X, data, passes=passes, fold=fold)
+            network = _fit_fold(X, data, passes=passes, fold=fold)
+            held = data.folds[fold]
+            margins[held] = network.log_odds(X[held], self.ceiling) / self.sure
+            return network
 
         self.networks = list(in_threads("fitting networks", fit_without, range(len(data.folds))))
-        margins = np.empty(data.Y.shape, np.float32)
-        for held, network in zip(data.folds, self.networks, strict=True):
-            margins[held] = network.log_odds(X[held], self.ceiling) / self.sure
         return Evidence(margins={"networks": margins})
 
     def evidence(self, rows: Views) -> Evidence:
