@@ -113,7 +113,7 @@ def as_printed(text, outputs):
 def _pattern(line):
     between_numbers = re.split(NUMBER, line.strip())
     words = (" +".join(map(re.escape, re.split(" +", part))) for part in between_numbers)
-    return re.compile(rf"(?<!\S){NUMBER.join(words)}(?!\S)")
+    return re.compile(rf"(?<!\S){NUMBER.join(words)}(?=,?\s|$)")
 
 
 def numbers_agree(quoted_line, printed_line):
