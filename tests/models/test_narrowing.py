@@ -30,3 +30,11 @@ def test_an_array_comes_back_as_it_was(array, bytes_per_value):
     assert narrow.nbytes == np.ceil(array.size * bytes_per_value)
     back = restored(narrow, json.loads(json.dumps(note)))
     np.testing.assert_array_equal(back, array, strict=True)
+
+
+def test_the_order_of_bits_in_saved_files_never_changes():
+    stored = np.array([0x1F, 0xA0], np.uint8)
+    halves = restored(stored, {"type": "|i1", "bits": 4, "shape": [3]})
+    bits = restored(stored, {"type": "|i1", "bits": 1, "shape": [2, 5]})
+    assert halves.tolist() == [-7, 7, 2]
+    assert bits.tolist() == [[0, 0, 0, 1, 1], [1, 1, 1, 1, 0]]

@@ -70,9 +70,12 @@ def read_model(
         raise InputError(f"{path}: there is not enough memory to load it") from error
     except Exception as error:
         # Damage shows as almost any error: in the zip, the JSON, an array or their tree.
-        raise InputError(
-            f"{path} is not a model from `mlregret fit`, or it is cut short or altered"
-        ) from error
+        raise damaged(path) from error
+
+
+def damaged(path: StrPath) -> InputError:
+    """Return the refusal of a file that is no sound model."""
+    return InputError(f"{path} is not a model from `mlregret fit`, or it is cut short or altered")
 
 
 def load_model(path: StrPath, trust: bool = False) -> Pipeline:

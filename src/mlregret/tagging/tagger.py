@@ -24,7 +24,7 @@ from mlregret.data.labels.rule_files import read_rules
 from mlregret.data.new_rows import Block
 from mlregret.data.readers.frame import IN_MEMORY
 from mlregret.models.config import Config
-from mlregret.models.model_file import read_model, save_model
+from mlregret.models.model_file import damaged, read_model, save_model
 from mlregret.storage.atomic import StrPath
 from mlregret.tagging.about import Facts, summary
 from mlregret.tagging.answers import Answer, answers_for
@@ -47,6 +47,7 @@ from mlregret.tagging.promises.familiar import Familiar
 from mlregret.tagging.promises.making import ReferenceMaker
 from mlregret.tagging.promises.reference import Reference
 from mlregret.tagging.promises.shift import ShiftTest
+from mlregret.tagging.promises.stored_parts import check_promise_parts
 from mlregret.tagging.question import Question
 from mlregret.tagging.scores import scores_on
 from mlregret.tagging.turns import TURN
@@ -148,6 +149,10 @@ class Tagger:
         """
         pipeline, about = read_model(path, trust, with_parts=True)
         tagger = cls(pipeline, Facts.read(about), **upgraded_parts(about["parts"]))
+        try:
+            check_promise_parts(pipeline[-1], tagger._reference, tagger._familiar)
+        except ValueError as error:
+            raise damaged(path) from error
         if encoder:
             if not (encoders := tagger._encoders()):
                 raise InputError(f"{path} was fitted with no encoder, so leave `encoder=` out")

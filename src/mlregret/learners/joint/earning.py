@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
-from mlregret.core.arrays import IntVector
+from mlregret.core.arrays import FloatMatrix, IntVector
 from mlregret.learners.joint.evidence import Evidence
 from mlregret.learners.joint.layers.label_layer import LabelLayer
 from mlregret.learners.joint.layers.set_layer import SetLayer
@@ -69,9 +70,11 @@ class _Losses:
         """Return the loss of whole label sets, where only these members vote for sets."""
         voters = tuple(place for place in places if self.outputs[place].speaks_of_sets)
         if voters not in self.set_losses:
-            outputs = [output.take(slice(_SET_ROWS)) for output in self.outputs]
-            odds = self.label_layer.log_odds(Evidence.pooled(outputs))
-            votes = Evidence.pooled(outputs[place] for place in voters)
-            layer = SetLayer().fit(odds, votes, self.data, self.rows[:_SET_ROWS])
+            votes = Evidence.pooled(self.outputs[place] for place in voters).take(slice(_SET_ROWS))
+            layer = SetLayer().fit(self._odds, votes, self.data, self.rows[:_SET_ROWS])
             self.set_losses[voters] = layer.loss
         return self.set_losses[voters]
+
+    @cached_property
+    def _odds(self) -> FloatMatrix:
+        return self.label_layer.log_odds(Evidence.pooled(self.outputs).take(slice(_SET_ROWS)))
