@@ -83,7 +83,7 @@ def test_groups_cost_only_as_much_as_their_rows_are_alike(alike):
     samples = list(map(grouped, range(RUNS)))
     shares, true_rates = shares_and_rates(samples)
     assert (true_rates < 0.9).sum() <= 0.1 * RUNS
-    worst_case, _ = shares_and_rates(sample._replace(rows=sample.groups) for sample in samples)
+    worst_case, _ = shares_and_rates(sample._replace(units=sample.groups) for sample in samples)
     assert shares.mean() >= worst_case.mean() * (1.5 if alike < 1 else 1)
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mlregret.core.arrays import BoolVector, FloatVector, IntVector, LabelMatrix
+from mlregret.core.arrays import BoolVector, FloatVector, LabelMatrix
 from mlregret.core.distributions.estimate import Estimate, distribution_of
 from mlregret.core.measures import Loss, costs, resolve
 from mlregret.data.new_rows import Block
@@ -114,18 +114,18 @@ class Automation:
         done = 0
         for groups, estimate in reference.estimates(self._model):
             truth = np.asarray(estimate.truth) == 1
-            rows: IntVector = done + np.arange(len(truth))
-            done += len(truth)
-            if reference.source == "format 3":  # which took a group for right or wrong as a whole
-                rows = groups
             if self._promise.is_about_rows:
                 labels = self._model.decode(estimate, self._loss)
+                probabilities = self._confidence(estimate, labels)
                 is_right = (labels == truth).all(axis=1)
-                yield Trials(self._confidence(estimate, labels), is_right, rows, groups)
             else:
-                marginals = np.asarray(self._model.marginals_of(estimate)).ravel()
-                width = truth.shape[1]
-                yield Trials(marginals, truth.ravel(), rows.repeat(width), groups.repeat(width))
+                probabilities = np.asarray(self._model.marginals_of(estimate)).ravel()
+                is_right = truth.ravel()
+                groups = groups.repeat(truth.shape[1])
+            # Format 3 took a group for right or wrong as a whole.
+            units = groups if reference.source == "format 3" else done + np.arange(len(groups))
+            done += len(groups)
+            yield Trials(probabilities, is_right, units, groups)
 
     def _refusal(self, trials: Trials, level: float, reference: Reference) -> str:
         # A label that is nearly sure to be absent is above no cut, and there may be millions.

@@ -17,8 +17,8 @@ class Trials(NamedTuple):
 
     probabilities: FloatVector
     is_right: BoolVector
-    rows: IntVector  #: equal for trials that are taken to be right or wrong together
-    groups: IntVector  #: equal for rows that may be alike
+    units: IntVector  #: equal for trials that are taken to be right or wrong together
+    groups: IntVector  #: equal for trials that may be alike: those of one row or group
 
     @classmethod
     def joined(cls, parts: Iterable[Self]) -> Self:
@@ -43,14 +43,14 @@ def precision_cut(trials: Trials, level: float, spare: float = 0) -> float | Non
     much. Of the trials that pass, the share `spare` that is least sure is then given up.
     """
     trials = trials.likeliest_first()
-    counts = np.arange(1, len(trials.rows) + 1)
+    counts = np.arange(1, len(trials.units) + 1)
     promised = trials.probabilities.cumsum() / counts
     # Only the alikeness of trials that may end up above the cut matters.
     near_top = trials.take(promised >= level - (1 - level) / 2)
-    alikeness = Alikeness.of(near_top.is_right, near_top.rows, near_top.groups)
+    alikeness = Alikeness.of(near_top.is_right, near_top.units, near_top.groups)
 
     ends = np.flatnonzero(np.diff(trials.probabilities, append=-1))  # a cut cannot part equals
-    worth = alikeness.worth(trials.rows, trials.groups)[ends]
+    worth = alikeness.worth(trials.units, trials.groups)[ends]
     shares = (trials.is_right.cumsum() / counts)[ends]
     passes = _p_value(shares, worth, level) <= _RISK / 2
     could_pass = np.flatnonzero(level**worth <= _RISK / 2)
@@ -71,12 +71,12 @@ def recall_cut(trials: Trials, level: float, spare: float = 0) -> float | None:
     Of the true labels below it, the share `spare` that is nearest is then taken in too.
     """
     true = trials.take(trials.is_right).likeliest_first()
-    count = len(true.rows)
+    count = len(true.units)
     if not count:
         return None
     shares = np.arange(1, count + 1) / count
-    alikeness = Alikeness.of(shares <= level, true.rows, true.groups)
-    passes = _p_value(shares, alikeness.worth(true.rows, true.groups)[-1], level) <= _RISK
+    alikeness = Alikeness.of(shares <= level, true.units, true.groups)
+    passes = _p_value(shares, alikeness.worth(true.units, true.groups)[-1], level) <= _RISK
     if not passes.any():
         return None
     last = passes.argmax()

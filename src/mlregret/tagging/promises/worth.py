@@ -1,7 +1,7 @@
 """What trials that are not independent are worth in independent ones.
 
-The tags of one row are taken to be right or wrong together, which is the worst case. How far the
-rows of one group are is estimated.
+The trials of one *unit* are taken to be right or wrong together, which is the worst case. How far
+the units of one *group* are is estimated.
 """
 
 from typing import NamedTuple, Self
@@ -18,42 +18,42 @@ _IMAGINED_MISTAKES = 3
 
 
 class Alikeness(NamedTuple):
-    """How alike the outcomes of one group's rows are."""
+    """How alike the outcomes of one group's units are."""
 
-    correlation: float  #: between the outcomes in two rows of a group
+    correlation: float  #: between the outcomes in two units of a group
     #: Korn and Graubard's discount for having estimated that from few groups: 1 if they are many.
     discount: float
 
     @classmethod
-    def of(cls, is_right: BoolVector, rows: IntVector, groups: IntVector) -> Self:
-        """Estimate it from some trials' outcomes, with the row and the group of each."""
-        ones = np.ones(len(rows))
-        pairs = _squared_sums(ones, groups) - _squared_sums(ones, rows)
+    def of(cls, is_right: BoolVector, units: IntVector, groups: IntVector) -> Self:
+        """Estimate it from some trials' outcomes, with the unit and the group of each."""
+        ones = np.ones(len(units))
+        pairs = _squared_sums(ones, groups) - _squared_sums(ones, units)
         if not pairs:
             return cls(correlation=1, discount=1)
         share = is_right.mean()
         surprises = is_right - share
-        products = _squared_sums(surprises, groups) - _squared_sums(surprises, rows)
-        imagined = _IMAGINED_MISTAKES * pairs / len(rows)
+        products = _squared_sums(surprises, groups) - _squared_sums(surprises, units)
+        imagined = _IMAGINED_MISTAKES * pairs / len(units)
         correlation = (products + imagined) / (share * (1 - share) * pairs + imagined)
-        freedom = max(len(rows) ** 2 / _squared_sums(ones, groups) - 1, 0.1)
+        freedom = max(len(units) ** 2 / _squared_sums(ones, groups) - 1, 0.1)
         discount = (norm.ppf(0.95) / t.ppf(0.95, freedom)) ** 2
         return cls(float(np.clip(correlation, 0, 1)), float(discount))
 
-    def worth(self, rows: IntVector, groups: IntVector) -> FloatVector:
+    def worth(self, units: IntVector, groups: IntVector) -> FloatVector:
         """Return what the first 1, 2, ... trials are worth, by Kish's formula."""
-        squares = np.arange(1.0, len(rows) + 1) ** 2
-        within_rows = _pairs_so_far(rows)
+        squares = np.arange(1.0, len(units) + 1) ** 2
+        within_units = _pairs_so_far(units)
         within_groups = _pairs_so_far(groups)
-        alike = within_rows + self.correlation * (within_groups - within_rows)
+        alike = within_units + self.correlation * (within_groups - within_units)
         return np.maximum(self.discount * squares / alike, squares / within_groups)
 
 
-def _squared_sums(values: FloatVector, units: IntVector) -> float:
-    return float((pd.Series(values).groupby(units).sum() ** 2).sum())
+def _squared_sums(values: FloatVector, parts: IntVector) -> float:
+    return float((pd.Series(values).groupby(parts).sum() ** 2).sum())
 
 
-def _pairs_so_far(units: IntVector) -> IntVector:
-    """Count, among the first 1, 2, ... trials, the ordered pairs that are of one unit."""
-    earlier = pd.Series(units).groupby(units).cumcount().to_numpy()
+def _pairs_so_far(parts: IntVector) -> IntVector:
+    """Count, among the first 1, 2, ... trials, the ordered pairs that are of one part."""
+    earlier = pd.Series(parts).groupby(parts).cumcount().to_numpy()
     return (2 * earlier + 1).cumsum()
