@@ -12,6 +12,7 @@ import pandas as pd
 
 from benchmarks.hotels import read_hotels
 from mlregret import Dataset, Tagger
+from mlregret.core.arrays import BoolMatrix, BoolVector
 from mlregret.experiment.datasets import fetch_and_read
 
 SPLITS = 50
@@ -25,6 +26,17 @@ def datasets() -> Iterator[tuple[str, Dataset]]:
     yield "hotels", Dataset(texts.astype("string").to_frame(), Y.to_numpy(), list(Y), ["text"])
 
 
+def successes_of(
+    promise: str, given: BoolMatrix, true: BoolMatrix, is_auto: BoolVector
+) -> BoolVector:
+    """Tell for each row or tag that the promise is about whether it came out right."""
+    return {
+        "auto": (given == true).all(axis=1)[is_auto],
+        "precision": true[given],
+        "recall": given[true],
+    }[promise]
+
+
 def outcomes(data: Dataset, seed: int) -> Iterator[dict[str, object]]:
     """Yield the level that each promise reached on the test rows, and how much it gave."""
     rows = np.random.default_rng(seed).permutation(len(data.Y))
@@ -36,11 +48,7 @@ def outcomes(data: Dataset, seed: int) -> Iterator[dict[str, object]]:
         given = table[data.label_names].to_numpy() == 1
         true = test.Y == 1
         is_auto = (table.decision == "auto").to_numpy()
-        successes = {
-            "auto": (given == true).all(axis=1)[is_auto],
-            "precision": true[given],
-            "recall": given[true],
-        }[promise]
+        successes = successes_of(promise, given, true, is_auto)
         reached = successes.mean() if is_auto.any() else np.nan
         yield {
             "promise": promise,

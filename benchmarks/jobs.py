@@ -93,8 +93,8 @@ def _linear_and_text(scratch: Path, peers: Path) -> Iterator[Job]:
     for tool in ("joint_tags", "omikuji", "fasttext"):
         is_ours = tool == "joint_tags"
         python = sys.executable if is_ours else in_peers
-        command = python, "-m", "benchmarks.many_tags", tool, cooking, 12_404
-        yield Job(tool, "cooking", command, (fetching, COMPILING if is_ours else installing), 30)
+        ranking = python, "-m", "benchmarks.many_tags", tool, cooking, 12_404
+        yield Job(tool, "cooking", ranking, (fetching, COMPILING if is_ours else installing), 30)
     options = "--no-header", "--text", 1, "--tags", 2, "--ignore", 3
     yield from _joint_fits("text", "goemotions", (train, *options), test, storing)
 

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks import streams
+from benchmarks.automation import successes_of
 from mlregret import Tagger
 
 STREAMS = {
@@ -33,11 +34,7 @@ def outcome(tagger: Tagger, batch: pd.DataFrame, promise: str) -> dict[str, Any]
     given = table[tagger.label_names].to_numpy() == 1
     true = np.array([np.isin(tagger.label_names, tags) for tags in batch.tags])
     is_auto = (table.decision == "auto").to_numpy()
-    successes = {
-        "auto": (given == true).all(axis=1)[is_auto],
-        "precision": true[given],
-        "recall": given[true],
-    }[promise]
+    successes = successes_of(promise, given, true, is_auto)
     return {
         "promise": promise,
         "short": is_auto.any() and successes.mean() < PROMISES[promise],

@@ -38,6 +38,7 @@ def restored(array: NDArray, note: dict[str, Any] | None) -> NDArray:
         raise ValueError("only numbers are narrowed")
     if "bits" not in note:
         return array.astype(original)
+    values: NDArray
     if note["bits"] == 1:
         values = np.unpackbits(array)
     else:

@@ -130,3 +130,10 @@ def test_ascii_texts_have_the_same_words_as_any_other():
     for codes in random.choice([*range(128), *[95, 32, 97] * 20], size=(300, 30)):
         line = "".join(map(chr, codes))
         assert [*words.words_of(line), "é"] == words.words_of(f"{line} é")
+
+
+def test_where_terms_of_one_row_are_kept_a_new_word_weighs_as_they_do():
+    features = TextFeatures(min_rows=1).fit(["so abc", "so def", "so ghi"])
+    shared = features.get_feature_names_out().index("text:so")
+    of_training, of_new = features.transform(["so abc", "so xyz"]).toarray()[:, shared]
+    assert of_new == pytest.approx(of_training)

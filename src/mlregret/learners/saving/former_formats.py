@@ -54,6 +54,7 @@ _MISSING: dict[str, State] = {
     },
     "probabilistic_chain": {"n_jobs": None},
     "scaler": {"text_weight": 30**0.5, "limit": float("inf"), "sources": []},
+    "text_features": {"new_idf_": 0.0},
     "text_encoder": {"names_symbols": False},
     "weka_calibration": {"limits": (1e-3, 100_000, 1e-15, 2.0**30)},
 }

@@ -28,7 +28,7 @@ from mlregret.learners.threads import in_threads
 _MAX_COUNTED_TERMS = 2**22
 
 
-@stored("text_features", "terms_", "idf_", "spellings_")
+@stored("text_features", "terms_", "idf_", "new_idf_", "spellings_")
 class TextFeatures(TransformerMixin, BaseEstimator):
     """Sublinear TF-IDF of word 1-2-grams and of character 2-5-grams within words.
 
@@ -46,6 +46,7 @@ class TextFeatures(TransformerMixin, BaseEstimator):
     ----------
     terms_ : each column's hash, in rising order
     idf_ : each column's weight
+    new_idf_ : the weight, in a row's length, of a term that has no column
     spellings_ : each column's words or characters, one column a line
 
     Examples
@@ -80,6 +81,9 @@ class TextFeatures(TransformerMixin, BaseEstimator):
         self.terms_ = terms
         self.spellings_ = "\n".join(spell_terms(terms, texts))
         self.idf_ = (np.log((1 + len(texts)) / (1 + rows)) + 1).astype(np.float32)
+        # A training row's own terms, if kept, count in its length. So must a new row's, or it
+        # would be longer in the terms that they share, and a model would be too sure of it.
+        self.new_idf_ = float(self.idf_.max()) if self.min_rows == 1 else 0.0
         return self
 
     def transform(self, X: Iterable[object]) -> sparse.csr_array:
@@ -104,20 +108,19 @@ class TextFeatures(TransformerMixin, BaseEstimator):
         terms, rows, counts = count_terms(texts)
         distinct, repeats = runs(terms)
         columns = self.terms_.searchsorted(distinct).clip(max=len(self.terms_) - 1).astype(np.int32)
-        known = (self.terms_[columns] == distinct).repeat(repeats)
-        columns = columns.repeat(repeats)[known]
-        rows = rows[known]
-        values = (1 + np.log(counts[known])) * self.idf_[columns]
+        is_known = (self.terms_[columns] == distinct).repeat(repeats)
+        columns = columns.repeat(repeats)
+        values = (1 + np.log(counts)) * np.where(is_known, self.idf_[columns], self.new_idf_)
         # The entries are ordered by term, so the words' come before the characters'.
-        word_columns = self.terms_.searchsorted(np.uint64(FIRST_CHARACTER_TERM))
-        word_entries = columns.searchsorted(word_columns)
+        word_entries = terms.searchsorted(np.uint64(FIRST_CHARACTER_TERM))
         parts = slice(word_entries), slice(word_entries, None)
         squares = np.array([np.bincount(rows[p], values[p] ** 2, len(texts)) for p in parts])
         lengths = np.sqrt(squares * (squares > 0).sum(axis=0))
         for part, length in zip(parts, lengths, strict=True):
-            values[part] /= length[rows[part]]
+            np.divide(values[part], length[rows[part]], out=values[part], where=is_known[part])
+        cells = rows[is_known], columns[is_known]
         shape = len(texts), len(self.terms_)
-        return sparse.csr_array((values.astype(np.float32), (rows, columns)), shape=shape)
+        return sparse.csr_array((values[is_known].astype(np.float32), cells), shape=shape)
 
 
 def as_texts(X: Iterable[object]) -> list[str]:

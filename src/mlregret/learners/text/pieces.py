@@ -56,7 +56,7 @@ def _kind_in_names(code: int) -> int:
 
 
 def _hashed(characters: list[IntVector]) -> IntVector:
-    hashes = np.zeros(len(characters[0]), np.uint64)
+    hashes: IntVector = np.zeros(len(characters[0]), np.uint64)
     for codes in characters:
         hashes = mixed(hashes + codes)
     return hashes

@@ -35,8 +35,9 @@ class Decisions(NamedTuple):
     is_auto: BoolVector  #: whether the promise covers the row
 
 
-#: Later rows differ from any reference, so a cut that is meant for them leaves this much room.
-_SPARE_FOR_LATER = 0.1
+#: The room that a cut leaves, by the reference's source. The final model is a little surer than
+#: those of the inner folds, and later rows differ from any reference.
+_SPARE = {"format 3": 0, "folds": 0.05, "latest": 0.1, "checked": 0.1}
 PROMISES = {
     "auto": Promise(
         "of the auto rows have every label right", precision_cut, np.inf, is_about_rows=True
@@ -76,8 +77,7 @@ class Automation:
         self.claim = f"at least {100 * question.level:g}% {self._promise.words}"
         self.basis = reference.basis
         trials = Trials.joined(self._trials(reference))
-        spare = _SPARE_FOR_LATER if reference.source in ("latest", "checked") else 0
-        cut = self._promise.find_cut(trials, question.level, spare)
+        cut = self._promise.find_cut(trials, question.level, _SPARE[reference.source])
         self.is_certified = cut is not None
         self._cut = self._promise.safest_cut if cut is None else cut
         self.refusal = "" if self.is_certified else self._refusal(trials, question.level, reference)

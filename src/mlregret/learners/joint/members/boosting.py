@@ -9,6 +9,7 @@ from scipy import sparse
 from mlregret.core.arrays import BoolVector, FloatMatrix, IntVector, Matrix
 from mlregret.learners.joint.earning import saving_on
 from mlregret.learners.joint.evidence import Evidence
+from mlregret.learners.joint.layers.label_layer import log_likelihoods
 from mlregret.learners.joint.members.booster_text import checked_text
 from mlregret.learners.joint.training import Training
 from mlregret.learners.joint.views import Views
@@ -45,6 +46,8 @@ _SETTINGS = {
     "num_threads": 1,
     "verbose": -1,
 }
+#: Few rows allow few splits, so groups of categories may then do better. Both ways are tried.
+_IN_GROUPS = {"max_cat_to_onehot": 4}
 
 
 @stored("joint_boosting", "models", "sure")
@@ -71,7 +74,10 @@ class Boosting:
     def fit_held_out(self, data: Training) -> Evidence:
         """Boost without each fold, and return the margins of the rows that it held out."""
         labels = _learnable_labels(data)
-        self.models, odds = _boost(data, labels, folds=data.folds_of(_FOLDS), rounds=_MAX_ROUNDS)
+        folds = data.folds_of(_FOLDS)
+        ways = [{}, _IN_GROUPS] if data.rows.nominal and not data.is_large else [{}]
+        fits = [_boost(data, labels, folds, rounds=_MAX_ROUNDS, **way) for way in ways]
+        self.models, odds = max(fits, key=lambda fit: _log_likelihood(fit[1], data))
         self.sure = _SURE
         return Evidence(margins={"boosting": odds / self.sure})
 
@@ -104,13 +110,13 @@ def _wins_trial(data: Training, labels: IntVector) -> bool:
 
 
 def _boost(
-    data: Training, labels: IntVector, folds: list[BoolVector], rounds: int
+    data: Training, labels: IntVector, folds: list[BoolVector], rounds: int, **changes: int
 ) -> tuple[list[list[str]], FloatMatrix]:
     """Fit these labels without each fold. Return the models, and their held-out log odds."""
     import lightgbm
 
     X = _table(data.rows)
-    settings = _settings(rows=len(data.Y), columns=X.shape[1], seed=data.seed)
+    settings = _settings(rows=len(data.Y), columns=X.shape[1], seed=data.seed) | changes
     whole = lightgbm.Dataset(X, params=settings, categorical_feature=data.rows.nominal).construct()
     odds = np.full(data.Y.shape, np.nan, np.float32)
 
@@ -144,6 +150,10 @@ def _boost(
         if text:
             models[label].append(text)
     return models, odds
+
+
+def _log_likelihood(odds: FloatMatrix, data: Training) -> float:
+    return float(data.weights @ log_likelihoods(np.nan_to_num(odds), data.Y))
 
 
 def _settings(rows: int, columns: int, seed: int) -> dict[str, Any]:
