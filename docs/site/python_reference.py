@@ -32,7 +32,6 @@ INTERNAL = {
     "predict_with_proba",
     "of",
     "rules_to_obey",
-    "take",
     "usable_rows",
 }
 

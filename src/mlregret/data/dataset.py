@@ -52,7 +52,13 @@ class Dataset:
         return own
 
     def take(self, rows: IntVector) -> Self:
-        """Return the data set of the rows with these positions."""
+        """Return the data set of the rows with these positions.
+
+        Parameters
+        ----------
+        rows : array of int
+            The positions, from 0.
+        """
         groups = None if self.groups is None else self.groups[rows]
         folds = None if self.folds is None else self.folds[rows]
         times = None if self.times is None else self.times[rows]

@@ -64,31 +64,54 @@ def load_dataset(
 
     Parameters
     ----------
-    path : a DataFrame, or a file, whose suffix or else its content gives the format
-    labels : the label columns' names
-        By default those of Mulan's XML beside an ARFF file, or else of MEKA's -C.
-    tags : in place of `labels`, the column that lists each row's labels, or several
-    text : columns of free text; one of prose is read so without being named
-    header : False if the first row is data; the columns are then named "1", "2" and so on
-    label_names : names for numbered labels, or a file with one on each line
-    format : the format's name, where suffix and content do not tell
-    tag_format : how a cell holds its tags, or their separator, where the column does not tell
-    min_count : labels on fewer rows than this are left out
-    fold_column : a column that gives each row's fold
-    xml : Mulan's XML, where it is not beside the file
-    ignore : columns to leave out
-    nominal : columns that are categories, whatever they look like
-    group : a column whose equal values keep rows in one fold
-    bags : "flatten" or "rows", for a relational ARFF attribute
-    decimal : "." or ",", for a file whose numbers can be read both ways
-    encoding : the text's encoding
-    limits : raised limits, as under `limits` in the config
-    blank : "no" or "unknown", for what an empty label cell means
-    item : a column whose equal values mark the rows of one item, each row with some of its tags
-    sheet : the sheet to read from an Excel workbook
-    unknown : other marks, such as -1, for a label that is not known; it becomes NaN in Y
-    rules : a YAML file of rules that the labels obey, or the mapping that it would hold
-    time : a column of dates or rising numbers, which says when each row came and is no feature
+    path : DataFrame or path
+        A file's suffix, or else its content, gives its format.
+    labels : list of str
+        The label columns. By default those of Mulan's XML beside an ARFF file, or of MEKA's -C.
+    tags : str or list of str
+        In place of `labels`, the column that lists each row's labels, or several.
+    text : str or list of str
+        Columns of free text. One of prose is read so without being named.
+    header : bool
+        False if the first row is data. The columns are then named "1", "2" and so on.
+    label_names : list of str, or path
+        Names for numbered labels, or a file with one on each line.
+    format : str
+        The format's name, where suffix and content do not tell.
+    tag_format : str
+        How a cell holds its tags, or their separator, where the column does not tell.
+    min_count : int
+        Labels on fewer rows than this are left out.
+    fold_column : str
+        A column that gives each row's fold.
+    xml : path
+        Mulan's XML, where it is not beside the file.
+    ignore : list of str
+        Columns to leave out.
+    nominal : list of str
+        Columns that are categories, whatever they look like.
+    group : str
+        A column whose equal values keep rows in one fold.
+    bags : {"flatten", "rows"}
+        How to unpack a relational ARFF attribute.
+    decimal : {".", ","}
+        The decimal mark, for a file whose numbers can be read both ways.
+    encoding : str
+        The text's encoding.
+    limits : dict
+        Raised limits, as under `limits` in the config.
+    blank : {"no", "unknown"}
+        What an empty label cell means.
+    item : str
+        A column whose equal values mark the rows of one item, each row with some of its tags.
+    sheet : str
+        The sheet to read from an Excel workbook.
+    unknown : list
+        Other marks, such as -1, for a label that is not known. It becomes NaN in Y.
+    rules : path or dict
+        A YAML file of rules that the labels obey, or the mapping that it would hold.
+    time : str
+        A column of dates or rising numbers, which says when each row came and is no feature.
 
     Raises
     ------
