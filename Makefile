@@ -1,10 +1,10 @@
 PYTHON ?= python3
 NEWEST_PYTHON ?= python3.13
 CORES ?= all
-EXTRAS ?= excel,parquet,slurm
+EXTRAS ?= excel,onnx,parquet,slurm
 BIN := .venv/bin
 SNAKEMAKE := $(BIN)/snakemake --cores $(CORES)
-TEST_TOOLS := grimp playwright pytest pytest-xdist
+TEST_TOOLS := grimp onnx playwright pytest pytest-xdist
 
 .PHONY: install demo run audit scoreboard-encoders test lint docs snapshot tutorials bench bench-run bench-growth
 .PHONY: test-versions test-lowest test-newest
