@@ -19,7 +19,13 @@ from python_reference import directives
 
 project = "mlregret"
 root_doc = "docs/index"
-include_patterns = ["docs/**", "config/README.md", "examples/*/README.md", "CONTRIBUTING.md"]
+include_patterns = [
+    "docs/**",
+    "benchmarks/README.md",
+    "config/README.md",
+    "examples/*/README.md",
+    "CONTRIBUTING.md",
+]
 exclude_patterns = [".*", "build", "data", "results", "examples/*/results", "docs/templates"]
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 

@@ -6,7 +6,8 @@ import pytest
 from mlregret.core.locations import PROJECT
 
 MANUAL = [page for page in PROJECT.glob("docs/**/*.md") if page.parent.name != "templates"]
-PAGES = [*PROJECT.glob("*.md"), *MANUAL, PROJECT / "config/README.md"]
+READMES = [PROJECT / "config/README.md", PROJECT / "benchmarks/README.md"]
+PAGES = [*PROJECT.glob("*.md"), *MANUAL, *READMES]
 # A page with commands is followed from top to bottom, by test_tutorials.py.
 WITH_CODE_ALONE = [
     page

@@ -2,7 +2,7 @@
 
 A visit to a row costs its stored values (Hsieh and others, ICML 2008). The free intercept is the
 multiplier of the constraint sum(sign * alpha) = 0, which an augmented Lagrangian enforces.
-It replaces libsvm for speed (docs/explanation/performance.md).
+It replaces libsvm for speed (benchmarks/README.md).
 """
 
 import numpy as np

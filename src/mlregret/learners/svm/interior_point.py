@@ -2,7 +2,7 @@
 
 A step solves one system of the size of the features, and the number of steps hardly depends on
 the rows or on how the features are scaled. It replaces libsvm for speed
-(docs/explanation/performance.md).
+(benchmarks/README.md).
 """
 
 from typing import NamedTuple

@@ -2,8 +2,7 @@
 
 pandas parses the cells, but it pads short rows and forgives stray quotes in silence. So the csv
 module checks the rows first. In a block with no quote we only count separators: with the csv
-module, reading numbers takes five times pandas' CPU, and docs/explanation/performance.md
-allows twice.
+module, reading numbers takes five times pandas' CPU, and benchmarks/README.md allows twice.
 """
 
 import csv
