@@ -27,10 +27,16 @@ from mlregret.learners.joint.training import Training
 class LibraryText:
     """The same terms, from scikit-learn's vectorisers."""
 
+    def __init__(self, min_rows: int) -> None:
+        self.min_rows = min_rows
+
     def fit(self, texts: list[str]) -> "LibraryText":
-        words = TfidfVectorizer(token_pattern=r"\w+|\S", ngram_range=(1, 2), min_df=2)
-        characters = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), min_df=2)
-        self.parts = [part.set_params(sublinear_tf=True).fit(texts) for part in (words, characters)]
+        weighing = {"min_df": self.min_rows, "sublinear_tf": True}
+        words = TfidfVectorizer(token_pattern=r"\w+|\S", ngram_range=(1, 2), **weighing)
+        characters = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), **weighing)
+        self.parts = [words.fit(texts), characters.fit(texts)]
+        # Loading a model counts these, to check the length of its weights.
+        self.terms_ = range(sum(len(part.vocabulary_) for part in self.parts))
         return self
 
     def transform(self, texts: list[str]) -> sparse.csr_array:
@@ -63,7 +69,7 @@ def library_network(X: sparse.csr_array, data: Training, passes: int, fold: int)
     return network.Network(hidden, hidden_biases, output, output_biases)
 
 
-_REPLACEMENTS = {
+REPLACEMENTS = {
     "text": (preprocessing, "TextFeatures", LibraryText),
     "trees": (forest, "grow", library_tree),
     "networks": (network, "_fit_fold", library_network),
@@ -97,8 +103,8 @@ def compare(folder: Path) -> None:
 
 if __name__ == "__main__":
     if len(sys.argv) > 1:
-        if sys.argv[1] in _REPLACEMENTS:
-            setattr(*_REPLACEMENTS[sys.argv[1]])
+        if sys.argv[1] in REPLACEMENTS:
+            setattr(*REPLACEMENTS[sys.argv[1]])
         sys.exit(main(sys.argv[2:]))
     with tempfile.TemporaryDirectory() as scratch:
         compare(Path(scratch))
