@@ -4,7 +4,7 @@ CORES ?= all
 EXTRAS ?= excel,onnx,parquet,slurm
 BIN := .venv/bin
 SNAKEMAKE := $(BIN)/snakemake --cores $(CORES)
-TEST_TOOLS := grimp onnx playwright pytest pytest-xdist
+TEST_TOOLS := cloudpickle grimp markdown-it-py onnx playwright pytest pytest-xdist
 
 .PHONY: install demo run audit scoreboard-encoders test lint docs snapshot tutorials bench bench-run bench-growth
 .PHONY: test-versions test-lowest test-newest
