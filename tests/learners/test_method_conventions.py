@@ -204,7 +204,7 @@ def test_predictions_keep_label_names(kind):
 def test_scorers_with_two_labels(kind):
     two = Y[:, :2]
     parts = cross_validation(90, 2, 0)
-    grid = {"estimator__C": [1e-9, 1]}
+    grid = {"estimator__fit_intercept": [False, True]}
     search = GridSearchCV(kind(LOGISTIC), grid, cv=parts, scoring="roc_auc", error_score="raise")
     scores = cross_val_predict(kind(LOGISTIC), X, two, cv=parts, method="predict_proba")
     expected = np.mean([roc_auc_score(two[test], scores[test]) for _, test in parts])
