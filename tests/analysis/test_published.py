@@ -34,9 +34,9 @@ def test_our_figures_are_oriented_as_the_published_ones():
     "measure, ours, saving, verdict",
     [
         ("hamming_loss", 0.1, 0.5, "better"),
-        ("hamming_loss", 0.21, -0.05, "worse, within the interval"),
+        ("hamming_loss", 0.21, -0.05, "tied"),
         ("instance_f1", 0.1, -0.125, "worse"),
-        ("instance_f1", 0.21, 0.0125, "better, within the interval"),
+        ("instance_f1", 0.21, 0.0125, "tied"),
     ],
 )
 def test_better_means_lower_for_a_loss_and_higher_for_a_gain(measure, ours, saving, verdict):

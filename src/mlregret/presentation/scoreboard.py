@@ -74,5 +74,6 @@ def splits_table(results: Sequence[Scores], titles: Titles) -> TextTable:
 
 
 def _verdict(saving: Interval) -> str:
-    direction = "better" if saving.estimate > 0 else "worse"
-    return f"{direction}, within the interval" if saving.low <= 0 <= saving.high else direction
+    if saving.low <= 0 <= saving.high:
+        return "tied"
+    return "better" if saving.estimate > 0 else "worse"
